@@ -1,0 +1,132 @@
+#include "bench/workloads.h"
+
+#include <cmath>
+#include <stdexcept>
+
+namespace bench {
+namespace {
+
+using af::array;
+using Dims = std::vector<af::dim4>;
+
+template <size_t count>
+Dims vectors(dim_t size) {
+  return Dims(count, af::dim4(size));
+}
+
+Arrays triad(const Arrays& in, dim_t /*size*/) {
+  const array product = in[0] * in[1];
+  const array result = product + in[2];
+  result.eval();
+  return {result};
+}
+
+array normal_cdf(const array& x) { return 0.5 * (1 + af::erf(x * std::sqrt(0.5))); }
+
+Arrays black_scholes(const Arrays& in, dim_t /*size*/) {
+  const array& spot = in[0];
+  const array& strike = in[1];
+  const array& rate = in[2];
+  const array& volatility = in[3];
+  const array& time = in[4];
+  const array spread = volatility * af::sqrt(time);
+  const array d1 =
+      (af::log(spot / strike) + (rate + 0.5 * volatility * volatility) * time) / spread;
+  const array d2 = d1 - spread;
+  const array n1 = normal_cdf(d1);
+  const array n2 = normal_cdf(d2);
+  const array discounted = strike * af::exp(-rate * time);
+  array call = spot * n1 - discounted * n2;
+  array put = discounted * (1 - n2) - spot * (1 - n1);
+  af::eval(call, put);
+  return {call, put};
+}
+
+Arrays distance(const Arrays& in, dim_t /*size*/) {
+  const array difference = in[0] - in[1];
+  const array squares = difference * difference;
+  return {af::constant(af::sum<float>(squares), 1)};
+}
+
+Arrays softmax(const Arrays& in, dim_t /*size*/) {
+  const auto rows = static_cast<unsigned>(in[0].dims(0));
+  const array largest = af::max(in[0], 0);
+  const array odds = af::exp(in[0] - af::tile(largest, rows));
+  const array total = af::sum(odds, 0);
+  const array result = odds / af::tile(total, rows);
+  result.eval();
+  return {result};
+}
+
+Arrays heat(const Arrays& in, dim_t /*size*/) {
+  array u = in[0];
+  for (int step = 0; step < 20; ++step) {
+    const array around =
+        af::shift(u, 1) + af::shift(u, -1) + af::shift(u, 0, 1) + af::shift(u, 0, -1);
+    u = u + 0.2 * (around - 4 * u);
+    u.eval();
+  }
+  return {u};
+}
+
+Arrays pi(const Arrays& /*in*/, dim_t size) {
+  const array x = af::randu(size);
+  const array y = af::randu(size);
+  const array inside = x * x + y * y < 1;
+  return {af::constant(4.0 * af::count<unsigned>(inside) / static_cast<double>(size), 1)};
+}
+
+Arrays nearest_centre(const Arrays& in, dim_t size) {
+  const array points = af::tile(in[0], 1, 1, static_cast<unsigned>(in[1].dims(2)));
+  const array centres = af::tile(in[1], 1, static_cast<unsigned>(size));
+  const array offsets = points - centres;
+  const array distances = af::sum(offsets * offsets, 0);
+  array least;
+  array position;
+  af::min(least, position, distances, 2);
+  position.eval();
+  return {position, least};
+}
+
+Arrays small_steps(const Arrays& in, dim_t /*size*/) {
+  array x = in[0];
+  for (int step = 0; step < 1000; ++step) {
+    x = x * 0.999 + af::sin(x) * 0.001;
+    x.eval();
+  }
+  return {x};
+}
+
+constexpr Workload workloads[] = {
+    {"triad", vectors<3>, triad},
+    {"black_scholes", vectors<5>, black_scholes},
+    {"distance", vectors<2>, distance},
+    {"softmax",
+     [](dim_t size) {
+       return Dims{{4096, size / 4096}};
+     },
+     softmax},
+    {"heat",
+     [](dim_t size) {
+       return Dims{{size, size}};
+     },
+     heat},
+    {"pi", vectors<0>, pi},
+    {"nearest_centre",
+     [](dim_t size) {
+       return Dims{{16, size}, {16, 1, 32}};
+     },
+     nearest_centre},
+    {"small_steps", vectors<1>, small_steps},
+};
+
+}  // namespace
+
+const Workload& workload_named(const std::string& name) {
+  for (const Workload& workload : workloads) {
+    if (name == workload.name) return workload;
+  }
+  throw std::invalid_argument("there is no workload named " + name);
+}
+
+}  // namespace bench

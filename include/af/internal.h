@@ -1,0 +1,34 @@
+/* How an array lies in memory. Offsets and strides count elements. */
+#pragma once
+
+#include <af/defines.h>
+
+AF_BEGIN_C
+
+AFAPI af_err af_create_strided_array(af_array* arr, const void* data, dim_t offset, unsigned ndims,
+                                     const dim_t* dims, const dim_t* strides, af_dtype ty,
+                                     af_source location);
+AFAPI af_err af_get_strides(dim_t* s0, dim_t* s1, dim_t* s2, dim_t* s3, af_array arr);
+AFAPI af_err af_get_offset(dim_t* offset, af_array arr);
+AFAPI af_err af_is_linear(bool* result, af_array arr);
+AFAPI af_err af_is_owner(bool* result, af_array arr);
+AFAPI af_err af_get_allocated_bytes(size_t* bytes, af_array arr);
+
+AF_END_C
+
+#ifdef __cplusplus
+#include <af/dim4.hpp>
+
+namespace af {
+
+class array;
+
+AFAPI array createStridedArray(const void* data, dim_t offset, dim4 dims, dim4 strides, dtype ty,
+                               source location);
+AFAPI dim4 getStrides(const array& in);
+AFAPI dim_t getOffset(const array& in);
+AFAPI bool isLinear(const array& in);
+AFAPI bool isOwner(const array& in);
+
+}  // namespace af
+#endif

@@ -1,0 +1,63 @@
+/* Evenly spaced positions. */
+#pragma once
+
+#include <af/defines.h>
+
+/* `end` is included. A negative position counts from the end, so -1 is the last. */
+typedef struct af_seq {
+  double begin;
+  double end;
+  double step;
+} af_seq;
+
+/* A whole dim. */
+static const af_seq af_span = {1, 1, 0};
+
+AF_BEGIN_C
+
+AFAPI af_seq af_make_seq(double begin, double end, double step);
+
+AF_END_C
+
+#ifdef __cplusplus
+
+namespace af {
+
+class array;
+
+class AFAPI seq {
+ public:
+  af_seq s;
+  size_t size;
+  bool m_gfor;
+
+  // From 0 to length - 1, or to `length` itself if that is negative.
+  seq(double length = 0);
+  seq(double begin, double end, double step = 1);
+  seq(seq other, bool is_gfor);
+  seq(const af_seq& s_);
+  seq(const seq& other) = default;
+  ~seq();
+  seq& operator=(const seq& other) = default;
+  seq& operator=(const af_seq& s);
+
+  seq operator-() const { return *this * -1; }
+  seq operator+(double x) const { return seq(seq(s.begin + x, s.end + x, s.step), m_gfor); }
+  seq operator-(double x) const { return *this + -x; }
+  seq operator*(double x) const { return seq(seq(s.begin * x, s.end * x, s.step * x), m_gfor); }
+  friend seq operator+(double x, const seq& y) { return y + x; }
+  friend seq operator-(double x, const seq& y) { return -y + x; }
+  friend seq operator*(double x, const seq& y) { return y * x; }
+
+  // An f32 column of the values or, in gfor, a line along dim 3.
+  operator array() const;
+
+ private:
+  void init(double begin, double end, double step);
+};
+
+extern AFAPI int end;
+extern AFAPI seq span;
+
+}  // namespace af
+#endif

@@ -1,0 +1,30 @@
+# Sourced by ./run and ./test.
+
+# Installs those of the named Debian or Ubuntu packages that are missing, and says which.
+install_packages() {
+  if ! command -v apt-get >/dev/null; then
+    echo "This system has no apt-get. Kiln needs its equivalents of: $*" >&2
+    return
+  fi
+  local package missing=()
+  for package in "$@"; do
+    [[ $(dpkg-query -W -f '${db:Status-Status}' "$package" 2>/dev/null) == installed ]] ||
+      missing+=("$package")
+  done
+  ((${#missing[@]} > 0)) || return 0
+  echo "Installing: ${missing[*]}" >&2
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" apt-get update -qq >&2
+  "${as_root[@]}" env DEBIAN_FRONTEND=noninteractive \
+    apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
+}
+
+build_packages=(g++ cmake ninja-build ccache libfmt-dev libxxhash-dev libcli11-dev libpng-dev
+  libturbojpeg0-dev libopenblas0-pthread zlib1g-dev)
+
+# Configures and builds a preset of CMakePresets.json, with its output on standard error.
+build_preset() {
+  (cd "$root" && cmake --preset "$1" --log-level=WARNING >/dev/null &&
+    cmake --build --preset "$1" --parallel "$(nproc)") >&2
+}

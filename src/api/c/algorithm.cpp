@@ -1,0 +1,221 @@
+#include "af/algorithm.h"
+
+#include "api/c/entry.h"
+#include "graph/evaluate.h"
+#include "ops/data/selection.h"
+#include "ops/maths/maths.h"
+#include "ops/reduce/reduce.h"
+
+namespace kiln::api {
+namespace {
+
+using ops::Extreme;
+using Reduction = Array (*)(const Array&, AxisSet);
+
+void require_elements(const Array& x) {
+  if (x.is_empty()) fail(Error::argument, "in is {}, which has no least or greatest element", x);
+}
+
+// Positions and counts are u32.
+void require_countable(const Array& x, Index count) {
+  if (count > Index{UINT32_MAX})
+    fail(Error::size, "in {} has {} positions, which is more than u32 holds", x, count);
+}
+
+Array product(const Array& x, AxisSet axes) {
+  return x.type() == DType::b8 ? ops::all(x, axes) : ops::product(x, axes);
+}
+
+Array count(const Array& x, AxisSet axes) {
+  require_countable(x, element_count(collapsed(x.shape(), ~axes)));
+  return ops::sum(ops::cast(x, DType::b8), axes);
+}
+
+Array least(const Array& x, AxisSet axes) {
+  require_elements(x);
+  return ops::extreme(Extreme::least, x, axes);
+}
+
+Array greatest(const Array& x, AxisSet axes) {
+  require_elements(x);
+  return ops::extreme(Extreme::greatest, x, axes);
+}
+
+// An empty array stays empty, with the type that any other would give.
+Array along(Reduction reduction, const Array& x, int dim) {
+  const AxisSet axes = axis_bit(to_axis(dim));
+  if (!x.is_empty()) return reduction(x, axes);
+  return allocate(x.device(), reduction(ops::scalar_like(x, 0), 0).type(), x.shape());
+}
+
+Array whole(Reduction reduction, const Array& x) { return reduction(x, ops::every_axis); }
+
+Array without_nan(af_array in, double nanval) {
+  const Array x = unwrap(in);
+  return is_floating(x.type()) ? ops::select(ops::is_nan(x), ops::scalar_like(x, nanval), x) : x;
+}
+
+ops::Located located(Extreme which, const Array& x, int axis) {
+  require_elements(x);
+  require_countable(x, x.size(axis));
+  return ops::locate(which, x, axis, DType::u32);
+}
+
+void locate_along(Extreme which, af_array* out, af_array* idx, af_array in, int dim) {
+  require_pointer(out, "out");
+  require_pointer(idx, "idx");
+  auto [value, position] = located(which, unwrap(in), to_axis(dim));
+  wrap_both(out, std::move(value), idx, std::move(position));
+}
+
+void locate_in_whole(Extreme which, double* real, double* imag, unsigned* idx, af_array in) {
+  require_pointer(real, "real");
+  require_pointer(idx, "idx");
+  const auto [value, position] = located(which, flat(unwrap(in)), 0);
+  evaluate(std::array{value, position});
+  const auto found = static_cast<unsigned>(first_element(position).real);
+  store_number(real, imag, value);
+  *idx = found;
+}
+
+}  // namespace
+}  // namespace kiln::api
+
+using namespace kiln;
+using namespace kiln::api;
+
+af_err af_sum(af_array* out, af_array in, int dim) {
+  return entry(out, [&] { return along(ops::sum, unwrap(in), dim); });
+}
+
+af_err af_sum_all(double* real, double* imag, af_array in) {
+  return entry(real, imag, [&] { return whole(ops::sum, unwrap(in)); });
+}
+
+af_err af_sum_all_array(af_array* out, af_array in) {
+  return entry(out, [&] { return whole(ops::sum, unwrap(in)); });
+}
+
+af_err af_sum_nan(af_array* out, af_array in, int dim, double nanval) {
+  return entry(out, [&] { return along(ops::sum, without_nan(in, nanval), dim); });
+}
+
+af_err af_sum_nan_all(double* real, double* imag, af_array in, double nanval) {
+  return entry(real, imag, [&] { return whole(ops::sum, without_nan(in, nanval)); });
+}
+
+af_err af_sum_nan_all_array(af_array* out, af_array in, double nanval) {
+  return entry(out, [&] { return whole(ops::sum, without_nan(in, nanval)); });
+}
+
+af_err af_product(af_array* out, af_array in, int dim) {
+  return entry(out, [&] { return along(product, unwrap(in), dim); });
+}
+
+af_err af_product_all(double* real, double* imag, af_array in) {
+  return entry(real, imag, [&] { return whole(product, unwrap(in)); });
+}
+
+af_err af_product_all_array(af_array* out, af_array in) {
+  return entry(out, [&] { return whole(product, unwrap(in)); });
+}
+
+af_err af_product_nan(af_array* out, af_array in, int dim, double nanval) {
+  return entry(out, [&] { return along(product, without_nan(in, nanval), dim); });
+}
+
+af_err af_product_nan_all(double* real, double* imag, af_array in, double nanval) {
+  return entry(real, imag, [&] { return whole(product, without_nan(in, nanval)); });
+}
+
+af_err af_product_nan_all_array(af_array* out, af_array in, double nanval) {
+  return entry(out, [&] { return whole(product, without_nan(in, nanval)); });
+}
+
+af_err af_min(af_array* out, af_array in, int dim) {
+  return entry(out, [&] { return along(least, unwrap(in), dim); });
+}
+
+af_err af_min_all(double* real, double* imag, af_array in) {
+  return entry(real, imag, [&] { return whole(least, unwrap(in)); });
+}
+
+af_err af_min_all_array(af_array* out, af_array in) {
+  return entry(out, [&] { return whole(least, unwrap(in)); });
+}
+
+af_err af_max(af_array* out, af_array in, int dim) {
+  return entry(out, [&] { return along(greatest, unwrap(in), dim); });
+}
+
+af_err af_max_all(double* real, double* imag, af_array in) {
+  return entry(real, imag, [&] { return whole(greatest, unwrap(in)); });
+}
+
+af_err af_max_all_array(af_array* out, af_array in) {
+  return entry(out, [&] { return whole(greatest, unwrap(in)); });
+}
+
+af_err af_all_true(af_array* out, af_array in, int dim) {
+  return entry(out, [&] { return along(ops::all, unwrap(in), dim); });
+}
+
+af_err af_all_true_all(double* real, double* imag, af_array in) {
+  return entry(real, imag, [&] { return whole(ops::all, unwrap(in)); });
+}
+
+af_err af_all_true_all_array(af_array* out, af_array in) {
+  return entry(out, [&] { return whole(ops::all, unwrap(in)); });
+}
+
+af_err af_any_true(af_array* out, af_array in, int dim) {
+  return entry(out, [&] { return along(ops::any, unwrap(in), dim); });
+}
+
+af_err af_any_true_all(double* real, double* imag, af_array in) {
+  return entry(real, imag, [&] { return whole(ops::any, unwrap(in)); });
+}
+
+af_err af_any_true_all_array(af_array* out, af_array in) {
+  return entry(out, [&] { return whole(ops::any, unwrap(in)); });
+}
+
+af_err af_count(af_array* out, af_array in, int dim) {
+  return entry(out, [&] { return along(count, unwrap(in), dim); });
+}
+
+af_err af_count_all(double* real, double* imag, af_array in) {
+  return entry(real, imag, [&] { return whole(count, unwrap(in)); });
+}
+
+af_err af_count_all_array(af_array* out, af_array in) {
+  return entry(out, [&] { return whole(count, unwrap(in)); });
+}
+
+af_err af_imin(af_array* out, af_array* idx, af_array in, int dim) {
+  return entry([&] { locate_along(Extreme::least, out, idx, in, dim); });
+}
+
+af_err af_imin_all(double* real, double* imag, unsigned* idx, af_array in) {
+  return entry([&] { locate_in_whole(Extreme::least, real, imag, idx, in); });
+}
+
+af_err af_imax(af_array* out, af_array* idx, af_array in, int dim) {
+  return entry([&] { locate_along(Extreme::greatest, out, idx, in, dim); });
+}
+
+af_err af_imax_all(double* real, double* imag, unsigned* idx, af_array in) {
+  return entry([&] { locate_in_whole(Extreme::greatest, real, imag, idx, in); });
+}
+
+af_err af_accum(af_array* out, af_array in, int dim) {
+  return entry(out, [&] { return ops::cumulative(Combine::sum, unwrap(in), to_axis(dim)); });
+}
+
+af_err af_where(af_array* idx, af_array in) {
+  return entry(idx, [&] {
+    const Array x = unwrap(in);
+    require_countable(x, x.elements());
+    return ops::nonzero_positions(x, DType::u32);
+  });
+}

@@ -1,0 +1,152 @@
+#include "api/c/arguments.h"
+
+#include "api/c/handle_table.h"
+#include "device/registry.h"
+#include "graph/evaluate.h"
+#include "ops/maths/maths.h"
+
+namespace kiln::api {
+namespace {
+
+HandleTable<Held>& arrays() {
+  static auto* const table = new HandleTable<Held>('A');
+  return *table;
+}
+
+Array on_active_device(const Array& array, const char* name) {
+  Device& active = active_device();
+  if (&array.device() == &active) return array;
+  if (array.device().info().backend != active.info().backend) {
+    fail(Error::backend_mismatch, "{} {} is on the {} back end, but {} is active", name, array,
+         array.device().info().backend, active.info().backend);
+  }
+  std::vector<std::byte> bytes(array.node()->bytes());
+  download(array, bytes.data());
+  return upload(active, array.type(), array.shape(), bytes.data());
+}
+
+}  // namespace
+
+af_array wrap(Array array) {
+  if (array.rank() != af_rank)
+    array = reshape(array, {array.size(0), array.size(1), array.size(2), array.size(3)});
+  return arrays().add(std::move(array));
+}
+
+void release(af_array handle) {
+  if (handle != nullptr && !arrays().remove(handle)) {
+    fail(Error::invalid_array, "arr is {}, which has been released or is not an array", handle);
+  }
+}
+
+void wrap_both(af_array* first_out, Array first, af_array* second_out, Array second) {
+  std::unique_ptr<void, void (*)(af_array)> handle(wrap(std::move(first)), release);
+  *second_out = wrap(std::move(second));
+  *first_out = handle.release();
+}
+
+Held& held(af_array handle, const char* name) {
+  require_pointer(handle, name);
+  Held* found = arrays().find(handle);
+  if (found == nullptr) {
+    fail(Error::invalid_array, "{} is {}, which has been released or is not an array", name,
+         handle);
+  }
+  return *found;
+}
+
+Array unwrap(af_array handle, const char* name) {
+  return on_active_device(held(handle, name).array(), name);
+}
+
+void modify(af_array handle, const char* name, const std::function<void(Array&)>& change) {
+  held(handle, name).modify([&](Array& array) {
+    array = on_active_device(array, name);
+    change(array);
+  });
+}
+
+int owner_count(const Array& array) {
+  const auto lock = lock_graph();
+  if (!array.node()->storage) return 0;
+  long owners = 0;
+  for (const NodeRef& leaf : leaves_of(*array.node()->storage)) owners += leaf.use_count() - 1;
+  return static_cast<int>(owners);
+}
+
+void require_pointer(const void* pointer, const char* name) {
+  if (pointer == nullptr) fail(Error::argument, "{} is a null pointer", name);
+}
+
+DType to_dtype(af_dtype type) {
+  const auto number = static_cast<int>(type);
+  if (number < 0 || number >= dtype_count)
+    fail(Error::type, "type is {}, which is not an af_dtype", number);
+  return static_cast<DType>(number);
+}
+
+int to_axis(dim_t dim, const char* name) {
+  if (dim < 0 || dim >= af_rank)
+    fail(Error::argument, "{} is {}, but must be from 0 to 3", name, dim);
+  return static_cast<int>(dim);
+}
+
+Shape to_shape(unsigned ndims, const dim_t* dims, const char* name) {
+  if (ndims > af_rank)
+    fail(Error::size, "{} has {} entries, but an array has at most 4 dims", name, ndims);
+  if (ndims == 0) return column(0);
+  require_pointer(dims, name);
+  Shape shape = column(1);
+  std::copy_n(dims, ndims, shape.begin());
+  check_shape(shape);
+  return shape;
+}
+
+Shape filled_shape(unsigned ndims, const dim_t* dims) {
+  Shape shape = to_shape(ndims, dims);
+  if (element_count(shape) == 0)
+    fail(Error::size, "dims is {}, but each must be at least 1", shape);
+  return shape;
+}
+
+void store_number(double* real, double* imag, const Array& element) {
+  const std::complex<double> value = first_element(element).value();
+  *real = value.real();
+  if (imag != nullptr) *imag = value.imag();
+}
+
+int numdims(const Shape& shape) {
+  if (element_count(shape) == 0) return 0;
+  int count = shape.size();
+  while (count > 1 && shape[count - 1] == 1) --count;
+  return count;
+}
+
+bool is_vector(const Shape& shape) {
+  return element_count(shape) > 1 && std::ranges::count(shape, 1) == shape.size() - 1;
+}
+
+Array flat(const Array& array) { return reshape(array, column(array.elements())); }
+
+Array empty_array(DType type) { return allocate(active_device(), type, column(0)); }
+
+DType promoted(DType a, DType b) {
+  using enum DType;
+  constexpr std::array ascending = {b8,  s8,  u8,  s16, u16, s32, u32,
+                                    s64, u64, f16, f32, f64, c32, c64};
+  if (a == b) return a;
+  const DType higher = *std::max(std::ranges::find(ascending, a), std::ranges::find(ascending, b));
+  return higher == c32 && (a == f64 || b == f64) ? c64 : higher;
+}
+
+Array convert(const Array& array, DType type) {
+  if (!is_complex(array.type()) || is_complex(type) || type == DType::b8)
+    return ops::cast(array, type);
+  if (is_floating(type)) {
+    fail(Error::type, "{} cannot become {}: take its real part or its magnitude first", array,
+         type);
+  }
+  return ops::cast(ops::magnitude(array), type);
+}
+
+}  // namespace kiln::api

@@ -1,0 +1,49 @@
+// Turns the C API's arguments into the engine's, and checks them. `name` is for the message.
+#pragma once
+
+#include "af/defines.h"
+#include "base/error.h"
+#include "graph/array.h"
+
+namespace kiln::api {
+
+// Every array behind a handle has this many axes.
+inline constexpr int af_rank = AF_MAX_DIMS;
+
+af_array wrap(Array array);
+void release(af_array handle);
+// Two handles, or neither.
+void wrap_both(af_array* first_out, Array first, af_array* second_out, Array second);
+
+// The array where it lies, for queries.
+Held& held(af_array handle, const char* name = "arr");
+// The array as an operand: it belongs to the active back end, and is copied to the active device.
+Array unwrap(af_array handle, const char* name = "in");
+// Lets `change` alter the array behind the handle, once that is on the active device.
+void modify(af_array handle, const char* name, const std::function<void(Array&)>& change);
+// How many handles and expressions share the array's memory; 0 while it has none.
+int owner_count(const Array& array);
+
+void require_pointer(const void* pointer, const char* name);
+DType to_dtype(af_dtype type);
+int to_axis(dim_t dim, const char* name = "dim");
+// With no axes, the shape is empty.
+Shape to_shape(unsigned ndims, const dim_t* dims, const char* name = "dims");
+Shape filled_shape(unsigned ndims, const dim_t* dims);
+void store_number(double* real, double* imag, const Array& element);
+
+// 0 if it is empty, or else the position of its last axis that is not 1.
+int numdims(const Shape& shape);
+bool is_vector(const Shape& shape);
+inline Shape column(Index length) { return {length, 1, 1, 1}; }
+Array flat(const Array& array);
+Array empty_array(DType type);
+
+// ArrayFire's rules for types.
+DType promoted(DType a, DType b);
+// The type in which maths functions take an array: integers and b8 become f32.
+constexpr DType floating(DType type) { return is_floating(type) ? type : DType::f32; }
+// A complex number has no real floating value, and becomes an integer by its magnitude.
+Array convert(const Array& array, DType type);
+
+}  // namespace kiln::api

@@ -1,0 +1,167 @@
+#include "af/device.h"
+
+#include <cstdio>
+
+#include "af/backend.h"
+#include "af/util.h"
+#include "api/c/entry.h"
+#include "device/registry.h"
+#include "graph/evaluate.h"
+#include "kiln/statistics.h"
+
+namespace kiln::api {
+namespace {
+
+Backend active_backend() { return active_device().info().backend; }
+
+Device& device_numbered(int device) {
+  return device == -1 ? active_device() : device_at(active_backend(), device);
+}
+
+int available_backends() {
+  int mask = 0;
+  for (const Backend backend : backends_by_preference) {
+    if (!backend_problem(backend)) mask |= static_cast<int>(backend);
+  }
+  return mask;
+}
+
+std::string info_text() {
+  std::string lines = text("ArrayFire v{} ({}, 64-bit Linux, build {})\n", AF_VERSION,
+                           active_backend(), af_get_revision());
+  for (int index = 0; index < device_count(active_backend()); ++index) {
+    const Device& device = device_numbered(index);
+    const DeviceInfo& info = device.info();
+    lines += text(&device == &active_device() ? "[{}]" : "-{}-", index);
+    lines +=
+        text(" {}, {} MB, {}, {}\n", info.name, info.memory >> 20, info.architecture, info.toolkit);
+  }
+  return lines;
+}
+
+}  // namespace
+}  // namespace kiln::api
+
+using namespace kiln;
+using namespace kiln::api;
+
+af_err af_init() {
+  return entry([] { active_device(); });
+}
+af_err af_info() {
+  return entry([] { std::fputs(info_text().c_str(), stdout); });
+}
+af_err af_info_string(char** str, bool /*verbose*/) {
+  return entry(str, [] { return allocated_text(info_text()); });
+}
+
+af_err af_device_info(char* d_name, char* d_platform, char* d_toolkit, char* d_compute) {
+  return entry([&] {
+    for (const char* output : {d_name, d_platform, d_toolkit, d_compute})
+      require_pointer(output, "an output");
+    const DeviceInfo& info = active_device().info();
+    constexpr size_t long_field = 64;
+    constexpr size_t short_field = 10;
+    std::snprintf(d_name, long_field, "%s", info.name.c_str());
+    std::snprintf(d_platform, short_field, "%s", describe(info.backend));
+    std::snprintf(d_toolkit, long_field, "%s", info.toolkit.c_str());
+    std::snprintf(d_compute, short_field, "%s", info.architecture.c_str());
+  });
+}
+
+af_err af_get_device_count(int* num_of_devices) {
+  return entry(num_of_devices, [] { return device_count(active_backend()); });
+}
+af_err af_get_device(int* device) {
+  return entry(device, [] { return active_device().info().index; });
+}
+af_err af_set_device(int device) {
+  return entry([&] { activate_device(device); });
+}
+af_err af_sync(int device) {
+  return entry([&] { finish(device_numbered(device)); });
+}
+
+af_err af_get_dbl_support(bool* available, int device) {
+  return entry(available, [&] { return device_numbered(device).info().has_doubles; });
+}
+
+// Halves are only stored, and computed as floats, so every device has them.
+af_err af_get_half_support(bool* available, int device) {
+  return entry(available, [&] {
+    device_numbered(device);
+    return true;
+  });
+}
+
+af_err af_alloc_host(void** ptr, dim_t bytes) {
+  return entry(ptr, [&] {
+    if (bytes < 0) fail(Error::argument, "bytes is {}, but must not be negative", bytes);
+    void* memory = std::malloc(std::max<dim_t>(bytes, 1));
+    if (memory == nullptr) fail(Error::no_memory, "the host has no room for {} bytes", bytes);
+    return memory;
+  });
+}
+
+af_err af_free_host(void* ptr) {
+  return entry([&] { std::free(ptr); });
+}
+
+af_err af_device_mem_info(size_t* alloc_bytes, size_t* alloc_buffers, size_t* lock_bytes,
+                          size_t* lock_buffers) {
+  return entry([&] {
+    const MemoryUse use = active_device().pool().use();
+    if (alloc_bytes != nullptr) *alloc_bytes = use.bytes_in_use + use.bytes_cached;
+    if (alloc_buffers != nullptr) *alloc_buffers = use.buffers_in_use + use.buffers_cached;
+    if (lock_bytes != nullptr) *lock_bytes = use.bytes_in_use;
+    if (lock_buffers != nullptr) *lock_buffers = use.buffers_in_use;
+  });
+}
+
+af_err af_device_gc() {
+  return entry([] { active_device().pool().trim(); });
+}
+
+af_err af_set_backend(af_backend bknd) {
+  return entry([&] {
+    switch (bknd) {
+      case AF_BACKEND_DEFAULT: return activate(default_backend());
+      case AF_BACKEND_CPU:
+      case AF_BACKEND_CUDA:
+      case AF_BACKEND_OPENCL: return activate(static_cast<Backend>(bknd));
+      case AF_BACKEND_ONEAPI:
+        fail(Error::load_library, "Kiln has no oneAPI back end: Intel GPUs belong to OpenCL");
+      default:
+        fail(Error::argument, "bknd is {}, which is not an af_backend", static_cast<int>(bknd));
+    }
+  });
+}
+
+af_err af_get_active_backend(af_backend* backend) { return entry(backend, active_backend); }
+af_err af_get_available_backends(int* backends) { return entry(backends, available_backends); }
+
+af_err af_get_backend_count(unsigned* num_backends) {
+  return entry(num_backends,
+               [] { return std::popcount(static_cast<unsigned>(available_backends())); });
+}
+
+af_err af_get_backend_id(af_backend* backend, af_array in) {
+  return entry(backend, [&] { return held(in, "in").array().device().info().backend; });
+}
+
+af_err af_get_device_id(int* device, af_array in) {
+  return entry(device, [&] { return held(in, "in").array().device().info().index; });
+}
+
+af_err kiln_get_statistics(kiln_statistics* statistics) {
+  return entry(statistics, [] {
+    Device& device = active_device();
+    const MemoryUse use = device.pool().use();
+    return kiln_statistics{device.launches(), device.compilations(), use.bytes_in_use,
+                           use.peak_bytes};
+  });
+}
+
+af_err kiln_reset_peak_bytes() {
+  return entry([] { active_device().pool().reset_peak(); });
+}

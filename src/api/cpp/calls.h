@@ -1,0 +1,112 @@
+// How the C++ API calls the C one, which is all it knows of the library.
+#pragma once
+
+#include <string>
+#include <type_traits>
+
+// A template's instance is exported only if its arguments are.
+#pragma GCC visibility push(default)
+#include <af/internal.h>
+#include <arrayfire.h>
+#include <kiln/statistics.h>
+
+// A widely used half-precision class. Programs link against instances of our templates for it.
+namespace half_float {
+class half {
+ public:
+  unsigned short bits;
+};
+}  // namespace half_float
+#pragma GCC visibility pop
+
+// Calls EACH(Type) for the types of elements, for those and the two kinds of half, and so on.
+#define KILN_FOR_EACH_ELEMENT(EACH)                                                               \
+  EACH(float)                                                                                     \
+  EACH(double)                                                                                    \
+  EACH(cfloat)                                                                                    \
+  EACH(cdouble) EACH(char) EACH(signed char) EACH(unsigned char) EACH(short) EACH(unsigned short) \
+      EACH(int) EACH(unsigned) EACH(long long) EACH(unsigned long long)
+#define KILN_FOR_EACH_HALF(EACH) EACH(af_half) EACH(half_float::half)
+
+namespace af::calls {
+
+template <class T>
+inline constexpr bool is_half = std::is_same_v<T, af_half> || std::is_same_v<T, half_float::half>;
+
+template <class T>
+inline constexpr bool is_complex = std::is_same_v<T, cfloat> || std::is_same_v<T, cdouble>;
+
+template <class T>
+constexpr dtype type_of() {
+  if constexpr (is_half<T>) {
+    return f16;
+  } else if constexpr (std::is_same_v<T, bool>) {
+    return b8;
+  } else if constexpr (std::is_same_v<T, long>) {
+    return s64;
+  } else if constexpr (std::is_same_v<T, unsigned long>) {
+    return u64;
+  } else {
+    return static_cast<dtype>(dtype_traits<T>::af_type);
+  }
+}
+
+[[noreturn]] void throw_last_error(af_err code);
+[[noreturn]] void refuse(af_err code, const std::string& message);
+
+inline void check(af_err code) {
+  if (code != AF_SUCCESS) throw_last_error(code);
+}
+
+inline af_array lowered(const array& argument) { return argument.get(); }
+
+template <class T>
+const T& lowered(const T& argument) {
+  return argument;
+}
+
+template <class Function, class... Arguments>
+void call(Function function, const Arguments&... arguments) {
+  check(function(lowered(arguments)...));
+}
+
+// For a function whose first parameter is its output.
+template <class Out, class... Parameters, class... Arguments>
+Out fetch(af_err (*function)(Out*, Parameters...), const Arguments&... arguments) {
+  Out out{};
+  check(function(&out, lowered(arguments)...));
+  return out;
+}
+
+template <class Function, class... Arguments>
+array make(Function function, const Arguments&... arguments) {
+  return array(fetch(function, arguments...));
+}
+
+// Dim -1 is the first that is longer than 1.
+int resolved(const array& in, dim_t dim);
+
+template <class T>
+T from_parts(double real, double imag) {
+  if constexpr (is_complex<T>) {
+    using Part = typename dtype_traits<T>::base_type;
+    return {static_cast<Part>(real), static_cast<Part>(imag)};
+  } else if constexpr (is_half<T>) {
+    return constant(real, 1, f16).scalar<T>();
+  } else if constexpr (std::is_unsigned_v<T> && !std::is_same_v<T, bool>) {
+    return real < 0 ? static_cast<T>(static_cast<long long>(real)) : static_cast<T>(real);
+  } else {
+    return static_cast<T>(real);
+  }
+}
+
+// For a function whose first two parameters are the parts of its result.
+template <class T, class Function, class... Arguments>
+T fetch_number(Function function, const Arguments&... arguments) {
+  double real = 0;
+  double imag = 0;
+  call(function, &real, &imag, arguments...);
+  return from_parts<T>(real, imag);
+}
+
+}  // namespace af::calls

@@ -1,0 +1,113 @@
+// Sequences, indices and gfor.
+#include <memory>
+#include <sstream>
+#include <utility>
+
+#include "api/cpp/calls.h"
+
+namespace af {
+namespace {
+
+thread_local bool is_in_gfor = false;
+
+af_index_t from_seq(const af_seq& positions, bool is_batch = false) {
+  return {.idx = {.seq = positions}, .isSeq = true, .isBatch = is_batch};
+}
+
+}  // namespace
+
+using namespace calls;
+
+int end = -1;
+// Before any static constructor of a program that links the library's source in.
+seq span __attribute__((init_priority(101))) = af_span;
+
+void seq::init(double begin, double end, double step) {
+  s = {begin, end, step};
+  size = seqElements(s);
+}
+
+seq::seq(double length) : s(), size(), m_gfor(false) {
+  init(0, length < 0 ? length : length - 1, 1);
+}
+
+seq::seq(double begin, double end, double step) : s(), size(), m_gfor(false) {
+  const bool is_one_sided = (begin < 0) == (end < 0);
+  if (step == 0 ? begin != end : is_one_sided && (end < begin) != (step < 0)) {
+    std::ostringstream message;
+    message << "seq: a step of " << step << " does not lead from " << begin << " to " << end;
+    refuse(AF_ERR_ARG, message.str());
+  }
+  init(begin, end, step);
+}
+
+// NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is part of the ABI.
+seq::seq(seq other, bool is_gfor) : s(other.s), size(other.size), m_gfor(is_gfor) {}
+seq::seq(const af_seq& s_) : s(s_), size(seqElements(s_)), m_gfor(false) {}
+seq::~seq() = default;
+
+seq& seq::operator=(const af_seq& s) {
+  init(s.begin, s.end, s.step);
+  return *this;
+}
+
+seq::operator array() const {
+  const bool is_reachable = (s.end - s.begin) * s.step >= 0;
+  const auto count = static_cast<dim_t>(is_reachable ? size : 0);
+  const array turns = m_gfor ? range(dim4(1, 1, 1, count), 3) : range(dim4(count));
+  return turns * s.step + s.begin;
+}
+
+index::index() : impl(from_seq(af_span)) {}
+index::index(int idx) : impl(from_seq({static_cast<double>(idx), static_cast<double>(idx), 1})) {}
+index::index(const seq& s0) : impl(from_seq(s0.s, s0.m_gfor)) {}
+index::index(const af_seq& s0) : impl(from_seq(s0)) {}
+
+index::index(const array& idx0)
+    : impl{.idx = {.arr = fetch(idx0.isbool() ? af_where : af_retain_array, idx0)},
+           .isSeq = false,
+           .isBatch = false} {}
+
+index::index(const index& idx0) : impl(idx0.impl) {
+  if (!impl.isSeq) impl.idx.arr = fetch(af_retain_array, impl.idx.arr);
+}
+
+index::index(index&& idx0) noexcept : impl(std::exchange(idx0.impl, from_seq(af_span))) {}
+
+index::~index() {
+  if (!impl.isSeq) af_release_array(impl.idx.arr);
+}
+
+index& index::operator=(const index& idx0) { return *this = index(idx0); }
+
+index& index::operator=(index&& idx0) noexcept {
+  std::swap(impl, idx0.impl);
+  return *this;
+}
+
+bool index::isspan() const { return impl.isSeq && isSpan(impl.idx.seq); }
+const af_index_t& index::get() const { return impl; }
+
+array lookup(const array& in, const array& idx, int dim) {
+  return make(af_lookup, in, idx, resolved(in, dim));
+}
+
+void copy(array& dst, const array& src, const index& idx0, const index& idx1, const index& idx2,
+          const index& idx3) {
+  const af_index_t indices[] = {idx0.get(), idx1.get(), idx2.get(), idx3.get()};
+  af_array target = dst.get();
+  call(af_assign_gen, &target, target, AF_MAX_DIMS, +indices, src);
+}
+
+bool gforToggle() { return is_in_gfor = !is_in_gfor; }
+bool gforGet() { return is_in_gfor; }
+void gforSet(bool val) { is_in_gfor = val; }
+
+array batchFunc(const array& lhs, const array& rhs, batchFunc_t func) {
+  if (is_in_gfor) refuse(AF_ERR_ARG, "batchFunc: it cannot be used inside gfor");
+  const auto clear = [](bool* flag) { *flag = false; };
+  const std::unique_ptr<bool, decltype(clear)> guard(&(is_in_gfor = true));
+  return func(lhs, rhs);
+}
+
+}  // namespace af

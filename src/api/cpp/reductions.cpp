@@ -1,0 +1,144 @@
+// Reductions and statistics.
+#include "api/cpp/calls.h"
+
+namespace af {
+namespace {
+
+using namespace calls;
+
+// A reduction over the whole array, by its two C functions.
+template <class T, class ToNumber, class ToArray, class... Arguments>
+T whole(ToNumber to_number, ToArray to_array, const array& in, Arguments... arguments) {
+  if constexpr (std::is_same_v<T, array>) {
+    return make(to_array, in, arguments...);
+  } else {
+    if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+      // A double would lose digits.
+      if (in.type() == s64 || in.type() == u64) {
+        return static_cast<T>(
+            make(to_array, in, arguments...).as(s64).template scalar<long long>());
+      }
+    }
+    return fetch_number<T>(to_number, in, arguments...);
+  }
+}
+
+template <class Function>
+void locate(Function function, array& val, array& idx, const array& in, int dim) {
+  af_array values = nullptr;
+  af_array positions = nullptr;
+  call(function, &values, &positions, in, resolved(in, dim));
+  val.set(values);
+  idx.set(positions);
+}
+
+}  // namespace
+
+array sum(const array& in, int dim) { return make(af_sum, in, resolved(in, dim)); }
+array product(const array& in, int dim) { return make(af_product, in, resolved(in, dim)); }
+array min(const array& in, int dim) { return make(af_min, in, resolved(in, dim)); }
+array max(const array& in, int dim) { return make(af_max, in, resolved(in, dim)); }
+array allTrue(const array& in, int dim) { return make(af_all_true, in, resolved(in, dim)); }
+array anyTrue(const array& in, int dim) { return make(af_any_true, in, resolved(in, dim)); }
+array count(const array& in, int dim) { return make(af_count, in, resolved(in, dim)); }
+array sum(const array& in, int dim, double nanval) {
+  return make(af_sum_nan, in, resolved(in, dim), nanval);
+}
+array product(const array& in, int dim, double nanval) {
+  return make(af_product_nan, in, resolved(in, dim), nanval);
+}
+void min(array& val, array& idx, const array& in, int dim) { locate(af_imin, val, idx, in, dim); }
+void max(array& val, array& idx, const array& in, int dim) { locate(af_imax, val, idx, in, dim); }
+array accum(const array& in, int dim) { return make(af_accum, in, dim); }
+array where(const array& in) { return make(af_where, in); }
+array mean(const array& in, dim_t dim) { return make(af_mean, in, resolved(in, dim)); }
+array stdev(const array& in, dim_t dim) { return stdev(in, AF_VARIANCE_POPULATION, dim); }
+array stdev(const array& in, af_var_bias bias, dim_t dim) {
+  return make(af_stdev_v2, in, bias, resolved(in, dim));
+}
+
+template <typename T>
+T sum(const array& in) {
+  return whole<T>(af_sum_all, af_sum_all_array, in);
+}
+template <typename T>
+T product(const array& in) {
+  return whole<T>(af_product_all, af_product_all_array, in);
+}
+template <typename T>
+T min(const array& in) {
+  return whole<T>(af_min_all, af_min_all_array, in);
+}
+template <typename T>
+T max(const array& in) {
+  return whole<T>(af_max_all, af_max_all_array, in);
+}
+template <typename T>
+T allTrue(const array& in) {
+  return whole<T>(af_all_true_all, af_all_true_all_array, in);
+}
+template <typename T>
+T anyTrue(const array& in) {
+  return whole<T>(af_any_true_all, af_any_true_all_array, in);
+}
+template <typename T>
+T count(const array& in) {
+  return whole<T>(af_count_all, af_count_all_array, in);
+}
+template <typename T>
+T sum(const array& in, double nanval) {
+  return whole<T>(af_sum_nan_all, af_sum_nan_all_array, in, nanval);
+}
+template <typename T>
+T product(const array& in, double nanval) {
+  return whole<T>(af_product_nan_all, af_product_nan_all_array, in, nanval);
+}
+template <typename T>
+void min(T* val, unsigned* idx, const array& in) {
+  *val = fetch_number<T>(af_imin_all, idx, in);
+}
+template <typename T>
+void max(T* val, unsigned* idx, const array& in) {
+  *val = fetch_number<T>(af_imax_all, idx, in);
+}
+template <typename T>
+T mean(const array& in) {
+  return fetch_number<T>(af_mean_all, in);
+}
+template <typename T>
+T stdev(const array& in, af_var_bias bias) {
+  return fetch_number<T>(af_stdev_all_v2, in, bias);
+}
+template <typename T>
+T stdev(const array& in) {
+  return stdev<T>(in, AF_VARIANCE_POPULATION);
+}
+
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define INSTANTIATE_REDUCTIONS(Type)             \
+  template Type sum<Type>(const array&);         \
+  template Type product<Type>(const array&);     \
+  template Type min<Type>(const array&);         \
+  template Type max<Type>(const array&);         \
+  template Type allTrue<Type>(const array&);     \
+  template Type anyTrue<Type>(const array&);     \
+  template Type count<Type>(const array&);       \
+  template Type sum<Type>(const array&, double); \
+  template Type product<Type>(const array&, double);
+#define INSTANTIATE_MEAN(Type) template Type mean<Type>(const array&);
+#define INSTANTIATE_ALL(Type)                                                     \
+  INSTANTIATE_REDUCTIONS(Type)                                                    \
+  INSTANTIATE_MEAN(Type) template void min<Type>(Type*, unsigned*, const array&); \
+  template void max<Type>(Type*, unsigned*, const array&);                        \
+  template Type stdev<Type>(const array&);                                        \
+  template Type stdev<Type>(const array&, af_var_bias);
+// NOLINTEND(bugprone-macro-parentheses)
+KILN_FOR_EACH_ELEMENT(INSTANTIATE_ALL)
+KILN_FOR_EACH_HALF(INSTANTIATE_MEAN)
+INSTANTIATE_REDUCTIONS(long)
+INSTANTIATE_REDUCTIONS(unsigned long)
+INSTANTIATE_REDUCTIONS(array)
+template bool allTrue<bool>(const array&);
+template bool anyTrue<bool>(const array&);
+
+}  // namespace af

@@ -1,0 +1,42 @@
+// IEEE binary16 conversions, free of branches so that loops over them vectorise.
+// They are `static` because they are also compiled for instruction sets the machine may lack.
+#pragma once
+
+#include <bit>
+#include <cstdint>
+
+namespace kiln {
+
+static inline float half_to_float(uint16_t half) {
+  const uint32_t magnitude = (half & 0x7fffU) << 13;
+  // The product corrects the exponent's bias and normalises subnormal values.
+  const auto finite = std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) * 0x1p112F);
+  const uint32_t bits = magnitude >= 0x0f800000U ? magnitude | 0x7f800000U : finite;
+  return std::bit_cast<float>(bits | (half & 0x8000U) << 16);
+}
+
+// Rounds to nearest, ties to even.
+static inline uint16_t float_to_half(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  const uint32_t magnitude = bits & 0x7fffffffU;
+  // Adding a half pushes a tiny value's digits to the bottom of the mantissa, rounded.
+  const uint32_t subnormal =
+      std::bit_cast<uint32_t>(std::bit_cast<float>(magnitude) + 0.5F) - 0x3f000000U;
+  const uint32_t normal = (magnitude - 0x38000000U + 0xfffU + (magnitude >> 13 & 1)) >> 13;
+  uint32_t half = magnitude < 0x38800000U ? subnormal : normal;
+  half = magnitude >= 0x47800000U ? 0x7c00U : half;
+  half = magnitude > 0x7f800000U ? 0x7e00U : half;
+  return static_cast<uint16_t>(half | (bits >> 16 & 0x8000U));
+}
+
+// Rounds once: the step through float rounds to odd, which a second rounding cannot spoil.
+static inline uint16_t double_to_half(double value) {
+  const auto near = static_cast<float>(value);
+  const auto back = static_cast<double>(near);
+  auto bits = std::bit_cast<uint32_t>(near);
+  bits -= static_cast<uint32_t>(value < 0 ? back < value : back > value);
+  bits |= static_cast<uint32_t>(back != value);
+  return float_to_half(std::bit_cast<float>(bits));
+}
+
+}  // namespace kiln

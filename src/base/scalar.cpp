@@ -1,0 +1,85 @@
+#include "base/scalar.h"
+
+#include <bit>
+#include <cmath>
+#include <cstring>
+#include <limits>
+
+#include "base/half.h"
+
+namespace kiln {
+namespace {
+
+static_assert(std::endian::native == std::endian::little, "scalars keep their low bytes first");
+
+constexpr double infinity = std::numeric_limits<double>::infinity();
+
+uint64_t all_bits(DType type) { return ~uint64_t{0} >> (64 - 8 * size_of(type)); }
+
+uint64_t saturate(double value, DType type) {
+  const bool is_signed = is_signed_integer(type);
+  const double limit = std::ldexp(1.0, 8 * size_of(type) - (is_signed ? 1 : 0));
+  const uint64_t highest = all_bits(type) >> (is_signed ? 1 : 0);
+  if (std::isnan(value)) return 0;
+  if (value >= limit) return highest;
+  if (value >= 0) return static_cast<uint64_t>(value);
+  if (!is_signed) return 0;
+  return value <= -limit ? highest + 1 : encode_integer(static_cast<int64_t>(value), type);
+}
+
+}  // namespace
+
+uint64_t encode(double value, DType type) {
+  switch (type) {
+    case DType::f16: return double_to_half(value);
+    case DType::f32: return std::bit_cast<uint32_t>(static_cast<float>(value));
+    case DType::f64: return std::bit_cast<uint64_t>(value);
+    case DType::b8: return value != 0 ? 1 : 0;
+    default: return saturate(value, type);
+  }
+}
+
+uint64_t encode_integer(int64_t value, DType type) {
+  if (!is_integer(type)) return encode(static_cast<double>(value), type);
+  return static_cast<uint64_t>(value) & all_bits(type);
+}
+
+double decode(uint64_t bits, DType type) {
+  switch (type) {
+    case DType::f16: return half_to_float(static_cast<uint16_t>(bits));
+    case DType::f32: return std::bit_cast<float>(static_cast<uint32_t>(bits));
+    case DType::f64: return std::bit_cast<double>(bits);
+    case DType::b8: return bits != 0 ? 1 : 0;
+    case DType::s8: return static_cast<int8_t>(bits);
+    case DType::s16: return static_cast<int16_t>(bits);
+    case DType::s32: return static_cast<int32_t>(bits);
+    case DType::s64: return static_cast<double>(static_cast<int64_t>(bits));
+    default: return static_cast<double>(bits);
+  }
+}
+
+Scalar Scalar::of(std::complex<double> value, DType type) {
+  const DType part = real_type(type);
+  return {type, encode(value.real(), part), is_complex(type) ? encode(value.imag(), part) : 0};
+}
+
+Scalar Scalar::of_integer(int64_t value, DType type) {
+  return {type, encode_integer(value, real_type(type))};
+}
+
+Scalar Scalar::read(const void* memory, DType type) {
+  Scalar scalar{type};
+  const int part = size_of(real_type(type));
+  std::memcpy(&scalar.real, memory, part);
+  if (is_complex(type)) std::memcpy(&scalar.imag, static_cast<const char*>(memory) + part, part);
+  return scalar;
+}
+
+Scalar Scalar::lowest(DType type) { return of(type == DType::b8 ? 0 : -infinity, type); }
+Scalar Scalar::highest(DType type) { return of(infinity, type); }
+
+std::complex<double> Scalar::value() const {
+  return {decode(real, real_type(type)), decode(imag, real_type(type))};
+}
+
+}  // namespace kiln

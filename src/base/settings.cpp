@@ -1,0 +1,72 @@
+#include "base/settings.h"
+
+#include <algorithm>
+#include <charconv>
+#include <cstdio>
+#include <cstdlib>
+#include <vector>
+
+#include "base/error.h"
+
+namespace kiln {
+namespace {
+
+int integer_setting(const char* name, int least, int most) {
+  const auto value = environment(name);
+  if (!value) return 0;
+  int number = 0;
+  const char* end = value->data() + value->size();
+  const auto parsed = std::from_chars(value->data(), end, number);
+  if (parsed.ec != std::errc() || parsed.ptr != end || number < least || number > most) {
+    fail(Error::argument, "{} is \"{}\", but must be a whole number from {} to {}", name, *value,
+         least, most);
+  }
+  return number;
+}
+
+std::string choice_setting(const char* name, const std::vector<std::string>& choices) {
+  const auto value = environment(name);
+  if (!value) return "";
+  std::string lower = *value;
+  for (char& letter : lower) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  if (std::find(choices.begin(), choices.end(), lower) == choices.end()) {
+    fail(Error::argument, "{} is \"{}\", but must be one of: {}", name, *value,
+         joined(choices, ", "));
+  }
+  return lower;
+}
+
+Settings read_settings() {
+  Settings result;
+  result.backend = choice_setting("KILN_BACKEND", {"cpu", "cuda", "opencl"});
+  result.threads = integer_setting("KILN_THREADS", 1, 1024);
+  result.debug = integer_setting("KILN_DEBUG", 0, 4);
+  const std::string specialize = choice_setting("KILN_SPECIALIZE", {"auto", "always", "never"});
+  if (specialize == "always") result.specialization = Specialization::always;
+  if (specialize == "never") result.specialization = Specialization::never;
+  result.gpu_schedules = choice_setting("KILN_CPU_SCHEDULES", {"cpu", "gpu"}) == "gpu";
+  result.instruction_set = choice_setting("KILN_CPU_ISA", {"baseline", "avx2", "avx512"});
+  result.check_indices = integer_setting("KILN_CHECK", 0, 1) == 1;
+  result.strict = integer_setting("KILN_STRICT", 0, 1) == 1;
+  return result;
+}
+
+}  // namespace
+
+const Settings& settings() {
+  // Never destroyed, like all of Kiln's globals, so static destructors may still use the library.
+  static const Settings* const instance = new Settings(read_settings());
+  return *instance;
+}
+
+std::optional<std::string> environment(const char* name) {
+  const char* value = std::getenv(name);
+  if (value == nullptr || *value == '\0') return std::nullopt;
+  return value;
+}
+
+void log_line(const std::string& line) { std::fprintf(stderr, "kiln: %s\n", line.c_str()); }
+
+}  // namespace kiln

@@ -1,0 +1,43 @@
+// What the environment asks of Kiln. docs/settings.md describes each variable.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/text.h"
+
+namespace kiln {
+
+enum class Specialization { automatic, always, never };
+
+// The levels of KILN_DEBUG. Each includes those before it.
+enum class Debug { launches = 1, stores, ir, source };
+
+struct Settings {
+  std::string backend;  // Empty for the best that works.
+  int threads = 0;      // 0 for as many as the process may use.
+  int debug = 0;
+  Specialization specialization = Specialization::automatic;
+  bool gpu_schedules = false;  // The CPU runs kernels shaped for a GPU.
+  std::string instruction_set;
+  bool check_indices = false;
+  bool strict = false;
+};
+
+// Read at first use. A bad value fails every call that needs the settings.
+const Settings& settings();
+
+// Nothing if the variable is unset or empty.
+std::optional<std::string> environment(const char* name);
+
+inline bool debugging(Debug level) { return settings().debug >= static_cast<int>(level); }
+
+// Writes one line to standard error.
+void log_line(const std::string& line);
+
+template <class... Arguments>
+void note(std::string_view pattern, const Arguments&... arguments) {
+  log_line(text(pattern, arguments...));
+}
+
+}  // namespace kiln

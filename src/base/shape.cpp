@@ -1,0 +1,61 @@
+#include "base/shape.h"
+
+#include "base/error.h"
+
+namespace kiln {
+
+void check_shape(const Shape& shape) {
+  // Leaves room to count bytes and to round extents up without overflow.
+  constexpr Index max_elements = Index{1} << 56;
+  if (shape.size() > max_rank) {
+    fail(Error::size, "dims {} has more than {} axes", shape, max_rank);
+  }
+  Index count = 1;
+  for (const Index extent : shape) {
+    if (extent < 0) fail(Error::size, "dims {} has a negative extent", shape);
+    if (extent <= 1) continue;
+    if (count > max_elements / extent) {
+      fail(Error::size, "dims {} has more than 2^56 elements", shape);
+    }
+    count *= extent;
+  }
+}
+
+Index checked_product(Index a, Index b) {
+  Index product = 0;
+  if (__builtin_mul_overflow(a, b, &product)) fail(Error::size, "{} times {} is too large", a, b);
+  return product;
+}
+
+Shape with_extent(Shape shape, int axis, Index extent) {
+  shape[axis] = extent;
+  return shape;
+}
+
+Shape collapsed(Shape shape, AxisSet axes) {
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (contains(axes, axis)) shape[axis] = 1;
+  }
+  return shape;
+}
+
+Strides dense_strides(const Shape& shape) {
+  Strides strides = Strides::filled(shape.size(), 1);
+  for (int axis = 1; axis < shape.size(); ++axis) {
+    strides[axis] = strides[axis - 1] * shape[axis - 1];
+  }
+  return strides;
+}
+
+bool is_dense(const Shape& shape, const Strides& strides) {
+  Index expected = 1;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] != expected) return false;
+    expected *= shape[axis];
+  }
+  return true;
+}
+
+std::string describe(const Indices& indices) { return text("[{}]", joined(indices, " ")); }
+
+}  // namespace kiln

@@ -1,0 +1,28 @@
+// What Kiln asks of the operating system, apart from opening libraries and files.
+#pragma once
+
+#include <cstddef>
+#include <filesystem>
+#include <optional>
+#include <string>
+
+namespace kiln {
+
+// The processors this process may use, given its affinity and container quota. At least 1.
+int usable_processors();
+
+// The processors' worth of time that a control group and its ancestors allow, if they limit it.
+// `membership` is the content of /proc/self/cgroup, `root` where the hierarchies are mounted.
+std::optional<int> processor_quota(const std::string& membership,
+                                   const std::filesystem::path& root);
+
+std::string processor_name();
+size_t physical_memory();
+
+// Aligned to a cache line, and on huge pages if large. Null on failure; freed with std::free.
+void* allocate_host_memory(size_t bytes);
+
+// Grows by one in the child of each fork, which has none of the parent's other threads.
+int fork_count();
+
+}  // namespace kiln

@@ -1,0 +1,12 @@
+// Runs a kernel one instruction at a time over a block of lanes, so that the cost of interpreting
+// is shared by hundreds of elements and the work itself is done by vectorised loops.
+#pragma once
+
+#include "device/cpu/script.h"
+
+namespace kiln::cpu {
+
+// Runs the groups from `first` up to `last` on the calling thread.
+void interpret(const Script& script, const Launch& launch, Index first, Index last);
+
+}  // namespace kiln::cpu

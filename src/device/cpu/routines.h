@@ -1,0 +1,57 @@
+// The interpreter's inner loops, of which there is one set for each instruction set.
+//
+// A lane is 4 or 8 bytes wide. Narrow integers are held extended, f16 as its bits, and truth as
+// 0 or -1. A single value is an int64_t: its lane, extended by the sign if the type has one.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+
+#include "ir/kernel.h"
+
+namespace kiln::cpu {
+
+// Loops run over whole chunks of lanes, and registers have room for that.
+inline constexpr int chunk = 32;
+
+// Lanes to read. A stride of 0 repeats one chunk.
+struct Source {
+  const void* lanes;
+  ptrdiff_t stride;  // In lanes, from one chunk to the next.
+};
+
+// One lanewise instruction.
+struct Arithmetic {
+  void (*on_lanes)(void* out, const Source* operands, int count);
+  int64_t (*on_one)(int64_t a, int64_t b);
+};
+
+// Moves elements of one type between lanes and memory. A null mask means every lane.
+struct Transfer {
+  int64_t (*read_one)(const void* memory, int64_t index);
+  void (*read)(void* lanes, const void* memory, int64_t first, int64_t step, int count);
+  void (*write)(void* memory, int64_t first, int64_t step, const void* lanes, int count);
+  void (*gather)(void* lanes, const void* memory, const void* indices, const int32_t* mask,
+                 int count);
+  void (*scatter)(void* memory, const void* indices, const void* lanes, const int32_t* mask,
+                  int count);
+};
+
+using Fill = void (*)(void* lanes, int64_t first, int64_t step, int count);
+
+struct Routines {
+  const char* name;
+  Arithmetic (*arithmetic)(ir::Op op, DType operand, DType result);
+  Transfer (*transfer)(DType element, DType index);
+  Fill fill_narrow, fill_wide;
+  // A copy that bypasses the caches. The writer must fence before others read.
+  void (*stream)(void* to, const void* from, size_t bytes);
+  void (*fence)();
+};
+
+// The best set this processor runs, or the one KILN_CPU_ISA names.
+const Routines& routines();
+
+extern const Routines baseline_routines, avx2_routines, avx512_routines;
+
+}  // namespace kiln::cpu

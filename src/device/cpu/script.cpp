@@ -1,0 +1,192 @@
+#include "device/cpu/script.h"
+
+#include "base/scalar.h"
+#include "base/text.h"
+
+namespace kiln::cpu {
+namespace {
+
+using ir::none;
+using ir::Op;
+
+constexpr int cache_bytes = 40 << 10;
+constexpr int least_block = 256;
+
+bool opens(const Step& step) { return step.op == Op::branch || step.op == Op::loop; }
+
+bool is_same_for_every_group(const ir::Instruction& instruction, const std::vector<bool>& same) {
+  if (instruction.op == Op::constant || instruction.op == Op::argument) return true;
+  return is_lanewise(instruction.op) &&
+         std::all_of(instruction.operands.begin(), instruction.operands.end(),
+                     [&](int operand) { return operand == none || same[operand]; });
+}
+
+class Translator {
+ public:
+  Translator(const ir::Kernel& kernel, Script& script)
+      : kernel_(kernel), steps_(script.steps), step_of_(kernel.code.size(), none) {
+    std::vector<bool> same(kernel.code.size());
+    for (size_t id = 0; id < same.size(); ++id) {
+      same[id] = is_same_for_every_group(kernel.code[id], same);
+      if (same[id]) translate(id);
+    }
+    script.prologue = static_cast<int>(steps_.size());
+    for (size_t id = 0; id < same.size(); ++id) {
+      if (!same[id]) translate(id);
+    }
+  }
+
+ private:
+  Step plain_step(const ir::Instruction& instruction) const {
+    Step step{.op = instruction.op,
+              .type = instruction.type,
+              .is_wide = size_of(instruction.type) == 8,
+              .operands = {none, none, none},
+              .immediate = static_cast<int64_t>(instruction.immediate)};
+    for (size_t position = 0; position < step.operands.size(); ++position) {
+      const int operand = instruction.operands[position];
+      if (operand != none) step.operands[position] = step_of_[operand];
+    }
+    const Op op = instruction.op;
+    if (instruction.operands[0] == none) return step;
+    const DType first = kernel_.code[instruction.operands[0]].type;
+    if (is_lanewise(op)) {
+      step.arithmetic = routines().arithmetic(op, first, step.type);
+      step.is_index = first == DType::s32 || first == DType::s64 || first == DType::b8;
+    } else if (op == Op::load || op == Op::store || op == Op::atomic) {
+      step.transfer = routines().transfer(step.type, first);
+    } else if (op == Op::set) {
+      step.arithmetic = routines().arithmetic(Op::select, DType::b8, step.type);
+    }
+    if (op == Op::reduce || op == Op::scan || op == Op::atomic) {
+      step.arithmetic = routines().arithmetic(instruction.combine, step.type, step.type);
+    }
+    return step;
+  }
+
+  // A wide access becomes one step for each of its elements.
+  void translate(size_t id) {
+    const ir::Instruction& instruction = kernel_.code[id];
+    if (instruction.op == Op::component) {
+      step_of_[id] = step_of_[instruction.operands[0]] + static_cast<int>(instruction.immediate);
+      return;
+    }
+    step_of_[id] = static_cast<int>(steps_.size());
+    Step step = plain_step(instruction);
+    for (; step.part < instruction.width; ++step.part) {
+      if (step.op == Op::store) step.operands[2] = step_of_[instruction.operands[2 + step.part]];
+      steps_.push_back(step);
+    }
+  }
+
+  const ir::Kernel& kernel_;
+  std::vector<Step>& steps_;
+  std::vector<int> step_of_;
+};
+
+void pair_blocks(std::vector<Step>& steps) {
+  std::vector<int> open;
+  for (int id = 0; id < static_cast<int>(steps.size()); ++id) {
+    if (opens(steps[id])) open.push_back(id);
+    if (steps[id].op == Op::leave) steps[id].partner = open.back();
+    if (steps[id].op != Op::end) continue;
+    steps[id].partner = open.back();
+    steps[open.back()].partner = id;
+    open.pop_back();
+  }
+  for (Step& step : steps) {
+    if (step.op == Op::leave) step.partner = steps[step.partner].partner;
+  }
+}
+
+// The last step that needs each register. What a loop reads from outside lives to its end.
+std::vector<int> find_lifetimes(const Script& script) {
+  const auto count = static_cast<int>(script.steps.size());
+  std::vector<int> last(count);
+  std::vector<int> loops;
+  for (int id = 0; id < count; ++id) {
+    const Step& step = script.steps[id];
+    last[id] = id < script.prologue ? count : opens(step) ? step.partner : id;
+    if (step.op == Op::loop) loops.push_back(id);
+    if (step.op == Op::end && script.steps[step.partner].op == Op::loop) loops.pop_back();
+    for (const int operand : step.operands) {
+      if (operand == none) continue;
+      const auto loop = std::upper_bound(loops.begin(), loops.end(), operand);
+      last[operand] =
+          std::max(last[operand], loop == loops.end() ? id : script.steps[*loop].partner);
+    }
+  }
+  return last;
+}
+
+// A `get` borrows its variable's lanes if no `set` comes before its last use.
+void plan_borrowing(std::vector<Step>& steps, std::vector<int>& last) {
+  for (int id = 0; id < static_cast<int>(steps.size()); ++id) {
+    if (steps[id].op != Op::get) continue;
+    const int variable = steps[id].operands[0];
+    steps[id].copies = std::any_of(
+        steps.begin() + id, steps.begin() + last[id] + 1,
+        [&](const Step& later) { return later.op == Op::set && later.operands[0] == variable; });
+    last[variable] = std::max(last[variable], last[id]);
+  }
+}
+
+// Returns how many slots the steps after the prologue use.
+int assign_slots(Script& script, const std::vector<int>& last) {
+  const auto count = static_cast<int>(script.steps.size());
+  std::vector<std::vector<int>> expiring(count + 1);
+  std::vector<int> unused;
+  for (int id = 0; id < count; ++id) {
+    Step& step = script.steps[id];
+    if (unused.empty()) unused.push_back(script.slots++);
+    step.slot = unused.back();
+    unused.pop_back();
+    expiring[last[id]].push_back(step.slot);
+    unused.insert(unused.end(), expiring[id].begin(), expiring[id].end());
+    for (size_t position = 0; position < step.operands.size(); ++position) {
+      const int operand = step.operands[position];
+      if (operand != none && last[operand] == id) step.last_uses |= 1U << position;
+    }
+  }
+  return script.slots - script.prologue;
+}
+
+}  // namespace
+
+Script::Script(const ir::Kernel& kernel) : memories(kernel.memories), lanes(kernel.lanes) {
+  const Translator translator(kernel, *this);
+  pair_blocks(steps);
+  std::vector<int> last = find_lifetimes(*this);
+  plan_borrowing(steps, last);
+  const int busy_slots = assign_slots(*this, last);
+
+  bool cooperates = false;
+  int lane_bytes = 4;
+  for (const Step& step : steps) {
+    cooperates |= step.op == Op::barrier || step.op == Op::reduce || step.op == Op::scan;
+    if (step.is_wide) lane_bytes = 8;
+    work_per_group += Index{lanes} * (is_maths(step.op) || step.op == Op::loop ? 16 : 1);
+  }
+  block = lanes;
+  while (!cooperates && block > least_block && busy_slots * block * lane_bytes > cache_bytes) {
+    block /= 2;
+  }
+  // The odd cache line keeps registers from all falling into the same sets of the cache.
+  slot_bytes = std::max(block, chunk) * lane_bytes + 64;
+}
+
+std::string describe(const Script& script) {
+  std::string listing = text("{} script: blocks of {} lanes, {} slots of {} bytes\n",
+                             routines().name, script.block, script.slots, script.slot_bytes);
+  for (size_t id = 0; id < script.steps.size(); ++id) {
+    const Step& step = script.steps[id];
+    listing += text("  r{} in slot {}: {} {}", id, step.slot, step.op, step.type);
+    for (const int operand : step.operands) {
+      if (operand != none) listing += text(" r{}", operand);
+    }
+    listing += static_cast<int>(id) < script.prologue ? " (once)\n" : "\n";
+  }
+  return listing;
+}
+
+}  // namespace kiln::cpu

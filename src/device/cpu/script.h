@@ -1,0 +1,41 @@
+// A kernel prepared for the interpreter: routines are looked up and values are given storage.
+#pragma once
+
+#include "device/cpu/routines.h"
+#include "device/device.h"
+
+namespace kiln::cpu {
+
+struct Step {
+  ir::Op op;
+  DType type;
+  bool is_wide;           // Its lanes are 8 bytes.
+  bool is_index = false;  // Its operands may be linear in the lane.
+  bool copies = false;    // A `get` whose variable changes while the result is needed.
+  uint8_t last_uses = 0;  // Bit n: nothing reads operand n afterwards.
+  std::array<int, 3> operands;
+  int slot = ir::none;     // Where its lanes lie. For a branch or loop, where its mask does.
+  int partner = ir::none;  // The `end` of a branch, loop or leave; the opener of an `end`.
+  int part = 0;            // Added to the index of an access.
+  int64_t immediate = 0;
+  Arithmetic arithmetic{};
+  Transfer transfer{};
+};
+
+struct Script : Program {
+  explicit Script(const ir::Kernel& kernel);
+
+  // Step n computes register n. The first `prologue` are the same for every group.
+  std::vector<Step> steps;
+  int prologue = 0;
+  std::vector<ir::Memory> memories;
+  int lanes;
+  int block = 0;  // Lanes run together: the group, or a part whose registers fit the first cache.
+  int slots = 0;
+  int slot_bytes = 0;
+  Index work_per_group = 0;
+};
+
+std::string describe(const Script& script);
+
+}  // namespace kiln::cpu

@@ -1,0 +1,118 @@
+#include "device/cpu/threads.h"
+
+#include <atomic>
+#include <chrono>
+#include <condition_variable>
+#include <mutex>
+#include <thread>
+
+#include "base/settings.h"
+#include "base/system.h"
+
+namespace kiln::cpu {
+namespace {
+
+// Kernels come in bursts, and waking a sleeping thread takes longer than many of them run.
+constexpr std::chrono::microseconds spin_time{200};
+
+class Workers {
+ public:
+  const int forks = fork_count();
+
+  void start(int count) {
+    try {
+      for (int worker = 0; worker < count; ++worker) std::thread([this] { serve(); }).detach();
+    } catch (const std::system_error& error) {
+      if (debugging(Debug::launches)) note("fewer threads than wanted: {}", error.what());
+    }
+  }
+
+  void share(Index tasks, const std::function<void(Index)>& body) {
+    body_ = &body;
+    failure_ = nullptr;
+    unfinished_ = tasks;
+    tasks_ = tasks;
+    unclaimed_ = tasks;
+    wake(work_arrived_);
+    work();
+    wait_until(work_done_, [&] { return unfinished_ == 0; });
+    if (failure_) std::rethrow_exception(failure_);
+  }
+
+ private:
+  struct Signal {
+    std::condition_variable condition;
+    std::atomic<int> sleepers = 0;
+  };
+
+  void wake(Signal& signal) {
+    if (signal.sleepers == 0) return;
+    const std::lock_guard lock(mutex_);
+    signal.condition.notify_all();
+  }
+
+  template <class Predicate>
+  void wait_until(Signal& signal, const Predicate& ready) {
+    const auto deadline = std::chrono::steady_clock::now() + spin_time;
+    while (std::chrono::steady_clock::now() < deadline) {
+      if (ready()) return;
+      std::this_thread::yield();
+    }
+    std::unique_lock lock(mutex_);
+    ++signal.sleepers;
+    signal.condition.wait(lock, ready);
+    --signal.sleepers;
+  }
+
+  // A claimed task keeps its job alive, so a late thread never reads a finished one.
+  void work() {
+    for (Index left = unclaimed_; left > 0; left = unclaimed_) {
+      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
+      try {
+        (*body_)(tasks_ - left);
+      } catch (...) {
+        const std::lock_guard lock(mutex_);
+        failure_ = std::current_exception();
+      }
+      if (--unfinished_ == 0) wake(work_done_);
+    }
+  }
+
+  [[noreturn]] void serve() {
+    for (;;) {
+      wait_until(work_arrived_, [&] { return unclaimed_ > 0; });
+      work();
+    }
+  }
+
+  std::mutex mutex_;
+  Signal work_arrived_, work_done_;
+  const std::function<void(Index)>* body_ = nullptr;
+  std::exception_ptr failure_;
+  Index tasks_ = 0;
+  std::atomic<Index> unclaimed_ = 0, unfinished_ = 0;
+};
+
+}  // namespace
+
+int thread_count() {
+  static const int count = settings().threads > 0 ? settings().threads : usable_processors();
+  return count;
+}
+
+void detail::share(Index tasks, const std::function<void(Index)>& body) {
+  static auto* const turn = new std::mutex;
+  static Workers* workers = nullptr;
+  const std::unique_lock lock(*turn, std::try_to_lock);
+  if (!lock || thread_count() == 1) {
+    for (Index task = 0; task < tasks; ++task) body(task);
+    return;
+  }
+  if (workers == nullptr || workers->forks != fork_count()) {
+    workers = new Workers;
+    workers->start(thread_count() - 1);
+  }
+  workers->share(tasks, body);
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,69 @@
+#include "device/cuda/blas.h"
+
+#include <limits>
+
+#include "base/error.h"
+#include "base/scalar.h"
+#include "device/cuda/imports.h"
+
+namespace kiln::cuda {
+namespace {
+
+const Cublas* open_cublas(int driver_version) {
+  std::vector<std::string> files;
+  for (int major = driver_version / 1000; major >= 11; --major) {
+    files.push_back(text("libcublas.so.{}", major));
+  }
+  const auto library = Library::find("cuBLAS", files, toolkit_folders());
+  return library ? new Cublas{new Library(*library)} : nullptr;
+}
+
+int code_of(DType type) {
+  switch (type) {
+    case DType::f16: return Cublas::f16;
+    case DType::f32: return Cublas::f32;
+    case DType::f64: return Cublas::f64;
+    case DType::c32: return Cublas::c32;
+    default: return Cublas::c64;
+  }
+}
+
+template <class Function, class... Arguments>
+void call(const Function& function, Arguments... arguments) {
+  const int status = function(arguments...);
+  if (status != 0) fail(Error::driver, "{} gave status {}", function.name(), status);
+}
+
+}  // namespace
+
+bool Blas::multiply(const Gemm& gemm, void* stream, int driver_version) {
+  static const Cublas* const cublas = open_cublas(driver_version);
+  const Index largest = std::max(
+      {gemm.rows, gemm.columns, gemm.depth, gemm.batches, gemm.lhs.leading, gemm.rhs.leading});
+  if (cublas == nullptr || !is_floating(gemm.type) || largest > std::numeric_limits<int>::max()) {
+    return false;
+  }
+  const std::lock_guard lock(mutex_);
+  if (handle_ == nullptr) {
+    call(cublas->create, &handle_);
+    call(cublas->set_stream, handle_, stream);
+  }
+  // Read as a real or a complex number of either precision, these are one and zero.
+  const std::array<uint64_t, 2> one = {encode(1, is_double(gemm.type) ? DType::f64 : DType::f32),
+                                       0};
+  const std::array<uint64_t, 2> zero = {};
+  const auto start = [](const Gemm::Matrix& matrix) {
+    return static_cast<char*>(matrix.address.memory) + matrix.address.offset;
+  };
+  const auto narrow = [](auto value) { return static_cast<int>(value); };
+  const int type = code_of(gemm.type);
+  call(cublas->gemm, handle_, narrow(gemm.lhs.form), narrow(gemm.rhs.form), narrow(gemm.rows),
+       narrow(gemm.columns), narrow(gemm.depth), one.data(), start(gemm.lhs), type,
+       narrow(gemm.lhs.leading), gemm.lhs.batch_stride, start(gemm.rhs), type,
+       narrow(gemm.rhs.leading), gemm.rhs.batch_stride, zero.data(), start(gemm.out), type,
+       narrow(gemm.out.leading), gemm.out.batch_stride, narrow(gemm.batches),
+       is_double(gemm.type) ? Cublas::compute_f64 : Cublas::compute_f32, Cublas::default_algorithm);
+  return true;
+}
+
+}  // namespace kiln::cuda

@@ -1,0 +1,105 @@
+// The parts of NVIDIA's libraries that Kiln calls, declared here so that building needs no toolkit.
+// Handles are void*, and results and enumerations int. A test holds all this to the real headers.
+#pragma once
+
+#include <cstddef>
+#include <string>
+#include <vector>
+
+#include "base/library.h"
+
+namespace kiln::cuda {
+
+enum class Need { required, optional };
+
+template <class Signature>
+class Import;
+
+template <class Result, class... Arguments>
+class Import<Result(Arguments...)> {
+ public:
+  // Without a library it only knows its name.
+  Import(const Library* library, const char* name, Need need = Need::required) : name_(name) {
+    if (library == nullptr) return;
+    need == Need::required ? library->bind(function_, name)
+                           : library->bind_optional(function_, name);
+  }
+
+  const char* name() const { return name_; }
+  bool exists() const { return function_ != nullptr; }
+  Result operator()(Arguments... arguments) const { return function_(arguments...); }
+
+ private:
+  const char* name_;
+  Result (*function_)(Arguments...) = nullptr;
+};
+
+struct Driver {
+  static constexpr int out_of_memory = 2;
+  static constexpr int capability_major = 75;
+  static constexpr int capability_minor = 76;
+  static constexpr unsigned default_stream_flags = 0;
+
+  const Library* from;
+  Import<int(unsigned)> init{from, "cuInit"};
+  Import<int(int*)> version{from, "cuDriverGetVersion"};
+  Import<int(int, const char**)> error_name{from, "cuGetErrorName"};
+  Import<int(int, const char**)> error_text{from, "cuGetErrorString"};
+  Import<int(int*)> device_count{from, "cuDeviceGetCount"};
+  Import<int(int*, int)> device{from, "cuDeviceGet"};
+  Import<int(char*, int, int)> device_name{from, "cuDeviceGetName"};
+  Import<int(int*, int, int)> device_attribute{from, "cuDeviceGetAttribute"};
+  Import<int(size_t*, int)> device_memory{from, "cuDeviceTotalMem_v2"};
+  Import<int(void**, int)> retain_context{from, "cuDevicePrimaryCtxRetain"};
+  Import<int(void*)> set_context{from, "cuCtxSetCurrent"};
+  Import<int(void**, unsigned)> create_stream{from, "cuStreamCreate"};
+  Import<int(void*)> wait_for_stream{from, "cuStreamSynchronize"};
+  Import<int(void**, size_t)> allocate{from, "cuMemAlloc_v2"};
+  Import<int(void*)> release{from, "cuMemFree_v2"};
+  Import<int(void*, const void*, size_t, void*)> upload{from, "cuMemcpyHtoDAsync_v2"};
+  Import<int(void*, void*, size_t, void*)> download{from, "cuMemcpyDtoHAsync_v2"};
+  Import<int(void*, void*, size_t, void*)> copy{from, "cuMemcpyDtoDAsync_v2"};
+  Import<int(void**, const void*)> load_module{from, "cuModuleLoadData"};
+  Import<int(void**, void*, const char*)> find_function{from, "cuModuleGetFunction"};
+  Import<int(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
+             void**, void**)>
+      launch{from, "cuLaunchKernel"};
+};
+
+struct Nvrtc {
+  const Library* from;
+  Import<int(int*, int*)> version{from, "nvrtcVersion"};
+  Import<const char*(int)> error_text{from, "nvrtcGetErrorString"};
+  Import<int(void**, const char*, const char*, int, const char* const*, const char* const*)> create{
+      from, "nvrtcCreateProgram"};
+  Import<int(void**)> destroy{from, "nvrtcDestroyProgram"};
+  Import<int(void*, int, const char* const*)> compile{from, "nvrtcCompileProgram"};
+  Import<int(void*, size_t*)> log_size{from, "nvrtcGetProgramLogSize"};
+  Import<int(void*, char*)> log{from, "nvrtcGetProgramLog"};
+  Import<int(void*, size_t*)> ptx_size{from, "nvrtcGetPTXSize"};
+  Import<int(void*, char*)> ptx{from, "nvrtcGetPTX"};
+  // These came with toolkits 11.1 and 11.2.
+  Import<int(void*, size_t*)> cubin_size{from, "nvrtcGetCUBINSize", Need::optional};
+  Import<int(void*, char*)> cubin{from, "nvrtcGetCUBIN", Need::optional};
+  Import<int(int*)> target_count{from, "nvrtcGetNumSupportedArchs", Need::optional};
+  Import<int(int*)> targets{from, "nvrtcGetSupportedArchs", Need::optional};
+};
+
+struct Cublas {
+  static constexpr int f32 = 0, f64 = 1, f16 = 2, c32 = 4, c64 = 5;
+  static constexpr int compute_f32 = 68, compute_f64 = 70;
+  static constexpr int default_algorithm = -1;
+
+  const Library* from;
+  Import<int(void**)> create{from, "cublasCreate_v2"};
+  Import<int(void*, void*)> set_stream{from, "cublasSetStream_v2"};
+  Import<int(void*, int, int, int, int, int, const void*, const void*, int, int, long long,
+             const void*, int, int, long long, const void*, void*, int, int, long long, int, int,
+             int)>
+      gemm{from, "cublasGemmStridedBatchedEx"};
+};
+
+// Where toolkits put their libraries when the system's loader does not know of them.
+std::vector<std::string> toolkit_folders();
+
+}  // namespace kiln::cuda

@@ -1,0 +1,10 @@
+// Prints a kernel as CUDA C++ that includes no header.
+#pragma once
+
+#include "ir/kernel.h"
+
+namespace kiln::cuda {
+
+std::string source_of(const ir::Kernel& kernel);
+
+}  // namespace kiln::cuda

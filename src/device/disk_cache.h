@@ -1,0 +1,36 @@
+// Compiled kernels kept between runs. The cache is disposable: a damaged entry is a miss, and a
+// folder that cannot be written is no error.
+#pragma once
+
+#include <cstdint>
+#include <filesystem>
+#include <optional>
+#include <string>
+#include <string_view>
+
+namespace kiln {
+
+class DiskCache {
+ public:
+  static constexpr uintmax_t default_capacity = uintmax_t{256} << 20;
+
+  // An empty path turns the cache off.
+  explicit DiskCache(std::filesystem::path folder, uintmax_t capacity = default_capacity)
+      : folder_(std::move(folder)), capacity_(capacity) {}
+
+  // The folder that the settings name.
+  static std::filesystem::path user_folder();
+
+  // `recipe` is everything that the binary depends on: source, compiler, target and flags.
+  std::optional<std::string> find(std::string_view recipe) const;
+  void keep(std::string_view recipe, std::string_view binary) const;
+
+ private:
+  std::filesystem::path entry(std::string_view recipe) const;
+  void prune() const;
+
+  std::filesystem::path folder_;
+  uintmax_t capacity_;
+};
+
+}  // namespace kiln

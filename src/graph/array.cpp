@@ -1,0 +1,233 @@
+#include "graph/array.h"
+
+#include "base/error.h"
+#include "graph/bounds.h"
+
+namespace kiln {
+namespace {
+
+using Inputs = std::initializer_list<const Array*>;
+
+NodeRef make_leaf(Device& device, DType type, const Shape& shape, std::shared_ptr<Storage> storage,
+                  Index offset, Strides strides) {
+  auto node = std::make_shared<Node>(device, type, shape, Operation{});
+  become_leaf(*node, std::move(storage), offset, std::move(strides));
+  return node;
+}
+
+// The one place where a lazy result is made.
+Array make(Device& device, DType type, Shape shape, Operation operation, Inputs inputs) {
+  check_shape(shape);
+  if (element_count(shape) == 0) {
+    return Array(
+        std::make_shared<Node>(device, type, shape, Operation{.strides = dense_strides(shape)}));
+  }
+  const Kind kind = operation.kind;
+  bool owes_work = kind != Kind::constant && kind != Kind::map && kind != Kind::reshape;
+  int weight = 1;
+  auto node = std::make_shared<Node>(device, type, std::move(shape), std::move(operation));
+  auto* slot = node->inputs.begin();
+  for (const Array* input : inputs) {
+    if (input == nullptr) continue;
+    if (&input->device() != &device) {
+      fail(Error::device, "{} is on {}, not on {}", *input, input->device(), device);
+    }
+    if (input->is_empty()) bug("an array is made from the empty {}", *input);
+    *slot++ = input->node();
+    weight += input->node()->weight.load(std::memory_order_relaxed);
+    owes_work |= input->node()->owes_work.load(std::memory_order_relaxed);
+  }
+  node->weight.store(weight, std::memory_order_relaxed);
+  node->owes_work.store(owes_work, std::memory_order_relaxed);
+  if (weight > max_expression_nodes) bound_growth(node);
+  return Array(std::move(node));
+}
+
+Array stretched(const Array& x, const Shape& shape) {
+  return make(x.device(), x.type(), shape, {.kind = Kind::map, .formula = &identity_formula}, {&x});
+}
+
+Shape common_shape(const Array& a, const Shape& b) {
+  auto shape = broadcast_shape(a.shape(), b);
+  if (!shape) fail(Error::size, "{} does not stretch to dims {}", a, b);
+  return *std::move(shape);
+}
+
+bool changes_nothing(const Array& x, const Shape& shape, const std::vector<AxisMap>& axes) {
+  if (shape != x.shape()) return false;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const auto& [first, second] = axes[axis].steps;
+    const bool stays =
+        shape[axis] == 1 ? shape[first.axis] == 1 : first.axis == axis && first.factor == 1;
+    if (axes[axis].offset != 0 || second.factor != 0 || !stays) return false;
+  }
+  return true;
+}
+
+// Whether the view keeps the order of the axes and reads runs of neighbouring elements.
+bool is_plain_slice(const Shape& shape, const std::vector<AxisMap>& axes) {
+  if (static_cast<int>(axes.size()) != shape.size()) return false;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const AxisMap::Step step = axes[axis].steps[0];
+    const bool is_forward = axis == 0 ? step.factor == 1 : step.factor > 0;
+    if (!axes[axis].is_movable() || step.axis != axis || !is_forward) return false;
+  }
+  return true;
+}
+
+AxisSet long_axes(const Array& x, AxisSet axes) {
+  AxisSet result = 0;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (contains(axes, axis) && x.size(axis) != 1) result |= axis_bit(axis);
+  }
+  return result;
+}
+
+}  // namespace
+
+std::string describe(const Array& array) { return text("{}{}", array.type(), array.shape()); }
+
+Array allocate(Device& device, DType type, const Shape& shape) {
+  check_shape(shape);
+  if (element_count(shape) == 0) return make(device, type, shape, {}, {});
+  bound_memory(device);
+  auto storage = std::make_shared<Storage>(device, element_count(shape) * size_of(type));
+  return Array(make_leaf(device, type, shape, std::move(storage), 0, dense_strides(shape)));
+}
+
+Array constant(Device& device, const Scalar& value, const Shape& shape) {
+  return make(device, value.type, shape,
+              {.kind = Kind::constant, .values = {value.real, value.imag}}, {});
+}
+
+Array generate(Device& device, const Generator& generator, std::array<uint64_t, 2> settings,
+               DType type, const Shape& shape) {
+  return make(device, type, shape,
+              {.kind = Kind::generator, .generator = &generator, .values = settings}, {});
+}
+
+std::optional<Scalar> known_value(const Array& x) {
+  const auto lock = lock_graph();
+  const Operation& operation = x.node()->operation;
+  if (operation.kind != Kind::constant) return std::nullopt;
+  return Scalar{x.type(), operation.values[0], operation.values[1]};
+}
+
+std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b) {
+  Shape shape = a.size() >= b.size() ? a : b;
+  for (int axis = 0; axis < std::min(a.size(), b.size()); ++axis) {
+    if (a[axis] != b[axis] && a[axis] != 1 && b[axis] != 1) return std::nullopt;
+    shape[axis] = a[axis] == 1 ? b[axis] : a[axis];
+  }
+  return shape;
+}
+
+Array map(const Formula& formula, DType type, Inputs operands) {
+  const Array& first = **operands.begin();
+  Shape shape = first.shape();
+  for (const Array* operand : operands) {
+    if (operand->shape() != shape) shape = common_shape(*operand, shape);
+  }
+  return make(first.device(), type, std::move(shape), {.kind = Kind::map, .formula = &formula},
+              operands);
+}
+
+Array broadcast(const Array& x, const Shape& shape) {
+  if (x.shape() == shape) return x;
+  if (common_shape(x, shape) != shape) fail(Error::size, "{} is larger than dims {}", x, shape);
+  return stretched(x, shape);
+}
+
+Array copy(const Array& x) {
+  Array result = stretched(x, x.shape());
+  result.node()->owes_work = !result.is_empty();
+  return result;
+}
+
+std::vector<AxisMap> same_axes(int rank) {
+  std::vector<AxisMap> axes(rank);
+  for (int axis = 0; axis < rank; ++axis) axes[axis] = AxisMap::from(axis);
+  return axes;
+}
+
+Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes) {
+  if (changes_nothing(x, shape, axes)) return x;
+  if (is_plain_slice(shape, axes) && element_count(shape) > 0) {
+    const auto lock = lock_graph();
+    if (const Node& node = *x.node(); node.is_leaf()) {
+      Index offset = node.operation.offset;
+      Strides strides = node.operation.strides;
+      for (int axis = 0; axis < x.rank(); ++axis) {
+        offset += axes[axis].offset * strides[axis];
+        strides[axis] *= axes[axis].steps[0].factor;
+      }
+      return Array(
+          make_leaf(x.device(), x.type(), shape, node.storage, offset, std::move(strides)));
+    }
+  }
+  return make(x.device(), x.type(), shape, {.kind = Kind::view, .view = std::move(axes)}, {&x});
+}
+
+Array reshape(const Array& x, const Shape& shape) {
+  if (shape == x.shape()) return x;
+  check_shape(shape);
+  if (element_count(shape) != x.elements()) {
+    fail(Error::size, "{} has {} elements, but dims {} hold {}", x, x.elements(), shape,
+         element_count(shape));
+  }
+  Array source = x;
+  if (!x.is_empty()) {
+    const auto lock = lock_graph();
+    if (x.node()->operation.kind == Kind::reshape) source = Array(x.node()->inputs[0]);
+    const Node& node = *source.node();
+    if (node.is_leaf() && is_dense(node.shape, node.operation.strides)) {
+      return Array(make_leaf(x.device(), x.type(), shape, node.storage, node.operation.offset,
+                             dense_strides(shape)));
+    }
+  }
+  if (source.shape() == shape) return source;
+  return make(x.device(), x.type(), shape, {.kind = Kind::reshape}, {&source});
+}
+
+Array gather(const Array& x, int axis, const Array& positions) {
+  return make(x.device(), x.type(), common_shape(positions, with_extent(x.shape(), axis, 1)),
+              {.kind = Kind::gather, .axes = axis_bit(axis)}, {&x, &positions});
+}
+
+Array reduce(Combine combine, const Array& x, AxisSet axes) {
+  axes = long_axes(x, axes);
+  // The minimum of a lone NaN is infinite, like that of many.
+  if (axes == 0 && (combine == Combine::sum || combine == Combine::product)) return x;
+  return make(x.device(), x.type(), collapsed(x.shape(), axes),
+              {.kind = Kind::reduce, .combine = combine, .axes = axes}, {&x});
+}
+
+std::pair<Array, Array> reduce_labelled(Combine combine, const Array& x, const Array& labels,
+                                        AxisSet axes) {
+  Array best = reduce(combine == Combine::last_min_label ? Combine::min : Combine::max, x, axes);
+  Array label =
+      make(x.device(), labels.type(), best.shape(),
+           {.kind = Kind::reduce, .combine = combine, .axes = long_axes(x, axes)}, {&x, &labels});
+  const auto lock = lock_graph();
+  best.node()->twin = label.node();
+  label.node()->twin = best.node();
+  return {std::move(best), std::move(label)};
+}
+
+Array scan(Combine combine, const Array& x, int axis, const std::optional<Array>& preceding) {
+  return make(x.device(), x.type(), x.shape(),
+              {.kind = Kind::scan, .combine = combine, .axes = axis_bit(axis)},
+              {&x, preceding ? &*preceding : nullptr});
+}
+
+void Held::attach() {
+  const auto lock = lock_graph();
+  add_handle(*array_.node());
+}
+
+void Held::detach() {
+  const auto lock = lock_graph();
+  remove_handle(*array_.node());
+}
+
+}  // namespace kiln

@@ -1,0 +1,92 @@
+// Lazy arrays, and the primitives from which src/ops builds every operation. These check only
+// what the graph itself relies on; an operation checks its user's arguments.
+#pragma once
+
+#include <optional>
+
+#include "base/scalar.h"
+#include "graph/formula.h"
+#include "graph/node.h"
+
+namespace kiln {
+
+class Array {
+ public:
+  explicit Array(NodeRef node) : node_(std::move(node)) {}
+
+  DType type() const { return node_->type; }
+  const Shape& shape() const { return node_->shape; }
+  int rank() const { return shape().size(); }
+  // 1 beyond the array's rank.
+  Index size(int axis) const { return extent_of(shape(), axis); }
+  Index elements() const { return element_count(shape()); }
+  bool is_empty() const { return elements() == 0; }
+  Device& device() const { return node_->device; }
+  const NodeRef& node() const { return node_; }
+
+ private:
+  NodeRef node_;
+};
+
+std::string describe(const Array& array);
+
+// An array in memory, whose elements are not yet set.
+Array allocate(Device& device, DType type, const Shape& shape);
+Array constant(Device& device, const Scalar& value, const Shape& shape);
+Array generate(Device& device, const Generator& generator, std::array<uint64_t, 2> settings,
+               DType type, const Shape& shape);
+
+// The value of an array that is still an unevaluated constant.
+std::optional<Scalar> known_value(const Array& x);
+
+// The shape to which both stretch, if there is one.
+std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b);
+Array map(const Formula& formula, DType type, std::initializer_list<const Array*> operands);
+Array broadcast(const Array& x, const Shape& shape);
+// The same elements, never in the same memory.
+Array copy(const Array& x);
+
+// `axes` has one entry for each axis of `x`. Without a border it must stay inside.
+Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes);
+// The entries that leave an array of this rank as it is.
+std::vector<AxisMap> same_axes(int rank);
+Array reshape(const Array& x, const Shape& shape);
+// Reads `x` with its coordinate along `axis` taken from `positions`, which are clamped to its
+// extent. On the other axes the two stretch to each other.
+Array gather(const Array& x, int axis, const Array& positions);
+
+// Reduced axes keep an extent of 1, and must not be empty. The type has at least 32 bits.
+Array reduce(Combine combine, const Array& x, AxisSet axes);
+// The least or greatest element, and its label, which is unsigned. NaN is passed over.
+std::pair<Array, Array> reduce_labelled(Combine combine, const Array& x, const Array& labels,
+                                        AxisSet axes);
+// Running totals, one line after another: long lines should be cut up first.
+Array scan(Combine combine, const Array& x, int axis, const std::optional<Array>& preceding);
+
+// A user's reference to an array, which the graph counts apart from its own.
+class Held {
+ public:
+  explicit Held(Array array) : array_(std::move(array)) { attach(); }
+  Held(const Held&) = delete;
+  Held& operator=(const Held&) = delete;
+  ~Held() { detach(); }
+
+  const Array& array() const { return array_; }
+
+  // Lets `change` write to the array or put another in its place.
+  template <class Change>
+  void modify(const Change& change) {
+    detach();
+    const auto reattach = [](Held* held) { held->attach(); };
+    const std::unique_ptr<Held, decltype(reattach)> guard(this);
+    change(array_);
+  }
+
+ private:
+  void attach();
+  void detach();
+
+  Array array_;
+};
+
+}  // namespace kiln

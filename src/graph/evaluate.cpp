@@ -1,0 +1,160 @@
+#include "graph/evaluate.h"
+
+#include "base/settings.h"
+#include "graph/bounds.h"
+#include "graph/plan.h"
+#include "graph/tape.h"
+
+namespace kiln {
+namespace {
+
+class PlanCache {
+ public:
+  std::shared_ptr<const Plan> find(const Tape::Key& key) const {
+    const auto known = plans_.find(key);
+    return known == plans_.end() ? nullptr : known->second;
+  }
+
+  void keep(const Tape::Key& key, std::shared_ptr<const Plan> plan) {
+    // Plans are quick to make again, because devices keep the kernels.
+    if (plans_.size() >= capacity) plans_.clear();
+    plans_.emplace(key, std::move(plan));
+  }
+
+ private:
+  static constexpr size_t capacity = 4096;
+
+  struct Hash {
+    size_t operator()(const Tape::Key& key) const {
+      return std::hash<std::string_view>()(
+          {reinterpret_cast<const char*>(key.data()), key.size() * sizeof(key[0])});
+    }
+  };
+
+  std::unordered_map<Tape::Key, std::shared_ptr<const Plan>, Hash> plans_;
+};
+
+// Guarded by the graph's lock.
+PlanCache& plan_cache() {
+  static auto* const cache = new PlanCache;
+  return *cache;
+}
+
+void run(const Plan& plan, Tape& tape, Device& device, const char* reason) {
+  auto& buffers = tape.buffers;
+  buffers.resize(plan.slots);
+  std::vector<uint64_t> arguments;
+  for (const Plan::Step& step : plan.steps) {
+    for (const Plan::Output& output : step.outputs) {
+      if (debugging(Debug::stores)) {
+        note("storing {} because {}", output.name,
+             output.reason != nullptr ? output.reason : reason);
+      }
+      if (!buffers[output.slot])
+        buffers[output.slot] = std::make_shared<Storage>(device, output.bytes);
+    }
+    arguments.resize(step.arguments.size());
+    std::ranges::transform(step.arguments, arguments.begin(), [&](const Binding& binding) {
+      if (binding.source == Binding::fixed) return binding.word;
+      if (binding.source == Binding::value) return tape.values[binding.word];
+      return std::bit_cast<uint64_t>(buffers[binding.word]->buffer.memory());
+    });
+    device.launch({*step.program, step.groups, arguments, step.bytes});
+    for (const int slot : step.expired) buffers[slot].reset();
+  }
+}
+
+// Evaluates as many of the arrays as fit one tape, and returns the rest.
+std::span<const Array> evaluate_some(std::span<const Array> arrays, const char* reason) {
+  auto lock = lock_graph();
+  Tape tape(arrays);
+  if (!tape.is_empty()) {
+    Device& device = tape.device();
+    std::shared_ptr<const Plan> plan = plan_cache().find(tape.key());
+    if (!plan) {
+      const std::vector<Term> terms = tape.terms();
+      lock.unlock();
+      plan = std::make_shared<const Plan>(make_plan(terms, device));
+      lock.lock();
+      plan_cache().keep(tape.key(), plan);
+    }
+    lock.unlock();
+    run(*plan, tape, device, reason);
+    lock.lock();
+  }
+  tape.install();
+  lock.unlock();
+  return arrays.subspan(tape.arrays_taken());
+}
+
+}  // namespace
+
+void evaluate(std::span<const Array> arrays, const char* reason) {
+  if (arrays.empty()) return;
+  Device& device = arrays.front().device();
+  while (!arrays.empty()) arrays = evaluate_some(arrays, reason);
+  bound_memory(device);
+}
+
+void finish(Device& device) {
+  auto lock = lock_graph();
+  // Newest first, so that the steps towards a result are fused into it and need nothing more.
+  std::vector<NodeRef> nodes = held_lazy_nodes(device);
+  std::erase_if(nodes, [](const NodeRef& node) { return !node->owes_work; });
+  for (const NodeRef& node : nodes) {
+    if (!node->owes_work) continue;
+    lock.unlock();
+    evaluate(Array(node), "the program is waiting for the device");
+    lock.lock();
+  }
+  lock.unlock();
+  device.wait();
+}
+
+std::optional<Layout> current_layout(const Array& array) {
+  const auto lock = lock_graph();
+  const Node& node = *array.node();
+  if (!node.is_leaf()) return std::nullopt;
+  return Layout{node.storage, node.operation.offset, node.operation.strides};
+}
+
+Layout layout_of(const Array& array) {
+  for (;;) {
+    if (auto layout = current_layout(array)) return *std::move(layout);
+    evaluate(array);
+  }
+}
+
+Layout dense_layout_of(const Array& array) {
+  Layout layout = layout_of(array);
+  return is_dense(array.shape(), layout.strides) ? layout : layout_of(copy(array));
+}
+
+Array array_over(Device& device, DType type, const Shape& shape, const Layout& layout) {
+  auto node = std::make_shared<Node>(device, type, shape, Operation{});
+  const auto lock = lock_graph();
+  become_leaf(*node, layout.storage, layout.offset, layout.strides);
+  return Array(std::move(node));
+}
+
+Array upload(Device& device, DType type, const Shape& shape, const void* elements) {
+  Array array = allocate(device, type, shape);
+  if (!array.is_empty())
+    device.upload(layout_of(array).address(type), elements, array.node()->bytes());
+  return array;
+}
+
+void download(const Array& array, void* elements) {
+  if (array.is_empty()) return;
+  const Layout layout = dense_layout_of(array);
+  array.device().download(elements, layout.address(array.type()), array.node()->bytes());
+}
+
+Scalar first_element(const Array& array) {
+  std::array<uint64_t, 2> bits{};
+  const Layout layout = layout_of(array);
+  array.device().download(bits.data(), layout.address(array.type()), size_of(array.type()));
+  return Scalar::read(bits.data(), array.type());
+}
+
+}  // namespace kiln

@@ -1,0 +1,24 @@
+#include "graph/formula.h"
+
+namespace kiln {
+
+const Formula identity_formula = {
+    "copy", [](std::span<const Number> operands, DType /*result*/) { return operands[0]; }};
+
+Number converted(Number number, DType type) {
+  const DType part = real_type(type);
+  const ir::Value real = cast(number.real, part);
+  if (!is_complex(type)) return real;
+  return {real, number.is_complex() ? cast(number.imag, part) : like(real, 0)};
+}
+
+Number trace(const Formula& formula, std::span<Number> operands, DType result) {
+  for (Number& operand : operands) {
+    if (operand.real.type() == DType::f16 && &formula != &identity_formula) {
+      operand = cast(operand.real, DType::f32);
+    }
+  }
+  return converted(formula.trace(operands, result), result);
+}
+
+}  // namespace kiln

@@ -1,0 +1,46 @@
+// How an operation says what one element of its result is.
+#pragma once
+
+#include <span>
+
+#include "ir/builder.h"
+
+namespace kiln {
+
+class Indexer;
+struct Position;
+
+// One traced element. `imag` exists only if it is complex.
+struct Number {
+  ir::Value real;
+  ir::Value imag;
+
+  Number(ir::Value real_part = {}, ir::Value imag_part = {}) : real(real_part), imag(imag_part) {}
+  bool is_complex() const { return imag.exists(); }
+};
+
+// An element as a function of the same element of each operand. f16 operands arrive as f32, and
+// the result is cast to the array's type. Formulas are told apart by their addresses.
+struct Formula {
+  const char* name;
+  Number (*trace)(std::span<const Number> operands, DType result);
+};
+
+// Gives its one operand, so it casts, broadcasts and copies.
+extern const Formula identity_formula;
+
+// An element as a function of its position in column-major order, and two u64 settings.
+struct Generator {
+  const char* name;
+  int cost;  // In instructions for each element.
+  // Elements this far apart share work if one lane computes them. 0 if none do.
+  int shared_distance;
+  Number (*trace)(Indexer& indexer, const Position& position, std::span<const ir::Value> settings,
+                  DType result);
+};
+
+// Traces a formula, with the conversions described above.
+Number trace(const Formula& formula, std::span<Number> operands, DType result);
+Number converted(Number number, DType type);
+
+}  // namespace kiln

@@ -1,0 +1,27 @@
+// The planner: decides which terms are stored, and which kernel computes each of them.
+#pragma once
+
+#include "graph/expression.h"
+
+namespace kiln {
+
+// The work of one kernel. Its lists hold terms, inputs first.
+struct Group {
+  Frame frame;
+  std::vector<int> outputs;
+  std::vector<int> reductions;  // Those over the frame's rows. Any other is an inner loop.
+  std::vector<int> aligned;     // Those read at the frame's own coordinates.
+  double code = 0;              // Instructions for one element.
+  bool has_views = false;       // So its axes are unlikely to merge.
+  int shared_distance = 0;      // That of a generator in it.
+};
+
+struct Fusion {
+  std::vector<Group> groups;         // The last runs first.
+  std::vector<int> stored_by;        // For each term, a group or `none`.
+  std::vector<const char*> reasons;  // For each stored term; null if the caller asked for it.
+};
+
+Fusion fuse(const Expression& expression);
+
+}  // namespace kiln

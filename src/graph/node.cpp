@@ -1,0 +1,115 @@
+#include "graph/node.h"
+
+namespace kiln {
+namespace {
+
+Node* newest_held = nullptr;
+
+void link(Node& node) {
+  node.older_held = std::exchange(newest_held, &node);
+  if (node.older_held != nullptr) node.older_held->newer_held = &node;
+}
+
+void unlink(Node& node) {
+  (node.newer_held != nullptr ? node.newer_held->older_held : newest_held) = node.older_held;
+  if (node.older_held != nullptr) node.older_held->newer_held = node.newer_held;
+  node.newer_held = node.older_held = nullptr;
+}
+
+bool lies_in(const NodeRef& node, const Storage& storage) {
+  return node != nullptr && node->storage.get() == &storage;
+}
+
+}  // namespace
+
+std::unique_lock<std::mutex> lock_graph() {
+  static auto* const mutex = new std::mutex;
+  return std::unique_lock(*mutex);
+}
+
+void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, Strides strides) {
+  auto& leaves = storage->leaves;
+  if (leaves.size() == leaves.capacity()) {
+    std::erase_if(leaves, [&](const auto& leaf) { return !lies_in(leaf.lock(), *storage); });
+    leaves.reserve(2 * leaves.size());
+  }
+  leaves.push_back(node.weak_from_this());
+  if (node.handles > 0 && !node.is_leaf()) unlink(node);
+  node.operation = {.offset = offset, .strides = std::move(strides)};
+  node.storage = std::move(storage);
+  node.inputs = {};
+  node.twin.reset();
+  node.weight.store(1, std::memory_order_relaxed);
+  node.owes_work.store(false, std::memory_order_relaxed);
+}
+
+std::vector<NodeRef> leaves_of(const Storage& storage) {
+  std::vector<NodeRef> leaves;
+  for (const auto& leaf : storage.leaves) {
+    if (NodeRef node = leaf.lock(); lies_in(node, storage)) leaves.push_back(std::move(node));
+  }
+  return leaves;
+}
+
+void add_handle(Node& node) {
+  if (node.handles++ == 0 && !node.is_leaf()) link(node);
+}
+
+void remove_handle(Node& node) {
+  if (--node.handles == 0 && !node.is_leaf()) unlink(node);
+}
+
+std::vector<NodeRef> held_lazy_nodes(const Device& device) {
+  std::vector<NodeRef> nodes;
+  for (Node* node = newest_held; node != nullptr; node = node->older_held) {
+    if (&node->device == &device) nodes.push_back(node->shared_from_this());
+  }
+  return nodes;
+}
+
+void Walk::add(const NodeRef& root) {
+  if (contains(*root)) return;
+  // No expression is deeper than its nodes are many.
+  std::array<const NodeRef*, max_expression_nodes + 2> path;
+  size_t depth = 0;
+  path[depth++] = &root;
+  while (depth > 0) {
+    const NodeRef& node = *path[depth - 1];
+    const auto* next =
+        std::find_if(node->inputs.begin(), node->inputs.end(),
+                     [](const NodeRef& input) { return input != nullptr && !contains(*input); });
+    if (next != node->inputs.end()) {
+      path.at(depth++) = next;
+      continue;
+    }
+    nodes_.push_back(node);
+    node->walk_position = size() - 1;
+    --depth;
+  }
+}
+
+void Walk::truncate(int count) {
+  for (; size() > count; nodes_.pop_back()) nodes_.back()->walk_position = -1;
+}
+
+std::vector<bool> Walk::expansions() const {
+  std::vector<Index> source(nodes_.size());
+  std::vector<bool> result(nodes_.size());
+  for (int position = 0; position < size(); ++position) {
+    const Node& node = *nodes_[position];
+    const Index elements = element_count(node.shape);
+    if (node.is_leaf() || node.operation.kind == Kind::generator) source[position] = elements;
+    for (const NodeRef& input : node.inputs) {
+      if (input) source[position] = std::max(source[position], source[input->walk_position]);
+    }
+    result[position] = is_expansion(elements, source[position]);
+  }
+  return result;
+}
+
+std::vector<NodeRef> Walk::finish() {
+  for (const NodeRef& node : nodes_) node->walk_position = -1;
+  return std::exchange(nodes_, {});
+}
+
+}  // namespace kiln

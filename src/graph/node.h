@@ -1,0 +1,99 @@
+// The graph's nodes. What a node stands for never changes, but evaluating it turns it into a leaf.
+#pragma once
+
+#include <atomic>
+#include <memory>
+#include <mutex>
+#include <span>
+
+#include "device/device.h"
+#include "graph/operation.h"
+
+namespace kiln {
+
+struct Node;
+using NodeRef = std::shared_ptr<Node>;
+
+// The most nodes that one array's expression keeps. It bounds kernels and the depth of recursion.
+inline constexpr int max_expression_nodes = 128;
+
+struct Storage {
+  Storage(Device& device, size_t bytes) : buffer(device, bytes), bytes(bytes) {}
+
+  Buffer buffer;
+  const size_t bytes;                       // As asked for; the buffer is rounded up.
+  std::vector<std::weak_ptr<Node>> leaves;  // Some may have died or moved elsewhere.
+};
+
+// The graph's lock guards everything below that is neither const nor atomic. It is never held
+// while compiling, launching or waiting.
+[[nodiscard]] std::unique_lock<std::mutex> lock_graph();
+
+struct Node : std::enable_shared_from_this<Node> {
+  Node(Device& device, DType type, Shape shape, Operation operation)
+      : device(device), type(type), shape(std::move(shape)), operation(std::move(operation)) {}
+
+  Device& device;
+  const DType type;
+  const Shape shape;
+  Operation operation;
+  std::array<NodeRef, max_inputs> inputs;
+  std::shared_ptr<Storage> storage;
+  std::weak_ptr<Node> twin;  // Found by the same pass, as a minimum and its position are.
+
+  std::atomic<int> weight = 1;  // Never less than the number of nodes in its expression.
+  // Its expression has work that a program would expect to be over once the device is idle.
+  std::atomic<bool> owes_work = false;
+  int evaluations = 0;  // How often kernels have computed it without storing it.
+  int handles = 0;      // Those of the user, as opposed to edges of the graph.
+
+  Node* newer_held = nullptr;
+  Node* older_held = nullptr;
+  int walk_position = -1;
+
+  bool is_leaf() const { return operation.kind == Kind::leaf; }
+  Index bytes() const { return element_count(shape) * size_of(type); }
+};
+
+// All of these need the graph's lock.
+
+void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, Strides strides);
+std::vector<NodeRef> leaves_of(const Storage& storage);
+
+void add_handle(Node& node);
+void remove_handle(Node& node);
+// The unevaluated arrays that the user holds on a device, newest first.
+std::vector<NodeRef> held_lazy_nodes(const Device& device);
+
+// The nodes of some expressions, each once, with inputs before their users. One at a time.
+class Walk {
+ public:
+  Walk() { nodes_.reserve(16); }
+  explicit Walk(const NodeRef& root) : Walk() { add(root); }
+  Walk(const Walk&) = delete;
+  Walk& operator=(const Walk&) = delete;
+  ~Walk() { truncate(0); }
+
+  void add(const NodeRef& root);
+  void truncate(int count);
+
+  int size() const { return static_cast<int>(nodes_.size()); }
+  Node& operator[](int position) const { return *nodes_[position]; }
+  // How many edges and arrays refer to the node.
+  long references(int position) const { return nodes_[position].use_count() - 1; }
+  static bool contains(const Node& node) { return node.walk_position >= 0; }
+
+  // For each node, whether it is much larger than the data it is made from, as a broadcast is.
+  std::vector<bool> expansions() const;
+  // Ends the walk and hands over its nodes.
+  std::vector<NodeRef> finish();
+
+ private:
+  std::vector<NodeRef> nodes_;
+};
+
+constexpr bool is_expansion(Index elements, Index source_elements) {
+  return source_elements > 0 && elements > 4 * source_elements && elements > (1 << 16);
+}
+
+}  // namespace kiln

@@ -1,0 +1,70 @@
+// The few kinds of node from which every operation is made.
+#pragma once
+
+#include <array>
+#include <vector>
+
+#include "base/shape.h"
+
+namespace kiln {
+
+struct Formula;
+struct Generator;
+
+enum class Kind : uint8_t {
+  leaf,       // Elements in memory.
+  constant,   // `values` holds the real and imaginary bits.
+  generator,  // `values` holds its settings.
+  map,        // A formula over inputs, whose axes of extent 1 stretch.
+  view,       // The input at other coordinates.
+  reshape,
+  gather,  // Inputs: the array, and for each element of the result its position along `axes`.
+  reduce,  // Inputs: the array and, to find a position, the label of each element.
+  scan,    // Inputs: the array and, if there is one, what precedes each line.
+  store,   // Inputs: values and, if they scatter, their offsets. Writes to existing memory.
+};
+
+enum class Combine : uint8_t { sum, product, min, max, last_min_label, first_max_label };
+
+constexpr bool finds_label(Combine combine) { return combine >= Combine::last_min_label; }
+
+// What a view reads outside its input.
+enum class Border : uint8_t { none, zero, clamp, mirror, periodic };
+
+// One coordinate of a view's input: `offset` plus up to two multiples of the view's coordinates.
+struct AxisMap {
+  struct Step {
+    int axis = 0;
+    Index factor = 0;
+  };
+  Index offset = 0;
+  std::array<Step, 2> steps{};
+  Border border = Border::none;
+
+  static AxisMap from(int axis, Index offset = 0, Index factor = 1, Border border = Border::none) {
+    return {offset, {{{axis, factor}, {}}}, border};
+  }
+  // A slice's offset is a kernel argument. That of a stencil shapes the kernel.
+  bool is_movable() const { return border == Border::none && steps[1].factor == 0; }
+};
+
+struct Operation {
+  Kind kind = Kind::leaf;
+  Combine combine = Combine::sum;
+  AxisSet axes = 0;
+  const Formula* formula = nullptr;
+  const Generator* generator = nullptr;
+  std::array<uint64_t, 2> values{};
+  std::vector<AxisMap> view;
+  // Where a leaf or a store lies in its storage, in elements.
+  Index offset = 0;
+  Strides strides;
+};
+
+inline constexpr int max_inputs = 3;
+
+inline Index extent_of(const Shape& shape, int axis) {
+  return axis < shape.size() ? shape[axis] : 1;
+}
+
+}  // namespace kiln

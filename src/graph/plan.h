@@ -1,0 +1,39 @@
+// The launches that evaluate a tape, ready to be repeated with other buffers and values.
+#pragma once
+
+#include "device/device.h"
+#include "graph/term.h"
+
+namespace kiln {
+
+// Where one argument of a kernel comes from.
+struct Binding {
+  enum Source : uint8_t { fixed, value, buffer };
+  Source source;
+  uint64_t word;  // The argument itself, or a position among the tape's values or buffers.
+};
+
+struct Plan {
+  struct Output {
+    int slot;
+    Index bytes;
+    std::string name;
+    const char* reason;  // Null if the caller asked for it.
+  };
+  struct Step {
+    const Program* program;
+    Index groups;
+    Index bytes;
+    std::vector<Binding> arguments;
+    std::vector<Output> outputs;
+    std::vector<int> expired;  // Buffers that nothing needs afterwards.
+  };
+
+  std::vector<Step> steps;
+  int slots = 0;
+};
+
+// Compiles any kernel that the device has not seen.
+Plan make_plan(const std::vector<Term>& terms, Device& device);
+
+}  // namespace kiln

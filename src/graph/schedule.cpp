@@ -1,0 +1,270 @@
+#include "graph/schedule.h"
+
+#include <bit>
+
+#include "base/settings.h"
+#include "graph/sweep.h"
+#include "graph/transpose.h"
+
+namespace kiln {
+namespace {
+
+using ir::none;
+using ir::Value;
+
+constexpr int thread_lanes = 256;
+constexpr int block_lanes = 1024;
+// Below this many elements a kernel is over before its quality matters.
+constexpr Index least_specialized = 1 << 14;
+// A shorter run of neighbouring elements is not worth a block of its own.
+constexpr Index shortest_run = 32;
+constexpr AxisSet all_axes = ~AxisSet{0};
+
+int power_of_two(Index wanted, int least, int most) {
+  return static_cast<int>(
+      std::bit_ceil(static_cast<uint64_t>(std::clamp<Index>(wanted, least, most))));
+}
+
+// What one pass along the rows does. A reduction that needs another's result waits for the next.
+struct Pass {
+  std::vector<int> reductions;
+  std::vector<int> outputs;
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Expression& expression, const Fusion& fusion, int group)
+      : expression_(expression),
+        fusion_(fusion),
+        index_(group),
+        group_(fusion.groups[group]),
+        frame_(group_.frame),
+        has_threads_(expression.style() == Style::threads),
+        rows_(element_count(frame_.rows_shape())),
+        length_(chunk_length(frame_, expression.style())),
+        is_scan_(expression[group_.outputs.front()].kind() == Kind::scan) {
+    const Specialization wanted = settings().specialization;
+    options_ = {expression.style(), wanted == Specialization::automatic
+                                        ? element_count(frame_.shape) >= least_specialized
+                                        : wanted == Specialization::always};
+    arrange_passes();
+    if (frame_.reduced == 0 && options_.is_specialized)
+      tiles_ = find_tiles(expression, fusion, group);
+    frame_.by_teams ? choose_teams() : choose_lanes();
+  }
+
+  // Only by making the kernel do we learn how wide its indices are and where its axes merge.
+  Scheduled run() {
+    for (;;) {
+      Lowering lowering(expression_, fusion_, index_, name(), lanes_, options_);
+      const Index groups = tiles_            ? lower_tiles(lowering, *tiles_)
+                           : frame_.by_teams ? lower_teams(lowering)
+                                             : lower_lanes(lowering);
+      const Index run = lowering.indexer().least_divisor();
+      if (lowering.indexer().overflowed()) {
+        options_.type = DType::s64;
+      } else if (!has_threads_ && run_ == 0 && run >= shortest_run && rows_ % run == 0) {
+        run_ = run;
+      } else {
+        Scheduled result = {lowering.builder().finish(), groups, lowering.bytes(), {}};
+        for (const int kept : remove_unused_parameters(result.kernel)) {
+          result.arguments.push_back(lowering.indexer().bindings()[kept]);
+        }
+        return result;
+      }
+    }
+  }
+
+ private:
+  std::string name() const {
+    const char* kind = frame_.chunks > 1 ? "split" : frame_.by_teams ? "row" : "column";
+    if (frame_.reduced == 0) kind = tiles_ ? "transpose" : "map";
+    return text("{}_{}", kind, name_of(expression_[group_.outputs.back()]));
+  }
+
+  void arrange_passes() {
+    std::vector<size_t> ready_in(expression_.size());
+    const auto pass = [&](size_t number) -> Pass& {
+      passes_.resize(std::max(passes_.size(), number + 1));
+      return passes_[number];
+    };
+    for (int term = 0; term < expression_.size(); ++term) {
+      if (fusion_.stored_by[term] != none && fusion_.stored_by[term] != index_) continue;
+      for (const int input : expression_[term].inputs) {
+        if (input != none) ready_in[term] = std::max(ready_in[term], ready_in[input]);
+      }
+      if (std::ranges::binary_search(group_.reductions, term))
+        pass(ready_in[term]++).reductions.push_back(term);
+    }
+    for (const int output : group_.outputs) {
+      const bool is_per_row = frame_.reduced == 0 || expression_[output].shape != frame_.shape;
+      (is_per_row ? row_outputs_ : pass(ready_in[output]).outputs).push_back(output);
+    }
+  }
+
+  bool wants_distance(Index count) const {
+    return group_.shared_distance > 0 && options_.is_specialized &&
+           count >= Index{group_.shared_distance} * ir::max_width;
+  }
+
+  void choose_lanes() {
+    lanes_ = tiles_ ? tiles_->lanes : has_threads_ ? thread_lanes : block_lanes;
+    if (is_scan_ || tiles_) return;
+    gait_.is_unrolled = options_.is_specialized && unrolls(length_, group_.code);
+    const double code = group_.code * static_cast<double>(gait_.is_unrolled ? length_ : 1);
+    const bool may_widen = has_threads_ && options_.is_specialized && code <= 512;
+    const bool is_forced = settings().specialization == Specialization::always;
+    if (wants_distance(rows_) && code <= 512) {
+      lanes_ = group_.shared_distance;
+      rows_per_lane_ = ir::max_width;
+      packs_rows_ = false;
+    } else if (may_widen && (rows_ >= (frame_.reduced == 0 ? 1 << 16 : 1 << 18) || is_forced)) {
+      rows_per_lane_ = ir::max_width;
+      packs_rows_ =
+          frame_.rows_shape()[first_long_axis(frame_.rows_shape())] % ir::max_width == 0 ||
+          (rows_ % ir::max_width == 0 && frame_.reduced == 0 && !group_.has_views);
+    } else if (may_widen && !gait_.is_unrolled) {
+      gait_.width = ir::max_width;
+    }
+  }
+
+  void choose_teams() {
+    const bool keeps_row = passes_.size() > 1;
+    if (is_scan_) {
+      gait_.team = power_of_two(length_, 32, has_threads_ ? thread_lanes : block_lanes);
+    } else if (wants_distance(length_)) {
+      gait_ = {.team = group_.shared_distance, .width = ir::max_width, .is_packed = false};
+    } else if (!has_threads_) {
+      gait_.team = power_of_two(length_, 128, block_lanes);
+    } else if (!options_.is_specialized) {
+      gait_.team = power_of_two(length_, 32, thread_lanes);
+    } else {
+      gait_.width = group_.code <= 256 ? ir::max_width : 1;
+      gait_.is_packed = frame_.row_length() % ir::max_width == 0;
+      gait_.team =
+          power_of_two(length_ / (Index{4} * gait_.width), 8, keeps_row ? 1024 : thread_lanes);
+    }
+    lanes_ = has_threads_ && !is_scan_ ? std::max(gait_.team, thread_lanes) : gait_.team;
+    const Index turns = ceil_div(length_, Index{gait_.team} * gait_.width);
+    const double code = group_.code * static_cast<double>(turns * gait_.width);
+    gait_.is_unrolled = options_.is_specialized && turns <= 8 &&
+                        (keeps_row ? code <= 2048 : has_threads_ && code <= 512);
+  }
+
+  // Claiming a group more than there is keeps the guards, so one kernel serves every size.
+  static Position group_of(Lowering& lowering, Index groups) {
+    return lowering.indexer().atom(lowering.builder().group(), 0, groups);
+  }
+
+  // Treats the sum as one number, of which only the range is known.
+  static Position sealed(Indexer& indexer, const Position& position) {
+    return indexer.atom(indexer.emit(position), position.low, position.high);
+  }
+
+  Site row_at(Indexer& indexer, const Position& flat, Value guard) const {
+    Site site = {Coordinates(frame_.shape.size()), guard};
+    indexer.unflatten(within(flat, 0, rows_ - 1), frame_.rows_shape(), all_axes, site.at);
+    return site;
+  }
+
+  // Each group stays within one run of `run_` rows, so only whole groups need dividing.
+  Index lower_runs(Lowering& lowering, const Position& lane) const {
+    Indexer& indexer = lowering.indexer();
+    const Index groups_per_run = ceil_div(run_, lanes_);
+    const Index runs = rows_ / run_;
+    const Value group = cast(lowering.builder().group(), options_.type);
+    const Value which = group / indexer.size(groups_per_run);
+    const Value place =
+        (group - which * indexer.size(groups_per_run)) * lanes_ + indexer.emit(lane);
+    lowering.builder().when(place < indexer.size(run_), [&] {
+      const Site row = row_at(
+          indexer, indexer.atom(which, 0, runs - 1) * run_ + indexer.atom(place, 0, run_ - 1), {});
+      lower_rows(lowering, gait_, {&row, 1});
+    });
+    return groups_per_run * runs;
+  }
+
+  Index lower_lanes(Lowering& lowering) const {
+    Indexer& indexer = lowering.indexer();
+    const Position lane = indexer.atom(lowering.builder().lane(), 0, lanes_ - 1);
+    if (run_ != 0) return lower_runs(lowering, lane);
+    const Index groups = ceil_div(rows_, Index{lanes_} * rows_per_lane_);
+    const Position group = group_of(lowering, groups);
+    const Position first = packs_rows_ ? sealed(indexer, group * lanes_ + lane) * rows_per_lane_
+                                       : group * (Index{lanes_} * rows_per_lane_) + lane;
+    if (rows_per_lane_ == 1) indexer.watch(first);
+    lowering.builder().when(indexer.below(first, rows_), [&] {
+      std::vector<Site> rows;
+      for (Index step = 0; step < rows_per_lane_; ++step) {
+        const Position flat = first + step * (packs_rows_ ? 1 : lanes_);
+        // A row that no lane has could be mistaken for the last, whose coordinates it would get.
+        if (flat.low >= rows_) break;
+        rows.push_back(
+            row_at(indexer, flat, packs_rows_ || step == 0 ? Value() : indexer.below(flat, rows_)));
+      }
+      lower_rows(lowering, gait_, rows);
+    });
+    return groups;
+  }
+
+  Index lower_teams(Lowering& lowering) const {
+    Indexer& indexer = lowering.indexer();
+    const Value lane = lowering.builder().lane();
+    const int teams = lanes_ / gait_.team;
+    const Index groups = ceil_div(rows_, teams);
+    Gait gait = gait_;
+    gait.member = indexer.atom(teams == 1 ? lane : lane & (gait.team - 1), 0, gait.team - 1);
+    Position flat = group_of(lowering, groups);
+    if (teams > 1) {
+      const int shift = std::countr_zero(static_cast<unsigned>(gait.team));
+      flat = sealed(indexer, flat * teams + indexer.atom(lane >> shift, 0, teams - 1));
+    }
+    const Site row = row_at(indexer, flat, teams > 1 ? indexer.below(flat, rows_) : Value());
+    lower_rows(lowering, gait, {&row, 1});
+    return groups;
+  }
+
+  void lower_rows(Lowering& lowering, const Gait& gait, std::span<const Site> rows) const {
+    if (is_scan_) return scan_row(lowering, group_.outputs.front(), gait, rows.front());
+    for (const Pass& pass : passes_) {
+      const std::vector<Number> results =
+          sweep(lowering, frame_, gait, rows, pass.reductions, pass.outputs);
+      auto result = results.begin();
+      for (const Site& row : rows) {
+        for (const int term : pass.reductions) lowering.pin(term, row, *result++);
+      }
+    }
+    if (row_outputs_.empty()) return;
+    lowering.builder().when(lowering.indexer().below(gait.member, 1), [&] {
+      for (const int output : row_outputs_) lowering.write(output, rows);
+    });
+  }
+
+  const Expression& expression_;
+  const Fusion& fusion_;
+  int index_;
+  const Group& group_;
+  const Frame& frame_;
+  bool has_threads_;
+  Index rows_;
+  Index length_;
+  bool is_scan_;
+
+  IndexOptions options_{};
+  std::vector<Pass> passes_;
+  std::vector<int> row_outputs_;
+  std::optional<Tiles> tiles_;
+  Gait gait_;
+  int lanes_ = 0;
+  int rows_per_lane_ = 1;
+  bool packs_rows_ = true;
+  Index run_ = 0;
+};
+
+}  // namespace
+
+Scheduled schedule(const Expression& expression, const Fusion& fusion, int group) {
+  return Scheduler(expression, fusion, group).run();
+}
+
+}  // namespace kiln

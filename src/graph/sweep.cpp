@@ -1,0 +1,256 @@
+#include "graph/sweep.h"
+
+#include <bit>
+
+#include "base/scalar.h"
+
+namespace kiln {
+namespace {
+
+using ir::none;
+using ir::Op;
+using ir::Value;
+
+// Floats are added in blocks of this many turns, so that errors grow with the square root of it.
+constexpr Index turns_per_block = 64;
+
+// What a reduction has gathered: a number, or the best element in `real` and its label in `imag`.
+using Total = Number;
+
+Op op_of(Combine combine) {
+  constexpr std::array ops = {Op::add, Op::mul, Op::min, Op::max, Op::min, Op::max};
+  return ops[static_cast<int>(combine)];
+}
+
+class Totaller {
+ public:
+  Totaller(Lowering& lowering, int term)
+      : lowering_(&lowering),
+        item_(&lowering.expression()[term]),
+        combine_(item_->operation.combine) {}
+
+  bool adds_floats() const { return combine_ == Combine::sum && is_floating(item_->type); }
+
+  Total neutral() const {
+    const DType type = lowering_->expression()[item_->inputs[0]].type;
+    const Op op = op_of(combine_);
+    const Scalar value = op == Op::min   ? Scalar::highest(type)
+                         : op == Op::max ? Scalar::lowest(type)
+                                         : Scalar::of(op == Op::mul ? 1 : 0, type);
+    ir::Builder& builder = lowering_->builder();
+    const Value real = builder.constant_bits(value.real, real_type(type));
+    if (finds_label(combine_)) return {real, worst_label()};
+    return {real, is_complex(type) ? builder.constant_bits(value.imag, real_type(type)) : Value()};
+  }
+
+  // The element at the site, or the neutral one where `inside` is false.
+  Total element(const Site& site, Value inside) const {
+    Total total = lowering_->value(item_->inputs[0], site);
+    if (finds_label(combine_)) total.imag = lowering_->value(item_->inputs[1], site).real;
+    if (!inside.exists()) return total;
+    const Total otherwise = neutral();
+    total.real = select(inside, total.real, otherwise.real);
+    if (total.imag.exists()) total.imag = select(inside, total.imag, otherwise.imag);
+    return total;
+  }
+
+  // `total` is never NaN where NaN is to be passed over.
+  Total joined(const Total& total, const Total& next) const {
+    if (finds_label(combine_)) {
+      const bool is_min = combine_ == Combine::last_min_label;
+      const Value wins = is_min ? next.real < total.real : next.real > total.real;
+      const Value ties = equal(next.real, total.real);
+      const Value takes =
+          wins | (ties & (is_min ? next.imag > total.imag : next.imag < total.imag));
+      const Value best = select(takes, next.real, total.real);
+      return {best, select(takes, next.imag, total.imag)};
+    }
+    if (total.is_complex() && combine_ == Combine::product) {
+      const Value real = total.real * next.real - total.imag * next.imag;
+      return {real, total.real * next.imag + total.imag * next.real};
+    }
+    const Value real = apply(op_of(combine_), total.real, next.real);
+    return {real, total.is_complex() ? total.imag + next.imag : Value()};
+  }
+
+  Number across(const Total& total, int team) const {
+    ir::Builder& builder = lowering_->builder();
+    if (finds_label(combine_) && team == 1) return total.imag;
+    const Value real = builder.reduce(op_of(combine_), total.real, team);
+    if (!finds_label(combine_)) {
+      return {real, total.is_complex() ? builder.reduce(Op::add, total.imag, team) : Value()};
+    }
+    const Value label = select(equal(total.real, real), total.imag, worst_label());
+    return builder.reduce(combine_ == Combine::last_min_label ? Op::max : Op::min, label, team);
+  }
+
+ private:
+  Value worst_label() const {
+    return lowering_->builder().integer(combine_ == Combine::last_min_label ? 0 : -1, item_->type);
+  }
+
+  Lowering* lowering_;
+  const Item* item_;
+  Combine combine_;
+};
+
+// A loop whose body may change `totals`.
+void repeat_carrying(ir::Builder& builder, Value count, std::vector<Total>& totals,
+                     const std::function<void(Value)>& body) {
+  std::vector<std::pair<Value*, ir::Variable>> carried;
+  for (Total& total : totals) {
+    for (Value* part : {&total.real, &total.imag}) {
+      if (part->exists()) carried.emplace_back(part, builder.variable(*part));
+    }
+  }
+  const auto fetch = [&] {
+    for (const auto& [part, variable] : carried) *part = variable.get();
+  };
+  builder.repeat(count, [&](Value turn) {
+    fetch();
+    body(turn);
+    for (const auto& [part, variable] : carried) variable.set(*part);
+  });
+  fetch();
+}
+
+struct Element {
+  Site site;
+  Value inside;  // Whether it is within its row, taking the row itself for granted.
+};
+
+Element element_of(Lowering& lowering, const Frame& frame, const Site& row, Position along) {
+  Indexer& indexer = lowering.indexer();
+  if (frame.chunks > 1) {
+    // Lanes that stand side by side take neighbouring elements, whichever chunks those belong to.
+    const Position& chunk = row.at[std::countr_zero(frame.reduced)];
+    along = frame.by_teams ? along + chunk * chunk_length(frame, indexer.options().style)
+                           : along * frame.chunks + chunk;
+  }
+  const Value inside = indexer.below(along, frame.row_length());
+  Site site = {row.at, both(row.guard, inside)};
+  indexer.unflatten(within(along, 0, frame.row_length() - 1), frame.shape, frame.reduced, site.at);
+  return {std::move(site), inside};
+}
+
+class Sweep {
+ public:
+  Sweep(Lowering& lowering, const Frame& frame, const Gait& gait, std::span<const Site> rows,
+        std::span<const int> reductions, std::span<const int> outputs)
+      : lowering_(lowering), frame_(frame), gait_(gait), rows_(rows), outputs_(outputs) {
+    for (size_t row = 0; row < rows.size(); ++row) {
+      for (const int term : reductions) {
+        totallers_.emplace_back(lowering, term);
+        totals_.push_back(totallers_.back().neutral());
+      }
+    }
+  }
+
+  std::vector<Number> run() && {
+    Indexer& indexer = lowering_.indexer();
+    const Index turns =
+        ceil_div(chunk_length(frame_, indexer.options().style), Index{gait_.team} * gait_.width);
+    if (gait_.is_unrolled) {
+      for (Index turn = 0; turn < turns; ++turn) take_turn(turn);
+    } else if (turns > turns_per_block && std::ranges::any_of(totallers_, &Totaller::adds_floats)) {
+      loop_in_blocks(turns);
+    } else {
+      repeat_carrying(lowering_.builder(), indexer.size(turns), totals_,
+                      [&](Value turn) { take_turn(indexer.atom(turn, 0, turns - 1)); });
+    }
+    for (size_t index = 0; index < totals_.size(); ++index) {
+      totals_[index] = totallers_[index].across(totals_[index], gait_.team);
+    }
+    return std::move(totals_);
+  }
+
+ private:
+  void loop_in_blocks(Index turns) {
+    Indexer& indexer = lowering_.indexer();
+    ir::Builder& builder = lowering_.builder();
+    repeat_carrying(
+        builder, indexer.size(ceil_div(turns, turns_per_block)), totals_, [&](Value block) {
+          const std::vector<Total> before = totals_;
+          std::ranges::transform(totallers_, totals_.begin(), &Totaller::neutral);
+          const Value first = block * turns_per_block;
+          repeat_carrying(builder, min(indexer.size(turns) - first, turns_per_block), totals_,
+                          [&](Value turn) { take_turn(indexer.atom(first + turn, 0, turns - 1)); });
+          for (size_t index = 0; index < totals_.size(); ++index) {
+            totals_[index] = totallers_[index].joined(before[index], totals_[index]);
+          }
+        });
+  }
+
+  void take_turn(const Position& turn) {
+    const size_t per_row = totals_.size() / rows_.size();
+    std::vector<Site> sites;
+    for (int step = 0; step < gait_.width; ++step) {
+      const Position place = gait_.is_packed ? gait_.member * gait_.width + step
+                                             : gait_.member + Index{step} * gait_.team;
+      for (size_t row = 0; row < rows_.size(); ++row) {
+        Element element = element_of(lowering_, frame_, rows_[row],
+                                     turn * (Index{gait_.team} * gait_.width) + place);
+        for (size_t index = row * per_row; index < (row + 1) * per_row; ++index) {
+          const Totaller& totaller = totallers_[index];
+          totals_[index] =
+              totaller.joined(totals_[index], totaller.element(element.site, element.inside));
+        }
+        sites.push_back(std::move(element.site));
+      }
+    }
+    for (const int output : outputs_) lowering_.write(output, sites);
+  }
+
+  Lowering& lowering_;
+  const Frame& frame_;
+  const Gait& gait_;
+  std::span<const Site> rows_;
+  std::span<const int> outputs_;
+  std::vector<Totaller> totallers_;
+  std::vector<Total> totals_;
+};
+
+}  // namespace
+
+Index chunk_length(const Frame& frame, Style style) {
+  if (frame.chunks > 1 && frame.by_teams) return team_chunk_length(style);
+  return ceil_div(frame.row_length(), frame.chunks);
+}
+
+std::vector<Number> sweep(Lowering& lowering, const Frame& frame, const Gait& gait,
+                          std::span<const Site> rows, std::span<const int> reductions,
+                          std::span<const int> outputs) {
+  return Sweep(lowering, frame, gait, rows, reductions, outputs).run();
+}
+
+Number reduce_in_one_lane(Lowering& lowering, int term, const Site& site) {
+  const Item& item = lowering.expression()[term];
+  const Gait gait = {
+      .is_unrolled = lowering.indexer().options().is_specialized &&
+                     unrolls(item.frame.row_length(), lowering.expression()[item.inputs[0]].code)};
+  return sweep(lowering, item.frame, gait, {&site, 1}, {&term, 1}, {}).front();
+}
+
+void scan_row(Lowering& lowering, int term, const Gait& gait, const Site& row) {
+  const Item& item = lowering.expression()[term];
+  ir::Builder& builder = lowering.builder();
+  const Totaller totaller(lowering, term);
+  const Index turns = ceil_div(item.frame.row_length(), gait.team);
+  std::vector<Total> totals = {item.inputs[1] == none ? totaller.neutral()
+                                                      : lowering.value(item.inputs[1], row)};
+  repeat_carrying(builder, lowering.indexer().size(turns), totals, [&](Value turn) {
+    const Position along = lowering.indexer().atom(turn, 0, turns - 1) * gait.team + gait.member;
+    const Element element = element_of(lowering, item.frame, row, along);
+    const Total own = totaller.element(element.site, element.inside);
+    Total running = own;
+    for (Value* part : {&running.real, &running.imag}) {
+      if (gait.team > 1 && part->exists())
+        *part = builder.scan(op_of(item.operation.combine), *part);
+    }
+    lowering.pin(term, element.site, totaller.joined(totals[0], running));
+    lowering.write(term, {&element.site, 1});
+    totals[0] = totaller.joined(totals[0], totaller.across(own, gait.team));
+  });
+}
+
+}  // namespace kiln

@@ -1,0 +1,30 @@
+// One pass along the rows of a frame, which totals reductions and writes outputs on the way.
+#pragma once
+
+#include "graph/lowering.h"
+
+namespace kiln {
+
+// How a lane and its team cover a row, or a chunk of one.
+struct Gait {
+  int team = 1;
+  Position member;        // This lane's place in its team.
+  int width = 1;          // Elements that each lane takes in one turn.
+  bool is_packed = true;  // They are neighbours, rather than a team apart.
+  bool is_unrolled = false;
+};
+
+// The elements of each row's chunk that one team visits.
+Index chunk_length(const Frame& frame, Style style);
+
+// Returns each reduction's result for the first row, then for the second, and so on.
+std::vector<Number> sweep(Lowering& lowering, const Frame& frame, const Gait& gait,
+                          std::span<const Site> rows, std::span<const int> reductions,
+                          std::span<const int> outputs);
+
+Number reduce_in_one_lane(Lowering& lowering, int term, const Site& site);
+
+// Writes the running totals of one row. The team is the whole group, or one lane.
+void scan_row(Lowering& lowering, int term, const Gait& gait, const Site& row);
+
+}  // namespace kiln

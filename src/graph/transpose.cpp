@@ -1,0 +1,102 @@
+#include "graph/transpose.h"
+
+#include <bit>
+
+namespace kiln {
+namespace {
+
+using ir::Value;
+
+constexpr Index shortest_side = 16;
+constexpr int most_staged_bytes = 32;  // For each element of a tile.
+
+}  // namespace
+
+std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusion, int group) {
+  const Shape& shape = fusion.groups[group].frame.shape;
+  const bool has_threads = expression.style() == Style::threads;
+  Tiles tiles = {
+      first_long_axis(shape), ir::none, {}, has_threads ? 32 : 128, has_threads ? 256 : 128};
+  std::vector<int> candidates = fusion.groups[group].aligned;
+  std::ranges::copy(fusion.groups[group].outputs, std::back_inserter(candidates));
+  int bytes = 0;
+  for (const int term : candidates) {
+    const Item& item = expression[term];
+    const int storer = fusion.stored_by[term];
+    const bool is_source = item.kind() == Kind::leaf || item.kind() == Kind::view;
+    if (!is_source || (storer != ir::none && storer != group) || item.shape != shape) continue;
+    if (item.fast_axis == tiles.write_axis || std::ranges::count(tiles.staged, term) > 0) continue;
+    if (std::min(shape[item.fast_axis], shape[tiles.write_axis]) < shortest_side) continue;
+    if (tiles.staged.empty()) tiles.read_axis = item.fast_axis;
+    if (item.fast_axis != tiles.read_axis || bytes + size_of(item.type) > most_staged_bytes)
+      continue;
+    bytes += size_of(item.type);
+    tiles.staged.push_back(term);
+  }
+  if (tiles.staged.empty()) return std::nullopt;
+  return tiles;
+}
+
+Index lower_tiles(Lowering& lowering, const Tiles& tiles) {
+  ir::Builder& builder = lowering.builder();
+  Indexer& indexer = lowering.indexer();
+  const Shape& shape = lowering.group().frame.shape;
+  const int side = tiles.side;
+  Shape grid = shape;
+  for (const int axis : {tiles.write_axis, tiles.read_axis})
+    grid[axis] = ceil_div(shape[axis], side);
+  Coordinates tile(shape.size());
+  indexer.unflatten(indexer.atom(builder.group(), 0, element_count(grid) - 1), grid, ~AxisSet{0},
+                    tile);
+
+  // The odd row length spreads a column over the banks, or over the sets of a cache.
+  const int pitch = side + 1;
+  std::vector<ir::MemoryId> memories;
+  for (const int term : tiles.staged) {
+    const DType type = lowering.expression()[term].type;
+    memories.push_back(
+        builder.shared(memory_type(type), side * pitch * (is_complex(type) ? 2 : 1)));
+  }
+
+  // Visits the tile with neighbouring lanes along `fast`. `place` is the element's in the tile.
+  const auto cover = [&](int fast, int slow,
+                         const std::function<void(const Site&, Value place)>& visit) {
+    const int lines = tiles.lanes / side;
+    const Value lane = builder.lane();
+    const Value along = lines == 1 ? lane : lane & (side - 1);
+    const auto take_line = [&](Value line) {
+      Site site = {tile, {}};
+      for (const auto& [axis, step] : {std::pair(fast, along), std::pair(slow, line)}) {
+        const Position position = tile[axis] * side + indexer.atom(step, 0, side - 1);
+        site.guard = both(site.guard, indexer.below(position, shape[axis]));
+        site.at[axis] = within(position, 0, shape[axis] - 1);
+      }
+      visit(site, fast == tiles.read_axis ? line * pitch + along : along * pitch + line);
+    };
+    if (lines == 1) return builder.repeat(builder.integer(side, DType::s32), take_line);
+    const Value first = lane >> std::countr_zero(static_cast<unsigned>(side));
+    for (int line = 0; line < side; line += lines) take_line(first + line);
+  };
+
+  cover(tiles.read_axis, tiles.write_axis, [&](const Site& site, Value place) {
+    for (size_t index = 0; index < memories.size(); ++index) {
+      const Number number = lowering.value(tiles.staged[index], site);
+      builder.store(memories[index], place, cast(number.real, memory_type(number.real.type())));
+      if (number.is_complex()) builder.store(memories[index], place + side * pitch, number.imag);
+    }
+  });
+  builder.barrier();
+  cover(tiles.write_axis, tiles.read_axis, [&](const Site& site, Value place) {
+    for (size_t index = 0; index < memories.size(); ++index) {
+      const DType type = lowering.expression()[tiles.staged[index]].type;
+      const Value real = cast(builder.load(memories[index], place), real_type(type));
+      const Value imag =
+          is_complex(type) ? builder.load(memories[index], place + side * pitch) : Value();
+      lowering.pin(tiles.staged[index], site, {real, imag});
+    }
+    for (const int output : lowering.group().outputs) lowering.write(output, {&site, 1});
+  });
+  return element_count(grid);
+}
+
+}  // namespace kiln

@@ -1,0 +1,152 @@
+#include "graph/update.h"
+
+#include "graph/evaluate.h"
+
+namespace kiln {
+namespace {
+
+// Copying this much takes less time than looking for another way.
+constexpr Index trivial_bytes = 16 << 10;
+
+// The offsets between which all of an array's elements lie.
+struct Reach {
+  Index first, last;
+
+  Reach(Index offset, const Shape& shape, const Strides& strides) : first(offset), last(offset) {
+    for (int axis = 0; axis < shape.size(); ++axis) {
+      (strides[axis] < 0 ? first : last) += (shape[axis] - 1) * strides[axis];
+    }
+  }
+  bool meets(const Reach& other) const { return first <= other.last && other.first <= last; }
+};
+
+Index total_bytes(const std::vector<Array>& arrays) {
+  Index bytes = 0;
+  for (const Array& array : arrays) bytes += array.node()->bytes();
+  return bytes;
+}
+
+// Evaluates the lazy arrays that read the target, if together they are no larger than it.
+void settle_readers(const Array& target, std::vector<NodeRef> candidates) {
+  std::vector<Array> readers;
+  {
+    const auto lock = lock_graph();
+    if (target.node()->handles > 0) return;
+    std::erase_if(candidates, [](const NodeRef& node) { return node->handles > 0; });
+    std::ranges::move(held_lazy_nodes(target.device()), std::back_inserter(candidates));
+    for (const NodeRef& candidate : candidates) {
+      const Walk walk(candidate);
+      if (Walk::contains(*target.node())) readers.emplace_back(candidate);
+    }
+  }
+  if (total_bytes(readers) > target.node()->bytes()) return;
+  evaluate(readers, "it reads an array that is about to change");
+}
+
+// Gives memory of their own to the views that meet `written`, if together they are no larger than
+// the target. False if anything can still see those elements.
+bool detach_views(const Array& target, const Reach& written) {
+  std::vector<Array> views;
+  {
+    const auto lock = lock_graph();
+    const std::shared_ptr<Storage>& storage = target.node()->storage;
+    const std::vector<NodeRef> leaves = leaves_of(*storage);
+    // Any other owner is a launch or a copy that another thread is preparing.
+    if (storage.use_count() > static_cast<long>(leaves.size())) return false;
+    for (const NodeRef& leaf : leaves) {
+      const Reach reach(leaf->operation.offset, leaf->shape, leaf->operation.strides);
+      if (leaf != target.node() && reach.meets(written)) views.emplace_back(leaf);
+    }
+  }
+  if (!views.empty() && total_bytes(views) >= target.node()->bytes()) return false;
+  for (const Array& view : views) {
+    const Array own = copy(view);
+    evaluate(own, "it views an array that is about to change");
+    Layout layout = layout_of(own);
+    const auto lock = lock_graph();
+    become_leaf(*view.node(), std::move(layout.storage), 0, std::move(layout.strides));
+  }
+  return true;
+}
+
+// Where the store goes, given where the target lies.
+using Placement = std::function<Operation(const Layout&)>;
+
+// `span` is the shape that the placement's strides walk over.
+bool can_write_in_place(const Array& target, const Shape& span, const Placement& place,
+                        std::initializer_list<const Array*> sources) {
+  const Operation placed = place(layout_of(target));
+  if (target.node().use_count() > 1 && target.node()->bytes() > trivial_bytes) {
+    std::vector<NodeRef> nodes;
+    for (const Array* source : sources) nodes.push_back(source->node());
+    settle_readers(target, std::move(nodes));
+  }
+  const bool is_source = std::ranges::find(sources, &target) != sources.end();
+  return target.node().use_count() == 1 && !is_source &&
+         detach_views(target, Reach(placed.offset, span, placed.strides));
+}
+
+void store(const Array& destination, Operation operation, const Shape& shape,
+           std::initializer_list<const Array*> sources) {
+  operation.kind = Kind::store;
+  auto node =
+      std::make_shared<Node>(destination.device(), destination.type(), shape, std::move(operation));
+  node->storage = layout_of(destination).storage;
+  std::ranges::transform(sources, node->inputs.begin(), &Array::node);
+  evaluate(Array(std::move(node)), "it is assigned");
+}
+
+Array private_copy(const Array& target) {
+  Array result = copy(target);
+  evaluate(result, "an assignment must not change the other arrays that share it");
+  return result;
+}
+
+}  // namespace
+
+void overwrite(Array& target, std::span<const Slice> region, const Array& values) {
+  Shape shape = target.shape();
+  bool is_whole = true;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    is_whole &= region[axis].count == shape[axis] && (region[axis].step == 1 || shape[axis] == 1);
+    shape[axis] = region[axis].count;
+  }
+  if (element_count(shape) == 0) return;
+  if (is_whole && !current_layout(target)) {
+    target = broadcast(values, shape);
+    return;
+  }
+  const Placement place = [&](const Layout& layout) {
+    Operation placed = {.offset = layout.offset, .strides = layout.strides};
+    for (int axis = 0; axis < shape.size(); ++axis) {
+      placed.offset += region[axis].first * layout.strides[axis];
+      placed.strides[axis] *= region[axis].step;
+    }
+    return placed;
+  };
+  const bool is_in_place = can_write_in_place(target, shape, place, {&values});
+  if (is_whole && !is_in_place) {
+    target = broadcast(values, shape);
+    return;
+  }
+  Array destination = is_in_place ? target : private_copy(target);
+  store(destination, place(layout_of(destination)), shape, {&values});
+  target = std::move(destination);
+}
+
+void scatter(Array& target, const Array& offsets, const Array& values) {
+  if (offsets.is_empty()) return;
+  const Placement everywhere = [](const Layout& layout) {
+    return Operation{.offset = layout.offset, .strides = layout.strides};
+  };
+  const bool has_gaps = !is_dense(target.shape(), layout_of(target).strides);
+  const bool is_in_place =
+      !has_gaps && can_write_in_place(target, target.shape(), everywhere, {&values, &offsets});
+  Array destination = is_in_place ? target : private_copy(target);
+  store(destination,
+        {.offset = layout_of(destination).offset, .strides = Strides::filled(offsets.rank(), 0)},
+        offsets.shape(), {&values, &offsets});
+  target = std::move(destination);
+}
+
+}  // namespace kiln

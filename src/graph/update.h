@@ -1,0 +1,23 @@
+// Assignment. No other array ever changes: `target` keeps its memory if nothing else can see the
+// elements being written, and is otherwise replaced by a copy.
+#pragma once
+
+#include "graph/array.h"
+
+namespace kiln {
+
+// Along each axis, `count` elements from `first` on, `step` apart. The step may be negative.
+struct Slice {
+  Index first;
+  Index count;
+  Index step = 1;
+};
+
+// `values` has the target's type, and stretches to the region.
+void overwrite(Array& target, std::span<const Slice> region, const Array& values);
+
+// Writes each value at its offset in the flattened target, or nowhere if that is negative. Offsets
+// are signed and must be less than the number of elements.
+void scatter(Array& target, const Array& offsets, const Array& values);
+
+}  // namespace kiln

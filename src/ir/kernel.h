@@ -1,0 +1,155 @@
+// The kernel language. A kernel is a list of instructions that every lane of every work-group runs.
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <string>
+#include <vector>
+
+#include "base/dtype.h"
+
+namespace kiln::ir {
+
+// Values have any real type. Arithmetic needs 32 bits or more; narrower types are only loaded,
+// stored, selected and cast. b8 is a truth value and never lies in memory.
+enum class Op : uint8_t {
+  constant,  // `immediate` holds the bits.
+  argument,  // `immediate` is the position among the kernel's parameters.
+  lane,
+  group,
+
+  // Integers wrap, x / 0 is 0, x % 0 is x, and shifts count modulo the width. Nothing traps.
+  add,
+  sub,
+  mul,
+  div,
+  rem,  // Takes the dividend's sign.
+  min,  // min and max ignore NaN.
+  max,
+  mul_high,
+  bit_and,
+  bit_or,
+  bit_xor,
+  shift_left,
+  shift_right,
+  less,
+  less_equal,
+  equal,
+  not_equal,
+  select,
+  cast,  // Floats saturate into integers, and NaN becomes 0.
+  bit_cast,
+
+  // The C library's functions of the same names, on f32 and f64.
+  fabs,
+  sqrt,
+  cbrt,
+  floor,
+  ceil,
+  trunc,
+  round,
+  exp,
+  expm1,
+  log,
+  log1p,
+  log2,
+  log10,
+  sin,
+  cos,
+  tan,
+  asin,
+  acos,
+  atan,
+  sinh,
+  cosh,
+  tanh,
+  asinh,
+  acosh,
+  atanh,
+  erf,
+  erfc,
+  tgamma,
+  lgamma,
+  pow,
+  atan2,
+  hypot,
+  remainder,
+  copysign,
+
+  // Operands: index, guard, then any values. `immediate` names the memory. A lane whose guard is
+  // false touches nothing and reads 0. With `width` > 1 the index is a multiple of it.
+  load,
+  component,  // Element `immediate` of a wide load.
+  store,
+  atomic,  // Applies `combine` to a 32-bit integer in memory, and gives the old value.
+  barrier,
+
+  // Across lanes, by `combine`. Every lane of the group must reach them.
+  reduce,  // Over each aligned team of `immediate` lanes, all of which get the result.
+  scan,    // Inclusive, over the group.
+
+  variable,
+  get,
+  set,
+  branch,  // Up to the matching `end`, only lanes whose operand is true run.
+  loop,    // Repeats up to the matching `end`.
+  leave,   // Lanes whose operand is true leave the loop. It stands directly in the loop's body.
+  end,
+};
+
+const char* describe(Op op);
+constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
+constexpr bool is_maths(Op op) { return op >= Op::fabs && op <= Op::copysign; }
+// Whether the result depends only on the same lane of the operands.
+constexpr bool is_lanewise(Op op) { return op >= Op::add && op <= Op::copysign; }
+
+inline constexpr int none = -1;
+inline constexpr int max_width = 4;
+
+struct Instruction {
+  Op op;
+  DType type = DType::b8;
+  uint8_t width = 1;
+  Op combine = Op::add;
+  // Positions of earlier instructions, or `none`.
+  std::array<int, 2 + max_width> operands = {none, none, none, none, none, none};
+  uint64_t immediate = 0;
+
+  bool operator==(const Instruction&) const = default;
+};
+
+bool has_result(const Instruction& instruction);
+
+struct Parameter {
+  DType type;
+  bool is_pointer;
+};
+
+struct Memory {
+  DType type;
+  int parameter = none;  // `none` for work-group memory.
+  int length = 0;        // Of work-group memory.
+  // What a kernel only reads must not change while it runs.
+  bool writable = false;
+};
+
+struct Kernel {
+  std::string name;  // A C identifier.
+  int lanes = 1;     // In each work-group; a power of two.
+  std::vector<Parameter> parameters;
+  std::vector<Memory> memories;
+  std::vector<Instruction> code;
+};
+
+// A readable listing. Two kernels with the same listing are the same kernel.
+std::string describe(const Kernel& kernel);
+
+// Reports a malformed kernel as a bug.
+void verify(const Kernel& kernel);
+
+void remove_dead_code(Kernel& kernel);
+
+// Drops the scalar parameters that nothing reads. Returns the old positions of those that stay.
+std::vector<int> remove_unused_parameters(Kernel& kernel);
+
+}  // namespace kiln::ir

@@ -1,0 +1,144 @@
+#include "ops/data/arrange.h"
+
+#include "graph/position.h"
+#include "ops/maths/elementwise.h"
+
+namespace kiln::ops {
+namespace {
+
+// Each element of a lazy join reads every part, so more than this are copied into place instead.
+constexpr size_t most_lazy_parts = 4;
+
+std::vector<Slice> whole(const Shape& shape) {
+  std::vector<Slice> region;
+  for (const Index extent : shape) region.push_back({0, extent});
+  return region;
+}
+
+// Of two arrays that are never both non-zero, whichever is. Adding would lose the sign of -0.
+Array overlay(const Array& a, const Array& b) {
+  const auto formula = [](Number x, Number y) -> Number {
+    const auto either = [](ir::Value first, ir::Value second) {
+      if (!is_floating(first.type())) return first | second;
+      const DType word = first.type() == DType::f64 ? DType::u64 : DType::u32;
+      return bit_cast(bit_cast(first, word) | bit_cast(second, word), first.type());
+    };
+    return {either(x.real, y.real), x.is_complex() ? either(x.imag, y.imag) : ir::Value()};
+  };
+  return elementwise("join", a.type(), formula, a, b);
+}
+
+}  // namespace
+
+Array slice(const Array& x, std::span<const Slice> region) {
+  Shape shape = x.shape();
+  std::vector<AxisMap> axes(x.rank());
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    shape[axis] = region[axis].count;
+    axes[axis] = AxisMap::from(axis, region[axis].first, shape[axis] == 1 ? 1 : region[axis].step);
+  }
+  return view(x, shape, std::move(axes));
+}
+
+Array slice(const Array& x, int axis, const Slice& part) {
+  std::vector<Slice> region = whole(x.shape());
+  region[axis] = part;
+  return slice(x, region);
+}
+
+Array laid_along(const Array& x, int axis, int rank) {
+  return reshape(x, with_extent(Shape::filled(rank, 1), axis, x.elements()));
+}
+
+Array take(const Array& x, int axis, const Array& positions) {
+  return gather(x, axis, laid_along(positions, axis, x.rank()));
+}
+
+Array flip(const Array& x, int axis) {
+  return x.is_empty() ? x : slice(x, axis, {x.size(axis) - 1, x.size(axis), -1});
+}
+
+Array permute(const Array& x, const Indices& order) {
+  Shape shape = x.shape();
+  std::vector<AxisMap> axes(x.rank());
+  bool keeps_order = true;
+  int last_long = -1;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const auto source = static_cast<int>(order[axis]);
+    shape[axis] = x.size(source);
+    axes[source] = AxisMap::from(axis);
+    if (shape[axis] > 1) keeps_order &= std::exchange(last_long, source) < source;
+  }
+  return keeps_order ? reshape(x, shape) : view(x, shape, std::move(axes));
+}
+
+Array transpose(const Array& x) {
+  Indices order = Indices::filled(x.rank(), 0);
+  for (int axis = 0; axis < x.rank(); ++axis) order[axis] = axis < 2 ? 1 - axis : axis;
+  return permute(x, order);
+}
+
+Array tile(const Array& x, const Indices& repeats) {
+  Shape shape = x.shape();
+  Shape repeated = x.shape();
+  std::vector<AxisMap> axes = same_axes(x.rank());
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    shape[axis] = checked_product(shape[axis], repeats[axis]);
+    if (x.size(axis) == 1 || repeats[axis] == 1) continue;
+    repeated[axis] = shape[axis];
+    axes[axis].border = Border::periodic;
+  }
+  return broadcast(view(x, repeated, std::move(axes)), shape);
+}
+
+Array shift(const Array& x, const Indices& distances) {
+  if (x.is_empty()) return x;
+  std::vector<AxisMap> axes = same_axes(x.rank());
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const Index extent = x.size(axis);
+    const Index shortest =
+        distances[axis] - floor_div(distances[axis] + extent / 2, extent) * extent;
+    if (shortest != 0) axes[axis] = AxisMap::from(axis, -shortest, 1, Border::periodic);
+  }
+  return view(x, x.shape(), std::move(axes));
+}
+
+Array pad(const Array& x, const Indices& before, const Indices& after, Border border) {
+  Shape shape = x.shape();
+  std::vector<AxisMap> axes = same_axes(x.rank());
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    check_shape({before[axis]});
+    check_shape({after[axis]});
+    shape[axis] += before[axis] + after[axis];
+    if (shape[axis] != x.size(axis)) axes[axis] = AxisMap::from(axis, -before[axis], 1, border);
+  }
+  return view(x, shape, std::move(axes));
+}
+
+Array join(std::span<const Array> parts, int axis) {
+  const Array& first = parts.front();
+  Index total = 0;
+  for (const Array& part : parts) total += part.size(axis);
+  const Shape shape = with_extent(first.shape(), axis, total);
+  Index start = 0;
+  if (parts.size() > most_lazy_parts) {
+    Array result = allocate(first.device(), first.type(), shape);
+    std::vector<Slice> region = whole(shape);
+    for (const Array& part : parts) {
+      region[axis] = {std::exchange(start, start + part.size(axis)), part.size(axis)};
+      overwrite(result, region, part);
+    }
+    return result;
+  }
+  std::optional<Array> result;
+  for (const Array& part : parts) {
+    std::vector<AxisMap> axes = same_axes(shape.size());
+    axes[axis] =
+        AxisMap::from(axis, -std::exchange(start, start + part.size(axis)), 1, Border::zero);
+    const Array placed = view(part, shape, std::move(axes));
+    result = result ? overlay(*result, placed) : placed;
+  }
+  return *result;
+}
+
+}  // namespace kiln::ops

@@ -1,0 +1,26 @@
+// Operations that only move elements. Lists have one entry for each axis.
+#pragma once
+
+#include "graph/update.h"
+
+namespace kiln::ops {
+
+Array slice(const Array& x, std::span<const Slice> region);
+Array slice(const Array& x, int axis, const Slice& part);
+// `positions` is flattened, and takes the place of the axis.
+Array take(const Array& x, int axis, const Array& positions);
+// The elements in a line along `axis`, in an array of this rank.
+Array laid_along(const Array& x, int axis, int rank);
+
+Array flip(const Array& x, int axis);
+// Axis n of the result is axis order[n] of `x`.
+Array permute(const Array& x, const Indices& order);
+Array transpose(const Array& x);
+Array tile(const Array& x, const Indices& repeats);
+// Circular, towards higher positions.
+Array shift(const Array& x, const Indices& distances);
+Array pad(const Array& x, const Indices& before, const Indices& after, Border border);
+// The parts have one type, and differ in extent only along `axis`.
+Array join(std::span<const Array> parts, int axis);
+
+}  // namespace kiln::ops

@@ -1,0 +1,82 @@
+#include "ops/data/selection.h"
+
+#include "graph/evaluate.h"
+#include "ops/data/arrange.h"
+#include "ops/data/create.h"
+#include "ops/maths/maths.h"
+#include "ops/reduce/reduce.h"
+
+namespace kiln::ops {
+namespace {
+
+// Axes with a list are taken whole.
+std::vector<Slice> slices_of(const Shape& shape, std::span<const Selector> selectors) {
+  std::vector<Slice> region;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const auto* part = std::get_if<Slice>(&selectors[axis]);
+    region.push_back(part != nullptr ? *part : Slice{0, shape[axis]});
+  }
+  return region;
+}
+
+bool is_list(const Selector& selector) { return std::holds_alternative<Array>(selector); }
+
+}  // namespace
+
+Shape selected_shape(std::span<const Selector> selectors) {
+  Shape shape = Shape::filled(static_cast<int>(selectors.size()), 0);
+  std::ranges::transform(selectors, shape.begin(), [](const Selector& selector) {
+    return is_list(selector) ? std::get<Array>(selector).elements()
+                             : std::get<Slice>(selector).count;
+  });
+  return shape;
+}
+
+Array read_selected(const Array& x, std::span<const Selector> selectors) {
+  Array result = slice(x, slices_of(x.shape(), selectors));
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (is_list(selectors[axis])) result = take(result, axis, std::get<Array>(selectors[axis]));
+  }
+  return result;
+}
+
+void write_selected(Array& target, std::span<const Selector> selectors, const Array& values) {
+  if (std::ranges::none_of(selectors, is_list)) {
+    return overwrite(target, slices_of(target.shape(), selectors), values);
+  }
+  const Shape shape = selected_shape(selectors);
+  const Strides strides = dense_strides(target.shape());
+  const DType type = index_type(target.elements());
+  const auto number = [&](Index value) {
+    return constant(target.device(), Scalar::of_integer(value, type), {});
+  };
+  Array offsets = number(0);
+  for (int axis = 0; axis < target.rank(); ++axis) {
+    if (is_list(selectors[axis])) {
+      const Array positions = laid_along(std::get<Array>(selectors[axis]), axis, target.rank());
+      offsets = offsets + cast(positions, type) * number(strides[axis]);
+    } else if (target.size(axis) > 1) {
+      const auto& part = std::get<Slice>(selectors[axis]);
+      const Array steps =
+          coordinate(target.device(), type, shape, axis) * number(part.step * strides[axis]);
+      offsets = offsets + (steps + number(part.first * strides[axis]));
+    }
+  }
+  scatter(target, broadcast(offsets, shape), values);
+}
+
+Array nonzero_positions(const Array& x, DType type) {
+  const Index total = x.elements();
+  if (total == 0) return allocate(x.device(), type, {0});
+  const Array is_kept = reshape(cast(x, DType::b8), {total});
+  const Array ranks = cumulative(Combine::sum, cast(is_kept, index_type(total)), 0);
+  evaluate(ranks);
+  const auto count = static_cast<Index>(first_element(slice(ranks, 0, {total - 1, 1})).real);
+  Array positions = allocate(x.device(), type, {count});
+  if (count == 0) return positions;
+  const Array places = select(is_kept, ranks, scalar_like(ranks, 0)) - scalar_like(ranks, 1);
+  scatter(positions, places, iota(x.device(), type, {total}));
+  return positions;
+}
+
+}  // namespace kiln::ops

@@ -1,0 +1,21 @@
+// Reading and writing the elements picked by a slice or a list of positions on each axis.
+#pragma once
+
+#include <variant>
+
+#include "graph/update.h"
+
+namespace kiln::ops {
+
+// Lists are flattened and combine as an outer product. Their positions are inside the axis.
+using Selector = std::variant<Slice, Array>;
+
+Shape selected_shape(std::span<const Selector> selectors);
+Array read_selected(const Array& x, std::span<const Selector> selectors);
+// `values` has the target's type and stretches to the selected shape.
+void write_selected(Array& target, std::span<const Selector> selectors, const Array& values);
+
+// The ascending flat positions of the non-zero elements. It waits for their number.
+Array nonzero_positions(const Array& x, DType type);
+
+}  // namespace kiln::ops

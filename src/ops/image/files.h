@@ -1,0 +1,20 @@
+// Image files as arrays of height, width and channels (1, 3 or 4), with the top row first.
+#pragma once
+
+#include <filesystem>
+
+#include "graph/array.h"
+
+namespace kiln::ops {
+
+// Whether the libraries of every format open.
+bool has_image_libraries();
+
+// The format is told by the content, and the type is the file's. `prefer_grey` asks a format that
+// stores brightness apart from colour for that alone.
+Array read_image(Device& device, const std::filesystem::path& path, bool prefer_grey);
+
+// The format is told by the extension. A failed write leaves the file as it was.
+void write_image(const std::filesystem::path& path, const Array& image);
+
+}  // namespace kiln::ops

@@ -1,0 +1,130 @@
+#include <png.h>
+
+#include <cstring>
+#include <memory>
+
+#include "base/error.h"
+#include "base/library.h"
+#include "ops/image/codec.h"
+
+namespace kiln::ops {
+namespace {
+
+struct Libpng {
+  Library library = Library::require("libpng", {"libpng16.so.16"}, "Install libpng16-16");
+  KILN_IMPORT(png_create_read_struct);
+  KILN_IMPORT(png_create_write_struct);
+  KILN_IMPORT(png_create_info_struct);
+  KILN_IMPORT(png_destroy_read_struct);
+  KILN_IMPORT(png_destroy_write_struct);
+  KILN_IMPORT(png_set_read_fn);
+  KILN_IMPORT(png_set_write_fn);
+  KILN_IMPORT(png_get_io_ptr);
+  KILN_IMPORT(png_set_crc_action);
+  KILN_IMPORT(png_read_info);
+  KILN_IMPORT(png_set_expand);
+  KILN_IMPORT(png_set_gray_to_rgb);
+  KILN_IMPORT(png_set_swap);
+  KILN_IMPORT(png_set_interlace_handling);
+  KILN_IMPORT(png_read_update_info);
+  KILN_IMPORT(png_get_valid);
+  KILN_IMPORT(png_get_color_type);
+  KILN_IMPORT(png_get_image_width);
+  KILN_IMPORT(png_get_image_height);
+  KILN_IMPORT(png_get_channels);
+  KILN_IMPORT(png_get_bit_depth);
+  KILN_IMPORT(png_read_image);
+  KILN_IMPORT(png_read_end);
+  KILN_IMPORT(png_set_IHDR);
+  KILN_IMPORT(png_write_info);
+  KILN_IMPORT(png_write_row);
+  KILN_IMPORT(png_write_end);
+};
+
+const Libpng& libpng() {
+  static const Libpng* const instance = new Libpng;
+  return *instance;
+}
+
+[[noreturn]] void on_error(png_structp /*png*/, png_const_charp message) {
+  fail(Error::runtime, "libpng reports: {}", message);
+}
+
+// What libpng only warns of, such as an odd colour profile, leaves the samples as they are.
+void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+
+void read_bytes(png_structp png, png_bytep to, size_t count) {
+  auto& rest = *static_cast<std::string_view*>(libpng().png_get_io_ptr(png));
+  if (count > rest.size()) fail(Error::runtime, "the PNG data ends too soon");
+  std::memcpy(to, rest.data(), count);
+  rest.remove_prefix(count);
+}
+
+void write_bytes(png_structp png, png_bytep from, size_t count) {
+  static_cast<std::string*>(libpng().png_get_io_ptr(png))
+      ->append(reinterpret_cast<const char*>(from), count);
+}
+
+}  // namespace
+
+void open_png_library() { libpng(); }
+
+Picture decode_png(const std::string& file) {
+  const Libpng& api = libpng();
+  png_infop info = nullptr;
+  const auto destroy = [&](png_structp png) { api.png_destroy_read_struct(&png, &info, nullptr); };
+  const std::unique_ptr<png_struct, decltype(destroy)> owner(
+      api.png_create_read_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning), destroy);
+  png_structp png = owner.get();
+  info = api.png_create_info_struct(png);
+  if (info == nullptr) throw std::bad_alloc();
+  std::string_view rest = file;
+  api.png_set_read_fn(png, &rest, read_bytes);
+  api.png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+  api.png_read_info(png, info);
+  api.png_set_expand(png);
+  if ((api.png_get_color_type(png, info) & PNG_COLOR_MASK_ALPHA) != 0 ||
+      api.png_get_valid(png, info, PNG_INFO_tRNS) != 0) {
+    api.png_set_gray_to_rgb(png);
+  }
+  api.png_set_swap(png);
+  api.png_set_interlace_handling(png);
+  api.png_read_update_info(png, info);
+
+  Picture picture = {api.png_get_image_width(png, info), api.png_get_image_height(png, info),
+                     api.png_get_channels(png, info),
+                     api.png_get_bit_depth(png, info) == 16 ? DType::u16 : DType::u8};
+  picture.allocate();
+  std::vector<png_bytep> rows(picture.height);
+  for (size_t row = 0; row < rows.size(); ++row)
+    rows[row] = &picture.samples[row * picture.row_bytes()];
+  api.png_read_image(png, rows.data());
+  api.png_read_end(png, nullptr);
+  return picture;
+}
+
+std::string encode_png(const Picture& picture) {
+  const Libpng& api = libpng();
+  png_infop info = nullptr;
+  const auto destroy = [&](png_structp png) { api.png_destroy_write_struct(&png, &info); };
+  const std::unique_ptr<png_struct, decltype(destroy)> owner(
+      api.png_create_write_struct(PNG_LIBPNG_VER_STRING, nullptr, on_error, on_warning), destroy);
+  png_structp png = owner.get();
+  info = api.png_create_info_struct(png);
+  if (info == nullptr) throw std::bad_alloc();
+  std::string file;
+  api.png_set_write_fn(png, &file, write_bytes, [](png_structp /*png*/) {});
+  const int colour = picture.channels == 1   ? PNG_COLOR_TYPE_GRAY
+                     : picture.channels == 3 ? PNG_COLOR_TYPE_RGB
+                                             : PNG_COLOR_TYPE_RGBA;
+  api.png_set_IHDR(png, info, picture.width, picture.height, 8 * size_of(picture.type), colour,
+                   PNG_INTERLACE_NONE, PNG_COMPRESSION_TYPE_DEFAULT, PNG_FILTER_TYPE_DEFAULT);
+  api.png_write_info(png, info);
+  api.png_set_swap(png);
+  for (Index row = 0; row < picture.height; ++row)
+    api.png_write_row(png, &picture.samples[row * picture.row_bytes()]);
+  api.png_write_end(png, nullptr);
+  return file;
+}
+
+}  // namespace kiln::ops

@@ -1,0 +1,39 @@
+// Random arrays. Philox and Threefry are functions of a counter, so their arrays are lazy and fuse.
+#pragma once
+
+#include <mutex>
+#include <random>
+
+#include "graph/array.h"
+
+namespace kiln::ops {
+
+enum class Algorithm { philox, threefry, mersenne };
+
+// Uniform floats lie from 0 to 1, and uniform integers anywhere in their type. Normals are floats.
+enum class Distribution { uniform, normal };
+
+// Any thread may use an engine. Its stream is the same on every device.
+class RandomEngine {
+ public:
+  RandomEngine(Algorithm algorithm, uint64_t seed) : algorithm_(algorithm), seed_(seed) {}
+
+  Algorithm algorithm() const { return algorithm_; }
+  uint64_t seed() const { return seed_; }
+  void set_algorithm(Algorithm algorithm) { algorithm_ = algorithm; }
+  // Starts the stream again.
+  void set_seed(uint64_t seed);
+
+  Array draw(Device& device, Distribution distribution, DType type, const Shape& shape);
+
+ private:
+  Array draw_twisted(Device& device, Distribution distribution, DType type, const Shape& shape);
+
+  std::mutex mutex_;
+  std::atomic<Algorithm> algorithm_;
+  std::atomic<uint64_t> seed_;
+  uint64_t counter_ = 0;
+  std::unique_ptr<std::mt19937_64> twister_;
+};
+
+}  // namespace kiln::ops

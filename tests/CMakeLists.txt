@@ -1,0 +1,48 @@
+find_package(GTest REQUIRED)
+find_package(ZLIB REQUIRED)
+
+# Tests of the inside of the engine.
+file(GLOB engine_tests CONFIGURE_DEPENDS base/*.cpp ir/*.cpp device/*.cpp)
+find_path(KILN_CUDA_HEADERS cuda.h HINTS ENV CUDA_PATH ENV CUDA_HOME /usr/local/cuda
+          PATH_SUFFIXES include)
+if(NOT EXISTS ${KILN_CUDA_HEADERS}/nvrtc.h OR NOT EXISTS ${KILN_CUDA_HEADERS}/cublas_api.h)
+  message(STATUS "No CUDA toolkit, so Kiln's declarations are not compared with its headers")
+  list(FILTER engine_tests EXCLUDE REGEX "cuda_imports")
+endif()
+add_executable(engine_tests ${engine_tests})
+target_include_directories(engine_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+if(KILN_CUDA_HEADERS)
+  target_include_directories(engine_tests SYSTEM PRIVATE ${KILN_CUDA_HEADERS})
+endif()
+target_link_libraries(engine_tests PRIVATE kiln_engine GTest::gtest_main)
+add_test(NAME engine COMMAND engine_tests)
+
+# Tests through the public interface. Each is written once and runs in every configuration below.
+file(GLOB library_tests CONFIGURE_DEPENDS support/*.cpp graph/*.cpp ops/*.cpp api/*.cpp)
+add_executable(library_tests ${library_tests})
+target_include_directories(library_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
+target_link_libraries(library_tests PRIVATE kiln_workloads GTest::gtest ZLIB::ZLIB)
+if(NOT MSVC AND CMAKE_BUILD_TYPE STREQUAL "Release")
+  target_compile_options(engine_tests PRIVATE -O1)
+  target_compile_options(library_tests PRIVATE -O1)
+endif()
+
+function(kiln_test_configuration name)
+  add_test(NAME ${name} COMMAND library_tests)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77)
+endfunction()
+kiln_test_configuration(cpu KILN_BACKEND=cpu)
+kiln_test_configuration(cpu_specialized KILN_BACKEND=cpu KILN_SPECIALIZE=always KILN_THREADS=3)
+kiln_test_configuration(cpu_general KILN_BACKEND=cpu KILN_SPECIALIZE=never KILN_CPU_ISA=baseline)
+kiln_test_configuration(cpu_as_gpu KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu)
+kiln_test_configuration(cpu_as_gpu_specialized
+                        KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
+kiln_test_configuration(cuda KILN_BACKEND=cuda)
+kiln_test_configuration(cuda_specialized KILN_BACKEND=cuda KILN_SPECIALIZE=always)
+
+# Tests of the project as a user meets it: headers, layers, examples, settings and installation.
+find_package(Python3 REQUIRED COMPONENTS Interpreter)
+add_test(NAME project
+         COMMAND Python3::Interpreter -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/project)
+set_tests_properties(project PROPERTIES ENVIRONMENT
+  "KILN_BUILD=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${CMAKE_C_FLAGS}")

@@ -1,0 +1,32 @@
+#include "base/system.h"
+
+#include <gtest/gtest.h>
+
+#include "base/file.h"
+#include "support/temporary_folder.h"
+
+namespace kiln {
+namespace {
+
+void put(const std::filesystem::path& path, const char* content) {
+  create_directories(path.parent_path());
+  replace_file(path, content);
+}
+
+TEST(ProcessorQuota, TheTightestAncestorCounts) {
+  const TemporaryFolder root;
+  put(root.path() / "jobs/one/cpu.max", "max 100000\n");
+  EXPECT_EQ(processor_quota("0::/jobs/one\n", root.path()), std::nullopt);
+  put(root.path() / "jobs/cpu.max", "250000 100000\n");
+  EXPECT_EQ(processor_quota("0::/jobs/one\n", root.path()), 3);
+}
+
+TEST(ProcessorQuota, ReadsTheOlderHierarchy) {
+  const TemporaryFolder root;
+  put(root.path() / "cpu/cpu.cfs_quota_us", "50000\n");
+  put(root.path() / "cpu/cpu.cfs_period_us", "100000\n");
+  EXPECT_EQ(processor_quota("4:memory:/a\n3:cpu,cpuacct:/docker/abc\n", root.path()), 1);
+}
+
+}  // namespace
+}  // namespace kiln

@@ -1,0 +1,110 @@
+// Holds our declarations of NVIDIA's functions and constants to the toolkit's headers.
+#include <cublas_v2.h>
+#include <cuda.h>
+#include <gtest/gtest.h>
+#include <nvrtc.h>
+
+#include "device/cuda/imports.h"
+#include "device/device.h"
+
+namespace kiln::cuda {
+namespace {
+
+// How a value is passed: its size, whether it is a float, and the size of any number it points to.
+template <class T>
+std::string passing() {
+  using Target = std::remove_pointer_t<T>;
+  size_t target_size = 0;
+  if constexpr (std::is_pointer_v<T> && std::is_scalar_v<Target>) target_size = sizeof(Target);
+  return std::to_string(sizeof(T)) + (std::is_floating_point_v<T> ? "f>" : ">") +
+         std::to_string(target_size) + ' ';
+}
+
+template <class Result, class... Arguments>
+std::string convention(Result (* /*function*/)(Arguments...)) {
+  return (passing<Result>() + ... + passing<Arguments>());
+}
+
+template <class Theirs, class Ours>
+void expect_same(const Import<Ours>& ours, const char* symbol) {
+  EXPECT_STREQ(ours.name(), symbol);
+  EXPECT_EQ(convention(static_cast<Ours*>(nullptr)), convention(static_cast<Theirs*>(nullptr)))
+      << symbol;
+}
+
+// The headers' macros turn a function's name into that of its current symbol.
+#define SYMBOL(function) #function
+#define EXPECT_IMPORTS(ours, function) expect_same<decltype(function)>(ours, SYMBOL(function))
+
+TEST(CudaImports, DriverMatchesItsHeader) {
+  const Driver driver{nullptr};
+  EXPECT_IMPORTS(driver.init, cuInit);
+  EXPECT_IMPORTS(driver.version, cuDriverGetVersion);
+  EXPECT_IMPORTS(driver.error_name, cuGetErrorName);
+  EXPECT_IMPORTS(driver.error_text, cuGetErrorString);
+  EXPECT_IMPORTS(driver.device_count, cuDeviceGetCount);
+  EXPECT_IMPORTS(driver.device, cuDeviceGet);
+  EXPECT_IMPORTS(driver.device_name, cuDeviceGetName);
+  EXPECT_IMPORTS(driver.device_attribute, cuDeviceGetAttribute);
+  EXPECT_IMPORTS(driver.device_memory, cuDeviceTotalMem);
+  EXPECT_IMPORTS(driver.retain_context, cuDevicePrimaryCtxRetain);
+  EXPECT_IMPORTS(driver.set_context, cuCtxSetCurrent);
+  EXPECT_IMPORTS(driver.create_stream, cuStreamCreate);
+  EXPECT_IMPORTS(driver.wait_for_stream, cuStreamSynchronize);
+  EXPECT_IMPORTS(driver.allocate, cuMemAlloc);
+  EXPECT_IMPORTS(driver.release, cuMemFree);
+  EXPECT_IMPORTS(driver.upload, cuMemcpyHtoDAsync);
+  EXPECT_IMPORTS(driver.download, cuMemcpyDtoHAsync);
+  EXPECT_IMPORTS(driver.copy, cuMemcpyDtoDAsync);
+  EXPECT_IMPORTS(driver.load_module, cuModuleLoadData);
+  EXPECT_IMPORTS(driver.find_function, cuModuleGetFunction);
+  EXPECT_IMPORTS(driver.launch, cuLaunchKernel);
+  EXPECT_EQ(Driver::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(Driver::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
+  EXPECT_EQ(Driver::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
+  EXPECT_EQ(Driver::default_stream_flags, CU_STREAM_DEFAULT);
+}
+
+TEST(CudaImports, NvrtcMatchesItsHeader) {
+  const Nvrtc nvrtc{nullptr};
+  EXPECT_IMPORTS(nvrtc.version, nvrtcVersion);
+  EXPECT_IMPORTS(nvrtc.error_text, nvrtcGetErrorString);
+  EXPECT_IMPORTS(nvrtc.create, nvrtcCreateProgram);
+  EXPECT_IMPORTS(nvrtc.destroy, nvrtcDestroyProgram);
+  EXPECT_IMPORTS(nvrtc.compile, nvrtcCompileProgram);
+  EXPECT_IMPORTS(nvrtc.log_size, nvrtcGetProgramLogSize);
+  EXPECT_IMPORTS(nvrtc.log, nvrtcGetProgramLog);
+  EXPECT_IMPORTS(nvrtc.ptx_size, nvrtcGetPTXSize);
+  EXPECT_IMPORTS(nvrtc.ptx, nvrtcGetPTX);
+  EXPECT_IMPORTS(nvrtc.cubin_size, nvrtcGetCUBINSize);
+  EXPECT_IMPORTS(nvrtc.cubin, nvrtcGetCUBIN);
+  EXPECT_IMPORTS(nvrtc.target_count, nvrtcGetNumSupportedArchs);
+  EXPECT_IMPORTS(nvrtc.targets, nvrtcGetSupportedArchs);
+}
+
+TEST(CudaImports, CublasMatchesItsHeader) {
+  const Cublas cublas{nullptr};
+  EXPECT_IMPORTS(cublas.create, cublasCreate);
+  EXPECT_IMPORTS(cublas.set_stream, cublasSetStream);
+  using Gemm = cublasStatus_t(cublasHandle_t, cublasOperation_t, cublasOperation_t, int, int, int,
+                              const void*, const void*, cudaDataType, int, long long, const void*,
+                              cudaDataType, int, long long, const void*, void*, cudaDataType, int,
+                              long long, int, cublasComputeType_t, cublasGemmAlgo_t);
+  // The function is overloaded, so the cast both picks it and proves its type.
+  expect_same<std::remove_pointer_t<decltype(static_cast<Gemm*>(cublasGemmStridedBatchedEx))>>(
+      cublas.gemm, SYMBOL(cublasGemmStridedBatchedEx));
+  EXPECT_EQ(Cublas::f16, CUDA_R_16F);
+  EXPECT_EQ(Cublas::f32, CUDA_R_32F);
+  EXPECT_EQ(Cublas::f64, CUDA_R_64F);
+  EXPECT_EQ(Cublas::c32, CUDA_C_32F);
+  EXPECT_EQ(Cublas::c64, CUDA_C_64F);
+  EXPECT_EQ(Cublas::compute_f32, CUBLAS_COMPUTE_32F);
+  EXPECT_EQ(Cublas::compute_f64, CUBLAS_COMPUTE_64F);
+  EXPECT_EQ(Cublas::default_algorithm, CUBLAS_GEMM_DEFAULT);
+  EXPECT_EQ(static_cast<int>(MatrixForm::plain), CUBLAS_OP_N);
+  EXPECT_EQ(static_cast<int>(MatrixForm::transposed), CUBLAS_OP_T);
+  EXPECT_EQ(static_cast<int>(MatrixForm::adjoint), CUBLAS_OP_C);
+}
+
+}  // namespace
+}  // namespace kiln::cuda

@@ -1,0 +1,91 @@
+// Where NVRTC is installed, generated kernels must compile, which needs no GPU.
+#include <gtest/gtest.h>
+
+#include "base/error.h"
+#include "device/cuda/compiler.h"
+#include "device/cuda/source.h"
+#include "graph/evaluate.h"
+#include "ops/data/arrange.h"
+#include "ops/maths/maths.h"
+#include "ops/random/random.h"
+#include "ops/reduce/reduce.h"
+
+namespace kiln {
+namespace {
+
+using namespace ops;
+
+// Compiles each kernel for a GPU, and runs nothing.
+class CompilingDevice final : public Device {
+ public:
+  CompilingDevice() : Device({.style = Style::threads, .memory = size_t{1} << 40}) {}
+
+  void upload(Address /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
+  void download(void* /*to*/, Address /*from*/, size_t /*bytes*/) override {}
+  void copy(Address /*to*/, Address /*from*/, size_t /*bytes*/) override {}
+  void wait() override {}
+
+  std::string last_source;
+
+ private:
+  void* allocate(size_t /*bytes*/) override { return this; }
+  void release(void* /*memory*/) noexcept override {}
+  void run(const Launch& /*launch*/) override {}
+  bool run(const Gemm& /*gemm*/) override { return false; }
+
+  std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    last_source = cuda::source_of(kernel);
+    EXPECT_TRUE(compiler_.compile(last_source, 80).starts_with("\177ELF"));
+    return std::make_unique<Program>();
+  }
+
+  cuda::Compiler compiler_{13000};
+};
+
+class CudaSource : public testing::Test {
+ protected:
+  void SetUp() override {
+    try {
+      // Cached plans refer to their device, so like a real one it is never destroyed.
+      static auto* const shared = new CompilingDevice;
+      device = shared;
+    } catch (const Failure& failure) {
+      GTEST_SKIP() << failure.what();
+    }
+  }
+
+  Array input(DType type, const Shape& shape) const { return allocate(*device, type, shape); }
+
+  CompilingDevice* device = nullptr;
+};
+
+TEST_F(CudaSource, EveryTypeCompilesInEverySchedule) {
+  RandomEngine engine(Algorithm::philox, 0);
+  for (int number = 0; number < dtype_count; ++number) {
+    const auto type = static_cast<DType>(number);
+    const Array x = input(type, {512, 512});
+    const Array y = engine.draw(*device, Distribution::uniform, type, x.shape());
+    const uint64_t before = device->compilations();
+    evaluate(cast(pow(x, y) / maximum(x, y), DType::s16));
+    evaluate(transpose(x));
+    evaluate(std::array{sum(x, every_axis), locate(Extreme::least, x, 1, DType::u32).position});
+    evaluate(cumulative(Combine::sum, x, 0));
+    EXPECT_GE(device->compilations(), before + 4);
+  }
+}
+
+TEST_F(CudaSource, AnAlignedStencilLoadsEachRunOnce) {
+  const Array u = input(DType::f32, {1024, 1024});
+  evaluate(u + shift(u, {1, 0}) + shift(u, {-1, 0}) + shift(u, {0, 1}) + shift(u, {0, -1}));
+  const auto occurrences = [&](std::string_view word) {
+    int found = 0;
+    for (size_t at = 0; (at = device->last_source.find(word, at + 1)) != std::string::npos;)
+      ++found;
+    return found;
+  };
+  EXPECT_EQ(occurrences("(const Wide<f32, 4>*)&m0["), 3);
+  EXPECT_EQ(occurrences("= m0["), 2);
+}
+
+}  // namespace
+}  // namespace kiln

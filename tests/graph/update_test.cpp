@@ -1,0 +1,102 @@
+#include <kiln/statistics.h>
+
+#include <thread>
+
+#include "support/naive.h"
+
+namespace {
+
+using af::array;
+using af::seq;
+using af::span;
+using naive::holds;
+
+array counting(dim_t rows, dim_t columns = 1) {
+  array result = af::iota({rows, columns});
+  return af::eval(result);
+}
+
+size_t extra_peak(const std::function<void()>& call) {
+  kiln::reset_peak_bytes();
+  const size_t before = kiln::statistics().bytes_in_use;
+  call();
+  return kiln::statistics().peak_bytes - before;
+}
+
+TEST(Update, WritingColumnsNeverCopiesTheArray) {
+  array a = counting(1000, 100);
+  const array first = a.col(0);
+  const array total = af::sum(a, 1);
+  const auto write = [&] {
+    for (int column = 1; column < 100; ++column) a.col(column) = a.col(column - 1) + 1;
+    a.col(0) += 5;
+    a(3) = a(4) * 2;
+    a.row(7) = a.row(8);
+  };
+  EXPECT_LT(extra_peak(write), a.bytes() / 10);
+  EXPECT_TRUE(holds(a(seq(2, 7), 0), {7, 18, 9, 10, 11, 13}));
+  EXPECT_TRUE(holds(a(0, 99), {99}));
+  EXPECT_TRUE(holds(first(seq(3)), {0, 1, 2}));
+  EXPECT_TRUE(holds(total(0), {4950000}));
+}
+
+TEST(Update, OverlappingSourceIsReadFirst) {
+  array a = counting(6);
+  a(seq(1, 5)) = a(seq(0, 4));
+  EXPECT_TRUE(holds(a, {0, 0, 1, 2, 3, 4}));
+  array b = counting(50000);
+  b(seq(af::end, 0, -1)) = b;
+  EXPECT_TRUE(holds(b(seq(0, 49999, 49999)), {49999, 0}));
+}
+
+TEST(Update, CopiesViewsAndPendingResultsKeepTheirValues) {
+  for (const dim_t size : {4, 20000}) {
+    array a = counting(size);
+    const array same = a;  // NOLINT(performance-unnecessary-copy-initialization)
+    const array copied = a.copy();
+    const array doubled = a * 2;
+    array view = a(seq(1, 2));
+    a(1) = -1;
+    view(1) = -2;
+    EXPECT_TRUE(holds(a(seq(3)), {0, -1, 2}));
+    EXPECT_TRUE(holds(same(seq(3)), {0, 1, 2}));
+    EXPECT_TRUE(holds(copied(seq(3)), {0, 1, 2}));
+    EXPECT_TRUE(holds(doubled(seq(3)), {0, 2, 4}));
+    EXPECT_TRUE(holds(view, {1, -2}));
+  }
+}
+
+TEST(Update, AFailedAssignmentChangesNothing) {
+  array a = counting(2, 3);
+  EXPECT_TRUE(
+      naive::refuses([&] { a(seq(4)) = counting(3); }, AF_ERR_SIZE, {"[4 1 1 1]", "f32[3 1 1 1]"}));
+  EXPECT_TRUE(naive::matches(a, {{2, 3}, {0, 1, 2, 3, 4, 5}}));
+}
+
+TEST(Update, ChainedIndexingLeaksNothing) {
+  array a = counting(16, 16);
+  const size_t before = kiln::statistics().bytes_in_use;
+  for (int turn = 0; turn < 2000; ++turn) {
+    const array part = a.rows(2, 9).cols(1, 4);
+    a.col(0) = a.col(1);
+  }
+  EXPECT_EQ(kiln::statistics().bytes_in_use, before);
+}
+
+TEST(Update, ThreadsShareLazyArraysAndWriteTheirOwn) {
+  const array shared = af::sqrt(counting(30000) * counting(30000));
+  std::vector<std::jthread> threads;
+  threads.reserve(4);
+  for (int number = 0; number < 4; ++number) {
+    threads.emplace_back([&shared, number] {
+      for (int turn = 0; turn < 20; ++turn) {
+        array own = shared;
+        own(0) = number;
+        EXPECT_TRUE(holds(own(seq(3)), {static_cast<double>(number), 1, 2}));
+        EXPECT_EQ(af::min<float>(shared + turn), turn);
+      }
+    });
+  }
+}
+
+}  // namespace

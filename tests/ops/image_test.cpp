@@ -1,0 +1,121 @@
+#include <zlib.h>
+
+#include <fstream>
+#include <sstream>
+
+#include "support/naive.h"
+#include "support/temporary_folder.h"
+
+namespace {
+
+using af::array;
+using naive::holds;
+using naive::refuses;
+using namespace std::string_literals;
+
+std::string big_endian(uLong value) {
+  return {static_cast<char>(value >> 24), static_cast<char>(value >> 16),
+          static_cast<char>(value >> 8), static_cast<char>(value)};
+}
+
+std::string chunk(const std::string& name, const std::string& data) {
+  const std::string body = name + data;
+  return big_endian(data.size()) + body +
+         big_endian(crc32(0, reinterpret_cast<const Bytef*>(body.data()), body.size()));
+}
+
+// A PNG file made by its specification, without libpng. Each row starts with a filter byte.
+std::string png(unsigned width, unsigned height, char depth, char colour, const std::string& rows,
+                const std::string& extra = "") {
+  uLong size = compressBound(rows.size());
+  std::string packed(size, '\0');
+  compress(reinterpret_cast<Bytef*>(packed.data()), &size,
+           reinterpret_cast<const Bytef*>(rows.data()), rows.size());
+  return "\x89PNG\r\n\x1a\n" +
+         chunk("IHDR", big_endian(width) + big_endian(height) + depth + colour + "\0\0\0"s) +
+         extra + chunk("IDAT", packed.substr(0, size)) + chunk("IEND", "");
+}
+
+class Image : public testing::Test {
+ protected:
+  const char* file_with(const std::string& content) {
+    std::ofstream(path, std::ios::binary) << content;
+    return path.c_str();
+  }
+
+  static std::string content_of(const std::string& file) {
+    std::ostringstream content;
+    content << std::ifstream(file, std::ios::binary).rdbuf();
+    return content.str();
+  }
+
+  TemporaryFolder folder;
+  std::string path = folder / "pictüre 1.png";
+};
+
+TEST_F(Image, ColourComesAsPlanesWithTheTopRowFirst) {
+  const char* file = file_with(png(2, 2, 8, 2, "\0\1\2\3\4\5\6\0\7\10\11\12\13\14"s));
+  EXPECT_TRUE(naive::matches(af::loadImage(file, true),
+                             {{2, 2, 3}, {1, 7, 4, 10, 2, 8, 5, 11, 3, 9, 6, 12}}));
+  EXPECT_TRUE(holds(af::loadImage(file)(0), {0.2989 + 2 * 0.5870 + 3 * 0.1140}, 1e-6));
+}
+
+TEST_F(Image, GreyPaletteAlphaAndDeepFilesKeepTheirValues) {
+  EXPECT_TRUE(holds(
+      af::loadImage(file_with(png(1, 1, 16, 0, "\0\1\2"s, chunk("gAMA", big_endian(20000)))), true),
+      {258, 258, 258}));
+  EXPECT_TRUE(
+      holds(af::loadImage(file_with(png(1, 1, 8, 3, "\0\1"s, chunk("PLTE", "\1\2\3\4\5\6"))), true),
+            {4, 5, 6}));
+  EXPECT_TRUE(holds(af::loadImage(file_with(png(1, 1, 8, 4, "\0\11\12"s)), true), {9, 9, 9, 10}));
+}
+
+TEST_F(Image, SavingScalesByTheLargestSample) {
+  const auto saved = [&](const array& image) {
+    af::saveImage(path.c_str(), image);
+    return af::loadImage(path.c_str());
+  };
+  EXPECT_TRUE(holds(saved(array{0.0, 0.5, 1.0}), {0, 127, 255}));
+  EXPECT_TRUE(holds(saved(array{-4, 3, 200}), {0, 3, 200}));
+  EXPECT_TRUE(holds(saved(array{257.F, 65535.F}), {1, 255}));
+}
+
+TEST_F(Image, NativeFilesRoundTrip) {
+  for (const af::dtype type : {u8, u16}) {
+    const array image = af::randu(37, 50, 4, type);
+    af::saveImageNative(path.c_str(), image);
+    EXPECT_EQ(af::loadImageNative(path.c_str()).type(), type);
+    EXPECT_TRUE(af::allTrue<bool>(af::loadImageNative(path.c_str()) == image));
+  }
+}
+
+TEST_F(Image, JpegIsCloseAndItsDamageIsAnError) {
+  const std::string file = folder / "photo.JPG";
+  const array image = af::range(af::dim4(60, 80, 3), 0) + af::range(af::dim4(60, 80, 3), 1) +
+                      50 * af::range(af::dim4(1, 1, 3), 2);
+  af::saveImage(file.c_str(), image);
+  EXPECT_LE(af::max<float>(af::abs(af::loadImage(file.c_str(), true) - image)), 4);
+  const std::string whole = content_of(file);
+  EXPECT_TRUE(refuses([&] { af::loadImage(file_with(whole.substr(0, whole.size() - 200))); },
+                      AF_ERR_RUNTIME, {path}));
+}
+
+TEST_F(Image, BadFilesAreNamed) {
+  const std::string good = png(2, 1, 8, 0, "\0\1\2"s);
+  EXPECT_TRUE(
+      refuses([&] { af::loadImage(path.c_str()); }, AF_ERR_RUNTIME, {path, "No such file"}));
+  EXPECT_TRUE(refuses([&] { af::loadImage(file_with("text")); }, AF_ERR_NOT_SUPPORTED, {path}));
+  EXPECT_TRUE(refuses([&] { af::loadImage(file_with(good.substr(0, 45))); }, AF_ERR_RUNTIME,
+                      {"ends too soon"}));
+  EXPECT_TRUE(refuses([&] { af::loadImage(file_with(png(900000, 900000, 8, 0, "\0"s))); },
+                      AF_ERR_SIZE, {"900000"}));
+}
+
+TEST_F(Image, ARefusedSaveKeepsTheOldFile) {
+  file_with("old");
+  EXPECT_TRUE(refuses([&] { af::saveImage(path.c_str(), af::randu(4, 4, 2)); }, AF_ERR_SIZE,
+                      {"[4 4 2 1]"}));
+  EXPECT_EQ(content_of(path), "old");
+}
+
+}  // namespace

@@ -1,0 +1,114 @@
+// Matrix products, transposes and convolution.
+#include "support/naive.h"
+
+namespace {
+
+using af::array;
+using naive::At;
+using naive::holds;
+using naive::matches;
+using naive::to_device;
+
+naive::Array product(const naive::Array& a, const naive::Array& b) {
+  const af::dim4 dims(a.dims[0], b.dims[1], std::max(a.dims[2], b.dims[2]),
+                      std::max(a.dims[3], b.dims[3]));
+  return naive::generate(dims, [&](const At& at) {
+    double total = 0;
+    for (dim_t k = 0; k < a.dims[1]; ++k)
+      total += a[{at[0], k, at[2], at[3]}] * b[{k, at[1], at[2], at[3]}];
+    return total;
+  });
+}
+
+naive::Array transposed(const naive::Array& x) {
+  return naive::generate({x.dims[1], x.dims[0], x.dims[2], x.dims[3]}, [&](const At& at) {
+    return x[{at[1], at[0], at[2], at[3]}];
+  });
+}
+
+TEST(Matmul, BatchesStretchInEveryForm) {
+  std::mt19937 random(1);
+  const std::pair<af::dim4, af::dim4> cases[] = {{{5, 7}, {7, 3}},
+                                                 {{1, 40}, {40, 1}},
+                                                 {{4, 3, 2, 3}, {3, 5}},
+                                                 {{4, 3, 2, 1}, {3, 5, 1, 3}},
+                                                 {{70, 90, 1, 2}, {90, 33, 1, 2}}};
+  for (const auto& [left, right] : cases) {
+    const naive::Array a = naive::whole_numbers(left, -3, 3, random);
+    const naive::Array b = naive::whole_numbers(right, -3, 3, random);
+    for (const af::dtype type : {f16, f32, f64}) {
+      EXPECT_TRUE(matches(af::matmul(to_device(a, type), to_device(b, type)), product(a, b)));
+      EXPECT_TRUE(
+          matches(af::matmulTT(to_device(transposed(a), type), to_device(transposed(b), type)),
+                  product(a, b)));
+    }
+  }
+}
+
+TEST(Matmul, ReadsAStridedRow) {
+  const array a(af::dim4(2, 2), {1.F, 2.F, 3.F, 4.F});
+  const array whole = af::iota({3, 2}) + 1;
+  whole.eval();
+  EXPECT_TRUE(holds(af::matmulTT(a, whole.row(1)), {12, 26}));
+  EXPECT_TRUE(holds(af::matmulNT(a, whole.row(1)), {17, 24}));
+}
+
+TEST(Matmul, TakesMoreBatchesThanAGridHasRows) {
+  const array result = af::matmul(af::constant(1, 2, 3), af::constant(2, 3, 1, 300, 300));
+  EXPECT_EQ(af::count<int>(result == 6), 180000);
+}
+
+TEST(Matmul, ConjugatesForTheAdjoint) {
+  for (const af::dtype type : {c32, c64}) {
+    const array z = af::constant(af::cdouble(1, 2), 3, type);
+    EXPECT_EQ(af::sum<af::cdouble>(af::matmul(z, z, AF_MAT_CTRANS)), af::cdouble(15, 0));
+    EXPECT_EQ(af::sum<af::cdouble>(af::matmulTN(z, z)), af::cdouble(-9, 12));
+  }
+}
+
+TEST(Transpose, TilesCoverRaggedEdgesForEveryType) {
+  std::mt19937 random(2);
+  const naive::Array x = naive::whole_numbers({150, 131, 2}, 0, 100, random);
+  for (const af::dtype type : naive::real_types)
+    EXPECT_TRUE(matches(to_device(x, type).T(), transposed(x)));
+  const array z = af::complex(to_device(x, f64), 1).H();
+  const array truths = (to_device(x, f32) > 50).T();
+  af::eval(z, truths);
+  EXPECT_TRUE(matches(af::real(z) * -af::imag(z), transposed(x)));
+  EXPECT_TRUE(af::allTrue<bool>(truths == (af::real(z) > 50)));
+}
+
+TEST(Convolve, MatchesTheDefinition) {
+  std::mt19937 random(3);
+  const std::pair<af::dim4, af::dim4> cases[] = {{{9, 8}, {3, 3}},
+                                                 {{260, 70, 2}, {5, 5}},
+                                                 {{31, 20}, {4, 2, 3}},
+                                                 {{6, 5}, {9, 11}},
+                                                 {{150, 140}, {12, 9}}};
+  for (const auto& [signal_dims, filter_dims] : cases) {
+    const naive::Array signal = naive::whole_numbers(signal_dims, -5, 5, random);
+    const naive::Array filter = naive::whole_numbers(filter_dims, -5, 5, random);
+    for (const bool expands : {false, true}) {
+      af::dim4 dims(1, 1, std::max(signal.dims[2], filter.dims[2]));
+      for (const unsigned dim : {0, 1})
+        dims[dim] = signal.dims[dim] + (expands ? filter.dims[dim] - 1 : 0);
+      const naive::Array wanted = naive::generate(dims, [&](const At& at) {
+        double total = 0;
+        naive::for_each({filter.dims[0], filter.dims[1]}, [&](const At& tap) {
+          const dim_t i = at[0] - tap[0] + (expands ? 0 : filter.dims[0] / 2);
+          const dim_t j = at[1] - tap[1] + (expands ? 0 : filter.dims[1] / 2);
+          if (i < 0 || j < 0 || i >= signal.dims[0] || j >= signal.dims[1]) return;
+          total += signal[{i, j, at[2], 0}] * filter[{tap[0], tap[1], at[2], 0}];
+        });
+        return total;
+      });
+      for (const af::dtype type : {f32, s64}) {
+        EXPECT_TRUE(matches(af::convolve2(to_device(signal, type), to_device(filter, f32),
+                                          expands ? AF_CONV_EXPAND : AF_CONV_DEFAULT),
+                            wanted));
+      }
+    }
+  }
+}
+
+}  // namespace

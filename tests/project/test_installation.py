@@ -1,0 +1,96 @@
+import os
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+from support import BUILD, FLAGS, ROOT, run
+
+STRICT = ["-Wall", "-Wextra", "-pedantic", "-Werror", *FLAGS]
+
+C_PROGRAM = """
+#include <arrayfire.h>
+#include <stdio.h>
+int main(void) {
+  const dim_t dims[] = {4};
+  af_array x = 0;
+  double real = 0;
+  if (af_range(&x, 1, dims, 0, f32) || af_sum_all(&real, 0, x) || af_release_array(x)) return 1;
+  printf("%g", real);
+  return 0;
+}
+"""
+
+# Its static array is made before main and used after it.
+CPP_PROGRAM = """
+#include <arrayfire.h>
+#include <cstdio>
+using namespace af;
+static struct Late {
+  array x = range(4);
+  ~Late() { std::printf("%g", sum<float>(x(seq(1, end)) + 0 * randu(3))); }
+} late;
+int main() { af_print(late.x(0)) }
+"""
+
+
+class Installation(unittest.TestCase):
+    @classmethod
+    def setUpClass(cls):
+        cls.prefix = Path(cls.enterClassContext(tempfile.TemporaryDirectory(prefix="kiln here ")))
+        result = run("cmake", "--install", BUILD, "--prefix", cls.prefix)
+        assert result.returncode == 0, result.stderr
+
+    def build_and_run(self, compiler, standard, name, source):
+        (self.prefix / name).write_text(source)
+        library = self.prefix / "lib"
+        program = self.prefix / "program"
+        command = [
+            os.environ[compiler],
+            standard,
+            *STRICT,
+            f"-I{self.prefix}/include",
+            self.prefix / name,
+        ]
+        result = run(*command, f"-L{library}", f"-Wl,-rpath,{library}", "-laf", "-o", program)
+        self.assertEqual(result.returncode, 0, result.stderr)
+        return run(program).stdout
+
+    def test_a_c_program_runs(self):
+        self.assertEqual(self.build_and_run("CC", "-std=c99", "main.c", C_PROGRAM), "6")
+
+    def test_a_cpp11_program_runs(self):
+        output = self.build_and_run("CXX", "-std=c++11", "main.cpp", CPP_PROGRAM)
+        self.assertEqual(output, "late.x(0)\n[1 1 1 1]\n    0.0000 \n6")
+
+    def test_the_command_finds_its_library(self):
+        self.assertIn("(CPU, ", run(self.prefix / "bin/kiln", "info").stdout)
+
+    def test_each_header_stands_alone(self):
+        headers = sorted((ROOT / "include").rglob("*.h*"))
+        for compiler, language, standard in (("CC", "c", "c99"), ("CXX", "c++", "c++11")):
+            for header in headers:
+                flags = [
+                    f"-std={standard}",
+                    "-Wall",
+                    "-Wextra",
+                    "-Werror",
+                    f"-I{ROOT}/include",
+                    "-fsyntax-only",
+                ]
+                result = run(
+                    os.environ[compiler], *flags, "-include", header, "-x", language, os.devnull
+                )
+                self.assertEqual(result.returncode, 0, result.stderr)
+
+    def test_every_declared_c_function_is_exported(self):
+        headers = "".join(path.read_text() for path in (ROOT / "include").rglob("*.h"))
+        declared = set(re.findall(r"^AFAPI [\w *]+ ((?:af|kiln)_\w+)\(", headers, re.MULTILINE))
+        symbols = run("nm", "-D", "--defined-only", self.prefix / "lib/libaf.so").stdout
+        self.assertEqual(declared, set(re.findall(r" T ((?:af|kiln)_\w+)", symbols)))
+
+    @unittest.skipIf(FLAGS, "sanitizers bring their own libraries")
+    def test_the_library_needs_only_the_runtimes(self):
+        section = run("readelf", "-d", self.prefix / "lib/libaf.so").stdout
+        for needed in re.findall(r"NEEDED.*\[(.+)\]", section):
+            self.assertRegex(needed, r"^(libstdc\+\+|libm|libgcc_s|libc|ld-linux.*)\.so")

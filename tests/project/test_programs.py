@@ -1,0 +1,97 @@
+"""The examples, and the settings that only a new process can show."""
+
+import array
+import math
+import os
+import re
+import tempfile
+import unittest
+from pathlib import Path
+
+from support import BUILD, run, working_backends
+
+MEASURE = BUILD / "bin/measure"
+
+
+class Examples(unittest.TestCase):
+    def setUp(self):
+        self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
+
+    def figures(self, pattern, name, *arguments):
+        """The last figure that the example prints, on each back end."""
+        found = []
+        for backend in working_backends():
+            result = run(BUILD / "bin" / name, *arguments, KILN_BACKEND=backend)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            found.append(float(re.findall(pattern, result.stdout)[-1]))
+        self.assertLess(max(found) - min(found), 0.01 * max(found))
+        return found
+
+    def test_wave_draws_a_picture_that_more_colours_fit_better(self):
+        picture = self.folder / "wave.png"
+        self.assertGreater(self.figures(r"energy (\S+)", "wave", picture)[0], 0)
+        few, many = (
+            self.figures(r"error (\S+)", "kmeans", picture, self.folder / "out.png", colours)[0]
+            for colours in ("2", "16")
+        )
+        self.assertLess(many, few / 2)
+
+    def test_the_classifier_learns(self):
+        self.assertGreater(
+            min(
+                self.figures(
+                    r"accuracy (\S+)%", "fashion", "/usr/share/datasets/fashion-mnist", "1"
+                )
+            ),
+            82,
+        )
+
+    def test_missing_input_is_named(self):
+        for name in ("kmeans", "fashion"):
+            result = run(BUILD / "bin" / name, self.folder / "absent")
+            self.assertEqual(result.returncode, 1)
+            self.assertIn(str(self.folder / "absent"), result.stderr)
+
+
+class Settings(unittest.TestCase):
+    def test_each_debug_level_adds_to_the_last(self):
+        signs = [
+            r"launched split_sum .* bytes, .* ms",
+            "because it is the first half",
+            r"f32 = mul v\d+",
+            "script:",
+        ]
+        for level in range(5):
+            log = run(
+                MEASURE, "distance", "3000000", KILN_DEBUG=str(level), KILN_BACKEND="cpu"
+            ).stderr
+            self.assertEqual(
+                [bool(re.search(sign, log)) for sign in signs], [n < level for n in range(4)]
+            )
+
+    def test_a_bad_setting_is_named(self):
+        for name in ("KILN_THREADS", "KILN_BACKEND", "KILN_DEBUG"):
+            result = run(MEASURE, "triad", "10", **{name: "lots"})
+            self.assertEqual(result.returncode, 1)
+            self.assertIn(f'{name} is "lots"', result.stderr)
+
+    def test_threads_follow_affinity_unless_set(self):
+        info = ["taskset", "-c", str(min(os.sched_getaffinity(0))), BUILD / "bin/kiln", "info"]
+        self.assertIn(", 1 thread\n", run(*info).stdout)
+        self.assertIn(", 5 threads\n", run(*info, KILN_THREADS="5").stdout)
+
+    def test_sums_do_not_depend_on_threads_or_instruction_set(self):
+        results = set()
+        with tempfile.TemporaryDirectory() as folder:
+            for index in (0, 1):
+                values = array.array("f", (math.sin(n + index) for n in range(500_000)))
+                Path(folder, f"input{index}").write_bytes(values.tobytes())
+            for settings in (
+                {"KILN_THREADS": "1"},
+                {"KILN_THREADS": "7"},
+                {"KILN_CPU_ISA": "baseline"},
+            ):
+                run(MEASURE, "distance", "500000", folder, KILN_BACKEND="cpu", **settings)
+                results.add(Path(folder, "output0").read_bytes())
+                Path(folder, "output0").unlink()
+        self.assertEqual(len(results), 1)
