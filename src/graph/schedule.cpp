@@ -13,7 +13,9 @@ using ir::none;
 using ir::Value;
 
 constexpr int thread_lanes = 256;
+// The interpreter pays for each instruction once in a block, but needs groups enough to share out.
 constexpr int block_lanes = 1024;
+constexpr int long_block_lanes = 4096;
 // Below this many elements a kernel is over before its quality matters.
 constexpr Index least_specialized = 1 << 14;
 // A shorter run of neighbouring elements is not worth a block of its own.
@@ -108,7 +110,10 @@ class Scheduler {
   }
 
   void choose_lanes() {
-    lanes_ = tiles_ ? tiles_->lanes : has_threads_ ? thread_lanes : block_lanes;
+    lanes_ = has_threads_                            ? thread_lanes
+             : rows_ >= Index{16} * long_block_lanes ? long_block_lanes
+                                                     : block_lanes;
+    if (tiles_) lanes_ = tiles_->lanes;
     if (is_scan_ || tiles_) return;
     gait_.is_unrolled = options_.is_specialized && unrolls(length_, group_.code);
     const double code = group_.code * static_cast<double>(gait_.is_unrolled ? length_ : 1);
@@ -135,7 +140,8 @@ class Scheduler {
     } else if (wants_distance(length_)) {
       gait_ = {.team = group_.shared_distance, .width = ir::max_width, .is_packed = false};
     } else if (!has_threads_) {
-      gait_.team = power_of_two(length_, 128, block_lanes);
+      gait_.team =
+          power_of_two(length_, 128, length_ >= long_block_lanes ? 2 * block_lanes : block_lanes);
     } else if (!options_.is_specialized) {
       gait_.team = power_of_two(length_, 32, thread_lanes);
     } else {

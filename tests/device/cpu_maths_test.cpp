@@ -65,7 +65,7 @@ void check_bounds(DType type) {
   const std::vector<T> in = arguments<T, Bits>();
   const auto computed = [&](const Routines& set, Op op) {
     std::vector<T> out(in.size());
-    const Source source = {in.data(), chunk};
+    const Source source = {in.data()};
     set.arithmetic(op, type, type).on_lanes(out.data(), &source, static_cast<int>(in.size()));
     return out;
   };

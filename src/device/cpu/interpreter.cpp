@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "device/cpu/linear.h"
+#include "device/cpu/lookahead.h"
 
 namespace kiln::cpu {
 namespace {
@@ -13,7 +14,9 @@ using ir::Op;
 
 constexpr size_t cache_line = 64;
 // Output is written past the caches when a launch moves more than they are likely to hold.
-constexpr Index streaming_bytes = Index{48} << 20;
+constexpr Index streaming_bytes = Index{32} << 20;
+constexpr Index cached_bytes = Index{2} << 20;
+constexpr int piece = 4 * chunk;
 
 // Where a register's lanes are.
 enum class Place : uint8_t {
@@ -26,6 +29,7 @@ enum class Place : uint8_t {
 struct Register {
   Linear linear;
   const std::byte* lanes = nullptr;
+  const std::byte* last_read = nullptr;  // By a load, in its previous turn.
   Place place = Place::closed;
   int spelled = 0;  // How many lanes of a closed form its slot holds.
   int count = 0;    // For a variable, the lanes that were running when it was made.
@@ -65,6 +69,8 @@ class Machine {
     steps_ = script.steps.data();
     arguments_ = launch.arguments.data();
     streams_ = launch.bytes >= streaming_bytes;
+    looks_ahead_ = launch.bytes >= cached_bytes;
+    lookahead_ = {};
     const auto padded = [](const ir::Memory& memory) {
       return ceil_div(Index{memory.length} * size_of(memory.type), cache_line) * cache_line;
     };
@@ -121,8 +127,8 @@ class Machine {
   const std::byte* spell(int id) { return spell(id, activity_.count); }
 
   Source source(int id) {
-    if (is_uniform(id)) return {spell(id, chunk), 0};
-    return {spell(id), chunk};
+    if (is_uniform(id)) return {spell(id, chunk), Source::repeated};
+    return {spell(id)};
   }
 
   int64_t lane_value(int id, int lane) const {
@@ -162,7 +168,25 @@ class Machine {
     }
   }
 
+  // Most steps of most kernels are index arithmetic on small numbers, so that has a path of its
+  // own.
+  bool compute_index(int id, const Step& step) {
+    if (!is_closed(step.operands[0]) || !is_closed(step.operands[1])) return false;
+    const Linear& a = linear(step.operands[0]);
+    const Linear& b = linear(step.operands[1]);
+    Register& result = registers_[id];
+    if (!apply_small(step.op, a, b, result.linear)) return false;
+    result.place = Place::closed;
+    result.spelled = 0;
+    return true;
+  }
+
   void compute(int id, const Step& step) {
+    if (step.pair != nullptr) {
+      const std::array operands = {source(step.operands[0]), source(step.operands[1]),
+                                   source(step.operands[2])};
+      return step.pair(own(id), operands.data(), activity_.count);
+    }
     const int a = step.operands[0];
     const int b = step.operands[1] == none ? a : step.operands[1];
     if (is_closed(a) && is_closed(b)) {
@@ -174,8 +198,19 @@ class Machine {
         if (result) return close(id, *result);
       }
     }
-    const std::array operands = {source(a), source(b)};
-    step.arithmetic.on_lanes(own(id), operands.data(), activity_.count);
+    std::array operands = {source(a), source(b)};
+    std::byte* out = own(id);
+    int left = activity_.count;
+    // Memory would idle through a slow step, so the next block is fetched between pieces of it.
+    for (; step.is_slow && left > piece && lookahead_.fetch_some(); left -= piece) {
+      step.arithmetic.on_lanes(out, operands.data(), piece);
+      out += piece * width(id);
+      for (Source& operand : operands) {
+        operand.lanes =
+            static_cast<const std::byte*>(operand.lanes) + (piece & operand.mask) * width(id);
+      }
+    }
+    step.arithmetic.on_lanes(out, operands.data(), left);
   }
 
   void select(int id, const Step& step) {
@@ -244,8 +279,12 @@ class Machine {
     const Linear& at = linear(index);
     if (is_whole && at.step == 1 && at.jump == 0 && count % chunk == 0 && size_of(step.type) >= 4 &&
         !script_->memories[step.immediate].writable) {
-      registers_[id].place = Place::input;
-      registers_[id].lanes = memory + at.base * size_of(step.type);
+      Register& loaded = registers_[id];
+      loaded.place = Place::input;
+      loaded.lanes = memory + at.base * size_of(step.type);
+      if (looks_ahead_)
+        lookahead_.expect(std::exchange(loaded.last_read, loaded.lanes), loaded.lanes,
+                          count * width(id));
       return;
     }
     std::byte* lanes = own(id);
@@ -309,7 +348,7 @@ class Machine {
       const std::byte* from = values + start * width(id);
       if (team <= chunk) std::memcpy(kept, from, team * width(id));
       for (int half = team / 2; half >= chunk; half /= 2, from = kept) {
-        const std::array<Source, 2> halves = {{{from, chunk}, {from + half * width(id), chunk}}};
+        const std::array<Source, 2> halves = {{{from}, {from + half * width(id)}}};
         step.arithmetic.on_lanes(kept, halves.data(), half);
       }
       std::array<int64_t, chunk> rest{};
@@ -353,8 +392,7 @@ class Machine {
       std::memmove(lanes, spell(value), activity_.count * width(variable));
       return;
     }
-    const std::array<Source, 3> operands = {
-        {{activity_.mask, chunk}, source(value), {lanes, chunk}}};
+    const std::array<Source, 3> operands = {{{activity_.mask}, source(value), {lanes}}};
     step.arithmetic.on_lanes(lanes, operands.data(), activity_.count);
   }
 
@@ -395,6 +433,7 @@ class Machine {
   void execute(int begin, int end) {
     for (int id = begin; id < end; ++id) {
       const Step& step = steps_[id];
+      if (step.is_simple_index && compute_index(id, step)) continue;
       switch (step.op) {
         case Op::constant: close(id, {extended(step.immediate, step.type)}); break;
         case Op::argument: close(id, {extended(arguments_[step.immediate], step.type)}); break;
@@ -439,6 +478,8 @@ class Machine {
   const Step* steps_ = nullptr;
   const uint64_t* arguments_ = nullptr;
   bool streams_ = false;
+  bool looks_ahead_ = false;
+  Lookahead lookahead_;
   std::vector<std::byte> arena_;
   std::vector<std::byte*> slots_;  // The last is scratch.
   std::vector<std::byte*> memories_;

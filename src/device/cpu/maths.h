@@ -56,13 +56,22 @@ static constexpr Polynomial<T, count> series(Term term) {
 
 static constexpr long double factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
 
-template <int power = 0, class T, int count>
-[[gnu::always_inline]] static inline T evaluate(const Polynomial<T, count>& polynomial, T x) {
-  if constexpr (power == count - 1) {
+template <int power, class T, int count>
+[[gnu::always_inline]] static inline T every_other(const Polynomial<T, count>& polynomial,
+                                                   T square) {
+  if constexpr (power + 2 >= count) {
     return polynomial.coefficients[power];
   } else {
-    return polynomial.coefficients[power] + x * evaluate<power + 1>(polynomial, x);
+    return polynomial.coefficients[power] + square * every_other<power + 2>(polynomial, square);
   }
+}
+
+// Odd and even powers are two chains, which a core works on at once.
+template <class T, int count>
+[[gnu::always_inline]] static inline T evaluate(const Polynomial<T, count>& polynomial, T x) {
+  const T square = x * x;
+  return polynomial.coefficients[0] +
+         x * (every_other<1>(polynomial, square) + x * every_other<2>(polynomial, square));
 }
 
 // Adding this to a small number rounds it to an integer, which then lies in the sum's low bits.

@@ -49,7 +49,7 @@ template <class Out, class Function, class... In>
 
 template <class T>
 [[gnu::always_inline]] inline const T* chunk_of(const Source& source, int start) {
-  return static_cast<const T*>(source.lanes) + start / chunk * source.stride;
+  return static_cast<const T*>(source.lanes) + (start & source.mask);
 }
 
 template <class In, class Function>
@@ -188,6 +188,31 @@ T quotient(T a, T b) {
   return a / b;
 }
 
+Arithmetic high_product() {
+  Arithmetic routine =
+      binary<uint32_t>([](uint64_t a, uint64_t b) { return static_cast<uint32_t>(a * b >> 32); });
+#ifdef __AVX2__
+  // Compilers shuffle each product into place. Even and odd lanes need only a shift and a blend.
+  routine.on_lanes = [](void* out, const Source* operands, int count) {
+    const Source a = operands[0];
+    const Source b = operands[1];
+    for (int start = 0; start < count; start += chunk) {
+      for (int part = 0; part < chunk / 8; ++part) {
+        const __m256i x = _mm256_loadu_si256(
+            reinterpret_cast<const __m256i*>(chunk_of<uint32_t>(a, start)) + part);
+        const __m256i y = _mm256_loadu_si256(
+            reinterpret_cast<const __m256i*>(chunk_of<uint32_t>(b, start)) + part);
+        const __m256i even = _mm256_srli_epi64(_mm256_mul_epu32(x, y), 32);
+        const __m256i odd = _mm256_mul_epu32(_mm256_srli_epi64(x, 32), _mm256_srli_epi64(y, 32));
+        _mm256_storeu_si256(reinterpret_cast<__m256i*>(static_cast<uint32_t*>(out) + start) + part,
+                            _mm256_blend_epi32(even, odd, 0xaa));
+      }
+    }
+  };
+#endif
+  return routine;
+}
+
 template <class T>
 Arithmetic integer_routine(Op op) {
   using U = Word<T>;
@@ -201,9 +226,7 @@ Arithmetic integer_routine(Op op) {
       return binary<T>([](U a, U b) { return static_cast<T>(a - quotient<T>(a, b) * b); });
     case Op::min: return binary<T>([](T a, T b) { return b < a ? b : a; });
     case Op::max: return binary<T>([](T a, T b) { return b > a ? b : a; });
-    case Op::mul_high:
-      return binary<uint32_t>(
-          [](uint64_t a, uint64_t b) { return static_cast<uint32_t>(a * b >> 32); });
+    case Op::mul_high: return high_product();
     case Op::bit_and: return binary<T>([](T a, T b) { return a & b; });
     case Op::bit_or: return binary<T>([](T a, T b) { return a | b; });
     case Op::bit_xor: return binary<T>([](T a, T b) { return a ^ b; });
@@ -295,6 +318,48 @@ Arithmetic arithmetic(Op op, DType operand, DType result) {
   }
   return with_type(operand,
                    [&]<class T>(T) { return typed_routine<Lane<T>>(op, operand, result); });
+}
+
+template <class T, class Inner, class Outer, bool is_inner_first>
+void both(void* out, const Source* operands, int count) {
+  const Source a = operands[0];
+  const Source b = operands[1];
+  const Source c = operands[2];
+  const auto function = [](T x, T y, T z) {
+    return is_inner_first ? Outer()(Inner()(x, y), z) : Outer()(z, Inner()(x, y));
+  };
+  for (int start = 0; start < count; start += chunk) {
+    for_chunk(static_cast<T*>(out) + start, function, chunk_of<T>(a, start), chunk_of<T>(b, start),
+              chunk_of<T>(c, start));
+  }
+}
+
+// Calls `visit` with the function of an instruction that is so quick that a pass costs more.
+template <class T, class Visit>
+OnLanes with_quick(Op op, const Visit& visit) {
+  if (op == Op::add) return visit([](T a, T b) { return a + b; });
+  if (op == Op::sub) return visit([](T a, T b) { return a - b; });
+  if (op == Op::mul) return visit([](T a, T b) { return a * b; });
+  if constexpr (!is_float<T>) {
+    if (op == Op::bit_xor) return visit([](T a, T b) { return a ^ b; });
+  }
+  return nullptr;
+}
+
+template <class T>
+OnLanes typed_pair(Pair pair) {
+  return with_quick<T>(pair.inner, [&]<class Inner>(Inner) {
+    return with_quick<T>(pair.outer, [&]<class Outer>(Outer) -> OnLanes {
+      return pair.is_inner_first ? both<T, Inner, Outer, true> : both<T, Inner, Outer, false>;
+    });
+  });
+}
+
+// Not for s32 and s64, whose values are mostly indices in closed form.
+OnLanes pair_routine(Pair pair, DType type) {
+  if (type == DType::f32) return typed_pair<float>(pair);
+  if (type == DType::f64) return typed_pair<double>(pair);
+  return type == DType::u32 ? typed_pair<uint32_t>(pair) : nullptr;
 }
 
 template <class T>
@@ -412,7 +477,7 @@ constexpr const char* name = "scalar";
 
 }  // namespace
 
-const Routines KILN_ROUTINES = {name,           arithmetic, transfer, fill<uint32_t>,
-                                fill<uint64_t>, stream,     fence};
+const Routines KILN_ROUTINES = {name,           arithmetic,     pair_routine, transfer,
+                                fill<uint32_t>, fill<uint64_t>, stream,       fence};
 
 }  // namespace kiln::cpu

@@ -14,16 +14,28 @@ namespace kiln::cpu {
 // Loops run over whole chunks of lanes, and registers have room for that.
 inline constexpr int chunk = 32;
 
-// Lanes to read. A stride of 0 repeats one chunk.
+// Lanes to read. A chunk starts at its first lane's number, masked.
 struct Source {
+  static constexpr int repeated = 0;
+  static constexpr int consecutive = -1;
+
   const void* lanes;
-  ptrdiff_t stride;  // In lanes, from one chunk to the next.
+  ptrdiff_t mask = consecutive;
 };
+
+using OnLanes = void (*)(void* out, const Source* operands, int count);
 
 // One lanewise instruction.
 struct Arithmetic {
-  void (*on_lanes)(void* out, const Source* operands, int count);
+  OnLanes on_lanes;
   int64_t (*on_one)(int64_t a, int64_t b);
+};
+
+// Two instructions in one pass: outer(inner(a, b), c), or outer(c, inner(a, b)).
+struct Pair {
+  ir::Op inner;
+  ir::Op outer;
+  bool is_inner_first;
 };
 
 // Moves elements of one type between lanes and memory. A null mask means every lane.
@@ -42,6 +54,7 @@ using Fill = void (*)(void* lanes, int64_t first, int64_t step, int count);
 struct Routines {
   const char* name;
   Arithmetic (*arithmetic)(ir::Op op, DType operand, DType result);
+  OnLanes (*pair)(Pair pair, DType type);  // Null if it has no such routine.
   Transfer (*transfer)(DType element, DType index);
   Fill fill_narrow, fill_wide;
   // A copy that bypasses the caches. The writer must fence before others read.

@@ -1,7 +1,10 @@
 #include "device/cpu/script.h"
 
+#include <numeric>
+
 #include "base/scalar.h"
 #include "base/text.h"
+#include "device/cpu/linear.h"
 
 namespace kiln::cpu {
 namespace {
@@ -9,7 +12,8 @@ namespace {
 using ir::none;
 using ir::Op;
 
-constexpr int cache_bytes = 40 << 10;
+// Long blocks from the second cache measure faster than short ones from the first.
+constexpr int cache_bytes = 160 << 10;
 constexpr int least_block = 256;
 
 bool opens(const Step& step) { return step.op == Op::branch || step.op == Op::loop; }
@@ -24,19 +28,59 @@ bool is_same_for_every_group(const ir::Instruction& instruction, const std::vect
 class Translator {
  public:
   Translator(const ir::Kernel& kernel, Script& script)
-      : kernel_(kernel), steps_(script.steps), step_of_(kernel.code.size(), none) {
+      : kernel_(kernel),
+        steps_(script.steps),
+        step_of_(kernel.code.size(), none),
+        absorbs_(kernel.code.size(), none),
+        is_absorbed_(kernel.code.size()) {
     std::vector<bool> same(kernel.code.size());
     for (size_t id = 0; id < same.size(); ++id) {
       same[id] = is_same_for_every_group(kernel.code[id], same);
       if (same[id]) translate(id);
     }
     script.prologue = static_cast<int>(steps_.size());
+    find_pairs();
     for (size_t id = 0; id < same.size(); ++id) {
-      if (!same[id]) translate(id);
+      if (!same[id] && !is_absorbed_[id]) translate(id);
     }
   }
 
  private:
+  OnLanes pair_routine(const ir::Instruction& outer, int position) const {
+    return routines().pair({kernel_.code[outer.operands[position]].op, outer.op, position == 0},
+                           outer.type);
+  }
+
+  // A result that is read once, before any branch or loop begins or ends, need not be stored.
+  void find_pairs() {
+    std::vector<int> readers(kernel_.code.size());
+    std::vector<bool> varies(kernel_.code.size());
+    for (size_t id = 0; id < readers.size(); ++id) {
+      const ir::Instruction& instruction = kernel_.code[id];
+      varies[id] = instruction.op == Op::lane || instruction.op == Op::get;
+      for (const int operand : instruction.operands) {
+        if (operand == none) continue;
+        ++readers[operand];
+        varies[id] = varies[id] || varies[operand];
+      }
+    }
+    int block_start = 0;
+    for (int id = 0; id < static_cast<int>(readers.size()); ++id) {
+      const ir::Instruction& outer = kernel_.code[id];
+      if (outer.op >= Op::branch) block_start = id;
+      for (int position = 0; position < 2 && is_lanewise(outer.op) && absorbs_[id] == none;
+           ++position) {
+        const int inner = outer.operands[position];
+        // What is the same in every lane is cheaper on its own.
+        if (inner < block_start || readers[inner] != 1 || absorbs_[inner] != none || !varies[inner])
+          continue;
+        if (pair_routine(outer, position) == nullptr) continue;
+        absorbs_[id] = position;
+        is_absorbed_[inner] = true;
+      }
+    }
+  }
+
   Step plain_step(const ir::Instruction& instruction) const {
     Step step{.op = instruction.op,
               .type = instruction.type,
@@ -52,6 +96,8 @@ class Translator {
     const DType first = kernel_.code[instruction.operands[0]].type;
     if (is_lanewise(op)) {
       step.arithmetic = routines().arithmetic(op, first, step.type);
+      step.is_simple_index = (first == DType::s32 || first == DType::s64) && has_small_form(op);
+      step.is_slow = op == Op::div || op == Op::sqrt || op > Op::round;
       step.is_index = first == DType::s32 || first == DType::s64 || first == DType::b8;
     } else if (op == Op::load || op == Op::store || op == Op::atomic) {
       step.transfer = routines().transfer(step.type, first);
@@ -73,6 +119,12 @@ class Translator {
     }
     step_of_[id] = static_cast<int>(steps_.size());
     Step step = plain_step(instruction);
+    if (const int position = absorbs_[id]; position != none) {
+      const ir::Instruction& inner = kernel_.code[instruction.operands[position]];
+      step.pair = pair_routine(instruction, position);
+      step.operands = {step_of_[inner.operands[0]], step_of_[inner.operands[1]],
+                       step.operands[1 - position]};
+    }
     for (; step.part < instruction.width; ++step.part) {
       if (step.op == Op::store) step.operands[2] = step_of_[instruction.operands[2 + step.part]];
       steps_.push_back(step);
@@ -82,6 +134,8 @@ class Translator {
   const ir::Kernel& kernel_;
   std::vector<Step>& steps_;
   std::vector<int> step_of_;
+  std::vector<int> absorbs_;  // The position of the operand whose instruction each one takes in.
+  std::vector<bool> is_absorbed_;
 };
 
 void pair_blocks(std::vector<Step>& steps) {
@@ -131,8 +185,21 @@ void plan_borrowing(std::vector<Step>& steps, std::vector<int>& last) {
   }
 }
 
-// Returns how many slots the steps after the prologue use.
-int assign_slots(Script& script, const std::vector<int>& last) {
+// How many registers are alive at once, of those that are likely to need their slots.
+int count_busy_slots(const Script& script, const std::vector<int>& last) {
+  std::vector<int> change(script.steps.size() + 2);
+  for (size_t id = script.prologue; id < script.steps.size(); ++id) {
+    const Step& step = script.steps[id];
+    if (step.is_index || step.op <= Op::group || (step.op > Op::load && step.op != Op::variable))
+      continue;
+    ++change[id];
+    --change[last[id] + 1];
+  }
+  std::partial_sum(change.begin(), change.end(), change.begin());
+  return std::ranges::max(change);
+}
+
+void assign_slots(Script& script, const std::vector<int>& last) {
   const auto count = static_cast<int>(script.steps.size());
   std::vector<std::vector<int>> expiring(count + 1);
   std::vector<int> unused;
@@ -148,7 +215,6 @@ int assign_slots(Script& script, const std::vector<int>& last) {
       if (operand != none && last[operand] == id) step.last_uses |= 1U << position;
     }
   }
-  return script.slots - script.prologue;
 }
 
 }  // namespace
@@ -158,7 +224,8 @@ Script::Script(const ir::Kernel& kernel) : memories(kernel.memories), lanes(kern
   pair_blocks(steps);
   std::vector<int> last = find_lifetimes(*this);
   plan_borrowing(steps, last);
-  const int busy_slots = assign_slots(*this, last);
+  assign_slots(*this, last);
+  const int busy_slots = count_busy_slots(*this, last);
 
   bool cooperates = false;
   int lane_bytes = 4;
@@ -180,7 +247,8 @@ std::string describe(const Script& script) {
                              routines().name, script.block, script.slots, script.slot_bytes);
   for (size_t id = 0; id < script.steps.size(); ++id) {
     const Step& step = script.steps[id];
-    listing += text("  r{} in slot {}: {} {}", id, step.slot, step.op, step.type);
+    listing += text("  r{} in slot {}: {}{} {}", id, step.slot,
+                    step.pair != nullptr ? "paired " : "", step.op, step.type);
     for (const int operand : step.operands) {
       if (operand != none) listing += text(" r{}", operand);
     }

@@ -9,16 +9,20 @@ namespace kiln::cpu {
 struct Step {
   ir::Op op;
   DType type;
-  bool is_wide;           // Its lanes are 8 bytes.
-  bool is_index = false;  // Its operands may be linear in the lane.
-  bool copies = false;    // A `get` whose variable changes while the result is needed.
-  uint8_t last_uses = 0;  // Bit n: nothing reads operand n afterwards.
+  bool is_wide;                  // Its lanes are 8 bytes.
+  bool is_index = false;         // Its operands may be linear in the lane.
+  bool is_simple_index = false;  // So `apply_small` may take it.
+  bool is_slow = false;          // It takes long enough to hide the wait for memory.
+  bool copies = false;           // A `get` whose variable changes while the result is needed.
+  uint8_t last_uses = 0;         // Bit n: nothing reads operand n afterwards.
   std::array<int, 3> operands;
   int slot = ir::none;     // Where its lanes lie. For a branch or loop, where its mask does.
   int partner = ir::none;  // The `end` of a branch, loop or leave; the opener of an `end`.
   int part = 0;            // Added to the index of an access.
   int64_t immediate = 0;
   Arithmetic arithmetic{};
+  // Set if the step has absorbed another, whose operands come first.
+  OnLanes pair = nullptr;
   Transfer transfer{};
 };
 
@@ -30,7 +34,7 @@ struct Script : Program {
   int prologue = 0;
   std::vector<ir::Memory> memories;
   int lanes;
-  int block = 0;  // Lanes run together: the group, or a part whose registers fit the first cache.
+  int block = 0;  // Lanes run together: the group, or a part whose registers stay in the cache.
   int slots = 0;
   int slot_bytes = 0;
   Index work_per_group = 0;
