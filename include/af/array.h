@@ -63,15 +63,15 @@ AF_END_C
 
 namespace af {
 
+// clang-format off
 // Calls DECLARE(a, b, Type) for each type of number that mixes with arrays.
-#define AF_FOR_EACH_SCALAR(DECLARE, a, b)                                                         \
-  DECLARE(a, b, bool)                                                                             \
-  DECLARE(a, b, char)                                                                             \
-  DECLARE(a, b, signed char)                                                                      \
-  DECLARE(a, b, unsigned char) DECLARE(a, b, short) DECLARE(a, b, unsigned short)                 \
-      DECLARE(a, b, int) DECLARE(a, b, unsigned) DECLARE(a, b, long) DECLARE(a, b, unsigned long) \
-          DECLARE(a, b, long long) DECLARE(a, b, unsigned long long) DECLARE(a, b, float)         \
-              DECLARE(a, b, double) DECLARE(a, b, cfloat) DECLARE(a, b, cdouble)
+#define AF_FOR_EACH_SCALAR(DECLARE, a, b) \
+  DECLARE(a, b, bool) DECLARE(a, b, char) DECLARE(a, b, signed char) \
+  DECLARE(a, b, unsigned char) DECLARE(a, b, short) DECLARE(a, b, unsigned short) \
+  DECLARE(a, b, int) DECLARE(a, b, unsigned) DECLARE(a, b, long) DECLARE(a, b, unsigned long) \
+  DECLARE(a, b, long long) DECLARE(a, b, unsigned long long) DECLARE(a, b, float) \
+  DECLARE(a, b, double) DECLARE(a, b, cfloat) DECLARE(a, b, cdouble)
+// clang-format on
 
 #define AF_DECLARE_ASSIGNMENT(Class, op, Type) Class& operator op(const Type& val);
 #define AF_DECLARE_ASSIGNMENTS(Class, op) \

@@ -48,14 +48,14 @@ AFAPI bool operator!=(const cdouble& lhs, const cdouble& rhs);
 AFAPI std::istream& operator>>(std::istream& lhs, cdouble& rhs);
 AFAPI std::ostream& operator<<(std::ostream& lhs, const cdouble& rhs);
 
+// clang-format off
 // Calls DECLARE(op, Result, Left, Right) for each pair of operands.
-#define AF_FOR_EACH_COMPLEX_PAIR(DECLARE, op)                                     \
-  DECLARE(op, cfloat, cfloat, cfloat)                                             \
-  DECLARE(op, cfloat, cfloat, double)                                             \
-  DECLARE(op, cfloat, double, cfloat)                                             \
-  DECLARE(op, cdouble, cdouble, cdouble) DECLARE(op, cdouble, cdouble, double)    \
-      DECLARE(op, cdouble, double, cdouble) DECLARE(op, cdouble, cfloat, cdouble) \
-          DECLARE(op, cdouble, cdouble, cfloat)
+#define AF_FOR_EACH_COMPLEX_PAIR(DECLARE, op) \
+  DECLARE(op, cfloat, cfloat, cfloat) DECLARE(op, cfloat, cfloat, double) \
+  DECLARE(op, cfloat, double, cfloat) DECLARE(op, cdouble, cdouble, cdouble) \
+  DECLARE(op, cdouble, cdouble, double) DECLARE(op, cdouble, double, cdouble) \
+  DECLARE(op, cdouble, cfloat, cdouble) DECLARE(op, cdouble, cdouble, cfloat)
+// clang-format on
 
 #define AF_DECLARE_OPERATOR(op, Result, Left, Right) \
   AFAPI Result operator op(const Left& lhs, const Right& rhs);

@@ -97,9 +97,9 @@ Frame Expression::frame_of(const Term& term) const {
   const bool is_along_memory = contains(frame.reduced, input.fast_axis);
   const bool is_small = input.elements() <= (1 << 16) && (has_threads || rows < 64);
   const bool can_share = !is_complex(term.type) || term.operation.combine == Combine::sum;
-  frame.by_teams = can_share &&
-                   (has_threads ? length > (is_along_memory ? 16 : 64) : length >= 128) &&
-                   (is_along_memory || is_small);
+  const Index longest_alone =
+      has_threads ? (is_along_memory ? 16 : 64) : std::min<Index>(8 + 2 * rows, 127);
+  frame.by_teams = can_share && length > longest_alone && (is_along_memory || is_small);
   if (term.kind() == Kind::scan) return frame;
 
   if (frame.by_teams) {

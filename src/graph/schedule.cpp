@@ -141,7 +141,7 @@ class Scheduler {
       gait_ = {.team = group_.shared_distance, .width = ir::max_width, .is_packed = false};
     } else if (!has_threads_) {
       gait_.team =
-          power_of_two(length_, 128, length_ >= long_block_lanes ? 2 * block_lanes : block_lanes);
+          power_of_two(length_, 32, length_ >= long_block_lanes ? 2 * block_lanes : block_lanes);
     } else if (!options_.is_specialized) {
       gait_.team = power_of_two(length_, 32, thread_lanes);
     } else {

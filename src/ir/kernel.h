@@ -99,6 +99,9 @@ enum class Op : uint8_t {
 
 const char* describe(Op op);
 constexpr bool is_comparison(Op op) { return op >= Op::less && op <= Op::not_equal; }
+constexpr bool is_associative(Op op) {
+  return op == Op::add || op == Op::mul || op == Op::min || op == Op::max;
+}
 constexpr bool is_maths(Op op) { return op >= Op::fabs && op <= Op::copysign; }
 // Whether the result depends only on the same lane of the operands.
 constexpr bool is_lanewise(Op op) { return op >= Op::add && op <= Op::copysign; }

@@ -95,7 +95,9 @@ class Verifier {
                     instruction.immediate <= static_cast<uint64_t>(kernel_.lanes),
                 "a team that does not divide the group");
         [[fallthrough]];
-      case Op::scan: return require(size_of(type) >= 4, "a narrow type");
+      case Op::scan:
+        require(is_associative(instruction.combine), "no way to combine lanes");
+        return require(size_of(type) >= 4, "a narrow type");
       case Op::set: return require(type_of(operands[0]) == type_of(operands[1]), "two types");
       case Op::branch:
       case Op::leave: return require(type_of(operands[0]) == DType::b8, "a condition not b8");

@@ -1,5 +1,6 @@
 // Fusion is tested by counting kernels and bytes, which needs no clock.
 #include <kiln/statistics.h>
+#include <unistd.h>
 
 #include "bench/workloads.h"
 #include "support/naive.h"
@@ -163,6 +164,26 @@ TEST(Fusion, AStencilWithoutEvalDoesNotBlowUp) {
   for (int step = 0; step < 12; ++step)
     u = af::shift(u, 1) + af::shift(u, -1) + af::shift(u, 0, 1) + af::shift(u, 0, -1);
   EXPECT_EQ(af::sum<int>(u), 1 << 24);
+}
+
+TEST(Fusion, SmallPendingResultsDoNotHoardLargeInputs) {
+  if (af::getActiveBackend() != AF_BACKEND_CPU)
+    GTEST_SKIP() << "only the host's memory has a known size";
+  const auto memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  const auto count = static_cast<dim_t>(memory / 64 / sizeof(float));
+  kiln::reset_peak_bytes();
+  std::vector<array> firsts;
+  firsts.reserve(32);
+  for (int turn = 0; turn < 32; ++turn) {
+    // Only one page of each is ever touched.
+    array large(count);
+    large(0) = turn;
+    firsts.push_back(large(0) * 2);
+  }
+  EXPECT_LT(kiln::statistics().peak_bytes, memory / 8);
+  EXPECT_TRUE(naive::holds(firsts[7] + firsts[31], {76}));
+  firsts.clear();
+  af::deviceGC();
 }
 
 TEST(Fusion, ManyArraysEvaluateTogether) {

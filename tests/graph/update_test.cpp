@@ -8,7 +8,7 @@ namespace {
 
 using af::array;
 using af::seq;
-using af::span;
+
 using naive::holds;
 
 array counting(dim_t rows, dim_t columns = 1) {

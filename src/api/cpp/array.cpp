@@ -198,6 +198,7 @@ const array::array_proxy array::slices(int first, int last) const {
 
 void eval(int num, array** arrays) {
   std::vector<af_array> handles;
+  handles.reserve(num > 0 ? num : 0);
   for (int position = 0; position < num; ++position) handles.push_back(arrays[position]->get());
   call(af_eval_multiple, num, handles.data());
 }

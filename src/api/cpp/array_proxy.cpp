@@ -185,10 +185,11 @@ Element Proxy::scalar() const {
   return impl->read().scalar<Element>();
 }
 
-// NOLINTNEXTLINE(bugprone-macro-parentheses)
+// NOLINTBEGIN(bugprone-macro-parentheses)
 #define INSTANTIATE(Type)                   \
   template Type* Proxy::host<Type>() const; \
   template Type Proxy::scalar<Type>() const;
+// NOLINTEND(bugprone-macro-parentheses)
 KILN_FOR_EACH_ELEMENT(INSTANTIATE)
 KILN_FOR_EACH_HALF(INSTANTIATE)
 

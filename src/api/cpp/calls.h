@@ -19,13 +19,13 @@ class half {
 }  // namespace half_float
 #pragma GCC visibility pop
 
+// clang-format off
 // Calls EACH(Type) for the types of elements, for those and the two kinds of half, and so on.
-#define KILN_FOR_EACH_ELEMENT(EACH)                                                               \
-  EACH(float)                                                                                     \
-  EACH(double)                                                                                    \
-  EACH(cfloat)                                                                                    \
-  EACH(cdouble) EACH(char) EACH(signed char) EACH(unsigned char) EACH(short) EACH(unsigned short) \
-      EACH(int) EACH(unsigned) EACH(long long) EACH(unsigned long long)
+#define KILN_FOR_EACH_ELEMENT(EACH) \
+  EACH(float) EACH(double) EACH(cfloat) EACH(cdouble) EACH(char) EACH(signed char) \
+  EACH(unsigned char) EACH(short) EACH(unsigned short) EACH(int) EACH(unsigned) EACH(long long) \
+  EACH(unsigned long long)
+// clang-format on
 #define KILN_FOR_EACH_HALF(EACH) EACH(af_half) EACH(half_float::half)
 
 namespace af::calls {

@@ -126,12 +126,14 @@ T stdev(const array& in) {
   template Type sum<Type>(const array&, double); \
   template Type product<Type>(const array&, double);
 #define INSTANTIATE_MEAN(Type) template Type mean<Type>(const array&);
-#define INSTANTIATE_ALL(Type)                                                     \
-  INSTANTIATE_REDUCTIONS(Type)                                                    \
-  INSTANTIATE_MEAN(Type) template void min<Type>(Type*, unsigned*, const array&); \
-  template void max<Type>(Type*, unsigned*, const array&);                        \
-  template Type stdev<Type>(const array&);                                        \
+// clang-format off
+#define INSTANTIATE_ALL(Type) \
+  INSTANTIATE_REDUCTIONS(Type) INSTANTIATE_MEAN(Type) \
+  template void min<Type>(Type*, unsigned*, const array&); \
+  template void max<Type>(Type*, unsigned*, const array&); \
+  template Type stdev<Type>(const array&); \
   template Type stdev<Type>(const array&, af_var_bias);
+// clang-format on
 // NOLINTEND(bugprone-macro-parentheses)
 KILN_FOR_EACH_ELEMENT(INSTANTIATE_ALL)
 KILN_FOR_EACH_HALF(INSTANTIATE_MEAN)

@@ -364,16 +364,6 @@ class Machine {
     }
   }
 
-  void scan(int id, const Step& step) {
-    own(id);
-    int64_t total = lane_value(step.operands[0], 0);
-    set_lane(id, 0, total);
-    for (int lane = 1; lane < activity_.count; ++lane) {
-      total = step.arithmetic.on_one(total, lane_value(step.operands[0], lane));
-      set_lane(id, lane, total);
-    }
-  }
-
   void get(int id, const Step& step) {
     const Register& variable = registers_[step.operands[0]];
     if (step.copies || variable.place != Place::own) return assign(id, step, 0);
@@ -445,7 +435,9 @@ class Machine {
         case Op::atomic: atomic(id, step); break;
         case Op::barrier: break;  // The group's lanes are never out of step.
         case Op::reduce: reduce(id, step); break;
-        case Op::scan: scan(id, step); break;
+        case Op::scan:
+          step.arithmetic.scan(own(id), spell(step.operands[0]), activity_.count);
+          break;
         case Op::variable:
           assign(id, step, 0);
           registers_[id].count = activity_.count;

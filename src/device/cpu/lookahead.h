@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <cstddef>
 #include <cstdint>
 
@@ -22,8 +23,7 @@ class Lookahead {
     if (taken_ == added_) return false;
     Range& range = ranges_[taken_ % ranges_.size()];
     for (int line = 0; line < lines_at_once; ++line, range.begin += line_bytes) {
-      __builtin_prefetch(reinterpret_cast<const void*>(range.begin), 0,
-                         2);  // NOLINT(performance-no-int-to-ptr)
+      __builtin_prefetch(std::bit_cast<const void*>(range.begin), 0, 2);
     }
     if (range.begin >= range.end) ++taken_;
     return true;

@@ -81,6 +81,18 @@ Arithmetic binary(Function /*stateless*/) {
 ;
 }
 
+template <class T, class Function>
+Arithmetic combining(Function function) {
+  Arithmetic routine = binary<T>(function);
+  routine.scan = [](void* out, const void* lanes, int count) {
+    const auto* in = static_cast<const T*>(lanes);
+    T total = static_cast<T*>(out)[0] = in[0];
+    for (int lane = 1; lane < count; ++lane)
+      static_cast<T*>(out)[lane] = total = Function()(total, in[lane]);
+  };
+  return routine;
+}
+
 template <class T>
 void choose(void* out, const Source* operands, int count) {
   const Source condition = operands[0];
@@ -130,13 +142,13 @@ template <class T>
 Arithmetic float_routine(Op op) {
   constexpr T under_half = T{0.5} - std::numeric_limits<T>::epsilon() / 4;
   switch (op) {
-    case Op::add: return binary<T>([](T a, T b) { return a + b; });
+    case Op::add: return combining<T>([](T a, T b) { return a + b; });
     case Op::sub: return binary<T>([](T a, T b) { return a - b; });
-    case Op::mul: return binary<T>([](T a, T b) { return a * b; });
+    case Op::mul: return combining<T>([](T a, T b) { return a * b; });
     case Op::div: return binary<T>([](T a, T b) { return a / b; });
     case Op::rem: return binary<T>([](T a, T b) { return std::fmod(a, b); });
-    case Op::min: return binary<T>([](T a, T b) { return (b < a) | (a != a) ? b : a; });
-    case Op::max: return binary<T>([](T a, T b) { return (b > a) | (a != a) ? b : a; });
+    case Op::min: return combining<T>([](T a, T b) { return (b < a) | (a != a) ? b : a; });
+    case Op::max: return combining<T>([](T a, T b) { return (b > a) | (a != a) ? b : a; });
     case Op::fabs: return unary<T>([](T x) { return std::abs(x); });
     case Op::sqrt: return unary<T>([](T x) { return std::sqrt(x); });
     case Op::cbrt: return unary<T>([](T x) { return std::cbrt(x); });
@@ -218,14 +230,14 @@ Arithmetic integer_routine(Op op) {
   using U = Word<T>;
   constexpr U last_bit = 8 * sizeof(T) - 1;
   switch (op) {
-    case Op::add: return binary<T>([](U a, U b) { return static_cast<T>(a + b); });
+    case Op::add: return combining<T>([](U a, U b) { return static_cast<T>(a + b); });
     case Op::sub: return binary<T>([](U a, U b) { return static_cast<T>(a - b); });
-    case Op::mul: return binary<T>([](U a, U b) { return static_cast<T>(a * b); });
+    case Op::mul: return combining<T>([](U a, U b) { return static_cast<T>(a * b); });
     case Op::div: return binary<T>([](T a, T b) { return quotient(a, b); });
     case Op::rem:
       return binary<T>([](U a, U b) { return static_cast<T>(a - quotient<T>(a, b) * b); });
-    case Op::min: return binary<T>([](T a, T b) { return b < a ? b : a; });
-    case Op::max: return binary<T>([](T a, T b) { return b > a ? b : a; });
+    case Op::min: return combining<T>([](T a, T b) { return b < a ? b : a; });
+    case Op::max: return combining<T>([](T a, T b) { return b > a ? b : a; });
     case Op::mul_high: return high_product();
     case Op::bit_and: return binary<T>([](T a, T b) { return a & b; });
     case Op::bit_or: return binary<T>([](T a, T b) { return a | b; });
@@ -243,7 +255,7 @@ Lane<To> convert(From x) {
   if constexpr (is_float<From> && !is_float<To>) {
     constexpr To lowest = std::numeric_limits<To>::lowest();
     constexpr To highest = std::numeric_limits<To>::max();
-    constexpr From limit = static_cast<From>(highest / 2 + 1) * 2;
+    constexpr From limit = static_cast<From>((highest >> 1) + 1) * 2;
     const bool fits = (x > static_cast<From>(lowest)) & (x < limit);
     const auto inside = static_cast<Lane<To>>(fits ? x : 0);
     const Lane<To> not_low = x >= limit ? highest : inside;

@@ -29,6 +29,8 @@ using OnLanes = void (*)(void* out, const Source* operands, int count);
 struct Arithmetic {
   OnLanes on_lanes;
   int64_t (*on_one)(int64_t a, int64_t b);
+  // Running totals along the lanes, for the instructions that combine.
+  void (*scan)(void* out, const void* lanes, int count) = nullptr;
 };
 
 // Two instructions in one pass: outer(inner(a, b), c), or outer(c, inner(a, b)).
