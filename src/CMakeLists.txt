@@ -15,6 +15,8 @@ kiln_need_header(fmt/core.h libfmt-dev)
 kiln_need_header(xxhash.h libxxhash-dev)
 kiln_need_header(png.h libpng-dev)
 kiln_need_header(turbojpeg.h libturbojpeg0-dev)
+kiln_need_header(CL/cl_icd.h opencl-c-headers)
+kiln_need_header(nlohmann/json.hpp nlohmann-json3-dev)
 kiln_need_header(CLI/CLI.hpp libcli11-dev)
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
@@ -38,16 +40,46 @@ if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
   kiln_add_routines(avx512 -mavx512f -mavx512vl -mavx512bw -mavx512dq -mprefer-vector-width=512)
 endif()
 
-file(GLOB_RECURSE api_sources CONFIGURE_DEPENDS api/*.cpp)
-add_library(af SHARED ${api_sources})
-target_include_directories(af PUBLIC ${PROJECT_SOURCE_DIR}/include)
-target_compile_definitions(af PRIVATE AFDLL KILN_VERSION="${PROJECT_VERSION}")
-target_link_libraries(af PRIVATE kiln_engine)
-set_target_properties(af PROPERTIES VERSION ${KILN_AF_VERSION} SOVERSION 3)
-if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
-  # Worker threads and drivers outlive dlclose, so the library must too.
-  target_link_options(af PRIVATE LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
-endif()
+add_library(kiln_api_settings INTERFACE)
+target_include_directories(kiln_api_settings INTERFACE ${PROJECT_SOURCE_DIR}/include)
+target_compile_definitions(kiln_api_settings INTERFACE AFDLL KILN_VERSION="${PROJECT_VERSION}")
+target_link_libraries(kiln_api_settings INTERFACE kiln_headers)
+
+# Each library has its own copy of the C++ API, which calls that library's C functions.
+file(GLOB cpp_sources CONFIGURE_DEPENDS api/cpp/*.cpp)
+add_library(kiln_cpp OBJECT ${cpp_sources})
+target_link_libraries(kiln_cpp PRIVATE kiln_api_settings)
+
+function(kiln_add_library name)
+  add_library(${name} SHARED ${ARGN} $<TARGET_OBJECTS:kiln_cpp>)
+  target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
+  target_link_libraries(${name} PRIVATE kiln_api_settings kiln_engine)
+  set_target_properties(${name} PROPERTIES VERSION ${KILN_AF_VERSION} SOVERSION 3)
+  if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
+    # Worker threads and drivers outlive dlclose, so the library must too.
+    target_link_options(${name} PRIVATE
+                        LINKER:-z,nodelete LINKER:--exclude-libs,ALL LINKER:-Bsymbolic-functions)
+  endif()
+endfunction()
+
+file(GLOB c_sources CONFIGURE_DEPENDS api/c/*.cpp)
+kiln_add_library(af ${c_sources})
+
+file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h)
+set(wrappers ${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp)
+add_custom_command(
+  OUTPUT ${wrappers}
+  COMMAND ${CMAKE_COMMAND} -DHEADERS=${PROJECT_SOURCE_DIR}/include -DOUTPUT=${wrappers}
+          -P ${CMAKE_CURRENT_SOURCE_DIR}/api/thin/write_wrappers.cmake
+  DEPENDS ${public_headers} api/thin/write_wrappers.cmake VERBATIM)
+add_library(kiln_wrappers OBJECT ${wrappers})
+target_link_libraries(kiln_wrappers PRIVATE kiln_api_settings)
+foreach(flavour IN ITEMS CPU CUDA OPENCL)
+  string(TOLOWER af${flavour} name)
+  kiln_add_library(${name} api/thin/engine.cpp $<TARGET_OBJECTS:kiln_wrappers>)
+  target_compile_definitions(${name} PRIVATE KILN_FLAVOUR=AF_BACKEND_${flavour})
+  add_dependencies(${name} af)
+endforeach()
 
 add_executable(kiln cli/main.cpp)
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")

@@ -40,9 +40,34 @@ kiln_test_configuration(cpu_as_gpu_specialized
 kiln_test_configuration(cuda KILN_BACKEND=cuda)
 kiln_test_configuration(cuda_specialized KILN_BACKEND=cuda KILN_SPECIALIZE=always)
 
-# Tests of the project as a user meets it: headers, layers, examples, settings and installation.
+# OpenCL on a CPU compiles slowly, so only a sample runs: on two devices, in groups of one lane,
+# and under Oclgrind, which reports races and stray accesses. `opencl` is the whole suite on a GPU.
+set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
+kiln_test_configuration(opencl KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
+kiln_test_configuration(opencl_sample ${sample} "POCL_DEVICES=pthread basic"
+                        GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Maths.*Edges*:Maths.Casts*)
+kiln_test_configuration(opencl_one_lane ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*)
+find_file(KILN_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
+if(KILN_OCLGRIND)
+  kiln_test_configuration(opencl_oclgrind ${sample} KILN_TEST_PROGRAMS=10 OCL_ICD_VENDORS=${KILN_OCLGRIND}
+                          OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1
+                          GTEST_FILTER=Schedules.*:RandomPrograms.SmallIntegers)
+  set_tests_properties(opencl_oclgrind PROPERTIES SKIP_RETURN_CODE 255 FAIL_REGULAR_EXPRESSION
+                       "data race|Invalid (read|write)|divergence|[Uu]naligned|runtime error")
+endif()
+
+# Tests of the project as a user meets it: headers, examples, settings, and broken surroundings.
+add_executable(user project/user.cpp)
+target_link_libraries(user PRIVATE af)
+add_executable(user_opencl project/user.cpp)
+target_link_libraries(user_opencl PRIVATE afopencl)
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-add_test(NAME project
-         COMMAND Python3::Interpreter -B -m unittest discover -s ${CMAKE_CURRENT_SOURCE_DIR}/project)
-set_tests_properties(project PROPERTIES ENVIRONMENT
-  "KILN_BUILD=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${CMAKE_C_FLAGS}")
+file(GLOB project_tests CONFIGURE_DEPENDS project/test_*.py)
+foreach(file IN LISTS project_tests)
+  cmake_path(GET file STEM module)
+  string(REPLACE test_ project_ name ${module})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module}
+           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/project)
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
+    "KILN_BUILD=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${CMAKE_C_FLAGS}")
+endforeach()

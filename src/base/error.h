@@ -21,6 +21,7 @@ enum class Error {
   batch = 207,
   device = 208,
   not_supported = 301,
+  no_doubles = 401,
   load_library = 501,
   load_symbol = 502,
   backend_mismatch = 503,

@@ -1,95 +1,224 @@
 #include "base/library.h"
 
 #include <dlfcn.h>
-#include <link.h>
+#include <sys/stat.h>
 
 #include <algorithm>
-#include <filesystem>
+#include <atomic>
+#include <ctime>
 #include <mutex>
-#include <sstream>
+#include <set>
 
+#include "base/dependencies.h"
+#include "base/disk_cache.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "base/trial.h"
 
 namespace kiln {
 namespace {
 
-struct Record {
+namespace fs = std::filesystem;
+
+// A hang may have been the machine's fault, so it is remembered only this long.
+constexpr std::time_t seconds_to_remember_death = 600;
+
+std::atomic<bool> trusts_old_trials = true;
+
+struct Records {
   std::mutex mutex;
-  std::vector<LoadAttempt> attempts;
+  std::vector<LibraryRecord> list;
 };
 
-Record& record() {
-  static auto* const instance = new Record;
+Records& records() {
+  static auto* const instance = new Records;
   return *instance;
 }
 
-void remember(LoadAttempt attempt) {
-  const std::lock_guard lock(record().mutex);
-  std::erase_if(record().attempts, [&](const LoadAttempt& earlier) {
-    return earlier.purpose == attempt.purpose && earlier.file == attempt.file;
-  });
-  record().attempts.push_back(std::move(attempt));
+void remember(const LibraryRecord& record) {
+  const std::lock_guard lock(records().mutex);
+  std::erase_if(records().list,
+                [&](const LibraryRecord& old) { return old.purpose == record.purpose; });
+  records().list.push_back(record);
 }
 
-std::vector<std::string> candidates(const std::string& file,
-                                    const std::vector<std::string>& folders) {
-  std::vector<std::string> paths;
-  const auto look_in = [&](const std::string& folder) {
-    const auto path = std::filesystem::path(folder) / file;
-    std::error_code ignored;
-    if (!folder.empty() && exists(symlink_status(path, ignored))) paths.push_back(path.string());
+std::string real_path(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::canonical(path, error);
+  return error ? path : real.string();
+}
+
+Paths candidates(const LibraryRequest& request) {
+  Paths paths;
+  std::set<std::string> seen;
+  std::ranges::transform(request.avoided, std::inserter(seen, seen.end()), real_path);
+  const auto add = [&](const Paths& more) {
+    std::ranges::copy_if(more, std::back_inserter(paths),
+                         [&](const auto& path) { return seen.insert(real_path(path)).second; });
   };
-  std::istringstream preferred(environment("KILN_LIBRARY_PATH").value_or(""));
-  for (std::string folder; std::getline(preferred, folder, ':');) look_in(folder);
-  paths.push_back(file);
-  std::for_each(folders.begin(), folders.end(), look_in);
+  for (const Paths& folders : {folders_in("KILN_LIBRARY_PATH"), request.near}) {
+    for (const std::string& file : request.files) add(copies_in(folders, file));
+  }
+  for (const std::string& file : request.files) {
+    if (const auto loaded = loaded_copy(file)) add({*loaded});
+    add(system_copies(file));
+    add(copies_in(request.folders, file));
+  }
   return paths;
+}
+
+std::string absence(const LibraryRequest& request) {
+  const std::string& file = request.files.front();
+  if (file.find('/') != std::string::npos) return text("{} does not exist", file);
+  Paths folders = folders_in("KILN_LIBRARY_PATH");
+  for (const Paths& more : {request.near, system_folders(), request.folders}) {
+    std::ranges::copy_if(more, std::back_inserter(folders), [&](const auto& folder) {
+      return std::ranges::count(folders, folder) == 0;
+    });
+  }
+  std::string message =
+      text("{} is not installed, or not on the search path", joined(request.files, " or "));
+  for (const std::string& folder : folders) {
+    const Paths others = matching(folder, file.substr(0, file.find(".so")) + ".so*");
+    if (!others.empty())
+      return text("{} (there is {}, under another name)", message, others.front());
+  }
+  return message;
+}
+
+std::string places_searched(const LibraryRequest& request) {
+  std::vector<const char*> variables = {"KILN_LIBRARY_PATH", "LD_LIBRARY_PATH"};
+  variables.insert(variables.end(), request.variables.begin(), request.variables.end());
+  Paths values;
+  for (const char* name : variables)
+    values.push_back(text("{}={}", name, environment(name).value_or("")));
+  Paths folders = system_folders();
+  folders.insert(folders.end(), request.folders.begin(), request.folders.end());
+  return text("Read {}. Searched the ldconfig cache, {}", joined(values, " "),
+              joined(folders, " "));
+}
+
+// It includes the program, because a driver may clash with the libraries of one and not another.
+std::string trial_key(const LibraryRequest& request, Paths files) {
+  if (!request.companions.empty()) {
+    std::ranges::move(matching(fs::path(files.front()).parent_path(), request.companions),
+                      std::back_inserter(files));
+  }
+  std::string key = text("trial of {} in {}", request.purpose, real_path("/proc/self/exe"));
+  for (const std::string& file : files) {
+    struct stat status = {};
+    stat(file.c_str(), &status);
+    key +=
+        text("\n{} {} {}.{}", file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+  }
+  return key;
+}
+
+void* load(const std::string& path) {
+  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  if (handle == nullptr) fail(Error::load_library, "{}", dlerror());
+  return handle;
+}
+
+// Fails unless the library survives being loaded and exercised in a child process.
+void try_in_child(const LibraryRequest& request, const Paths& files) {
+  const DiskCache cache(DiskCache::user_folder());
+  const std::string key = trial_key(request, files);
+  const std::string recent_key = text("{}\n{} {}", key, settings().trial_seconds,
+                                      std::time(nullptr) / seconds_to_remember_death);
+  std::optional<std::string> death = trusts_old_trials ? cache.find(recent_key) : std::nullopt;
+  if (!death) {
+    if (trusts_old_trials && cache.find(key)) return;
+    const auto work = [&] {
+      const Library library = load_unchecked(files.front());
+      if (request.trial) request.trial(library);
+      return std::string();
+    };
+    const Verdict verdict = run_trial(work, settings().trial_seconds * request.patience);
+    if (verdict.outcome == Verdict::not_run) return;
+    if (verdict.outcome == Verdict::failed) fail(Error::load_library, "{}", verdict.detail);
+    cache.remove(verdict.outcome == Verdict::passed ? recent_key : key);
+    if (verdict.outcome == Verdict::passed) return cache.keep(key, "passed");
+    cache.keep(recent_key, death.emplace(verdict.detail));
+  }
+  fail(Error::load_library, "{} when it was tried in a separate process", *death);
+}
+
+// Why this copy is no good; nothing if it was accepted.
+std::optional<std::string> try_copy(const LibraryRequest& request, const std::string& path,
+                                    const std::function<void(const Library&)>& accept) {
+  Dependencies dependencies;
+  void* handle = nullptr;
+  try {
+    if (!loaded_copy(path)) {
+      dependencies = follow_dependencies(path);
+      if (dependencies.is_dangerous) return dependencies.fault;
+      try_in_child(request, dependencies.files);
+    }
+    handle = load(path);
+    accept({handle, path});
+    return std::nullopt;
+  } catch (const Failure& failure) {
+    // Left open, it would stand in for every later library of its name.
+    if (handle != nullptr) dlclose(handle);
+    if (handle == nullptr && !dependencies.fault.empty()) return dependencies.fault;
+    const std::string_view cause = failure.what();
+    return cause.starts_with(path) ? std::string(cause) : text("{}: {}", path, cause);
+  }
 }
 
 }  // namespace
 
-std::optional<Library> Library::find(const std::string& purpose,
-                                     const std::vector<std::string>& files,
-                                     const std::vector<std::string>& folders) {
-  for (const std::string& file : files) {
-    for (const std::string& path : candidates(file, folders)) {
-      void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-      if (handle == nullptr) {
-        remember({purpose, path, dlerror()});
-        continue;
-      }
-      link_map* map = nullptr;
-      const std::string opened = dlinfo(handle, RTLD_DI_LINKMAP, &map) == 0 ? map->l_name : path;
-      remember({purpose, opened, ""});
-      return Library(handle, opened);
-    }
-  }
-  return std::nullopt;
-}
-
-Library Library::require(const std::string& purpose, const std::vector<std::string>& files,
-                         const std::string& remedy, const std::vector<std::string>& folders) {
-  if (auto library = find(purpose, files, folders)) return *library;
-  std::vector<std::string> problems;
-  for (const LoadAttempt& attempt : load_attempts()) {
-    if (attempt.purpose == purpose && !attempt.problem.empty()) problems.push_back(attempt.problem);
-  }
-  fail(Error::load_library, "{} did not load ({}). {}", purpose, joined(problems, "; "), remedy);
-}
-
 void* Library::symbol(const char* name, bool required) const {
   void* address = dlsym(handle_, name);
   if (address == nullptr && required) {
-    fail(Error::load_symbol, "{} has no function {}, so it is too old or another library", path_,
-         name);
+    fail(Error::load_symbol,
+         "it has no function {}, so it is too old or another library of that name", name);
   }
   return address;
 }
 
-std::vector<LoadAttempt> load_attempts() {
-  const std::lock_guard lock(record().mutex);
-  return record().attempts;
+void open_library(const LibraryRequest& request,
+                  const std::function<std::string(const Library&)>& accept) {
+  LibraryRecord record = {request.purpose};
+  for (const std::string& path : candidates(request)) {
+    const auto rejection =
+        try_copy(request, path, [&](const Library& library) { record.version = accept(library); });
+    if (rejection) {
+      record.rejections.push_back(*rejection);
+      continue;
+    }
+    record.path = path;
+    const std::string name = fs::path(real_path(path)).filename();
+    const size_t suffix = name.find(".so.");
+    if (record.version.empty() && suffix != std::string::npos)
+      record.version = name.substr(suffix + 4);
+    return remember(record);
+  }
+  const bool is_absent = record.rejections.empty();
+  record.problem =
+      text("{}: {}. {}.", request.purpose,
+           is_absent ? absence(request) : joined(record.rejections, "; "), request.remedy);
+  if (is_absent && request.files.front().find('/') == std::string::npos)
+    record.problem += text(" {}", places_searched(request));
+  remember(record);
+  fail(Error::load_library, "{}", record.problem);
+}
+
+Library load_unchecked(const std::string& path) { return {load(path), path}; }
+
+std::optional<std::string> preload(const std::string& path) {
+  const Dependencies dependencies = follow_dependencies(path);
+  if (!dependencies.is_dangerous && dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr)
+    return std::nullopt;
+  return dependencies.fault.empty() ? dlerror() : dependencies.fault;
+}
+
+void forget_trials() { trusts_old_trials = false; }
+
+std::vector<LibraryRecord> library_records() {
+  const std::lock_guard lock(records().mutex);
+  return records().list;
 }
 
 }  // namespace kiln

@@ -1,59 +1,91 @@
-// The one loader of shared libraries. It records every attempt, for errors and `kiln doctor`.
+// The one loader of shared libraries. Errors and `kiln doctor` both print its records.
 #pragma once
 
+#include <functional>
 #include <optional>
-#include <string>
-#include <vector>
+
+#include "base/search_path.h"
 
 namespace kiln {
 
-struct LoadAttempt {
-  std::string purpose;  // What the library is for, such as "NVRTC".
-  std::string file;
-  std::string problem;  // Empty if it opened.
-};
-
-// An opened library. It is never closed: drivers do not survive being unloaded.
+// An opened library. Once accepted it is never closed: drivers do not survive being unloaded.
 class Library {
  public:
-  // The first of `files` that opens. Each is tried in KILN_LIBRARY_PATH, then wherever the system
-  // looks, then in `folders`.
-  static std::optional<Library> find(const std::string& purpose,
-                                     const std::vector<std::string>& files,
-                                     const std::vector<std::string>& folders = {});
-
-  // Like `find`, but fails with every attempt made and `remedy`.
-  static Library require(const std::string& purpose, const std::vector<std::string>& files,
-                         const std::string& remedy, const std::vector<std::string>& folders = {});
+  Library(void* handle, std::string path) : handle_(handle), path_(std::move(path)) {}
 
   const std::string& path() const { return path_; }
 
-  // Fails, naming the symbol and this library, if it is missing.
-  template <class Function>
-  void bind(Function*& function, const char* name) const {
-    function = reinterpret_cast<Function*>(symbol(name, true));
-  }
-
+  // Fails, naming the symbol, if it is missing.
   template <class Function>
   Function* function(const char* name) const {
     return reinterpret_cast<Function*>(symbol(name, true));
   }
 
-  // Leaves `function` null if it is missing.
+  // Null if it is missing.
   template <class Function>
-  void bind_optional(Function*& function, const char* name) const {
-    function = reinterpret_cast<Function*>(symbol(name, false));
+  Function* optional_function(const char* name) const {
+    return reinterpret_cast<Function*>(symbol(name, false));
   }
 
  private:
-  Library(void* handle, std::string path) : handle_(handle), path_(std::move(path)) {}
   void* symbol(const char* name, bool required) const;
 
   void* handle_;
   std::string path_;
 };
 
-std::vector<LoadAttempt> load_attempts();
+struct LibraryRequest {
+  std::string purpose;  // Such as "NVRTC".
+  // Best first. They are looked for in KILN_LIBRARY_PATH, in `near`, wherever the system looks, and
+  // in `folders`.
+  std::vector<std::string> files;
+  std::string remedy;
+  Paths folders;
+  std::vector<const char*> variables;  // Those that `folders` came from.
+  Paths near;
+  Paths avoided;
+  // Exercises the library in a child process, and throws if it is no good. A pass is remembered
+  // until the library, its dependencies or the files beside it that match `companions` change.
+  std::function<void(const Library&)> trial;
+  std::string companions;
+  int patience = 1;  // Multiplies the time that the trial may take.
+};
+
+struct LibraryRecord {
+  std::string purpose;
+  std::string path;  // Empty if no copy was usable.
+  std::string version;
+  std::vector<std::string> rejections;  // One for each copy that was found and was no good.
+  std::string problem;                  // The whole message, if no copy was usable.
+};
+
+// Offers each copy that loads to `accept`, which returns its version (or nothing, to have that read
+// from the file's name) or else throws a Failure. Fails with the record's problem.
+void open_library(const LibraryRequest& request,
+                  const std::function<std::string(const Library&)>& accept);
+
+// For an aggregate that takes a Library and imports its functions.
+template <class Imports>
+const Imports* open_imports(const LibraryRequest& request) {
+  const Imports* imports = nullptr;
+  open_library(request, [&](const Library& library) {
+    imports = new Imports{library};
+    return std::string();
+  });
+  return imports;
+}
+
+// For a trial only: nothing protects the process that calls it.
+Library load_unchecked(const std::string& path);
+
+// Loads a file that another library will ask for by name. It says why if that fails.
+std::optional<std::string> preload(const std::string& path);
+
+// Has every later trial run, whatever is remembered of it.
+void forget_trials();
+
+// The latest for each purpose.
+std::vector<LibraryRecord> library_records();
 
 }  // namespace kiln
 

@@ -50,6 +50,14 @@ Settings read_settings() {
   result.instruction_set = choice_setting("KILN_CPU_ISA", {"baseline", "avx2", "avx512"});
   result.check_indices = integer_setting("KILN_CHECK", 0, 1) == 1;
   result.strict = integer_setting("KILN_STRICT", 0, 1) == 1;
+  if (const int seconds = integer_setting("KILN_TRIAL_SECONDS", 1, 3600))
+    result.trial_seconds = seconds;
+  result.cuda_capability = integer_setting("KILN_CUDA_ARCH", 30, 9999);
+  result.cuda_device = integer_setting("AF_CUDA_DEFAULT_DEVICE", 0, 1023);
+  result.opencl_device = integer_setting("AF_OPENCL_DEFAULT_DEVICE", 0, 1023);
+  result.opencl_type = choice_setting("AF_OPENCL_DEVICE_TYPE", {"cpu", "gpu", "acc"});
+  result.opencl_preferred_type =
+      choice_setting("AF_OPENCL_DEFAULT_DEVICE_TYPE", {"cpu", "gpu", "acc"});
   return result;
 }
 

@@ -22,6 +22,12 @@ struct Settings {
   std::string instruction_set;
   bool check_indices = false;
   bool strict = false;
+  int trial_seconds = 10;
+  int cuda_capability = 0;  // The highest to compile for; 0 for the GPU's own.
+  int cuda_device = 0;
+  int opencl_device = 0;
+  std::string opencl_type;  // "cpu", "gpu" or "acc"; empty for any.
+  std::string opencl_preferred_type;
 };
 
 // Read at first use. A bad value fails every call that needs the settings.

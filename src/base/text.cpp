@@ -4,6 +4,8 @@
 
 #include <fmt/format.h>
 
+#include <sstream>
+
 namespace kiln::detail {
 
 std::string format_packed(std::string_view pattern, fmt::format_args arguments) {
@@ -11,3 +13,12 @@ std::string format_packed(std::string_view pattern, fmt::format_args arguments) 
 }
 
 }  // namespace kiln::detail
+
+std::vector<std::string> kiln::split(std::string_view whole, char separator) {
+  std::vector<std::string> pieces;
+  std::istringstream stream{std::string(whole)};
+  for (std::string piece; std::getline(stream, piece, separator);) {
+    if (!piece.empty()) pieces.push_back(piece);
+  }
+  return pieces;
+}

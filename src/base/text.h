@@ -5,6 +5,7 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace kiln {
 namespace detail {
@@ -44,5 +45,8 @@ std::string joined(const Range& items, std::string_view separator) {
   }
   return result;
 }
+
+// The pieces between separators, without the empty ones.
+std::vector<std::string> split(std::string_view whole, char separator);
 
 }  // namespace kiln

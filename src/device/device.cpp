@@ -2,6 +2,7 @@
 
 #include <chrono>
 
+#include "base/error.h"
 #include "base/settings.h"
 
 namespace kiln {
@@ -27,6 +28,15 @@ const char* describe(Backend backend) {
 
 std::string describe(const Device& device) {
   return text("{} device {}", device.info().backend, device.info().index);
+}
+
+void note_compiling(const char* compiler) {
+  if (debugging(Debug::launches)) note("compiling with {}", compiler);
+}
+
+void note_slow_path(const char* work, const std::string& cause) {
+  if (settings().strict) fail(Error::load_library, "{}", cause);
+  note("{} use a slower kernel of Kiln's own. {}", work, cause);
 }
 
 const Program& Device::program(const ir::Kernel& kernel) {

@@ -6,6 +6,7 @@
 #include <memory>
 #include <mutex>
 #include <span>
+#include <stdexcept>
 #include <string>
 #include <unordered_map>
 
@@ -34,6 +35,9 @@ struct DeviceInfo {
   std::string architecture;
   size_t memory = 0;
   bool has_doubles = true;
+  bool is_gpu = false;
+  int max_lanes = 4096;  // In a work-group; a power of two.
+  std::string remark;    // Anything that its user should know.
 };
 
 // A place in device memory. The two parts stay apart because `memory` may be an opaque handle.
@@ -46,6 +50,13 @@ struct Address {
 struct Program {
   virtual ~Program() = default;
   std::string name;
+};
+
+// Thrown by a device that cannot run this kernel in groups so large, though it can others.
+struct TooManyLanes : std::runtime_error {
+  explicit TooManyLanes(int most)
+      : std::runtime_error("a kernel has too many lanes for the device"), most(most) {}
+  int most;
 };
 
 struct Launch {
@@ -110,6 +121,13 @@ class Device {
   std::atomic<uint64_t> launches_ = 0;
 };
 
+using Devices = std::vector<std::unique_ptr<Device>>;
+
 std::string describe(const Device& device);
+
+// For back ends, when a kernel is not in the disk cache.
+void note_compiling(const char* compiler);
+// For back ends, when a library of tuned routines is no use. KILN_STRICT=1 makes that an error.
+void note_slow_path(const char* work, const std::string& cause);
 
 }  // namespace kiln

@@ -2,85 +2,110 @@
 
 #include <bit>
 
-#include "base/error.h"
+#include "base/library.h"
 #include "base/settings.h"
 #include "device/cpu/cpu_device.h"
 #include "device/cuda/cuda_device.h"
+#include "device/cuda/driver.h"
+#include "device/opencl/opencl_device.h"
 
 namespace kiln {
 namespace {
 
-struct Platform {
-  std::vector<std::unique_ptr<Device>> devices;
-  std::optional<Failure> problem;
-};
+constexpr size_t backend_count = backends_by_preference.size();
 
-Platform* open_platform(Backend backend) {
-  auto platform = std::make_unique<Platform>();
+size_t number_of(Backend backend) { return std::countr_zero(static_cast<unsigned>(backend)); }
+
+const BackendState* open_backend(Backend backend) {
+  auto state = std::make_unique<BackendState>();
   try {
-    if (backend == Backend::cpu) platform->devices.push_back(cpu::open_device());
-    if (backend == Backend::cuda) platform->devices = cuda::open_devices();
-    if (backend == Backend::opencl) fail(Error::load_library, "this Kiln has no such back end");
+    if (backend == Backend::cpu) state->devices.push_back(cpu::open_device());
+    if (backend == Backend::cuda) state->devices = cuda::open_devices(state->skipped);
+    if (backend == Backend::opencl) state->devices = opencl::open_devices(state->skipped);
   } catch (const Failure& failure) {
-    platform->problem = failure;
+    const std::string reasons = joined(state->skipped, "; ");
+    state->problem.emplace(
+        failure.code(), reasons.empty() ? failure.what() : text("{}: {}", failure.what(), reasons));
+    state->skipped.clear();
   }
-  return platform.release();
+  return state.release();
 }
 
 template <Backend backend>
-const Platform& platform_once() {
-  static const Platform* const instance = open_platform(backend);
+const BackendState& state_once() {
+  static const BackendState* const instance = open_backend(backend);
   return *instance;
 }
 
-const Platform& platform(Backend backend) {
-  if (backend == Backend::cpu) return platform_once<Backend::cpu>();
-  if (backend == Backend::cuda) return platform_once<Backend::cuda>();
-  return platform_once<Backend::opencl>();
+const Devices& working_devices(Backend backend) {
+  const BackendState& state = state_of(backend);
+  if (state.problem) {
+    // Programs that try each back end in turn expect this code, whatever the cause.
+    const Error code = backend == Backend::cpu ? state.problem->code() : Error::load_library;
+    fail(code, "the {} back end does not work here: {}", backend, state.problem->what());
+  }
+  return state.devices;
 }
 
-const Platform& working_platform(Backend backend) {
-  const Platform& found = platform(backend);
-  if (found.problem) {
-    // Programs that try each back end in turn expect this code, whatever the cause.
-    const Error code = backend == Backend::cpu ? found.problem->code() : Error::load_library;
-    fail(code, "the {} back end does not work here: {}", backend, found.problem->what());
+Backend best_backend() {
+  if (!state_of(Backend::cuda).problem) return Backend::cuda;
+  const Devices& devices = state_of(Backend::opencl).devices;
+  return !devices.empty() && devices.front()->info().is_gpu ? Backend::opencl : Backend::cpu;
+}
+
+bool has_nvidia_driver() {
+  return std::ranges::any_of(library_records(), [](const LibraryRecord& record) {
+    return record.purpose == cuda::driver_purpose &&
+           (!record.path.empty() || !record.rejections.empty());
+  });
+}
+
+// Says once why a back end that the user can expect is not the one they get.
+Backend instead_of(Backend expected) {
+  static std::array<std::atomic<bool>, backend_count> has_said;
+  if (settings().strict) working_devices(expected);
+  const Backend best = best_backend();
+  const auto& problem = state_of(expected).problem;
+  if (problem && !has_said.at(number_of(expected)).exchange(true)) {
+    note("using the {} back end, because {} does not work here: {}", best, expected,
+         problem->what());
   }
-  return found;
+  return best;
 }
 
 struct Choice {
-  Device* active = nullptr;
-  std::array<int, backends_by_preference.size()> last_index{};
+  std::optional<Backend> flavour;
+  std::array<Device*, backend_count + 1> active_by_flavour{};
+  std::array<std::optional<int>, backend_count> last_index{};
 
-  int& index_in(Backend backend) {
-    return last_index.at(std::countr_zero(static_cast<unsigned>(backend)));
-  }
+  Device*& active() { return active_by_flavour.at(flavour ? number_of(*flavour) : backend_count); }
 };
 
 thread_local Choice choice;
 
 }  // namespace
 
-std::optional<std::string> backend_problem(Backend backend) {
-  const auto& problem = platform(backend).problem;
-  if (!problem) return std::nullopt;
-  return problem->what();
+const BackendState& state_of(Backend backend) {
+  if (backend == Backend::cpu) return state_once<Backend::cpu>();
+  if (backend == Backend::cuda) return state_once<Backend::cuda>();
+  return state_once<Backend::opencl>();
+}
+
+Backend preferred_backend() {
+  const std::string& wanted = settings().backend;
+  if (wanted.empty()) return best_backend();
+  return wanted == "cpu" ? Backend::cpu : wanted == "cuda" ? Backend::cuda : Backend::opencl;
 }
 
 Backend default_backend() {
-  const std::string& wanted = settings().backend;
-  if (wanted == "cpu") return Backend::cpu;
-  if (!wanted.empty()) return wanted == "cuda" ? Backend::cuda : Backend::opencl;
-  for (const Backend backend : backends_by_preference) {
-    if (!platform(backend).problem) return backend;
-  }
-  return Backend::cpu;
+  if (!settings().backend.empty()) return preferred_backend();
+  if (const auto flavour = choice.flavour)
+    return state_of(*flavour).problem ? instead_of(*flavour) : *flavour;
+  return state_of(Backend::cuda).problem && has_nvidia_driver() ? instead_of(Backend::cuda)
+                                                                : best_backend();
 }
 
-int device_count(Backend backend) {
-  return static_cast<int>(working_platform(backend).devices.size());
-}
+int device_count(Backend backend) { return static_cast<int>(working_devices(backend).size()); }
 
 Device& device_at(Backend backend, int index) {
   const int count = device_count(backend);
@@ -88,20 +113,27 @@ Device& device_at(Backend backend, int index) {
     fail(Error::argument, "device is {}, but the {} back end has devices 0 to {}", index, backend,
          count - 1);
   }
-  return *platform(backend).devices[index];
+  return *working_devices(backend)[index];
 }
 
-void activate(Backend backend) { choice.active = &device_at(backend, choice.index_in(backend)); }
+void activate(Backend backend) {
+  const int first = backend == Backend::cuda     ? settings().cuda_device
+                    : backend == Backend::opencl ? settings().opencl_device
+                                                 : 0;
+  choice.active() = &device_at(backend, choice.last_index.at(number_of(backend)).value_or(first));
+}
 
 void activate_device(int index) {
   const Backend backend = active_device().info().backend;
-  choice.active = &device_at(backend, index);
-  choice.index_in(backend) = index;
+  choice.active() = &device_at(backend, index);
+  choice.last_index.at(number_of(backend)) = index;
 }
 
 Device& active_device() {
-  if (choice.active == nullptr) activate(default_backend());
-  return *choice.active;
+  if (choice.active() == nullptr) activate(default_backend());
+  return *choice.active();
 }
+
+void set_calling_library(std::optional<Backend> flavour) { choice.flavour = flavour; }
 
 }  // namespace kiln

@@ -4,16 +4,25 @@
 #include <optional>
 #include <string>
 
+#include "base/error.h"
 #include "device/device.h"
 
 namespace kiln {
 
 inline constexpr std::array backends_by_preference = {Backend::cuda, Backend::opencl, Backend::cpu};
 
-// Why the back end does not work on this machine; nothing if it does.
-std::optional<std::string> backend_problem(Backend backend);
+struct BackendState {
+  Devices devices;
+  std::optional<Failure> problem;    // Why there are none.
+  std::vector<std::string> skipped;  // Drivers, platforms and devices that are no good.
+};
 
-// The one KILN_BACKEND names, or else the best that works.
+// Opens the back end if nothing has yet.
+const BackendState& state_of(Backend backend);
+
+// The one KILN_BACKEND names, or else CUDA, an OpenCL GPU or the CPU: the first that works.
+Backend preferred_backend();
+// The same, or the calling library's own. It says once why the user does not get what they expect.
 Backend default_backend();
 
 // These fail with the cause if the back end does not work. They never fall back to another.
@@ -23,5 +32,9 @@ void activate(Backend backend);
 
 void activate_device(int index);
 Device& active_device();
+
+// Names the back end of the library through which the thread is calling, such as libafcuda, until
+// it is cleared. Each library has its own default, and its own choice in each thread.
+void set_calling_library(std::optional<Backend> flavour);
 
 }  // namespace kiln

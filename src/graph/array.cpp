@@ -15,9 +15,17 @@ NodeRef make_leaf(Device& device, DType type, const Shape& shape, std::shared_pt
   return node;
 }
 
+void check_fits(const Device& device, DType type, const Shape& shape) {
+  check_shape(shape);
+  if (is_double(type) && !device.info().has_doubles) {
+    fail(Error::no_doubles, "{} ({}) has no double precision, so it cannot hold {}{}", device,
+         device.info().name, type, shape);
+  }
+}
+
 // The one place where a lazy result is made.
 Array make(Device& device, DType type, Shape shape, Operation operation, Inputs inputs) {
-  check_shape(shape);
+  check_fits(device, type, shape);
   if (element_count(shape) == 0) {
     return Array(
         std::make_shared<Node>(device, type, shape, Operation{.strides = dense_strides(shape)}));
@@ -88,7 +96,7 @@ AxisSet long_axes(const Array& x, AxisSet axes) {
 std::string describe(const Array& array) { return text("{}{}", array.type(), array.shape()); }
 
 Array allocate(Device& device, DType type, const Shape& shape) {
-  check_shape(shape);
+  check_fits(device, type, shape);
   if (element_count(shape) == 0) return make(device, type, shape, {}, {});
   bound_memory(device);
   auto storage = std::make_shared<Storage>(device, element_count(shape) * size_of(type));

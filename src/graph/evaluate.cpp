@@ -150,6 +150,13 @@ void download(const Array& array, void* elements) {
   array.device().download(elements, layout.address(array.type()), array.node()->bytes());
 }
 
+Array moved_to(Device& device, const Array& array) {
+  if (&array.device() == &device) return array;
+  std::vector<std::byte> bytes(array.node()->bytes());
+  download(array, bytes.data());
+  return upload(device, array.type(), array.shape(), bytes.data());
+}
+
 Scalar first_element(const Array& array) {
   std::array<uint64_t, 2> bits{};
   const Layout layout = layout_of(array);

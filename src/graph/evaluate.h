@@ -38,6 +38,8 @@ Array array_over(Device& device, DType type, const Shape& shape, const Layout& l
 
 Array upload(Device& device, DType type, const Shape& shape, const void* elements);
 void download(const Array& array, void* elements);
+// The array itself if it is there already. Otherwise a copy, made through the host.
+Array moved_to(Device& device, const Array& array);
 Scalar first_element(const Array& array);
 
 }  // namespace kiln

@@ -5,18 +5,34 @@
 
 namespace kiln {
 
+namespace {
+
+std::pair<Scheduled, const Program*> compiled(const Expression& expression, const Fusion& fusion,
+                                              int group, Device& device) {
+  for (int max_lanes = device.info().max_lanes;;) {
+    Scheduled scheduled = schedule(expression, fusion, group, max_lanes);
+    try {
+      const Program* program = &device.program(scheduled.kernel);
+      return {std::move(scheduled), program};
+    } catch (const TooManyLanes& limit) {
+      max_lanes = limit.most;
+    }
+  }
+}
+
+}  // namespace
+
 Plan make_plan(const std::vector<Term>& terms, Device& device) {
   const Expression expression(terms, device.info().style);
   const Fusion fusion = fuse(expression);
   Plan plan{.slots = expression.size()};
   std::vector<size_t> last_step(plan.slots);
   for (int group = static_cast<int>(fusion.groups.size()) - 1; group >= 0; --group) {
-    Scheduled scheduled = schedule(expression, fusion, group);
+    auto [scheduled, program] = compiled(expression, fusion, group, device);
     for (const Binding& binding : scheduled.arguments) {
       if (binding.source == Binding::buffer) last_step[binding.word] = plan.steps.size();
     }
-    Plan::Step step = {&device.program(scheduled.kernel), scheduled.groups, scheduled.bytes,
-                       std::move(scheduled.arguments)};
+    Plan::Step step = {program, scheduled.groups, scheduled.bytes, std::move(scheduled.arguments)};
     for (const int output : fusion.groups[group].outputs) {
       const Item& item = expression[output];
       step.outputs.push_back({item.slot, item.elements() * size_of(item.type),

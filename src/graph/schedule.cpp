@@ -35,10 +35,11 @@ struct Pass {
 
 class Scheduler {
  public:
-  Scheduler(const Expression& expression, const Fusion& fusion, int group)
+  Scheduler(const Expression& expression, const Fusion& fusion, int group, int max_lanes)
       : expression_(expression),
         fusion_(fusion),
         index_(group),
+        max_lanes_(max_lanes),
         group_(fusion.groups[group]),
         frame_(group_.frame),
         has_threads_(expression.style() == Style::threads),
@@ -51,7 +52,7 @@ class Scheduler {
                                         : wanted == Specialization::always};
     arrange_passes();
     if (frame_.reduced == 0 && options_.is_specialized)
-      tiles_ = find_tiles(expression, fusion, group);
+      tiles_ = find_tiles(expression, fusion, group, max_lanes);
     frame_.by_teams ? choose_teams() : choose_lanes();
   }
 
@@ -105,15 +106,15 @@ class Scheduler {
   }
 
   bool wants_distance(Index count) const {
-    return group_.shared_distance > 0 && options_.is_specialized &&
-           count >= Index{group_.shared_distance} * ir::max_width;
+    return group_.shared_distance > 0 && group_.shared_distance <= max_lanes_ &&
+           options_.is_specialized && count >= Index{group_.shared_distance} * ir::max_width;
   }
 
   void choose_lanes() {
     lanes_ = has_threads_                            ? thread_lanes
              : rows_ >= Index{16} * long_block_lanes ? long_block_lanes
                                                      : block_lanes;
-    if (tiles_) lanes_ = tiles_->lanes;
+    lanes_ = tiles_ ? tiles_->lanes : std::min(lanes_, max_lanes_);
     if (is_scan_ || tiles_) return;
     gait_.is_unrolled = options_.is_specialized && unrolls(length_, group_.code);
     const double code = group_.code * static_cast<double>(gait_.is_unrolled ? length_ : 1);
@@ -150,7 +151,9 @@ class Scheduler {
       gait_.team =
           power_of_two(length_ / (Index{4} * gait_.width), 8, keeps_row ? 1024 : thread_lanes);
     }
-    lanes_ = has_threads_ && !is_scan_ ? std::max(gait_.team, thread_lanes) : gait_.team;
+    gait_.team = std::min(gait_.team, max_lanes_);
+    lanes_ =
+        has_threads_ && !is_scan_ ? std::clamp(thread_lanes, gait_.team, max_lanes_) : gait_.team;
     const Index turns = ceil_div(length_, Index{gait_.team} * gait_.width);
     const double code = group_.code * static_cast<double>(turns * gait_.width);
     gait_.is_unrolled = options_.is_specialized && turns <= 8 &&
@@ -249,6 +252,7 @@ class Scheduler {
   const Expression& expression_;
   const Fusion& fusion_;
   int index_;
+  int max_lanes_;
   const Group& group_;
   const Frame& frame_;
   bool has_threads_;
@@ -269,8 +273,8 @@ class Scheduler {
 
 }  // namespace
 
-Scheduled schedule(const Expression& expression, const Fusion& fusion, int group) {
-  return Scheduler(expression, fusion, group).run();
+Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_lanes) {
+  return Scheduler(expression, fusion, group, max_lanes).run();
 }
 
 }  // namespace kiln

@@ -18,6 +18,6 @@ struct Scheduled {
   std::vector<Binding> arguments;
 };
 
-Scheduled schedule(const Expression& expression, const Fusion& fusion, int group);
+Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_lanes);
 
 }  // namespace kiln

@@ -3,8 +3,8 @@
 namespace kiln {
 namespace {
 
-// Keeps a kernel's parameters within what every device allows.
-constexpr int max_terms = max_expression_nodes * 3 / 2;
+// A kernel then has fewer than 128 buffers, which every device allows.
+constexpr int max_terms = max_expression_nodes - 1;
 
 bool is_dense_or_lazy(const Node& node) {
   return !node.is_leaf() || is_dense(node.shape, node.operation.strides);

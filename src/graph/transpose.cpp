@@ -8,15 +8,20 @@ namespace {
 using ir::Value;
 
 constexpr Index shortest_side = 16;
-constexpr int most_staged_bytes = 32;  // For each element of a tile.
+// For each element of a tile, which then fits the 32 KB that every device has.
+constexpr int most_staged_bytes = 24;
 
 }  // namespace
 
-std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusion, int group) {
+std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusion, int group,
+                                int max_lanes) {
   const Shape& shape = fusion.groups[group].frame.shape;
   const bool has_threads = expression.style() == Style::threads;
-  Tiles tiles = {
-      first_long_axis(shape), ir::none, {}, has_threads ? 32 : 128, has_threads ? 256 : 128};
+  Tiles tiles = {first_long_axis(shape),
+                 ir::none,
+                 {},
+                 std::min(has_threads ? 32 : 128, max_lanes),
+                 std::min(has_threads ? 256 : 128, max_lanes)};
   std::vector<int> candidates = fusion.groups[group].aligned;
   std::ranges::copy(fusion.groups[group].outputs, std::back_inserter(candidates));
   int bytes = 0;

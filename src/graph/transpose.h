@@ -16,7 +16,8 @@ struct Tiles {
 };
 
 // Nothing if no operand would gain.
-std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusion, int group);
+std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusion, int group,
+                                int max_lanes);
 
 // Returns the number of work-groups.
 Index lower_tiles(Lowering& lowering, const Tiles& tiles);

@@ -1,5 +1,6 @@
 #include "graph/update.h"
 
+#include "graph/bounds.h"
 #include "graph/evaluate.h"
 
 namespace kiln {
@@ -93,6 +94,9 @@ void store(const Array& destination, Operation operation, const Shape& shape,
       std::make_shared<Node>(destination.device(), destination.type(), shape, std::move(operation));
   node->storage = layout_of(destination).storage;
   std::ranges::transform(sources, node->inputs.begin(), &Array::node);
+  int weight = 1;
+  for (const Array* source : sources) weight += source->node()->weight;
+  if (weight > max_expression_nodes) bound_growth(node);
   evaluate(Array(std::move(node)), "it is assigned");
 }
 

@@ -60,6 +60,15 @@ TEST(CudaImports, DriverMatchesItsHeader) {
   EXPECT_IMPORTS(driver.find_function, cuModuleGetFunction);
   EXPECT_IMPORTS(driver.launch, cuLaunchKernel);
   EXPECT_EQ(Driver::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
+  EXPECT_EQ(Driver::stub_library, CUDA_ERROR_STUB_LIBRARY);
+  EXPECT_EQ(Driver::no_device, CUDA_ERROR_NO_DEVICE);
+  EXPECT_EQ(Driver::driver_mismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
+  EXPECT_EQ(Driver::no_forward_compatibility, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE);
+  EXPECT_EQ(Driver::wrong_target,
+            (std::array<int, 6>{CUDA_ERROR_INVALID_IMAGE, CUDA_ERROR_NO_BINARY_FOR_GPU,
+                                CUDA_ERROR_INVALID_PTX, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
+                                CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
+                                CUDA_ERROR_JIT_COMPILATION_DISABLED}));
   EXPECT_EQ(Driver::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   EXPECT_EQ(Driver::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   EXPECT_EQ(Driver::default_stream_flags, CU_STREAM_DEFAULT);

@@ -18,12 +18,15 @@ using namespace ops;
 // Compiles each kernel for a GPU, and runs nothing.
 class CompilingDevice final : public Device {
  public:
-  CompilingDevice() : Device({.style = Style::threads, .memory = size_t{1} << 40}) {}
+  CompilingDevice()
+      : Device({.style = Style::threads, .memory = size_t{1} << 40, .max_lanes = 1024}) {}
 
   void upload(Address /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
   void download(void* /*to*/, Address /*from*/, size_t /*bytes*/) override {}
   void copy(Address /*to*/, Address /*from*/, size_t /*bytes*/) override {}
   void wait() override {}
+
+  std::string compiler_version() const { return cuda::version_text(compiler_.version()); }
 
   std::string last_source;
 
@@ -35,22 +38,28 @@ class CompilingDevice final : public Device {
 
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
     last_source = cuda::source_of(kernel);
-    EXPECT_TRUE(compiler_.compile(last_source, 80).starts_with("\177ELF"));
+    EXPECT_TRUE(compiler_.compile(last_source, compiler_.targets().front()).starts_with("\177ELF"));
     return std::make_unique<Program>();
   }
 
-  cuda::Compiler compiler_{13000};
+  // KILN_LIBRARY_PATH chooses among versions of NVRTC.
+  cuda::Compiler compiler_ = cuda::Compiler::open({"a GPU", 80, 99000});
 };
 
 class CudaSource : public testing::Test {
  protected:
   void SetUp() override {
+    const char* wanted = std::getenv("KILN_TEST_NVRTC");
     try {
       // Cached plans refer to their device, so like a real one it is never destroyed.
       static auto* const shared = new CompilingDevice;
       device = shared;
     } catch (const Failure& failure) {
+      ASSERT_EQ(wanted, nullptr) << failure.what();
       GTEST_SKIP() << failure.what();
+    }
+    if (wanted != nullptr) {
+      ASSERT_EQ(device->compiler_version(), wanted);
     }
   }
 

@@ -26,7 +26,7 @@ void expect_output(const std::function<void(Builder&, ir::MemoryId out, Value po
   body(builder, out, builder.group() * lanes + builder.lane());
   const ir::Kernel kernel = builder.finish();
   for (const Backend backend : backends_by_preference) {
-    if (backend_problem(backend)) continue;
+    if (state_of(backend).problem) continue;
     Device& device = device_at(backend, 0);
     std::vector<int> values(count);
     const Buffer buffer(device, count * sizeof(int));

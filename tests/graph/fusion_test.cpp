@@ -192,7 +192,7 @@ TEST(Fusion, ManyArraysEvaluateTogether) {
   arrays.reserve(300);
   for (int value = 0; value < 300; ++value)
     pointers.push_back(&arrays.emplace_back(array{value, 1} * 2));
-  EXPECT_LE(launches([&] { af::eval(300, pointers.data()); }), 6);
+  EXPECT_LE(launches([&] { af::eval(300, pointers.data()); }), 8);
   for (int value = 0; value < 300; value += 37)
     EXPECT_TRUE(naive::holds(arrays[value], {2.0 * value, 2}));
 }

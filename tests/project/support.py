@@ -1,5 +1,6 @@
 """What the tests of the project share. CTest sets the environment."""
 
+import json
 import os
 import shlex
 import subprocess
@@ -13,9 +14,14 @@ FLAGS = shlex.split(os.environ.get("CFLAGS", ""))
 def run(*command, **settings):
     """Runs a command with more settings in its environment, and captures what it prints."""
     environment = os.environ | settings
-    return subprocess.run(command, env=environment, capture_output=True, text=True, check=False)
+    return subprocess.run(
+        command, env=environment, capture_output=True, errors="replace", check=False
+    )
 
 
 def working_backends():
-    listing = run(BUILD / "bin/kiln", "info").stdout
-    return [name.lower() for name in ("CPU", "CUDA", "OpenCL") if f"({name}," in listing]
+    """The CPU, and those that work on a GPU. OpenCL on a CPU is too slow for whole examples."""
+    report = json.loads(run(BUILD / "bin/kiln", "doctor", "--json").stdout)
+    return ["cpu"] + [
+        b["name"].lower() for b in report["backends"] if b["works"] and b["devices"][0]["gpu"]
+    ]

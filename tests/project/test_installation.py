@@ -41,6 +41,9 @@ class Installation(unittest.TestCase):
         result = run("cmake", "--install", BUILD, "--prefix", cls.prefix)
         assert result.returncode == 0, result.stderr
 
+    def libraries(self):
+        return [self.prefix / f"lib/libaf{name}.so" for name in ("", "cpu", "cuda", "opencl")]
+
     def build_and_run(self, compiler, standard, name, source):
         (self.prefix / name).write_text(source)
         library = self.prefix / "lib"
@@ -64,7 +67,7 @@ class Installation(unittest.TestCase):
         self.assertEqual(output, "late.x(0)\n[1 1 1 1]\n    0.0000 \n6")
 
     def test_the_command_finds_its_library(self):
-        self.assertIn("(CPU, ", run(self.prefix / "bin/kiln", "info").stdout)
+        self.assertIn(f"at {self.prefix}/lib/libaf", run(self.prefix / "bin/kiln", "doctor").stdout)
 
     def test_each_header_stands_alone(self):
         headers = sorted((ROOT / "include").rglob("*.h*"))
@@ -86,11 +89,12 @@ class Installation(unittest.TestCase):
     def test_every_declared_c_function_is_exported(self):
         headers = "".join(path.read_text() for path in (ROOT / "include").rglob("*.h"))
         declared = set(re.findall(r"^AFAPI [\w *]+ ((?:af|kiln)_\w+)\(", headers, re.MULTILINE))
-        symbols = run("nm", "-D", "--defined-only", self.prefix / "lib/libaf.so").stdout
-        self.assertEqual(declared, set(re.findall(r" T ((?:af|kiln)_\w+)", symbols)))
+        for library in self.libraries():
+            symbols = run("nm", "-D", "--defined-only", library).stdout
+            self.assertEqual(declared, set(re.findall(r" T ((?:af|kiln)_\w+)", symbols)), library)
 
     @unittest.skipIf(FLAGS, "sanitizers bring their own libraries")
-    def test_the_library_needs_only_the_runtimes(self):
-        section = run("readelf", "-d", self.prefix / "lib/libaf.so").stdout
+    def test_the_libraries_need_only_the_runtimes(self):
+        section = run("readelf", "-d", *self.libraries()).stdout
         for needed in re.findall(r"NEEDED.*\[(.+)\]", section):
             self.assertRegex(needed, r"^(libstdc\+\+|libm|libgcc_s|libc|ld-linux.*)\.so")

@@ -17,7 +17,7 @@ def includes_of(layer):
 class Layers(unittest.TestCase):
     def test_a_layer_includes_only_those_below(self):
         for depth, layer in enumerate(LAYERS):
-            allowed = LAYERS[: depth + 1] + (["af", "kiln"] if layer == "api/c" else [])
+            allowed = LAYERS[: depth + 1] + (["af", "kiln", "api/thin"] if layer == "api/c" else [])
             for path, header in includes_of(layer):
                 self.assertTrue(header.startswith(tuple(f"{a}/" for a in allowed)), (path, header))
 

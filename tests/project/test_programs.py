@@ -76,9 +76,9 @@ class Settings(unittest.TestCase):
             self.assertIn(f'{name} is "lots"', result.stderr)
 
     def test_threads_follow_affinity_unless_set(self):
-        info = ["taskset", "-c", str(min(os.sched_getaffinity(0))), BUILD / "bin/kiln", "info"]
-        self.assertIn(", 1 thread\n", run(*info).stdout)
-        self.assertIn(", 5 threads\n", run(*info, KILN_THREADS="5").stdout)
+        info = ["taskset", "-c", str(min(os.sched_getaffinity(0))), BUILD / "bin/kiln", "doctor"]
+        self.assertIn(", 1 thread:", run(*info).stdout)
+        self.assertIn(", 5 threads:", run(*info, KILN_THREADS="5").stdout)
 
     def test_sums_do_not_depend_on_threads_or_instruction_set(self):
         results = set()

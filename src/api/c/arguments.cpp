@@ -17,12 +17,11 @@ Array on_active_device(const Array& array, const char* name) {
   Device& active = active_device();
   if (&array.device() == &active) return array;
   if (array.device().info().backend != active.info().backend) {
-    fail(Error::backend_mismatch, "{} {} is on the {} back end, but {} is active", name, array,
+    fail(Error::backend_mismatch,
+         "{} {} is on the {} back end, but {} is active. kiln::to moves it", name, array,
          array.device().info().backend, active.info().backend);
   }
-  std::vector<std::byte> bytes(array.node()->bytes());
-  download(array, bytes.data());
-  return upload(active, array.type(), array.shape(), bytes.data());
+  return moved_to(active, array);
 }
 
 }  // namespace

@@ -86,12 +86,15 @@ Array greater(const Array& a, const Array& b) { return ops::less(b, a); }
 Array greater_equal(const Array& a, const Array& b) { return ops::less_equal(b, a); }
 
 Array root(const Array& degree, const Array& x) {
-  const DType type = is_floating(x.type()) ? widened(x.type()) : DType::f64;
+  const DType precise = x.device().info().has_doubles ? DType::f64 : DType::f32;
+  const DType type = is_floating(x.type()) ? widened(x.type()) : precise;
   const Array wide = ops::cast(x, type);
   const Array result = ops::pow(wide, ops::scalar_like(wide, 1) / ops::cast(degree, type));
   // The cube root of 64 must not fall just short of 4 and be cut to 3.
   return ops::cast(
-      is_floating(x.type()) ? result : ops::operator*(result, ops::scalar_like(wide, 1 + 1e-15)),
+      is_floating(x.type())
+          ? result
+          : ops::operator*(result, ops::scalar_like(wide, 1 + (type == DType::f64 ? 1e-15 : 5e-7))),
       x.type());
 }
 

@@ -5,8 +5,10 @@
 #include "af/backend.h"
 #include "af/util.h"
 #include "api/c/entry.h"
+#include "api/thin/engine_interface.h"
 #include "device/registry.h"
 #include "graph/evaluate.h"
+#include "kiln/devices.h"
 #include "kiln/statistics.h"
 
 namespace kiln::api {
@@ -21,9 +23,24 @@ Device& device_numbered(int device) {
 int available_backends() {
   int mask = 0;
   for (const Backend backend : backends_by_preference) {
-    if (!backend_problem(backend)) mask |= static_cast<int>(backend);
+    if (!state_of(backend).problem) mask |= static_cast<int>(backend);
   }
   return mask;
+}
+
+Backend to_backend(af_backend backend) {
+  switch (backend) {
+    case AF_BACKEND_DEFAULT: return default_backend();
+    case AF_BACKEND_CPU:
+    case AF_BACKEND_CUDA:
+    case AF_BACKEND_OPENCL: return static_cast<Backend>(backend);
+    case AF_BACKEND_ONEAPI:
+      fail(Error::load_library,
+           "Kiln has no oneAPI back end: it reaches Intel GPUs through OpenCL");
+    default:
+      fail(Error::argument, "the back end is {}, which is not an af_backend",
+           static_cast<int>(backend));
+  }
 }
 
 std::string info_text() {
@@ -123,18 +140,7 @@ af_err af_device_gc() {
 }
 
 af_err af_set_backend(af_backend bknd) {
-  return entry([&] {
-    switch (bknd) {
-      case AF_BACKEND_DEFAULT: return activate(default_backend());
-      case AF_BACKEND_CPU:
-      case AF_BACKEND_CUDA:
-      case AF_BACKEND_OPENCL: return activate(static_cast<Backend>(bknd));
-      case AF_BACKEND_ONEAPI:
-        fail(Error::load_library, "Kiln has no oneAPI back end: Intel GPUs belong to OpenCL");
-      default:
-        fail(Error::argument, "bknd is {}, which is not an af_backend", static_cast<int>(bknd));
-    }
-  });
+  return entry([&] { activate(to_backend(bknd)); });
 }
 
 af_err af_get_active_backend(af_backend* backend) { return entry(backend, active_backend); }
@@ -151,6 +157,17 @@ af_err af_get_backend_id(af_backend* backend, af_array in) {
 
 af_err af_get_device_id(int* device, af_array in) {
   return entry(device, [&] { return held(in, "in").array().device().info().index; });
+}
+
+af_err kiln_to(af_array* out, af_array in, af_backend backend, int device) {
+  return entry(out, [&] {
+    return moved_to(device_at(to_backend(backend), device), held(in, "in").array());
+  });
+}
+
+void kilnCallingThrough(af_backend flavour) {
+  set_calling_library(flavour == AF_BACKEND_DEFAULT ? std::nullopt
+                                                    : std::optional(static_cast<Backend>(flavour)));
 }
 
 af_err kiln_get_statistics(kiln_statistics* statistics) {

@@ -80,15 +80,13 @@ Selector to_selector(const af_index_t& index, Index extent, int axis) {
   const Slice part = to_slice(seq, extent, axis);
   if (part.count <= 1 || seq.step == std::trunc(seq.step)) return part;
   // With a fractional step, each position is cut to a whole number.
-  using ops::operator+;
-  using ops::operator*;
-  const Array turns = ops::iota(active_device(), DType::f64, {part.count});
   const double first = seq.begin < 0 ? seq.begin + static_cast<double>(extent) : seq.begin;
-  const Array positions =
-      turns * ops::scalar_like(turns, seq.step) + ops::scalar_like(turns, first);
-  return ops::cast(
-      ops::minimum(positions, ops::scalar_like(turns, static_cast<double>(extent - 1))),
-      ops::index_type(extent));
+  std::vector<Index> positions(part.count);
+  for (Index turn = 0; turn < part.count; ++turn) {
+    positions[turn] =
+        std::min(static_cast<Index>(first + static_cast<double>(turn) * seq.step), extent - 1);
+  }
+  return upload(active_device(), DType::s64, {part.count}, positions.data());
 }
 
 // A lone index counts through the flattened array.

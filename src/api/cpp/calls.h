@@ -8,6 +8,7 @@
 #pragma GCC visibility push(default)
 #include <af/internal.h>
 #include <arrayfire.h>
+#include <kiln/devices.h>
 #include <kiln/statistics.h>
 
 // A widely used half-precision class. Programs link against instances of our templates for it.

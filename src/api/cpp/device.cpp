@@ -1,4 +1,5 @@
 #include <climits>
+#include <memory>
 
 #include "api/cpp/calls.h"
 
@@ -52,6 +53,16 @@ KILN_FOR_EACH_ELEMENT(INSTANTIATE)
 void freeHost(const void* ptr) { call(af_free_host, const_cast<void*>(ptr)); }
 
 }  // namespace af
+
+af::array kiln::to(const af::array& in, af::Backend backend, int device) {
+  return af::calls::make(kiln_to, in, backend, device);
+}
+
+std::string kiln::diagnose(kiln_report_format format) {
+  const std::unique_ptr<char, af_err (*)(void*)> report(
+      af::calls::fetch(kiln_diagnose, format, static_cast<int*>(nullptr)), af_free_host);
+  return report.get();
+}
 
 kiln_statistics kiln::statistics() { return af::calls::fetch(kiln_get_statistics); }
 void kiln::reset_peak_bytes() { af::calls::call(kiln_reset_peak_bytes); }

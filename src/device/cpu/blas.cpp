@@ -3,6 +3,7 @@
 #include <complex>
 #include <limits>
 
+#include "base/error.h"
 #include "base/library.h"
 #include "device/cpu/threads.h"
 
@@ -16,28 +17,14 @@ using GemmFunction = void(int layout, int lhs_form, int rhs_form, int rows, int 
                           int rhs_leading, Factor beta, void* out, int out_leading);
 
 struct Blas {
-  GemmFunction<float>* f32;
-  GemmFunction<double>* f64;
-  GemmFunction<const void*>* c32;
-  GemmFunction<const void*>* c64;
+  Library library;
+  GemmFunction<float>* f32 = library.function<GemmFunction<float>>("cblas_sgemm");
+  GemmFunction<double>* f64 = library.function<GemmFunction<double>>("cblas_dgemm");
+  GemmFunction<const void*>* c32 = library.function<GemmFunction<const void*>>("cblas_cgemm");
+  GemmFunction<const void*>* c64 = library.function<GemmFunction<const void*>>("cblas_zgemm");
+  int (*get_threads)() = library.optional_function<int()>("openblas_get_num_threads");
+  void (*set_threads)(int) = library.optional_function<void(int)>("openblas_set_num_threads");
 };
-
-const Blas* open_blas() {
-  const auto library = Library::find("OpenBLAS", {"libopenblas.so.0", "libopenblas.so"});
-  if (!library) return nullptr;
-  Blas blas{};
-  library->bind_optional(blas.f32, "cblas_sgemm");
-  library->bind_optional(blas.f64, "cblas_dgemm");
-  library->bind_optional(blas.c32, "cblas_cgemm");
-  library->bind_optional(blas.c64, "cblas_zgemm");
-  if (!blas.f32 || !blas.f64 || !blas.c32 || !blas.c64) return nullptr;
-  int (*get_threads)() = nullptr;
-  void (*set_threads)(int) = nullptr;
-  library->bind_optional(get_threads, "openblas_get_num_threads");
-  library->bind_optional(set_threads, "openblas_set_num_threads");
-  if (get_threads && set_threads && get_threads() > thread_count()) set_threads(thread_count());
-  return new Blas(blas);
-}
 
 template <class Factor>
 void call(GemmFunction<Factor>* function, const Gemm& gemm, Factor one, Factor zero) {
@@ -62,6 +49,38 @@ void call_complex(GemmFunction<const void*>* function, const Gemm& gemm) {
   const std::complex<Real> one = 1;
   const std::complex<Real> zero = 0;
   call<const void*>(function, gemm, &one, &zero);
+}
+
+// Some builds end the process at their first product, if they cannot load a part of themselves.
+void try_product(const Library& library) {
+  float factor = 3;
+  float product = 0;
+  call(Blas{library}.f32, {DType::f32, 1, 1, 1, 1, {{&factor}, 1}, {{&factor}, 1}, {{&product}, 1}},
+       1.0F, 0.0F);
+  if (product != 9) fail(Error::driver, "it makes 3 times 3 {}", product);
+}
+
+const Blas* open_blas() {
+  try {
+    const LibraryRequest request = {.purpose = "OpenBLAS",
+                                    .files = {"libopenblas.so.0"},
+                                    .remedy = "Install libopenblas0-pthread",
+                                    .trial = try_product};
+    const Blas* blas = nullptr;
+    open_library(request, [&](const Library& library) {
+      blas = new Blas{library};
+      auto* configuration = library.optional_function<const char*()>("openblas_get_config");
+      const std::vector<std::string> words =
+          split(configuration != nullptr ? configuration() : "", ' ');
+      return words.size() > 1 ? words[1] : "";
+    });
+    if (blas->get_threads && blas->set_threads && blas->get_threads() > thread_count())
+      blas->set_threads(thread_count());
+    return blas;
+  } catch (const Failure& failure) {
+    note_slow_path("matrix products on the CPU", failure.what());
+    return nullptr;
+  }
 }
 
 }  // namespace

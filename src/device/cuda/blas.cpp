@@ -4,18 +4,28 @@
 
 #include "base/error.h"
 #include "base/scalar.h"
-#include "device/cuda/imports.h"
+#include "device/cuda/toolkit.h"
 
 namespace kiln::cuda {
 namespace {
 
-const Cublas* open_cublas(int driver_version) {
-  std::vector<std::string> files;
-  for (int major = driver_version / 1000; major >= 11; --major) {
-    files.push_back(text("libcublas.so.{}", major));
+// It comes from the compiler's own installation if it can, and always from its major version.
+const Cublas* open_cublas(const Compiler& compiler) {
+  const int major = compiler.version() / 1000;
+  LibraryRequest request = toolkit_request("cuBLAS", {text("libcublas.so.{}", major)},
+                                           text("Install cuBLAS for CUDA {}", major));
+  request.near = folders_beside(compiler.path());
+  request.patience = 3;
+  const Cublas* cublas = nullptr;
+  try {
+    open_library(request, [&](const Library& library) {
+      cublas = new Cublas{&library};
+      return std::string();
+    });
+  } catch (const Failure& failure) {
+    note_slow_path("matrix products on CUDA", failure.what());
   }
-  const auto library = Library::find("cuBLAS", files, toolkit_folders());
-  return library ? new Cublas{new Library(*library)} : nullptr;
+  return cublas;
 }
 
 int code_of(DType type) {
@@ -36,8 +46,8 @@ void call(const Function& function, Arguments... arguments) {
 
 }  // namespace
 
-bool Blas::multiply(const Gemm& gemm, void* stream, int driver_version) {
-  static const Cublas* const cublas = open_cublas(driver_version);
+bool Blas::multiply(const Gemm& gemm, void* stream, const Compiler& compiler) {
+  static const Cublas* const cublas = open_cublas(compiler);
   const Index largest = std::max(
       {gemm.rows, gemm.columns, gemm.depth, gemm.batches, gemm.lhs.leading, gemm.rhs.leading});
   if (cublas == nullptr || !is_floating(gemm.type) || largest > std::numeric_limits<int>::max()) {

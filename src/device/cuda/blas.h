@@ -3,6 +3,7 @@
 
 #include <mutex>
 
+#include "device/cuda/compiler.h"
 #include "device/device.h"
 
 namespace kiln::cuda {
@@ -10,7 +11,7 @@ namespace kiln::cuda {
 class Blas {
  public:
   // The stream's context must be current. False if cuBLAS is missing or cannot take these sizes.
-  bool multiply(const Gemm& gemm, void* stream, int driver_version);
+  bool multiply(const Gemm& gemm, void* stream, const Compiler& compiler);
 
  private:
   std::mutex mutex_;

@@ -3,84 +3,198 @@
 #include <algorithm>
 #include <memory>
 
+#include "base/disk_cache.h"
 #include "base/error.h"
-#include "device/disk_cache.h"
+#include "base/settings.h"
+#include "device/cuda/toolkit.h"
+#include "device/device.h"
 
 namespace kiln::cuda {
 namespace {
 
-Library open_nvrtc(int driver_version) {
+constexpr int oldest_version = 11000;
+constexpr int oldest_capability = 30;
+constexpr int bad_option = 5;
+constexpr const char* empty_kernel = "extern \"C\" __global__ void nothing() {}";
+
+// Those that cannot serve come last, so that the message can say why.
+std::vector<std::string> nvrtc_files(int driver_version) {
   std::vector<std::string> files;
-  for (int major = driver_version / 1000; major >= 12; --major) {
+  const int newest = driver_version / 1000;
+  for (int major = newest; major >= 12; --major) files.push_back(text("libnvrtc.so.{}", major));
+  for (const char* version : {"11.2", "11.1", "11.0"})
+    files.push_back(text("libnvrtc.so.{}", version));
+  for (int major = newest + 1; major <= newest + 3; ++major)
     files.push_back(text("libnvrtc.so.{}", major));
-  }
-  files.insert(files.end(), {"libnvrtc.so.11.2", "libnvrtc.so.11.1", "libnvrtc.so.11.0"});
-  const std::string remedy =
-      text("Install a CUDA toolkit no newer than {}, or name its folder in KILN_LIBRARY_PATH",
-           driver_version / 1000);
-  return Library::require("NVRTC", files, remedy, toolkit_folders());
+  for (const char* version : {"10.2", "10.1", "10.0"})
+    files.push_back(text("libnvrtc.so.{}", version));
+  return files;
 }
+
+// Fusing a multiply and an add would make a result depend on where kernels were cut.
+std::vector<std::string> options_for(const Target& target) {
+  return {text("-arch={}_{}", target.is_machine_code ? "sm" : "compute", target.capability),
+          "--fmad=false", "--std=c++14"};
+}
+
+class Compilation {
+ public:
+  Compilation(const Nvrtc& nvrtc, int version, const std::string& source, const Target& target)
+      : nvrtc_(nvrtc) {
+    std::vector<std::string> options = options_for(target);
+    // From here on NVRTC keeps a cache through the driver, which would only repeat ours.
+    if (version >= 12090) options.emplace_back("--no-cache");
+    std::vector<const char*> pointers(options.size());
+    std::ranges::transform(options, pointers.begin(), &std::string::c_str);
+    status = nvrtc.create(&program_, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
+    if (status == 0)
+      status = nvrtc.compile(program_, static_cast<int>(pointers.size()), pointers.data());
+  }
+  Compilation(const Compilation&) = delete;
+  Compilation& operator=(const Compilation&) = delete;
+  ~Compilation() { nvrtc_.destroy(&program_); }
+
+  template <class Measure, class Read>
+  std::string fetch(const Measure& measure, const Read& read) const {
+    size_t size = 0;
+    measure(program_, &size);
+    std::string content(size, '\0');
+    read(program_, content.data());
+    return content;
+  }
+
+  int status = 0;
+
+ private:
+  const Nvrtc& nvrtc_;
+  void* program_ = nullptr;
+};
 
 }  // namespace
 
-Compiler::Compiler(int driver_version) : library_(open_nvrtc(driver_version)) {
-  nvrtc_.version(&major_, &minor_);
-  // NVRTC opens this by its bare name, which fails when its own folder is off the search path.
-  const auto builtins = std::filesystem::path(library_.path())
-                            .replace_filename(text("libnvrtc-builtins.so.{}", version()));
-  Library::find("NVRTC's built-ins", {builtins.string()});
-  int count = 0;
-  if (nvrtc_.target_count.exists() && nvrtc_.target_count(&count) == 0) {
-    targets_.resize(count);
-    nvrtc_.targets(targets_.data());
-  } else {
-    targets_ = {35, 37, 50, 52, 53, 60, 61, 62, 70, 72, 75, 80};
+std::string version_text(int version) { return text("{}.{}", version / 1000, version % 1000 / 10); }
+std::string capability_text(int capability) {
+  return text("{}.{}", capability / 10, capability % 10);
+}
+
+std::string describe(const Target& target) {
+  return text("{} for {}", target.is_machine_code ? "machine code" : "PTX",
+              capability_text(target.capability));
+}
+
+Compiler Compiler::open(const Gpu& gpu, const Paths& avoided) {
+  const int major = gpu.driver_version / 1000;
+  LibraryRequest request = toolkit_request(
+      "NVRTC", nvrtc_files(gpu.driver_version),
+      text("Install CUDA {0} (the toolkit, conda's cuda-nvrtc or pip's nvidia-cuda-nvrtc{1}), or "
+           "name its folder in KILN_LIBRARY_PATH",
+           version_text(gpu.driver_version), major < 13 ? text("-cu{}", major) : ""));
+  request.avoided = avoided;
+  request.patience = 3;
+  request.companions = "libnvrtc-builtins.so*";
+  request.trial = [&](const Library& library) {
+    const Compiler compiler(library, gpu);
+    compiler.run(empty_kernel, compiler.targets().front());
+  };
+  std::optional<Compiler> opened;
+  open_library(request, [&](const Library& library) {
+    return version_text(opened.emplace(Compiler(library, gpu)).version());
+  });
+  return *std::move(opened);
+}
+
+Compiler::Compiler(const Library& library, const Gpu& gpu)
+    : path_(library.path()), nvrtc_{&library} {
+  int major = 0;
+  int minor = 0;
+  nvrtc_.version(&major, &minor);
+  version_ = 1000 * major + 10 * minor;
+  if (version_ < oldest_version)
+    fail(Error::driver, "it is NVRTC {}, and 11.0 or later is needed", version_text(version_));
+  if (major > gpu.driver_version / 1000) {
+    fail(Error::driver,
+         "it is NVRTC {}, but the driver supports only CUDA {}, so update the driver or use an "
+         "older toolkit",
+         version_text(version_), version_text(gpu.driver_version));
+  }
+  // NVRTC opens this by its bare name, and would find none, or another toolkit's.
+  builtins_ = text("libnvrtc-builtins.so.{}", version_text(version_));
+  const Paths beside = copies_in({std::filesystem::path(path_).parent_path()}, builtins_);
+  const auto fault = beside.empty() ? "it is not beside NVRTC" : preload(beside.front());
+  if (fault) builtins_ += text(" ({})", *fault);
+  choose_targets(gpu);
+}
+
+// The oldest versions have no list, and must be asked about each in turn.
+std::vector<int> Compiler::capabilities(int highest) const {
+  std::vector<int> list;
+  if (int count = 0; nvrtc_.target_count.exists() && nvrtc_.target_count(&count) == 0) {
+    list.resize(count);
+    nvrtc_.targets(list.data());
+    return list;
+  }
+  for (int capability = highest; capability >= oldest_capability && list.empty(); --capability) {
+    if (Compilation(nvrtc_, version_, empty_kernel, {capability, false}).status != bad_option)
+      list.push_back(capability);
+  }
+  return list;
+}
+
+void Compiler::choose_targets(const Gpu& gpu) {
+  const int wanted = settings().cuda_capability > 0
+                         ? std::min(settings().cuda_capability, gpu.capability)
+                         : gpu.capability;
+  const std::vector<int> known = capabilities(wanted);
+  int best = 0;
+  for (const int capability : known)
+    best = capability <= wanted ? std::max(best, capability) : best;
+  const std::string card =
+      text("{} has compute capability {}", gpu.name, capability_text(gpu.capability));
+  if (best == 0)
+    fail(Error::driver, "{}, which NVRTC {} no longer supports, so use an older toolkit", card,
+         version_text(version_));
+
+  const bool has_cubin = nvrtc_.cubin.exists() && best / 10 == gpu.capability / 10;
+  if (has_cubin && best == gpu.capability) targets_.push_back({best, true});
+  if (version_ <= gpu.driver_version) targets_.push_back({best, false});
+  if (has_cubin && best != gpu.capability) targets_.push_back({best, true});
+  const std::string gap = text("{}, and NVRTC {} knows up to {}", card, version_text(version_),
+                               capability_text(std::ranges::max(known)));
+  if (targets_.empty()) {
+    fail(Error::driver,
+         "{}. Its PTX needs a driver for CUDA {}, and this one is for {}, so update the driver or "
+         "the toolkit",
+         gap, version_text(version_), version_text(gpu.driver_version));
+  }
+  if (wanted != gpu.capability) {
+    compromise_ = text("KILN_CUDA_ARCH is {}, so kernels are {}", wanted, targets_.front());
+  } else if (best != gpu.capability) {
+    compromise_ =
+        text("{}, so kernels are {}. A newer toolkit may make them faster", gap, targets_.front());
   }
 }
 
-std::string Compiler::version() const { return text("{}.{}", major_, minor_); }
-
-std::string Compiler::compile(const std::string& source, int capability) const {
-  const auto newer = std::upper_bound(targets_.begin(), targets_.end(), capability);
-  if (newer == targets_.begin()) {
-    fail(Error::driver, "NVRTC {} at {} is too new for a GPU of compute capability {}.{}",
-         version(), library_.path(), capability / 10, capability % 10);
-  }
-  const int target = *std::prev(newer);
-  const bool to_machine_code = target == capability && nvrtc_.cubin.exists();
-  const std::string architecture = text("-arch={}_{}", to_machine_code ? "sm" : "compute", target);
-  // Fusing a multiply and an add would make a result depend on where kernels were cut.
-  const std::vector<const char*> options = {architecture.c_str(), "--fmad=false", "--std=c++14"};
-
+std::string Compiler::compile(const std::string& source, const Target& target) const {
   const DiskCache cache(DiskCache::user_folder());
-  const std::string recipe = text("NVRTC {} {}\n{}", version(), joined(options, " "), source);
+  const std::string recipe =
+      text("NVRTC {} {}\n{}", version_, joined(options_for(target), " "), source);
   if (auto binary = cache.find(recipe)) return *std::move(binary);
-  std::string binary = run(source, options, to_machine_code);
+  note_compiling("NVRTC");
+  std::string binary = run(source, target);
   cache.keep(recipe, binary);
   return binary;
 }
 
-std::string Compiler::run(const std::string& source, const std::vector<const char*>& options,
-                          bool to_machine_code) const {
-  void* program = nullptr;
-  int status = nvrtc_.create(&program, source.c_str(), "kernel.cu", 0, nullptr, nullptr);
-  const auto destroy = [&](void* handle) { nvrtc_.destroy(&handle); };
-  const std::unique_ptr<void, decltype(destroy)> owner(program, destroy);
-  const auto fetch = [&](const auto& measure, const auto& read) {
-    size_t size = 0;
-    measure(program, &size);
-    std::string content(size, '\0');
-    read(program, content.data());
-    return content;
-  };
-  if (status == 0)
-    status = nvrtc_.compile(program, static_cast<int>(options.size()), options.data());
-  if (status != 0) {
-    fail(Error::driver, "NVRTC {} at {} gave {}: {}", version(), library_.path(),
-         nvrtc_.error_text(status), fetch(nvrtc_.log_size, nvrtc_.log).c_str());
+std::string Compiler::run(const std::string& source, const Target& target) const {
+  const Compilation compilation(nvrtc_, version_, source, target);
+  if (compilation.status != 0) {
+    fail(Error::driver, "{}: NVRTC {} gave {} ({}). It needs its own {}. Its log says: {}", path_,
+         version_text(version_), nvrtc_.error_text(compilation.status), compilation.status,
+         builtins_,
+         joined(split(compilation.fetch(nvrtc_.log_size, nvrtc_.log).c_str(), '\n'), " "));
   }
-  return to_machine_code ? fetch(nvrtc_.cubin_size, nvrtc_.cubin)
-                         : fetch(nvrtc_.ptx_size, nvrtc_.ptx);
+  return target.is_machine_code ? compilation.fetch(nvrtc_.cubin_size, nvrtc_.cubin)
+                                : compilation.fetch(nvrtc_.ptx_size, nvrtc_.ptx);
 }
 
 }  // namespace kiln::cuda

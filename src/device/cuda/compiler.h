@@ -5,24 +5,51 @@
 
 namespace kiln::cuda {
 
+// Versions are numbered as the driver does it: 12040 is CUDA 12.4. Capability 90 is 9.0.
+std::string version_text(int version);
+std::string capability_text(int capability);
+
+struct Gpu {
+  std::string name;
+  int capability;
+  int driver_version;
+};
+
+// Machine code runs on GPUs of its own major capability. PTX runs on any later one, but only a
+// driver as new as the compiler reads it.
+struct Target {
+  int capability;
+  bool is_machine_code;
+};
+
+std::string describe(const Target& target);
+
 class Compiler {
  public:
-  // Opens the newest NVRTC whose output a driver of this version (12040 for 12.4) can load.
-  explicit Compiler(int driver_version);
+  // Opens the best NVRTC that can serve this GPU, other than those `avoided`.
+  static Compiler open(const Gpu& gpu, const Paths& avoided = {});
 
-  std::string version() const;
-  // Machine code for a compute capability (90 for 9.0), or PTX if NVRTC is older than the GPU.
-  std::string compile(const std::string& source, int capability) const;
+  const std::string& path() const { return path_; }
+  int version() const { return version_; }
+  // Those that should load, best first. There is at least one.
+  const std::vector<Target>& targets() const { return targets_; }
+  // Why the first target is not the GPU's own; empty if it is.
+  const std::string& compromise() const { return compromise_; }
+
+  std::string compile(const std::string& source, const Target& target) const;
 
  private:
-  std::string run(const std::string& source, const std::vector<const char*>& options,
-                  bool to_machine_code) const;
+  Compiler(const Library& library, const Gpu& gpu);
+  std::vector<int> capabilities(int highest) const;
+  void choose_targets(const Gpu& gpu);
+  std::string run(const std::string& source, const Target& target) const;
 
-  Library library_;
-  Nvrtc nvrtc_{&library_};
-  int major_ = 0;
-  int minor_ = 0;
-  std::vector<int> targets_;
+  std::string path_;
+  Nvrtc nvrtc_;
+  int version_ = 0;
+  std::string builtins_;  // Its file's name, and why that did not load.
+  std::vector<Target> targets_;
+  std::string compromise_;
 };
 
 }  // namespace kiln::cuda

@@ -4,68 +4,36 @@
 #include "base/settings.h"
 #include "device/cuda/blas.h"
 #include "device/cuda/compiler.h"
+#include "device/cuda/driver.h"
 #include "device/cuda/source.h"
 
 namespace kiln::cuda {
 namespace {
-
-constexpr int oldest_driver = 11000;
-
-// The driver and the compiler, which all devices share.
-class Runtime {
- public:
-  template <class Function, class... Arguments>
-  void call(const Function& function, Arguments... arguments) const {
-    check(function(arguments...), function.name());
-  }
-
-  void check(int status, const char* function) const {
-    if (status == 0) return;
-    const char* name = "an unknown error";
-    const char* explanation = "the driver does not explain it";
-    if (const char* known = nullptr; driver.error_name(status, &known) == 0) name = known;
-    if (const char* known = nullptr; driver.error_text(status, &known) == 0) explanation = known;
-    fail(status == Driver::out_of_memory ? Error::no_memory : Error::driver,
-         "{} in {} gave {} ({}): {}", function, library_.path(), name, status, explanation);
-  }
-
- private:
-  int start() const {
-    call(driver.init, 0);
-    int found = 0;
-    call(driver.version, &found);
-    if (found < oldest_driver) {
-      fail(Error::driver, "the driver supports CUDA {}.{}, and 11.0 is needed. Update the driver",
-           found / 1000, found % 1000 / 10);
-    }
-    return found;
-  }
-
-  Library library_ =
-      Library::require("the NVIDIA driver", {"libcuda.so.1"},
-                       "Install it if this machine has an NVIDIA GPU", {"/usr/lib/wsl/lib"});
-
- public:
-  const Driver driver{&library_};
-  const int version = start();
-  const Compiler compiler{version};
-};
 
 struct Function : Program {
   void* handle = nullptr;
   unsigned lanes = 0;
 };
 
+// Where a device stands among the compilers and targets that might serve it.
+struct Ladder {
+  std::shared_ptr<const Compiler> compiler;
+  size_t rung = 0;
+  Paths exhausted;
+};
+
 void* pointer(Address address) { return static_cast<char*>(address.memory) + address.offset; }
 
 class CudaDevice final : public Device {
  public:
-  CudaDevice(std::shared_ptr<const Runtime> runtime, DeviceInfo info, int handle, int capability)
+  CudaDevice(std::shared_ptr<const Runtime> runtime, DeviceInfo info, int handle, Gpu gpu,
+             const Compiler& compiler)
       : Device(std::move(info)),
         runtime_(std::move(runtime)),
         driver_(runtime_->driver),
         handle_(handle),
-        capability_(capability) {}
+        gpu_(std::move(gpu)),
+        ladder_{std::make_shared<const Compiler>(compiler)} {}
 
   void upload(Address to, const void* from, size_t bytes) override {
     runtime_->call(driver_.upload, pointer(to), from, bytes, enter());
@@ -113,13 +81,47 @@ class CudaDevice final : public Device {
     driver_.release(memory);
   }
 
+  Ladder current_ladder() {
+    const std::lock_guard lock(ladder_mutex_);
+    return ladder_;
+  }
+
+  // If the driver refuses one kind of code, the next is tried, and then the next compiler.
+  void* load(const std::string& source) {
+    for (Ladder ladder = current_ladder();;) {
+      const Compiler& compiler = *ladder.compiler;
+      const Target target = compiler.targets()[ladder.rung];
+      const std::string binary = compiler.compile(source, target);
+      enter();
+      void* module = nullptr;
+      const int status = driver_.load_module(&module, binary.c_str());
+      if (!is_wrong_target(status)) {
+        runtime_->check(status, driver_.load_module.name());
+        const std::lock_guard lock(ladder_mutex_);
+        ladder_ = ladder;
+        return module;
+      }
+      if (++ladder.rung < compiler.targets().size()) continue;
+      ladder.exhausted.push_back(compiler.path());
+      try {
+        ladder = {std::make_shared<const Compiler>(Compiler::open(gpu_, ladder.exhausted)), 0,
+                  ladder.exhausted};
+      } catch (const Failure&) {
+        fail(Error::driver,
+             "the driver for CUDA {} refuses {} from NVRTC {} at {} on {} (compute capability {}): "
+             "{}. Update the driver, or install CUDA {}",
+             version_text(gpu_.driver_version), target, version_text(compiler.version()),
+             compiler.path(), gpu_.name, capability_text(gpu_.capability),
+             runtime_->describe_failure(driver_.load_module.name(), status),
+             version_text(gpu_.driver_version));
+      }
+    }
+  }
+
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
     const std::string source = source_of(kernel);
     if (debugging(Debug::source)) log_line(source);
-    const std::string binary = runtime_->compiler.compile(source, capability_);
-    enter();
-    void* module = nullptr;
-    runtime_->call(driver_.load_module, &module, binary.c_str());
+    void* module = load(source);
     auto function = std::make_unique<Function>();
     runtime_->call(driver_.find_function, &function->handle, module,
                    ("kiln_" + kernel.name).c_str());
@@ -138,51 +140,70 @@ class CudaDevice final : public Device {
                    function.lanes, 1, 1, 0, enter(), arguments.data(), nullptr);
   }
 
-  bool run(const Gemm& gemm) override { return blas_.multiply(gemm, enter(), runtime_->version); }
+  bool run(const Gemm& gemm) override {
+    return blas_.multiply(gemm, enter(), *current_ladder().compiler);
+  }
 
   std::shared_ptr<const Runtime> runtime_;
   const Driver& driver_;
   int handle_;
-  int capability_;
+  Gpu gpu_;
+  std::mutex ladder_mutex_;
+  Ladder ladder_;
   std::mutex start_mutex_;
   void* context_ = nullptr;
   std::atomic<void*> stream_ = nullptr;
   Blas blas_;
 };
 
-std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtime, int index) {
+std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtime, int ordinal,
+                                    int index) {
   const Driver& driver = runtime->driver;
   int handle = 0;
   int major = 0;
   int minor = 0;
   size_t memory = 0;
   std::array<char, 256> name{};
-  runtime->call(driver.device, &handle, index);
+  runtime->call(driver.device, &handle, ordinal);
   runtime->call(driver.device_name, name.data(), static_cast<int>(name.size()) - 1, handle);
   runtime->call(driver.device_attribute, &major, Driver::capability_major, handle);
   runtime->call(driver.device_attribute, &minor, Driver::capability_minor, handle);
   runtime->call(driver.device_memory, &memory, handle);
+  Gpu gpu = {name.data(), 10 * major + minor, runtime->version};
+  const Compiler compiler = Compiler::open(gpu);
   DeviceInfo info = {.backend = Backend::cuda,
                      .index = index,
                      .style = Style::threads,
-                     .name = name.data(),
-                     .toolkit = text("v{}", runtime->compiler.version()),
-                     .architecture = text("{}.{}", major, minor),
-                     .memory = memory};
-  return std::make_unique<CudaDevice>(runtime, std::move(info), handle, 10 * major + minor);
+                     .name = gpu.name,
+                     .toolkit = text("v{}", version_text(compiler.version())),
+                     .architecture = capability_text(gpu.capability),
+                     .memory = memory,
+                     .is_gpu = true,
+                     .max_lanes = 1024,
+                     .remark = compiler.compromise()};
+  return std::make_unique<CudaDevice>(runtime, std::move(info), handle, std::move(gpu), compiler);
 }
 
 }  // namespace
 
-std::vector<std::unique_ptr<Device>> open_devices() {
-  const auto runtime = std::make_shared<const Runtime>();
+Devices open_devices(std::vector<std::string>& skipped) {
+  const auto runtime = std::make_shared<const Runtime>(Runtime::open());
   int count = 0;
   runtime->call(runtime->driver.device_count, &count);
-  if (count == 0) fail(Error::driver, "the NVIDIA driver sees no GPU");
-  std::vector<std::unique_ptr<Device>> devices;
-  devices.reserve(count);
-  for (int index = 0; index < count; ++index) devices.push_back(open_device(runtime, index));
-  return devices;
+  if (count == 0) runtime->check(Driver::no_device, runtime->driver.device_count.name());
+  Devices devices;
+  std::vector<std::string> causes;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    try {
+      devices.push_back(open_device(runtime, ordinal, static_cast<int>(devices.size())));
+    } catch (const Failure& failure) {
+      skipped.push_back(text("GPU {} was skipped: {}", ordinal, failure.what()));
+      if (std::ranges::count(causes, failure.what()) == 0) causes.emplace_back(failure.what());
+    }
+  }
+  if (!devices.empty()) return devices;
+  skipped.clear();
+  fail(Error::driver, "{}", joined(causes, "; "));
 }
 
 }  // namespace kiln::cuda

@@ -7,7 +7,7 @@
 
 namespace kiln::cuda {
 
-// Fails with the cause if there is no driver, no compiler or no device.
-std::vector<std::unique_ptr<Device>> open_devices();
+// Adds to `skipped` each GPU that is no good. Fails with the cause if none is left.
+Devices open_devices(std::vector<std::string>& skipped);
 
 }  // namespace kiln::cuda

@@ -2,6 +2,7 @@
 // Handles are void*, and results and enumerations int. A test holds all this to the real headers.
 #pragma once
 
+#include <array>
 #include <cstddef>
 #include <string>
 #include <vector>
@@ -21,8 +22,9 @@ class Import<Result(Arguments...)> {
   // Without a library it only knows its name.
   Import(const Library* library, const char* name, Need need = Need::required) : name_(name) {
     if (library == nullptr) return;
-    need == Need::required ? library->bind(function_, name)
-                           : library->bind_optional(function_, name);
+    using Function = Result(Arguments...);
+    function_ = need == Need::required ? library->function<Function>(name)
+                                       : library->optional_function<Function>(name);
   }
 
   const char* name() const { return name_; }
@@ -36,11 +38,16 @@ class Import<Result(Arguments...)> {
 
 struct Driver {
   static constexpr int out_of_memory = 2;
+  static constexpr int stub_library = 34;
+  static constexpr int no_device = 100;
+  static constexpr int driver_mismatch = 803;
+  static constexpr int no_forward_compatibility = 804;
+  static constexpr std::array wrong_target = {200, 209, 218, 221, 222, 223};
   static constexpr int capability_major = 75;
   static constexpr int capability_minor = 76;
   static constexpr unsigned default_stream_flags = 0;
 
-  const Library* from;
+  const Library* from;  // Only while the rest are being made.
   Import<int(unsigned)> init{from, "cuInit"};
   Import<int(int*)> version{from, "cuDriverGetVersion"};
   Import<int(int, const char**)> error_name{from, "cuGetErrorName"};
@@ -67,7 +74,7 @@ struct Driver {
 };
 
 struct Nvrtc {
-  const Library* from;
+  const Library* from;  // Only while the rest are being made.
   Import<int(int*, int*)> version{from, "nvrtcVersion"};
   Import<const char*(int)> error_text{from, "nvrtcGetErrorString"};
   Import<int(void**, const char*, const char*, int, const char* const*, const char* const*)> create{
@@ -90,7 +97,7 @@ struct Cublas {
   static constexpr int compute_f32 = 68, compute_f64 = 70;
   static constexpr int default_algorithm = -1;
 
-  const Library* from;
+  const Library* from;  // Only while the rest are being made.
   Import<int(void**)> create{from, "cublasCreate_v2"};
   Import<int(void*, void*)> set_stream{from, "cublasSetStream_v2"};
   Import<int(void*, int, int, int, int, int, const void*, const void*, int, int, long long,
@@ -98,8 +105,5 @@ struct Cublas {
              int)>
       gemm{from, "cublasGemmStridedBatchedEx"};
 };
-
-// Where toolkits put their libraries when the system's loader does not know of them.
-std::vector<std::string> toolkit_folders();
 
 }  // namespace kiln::cuda

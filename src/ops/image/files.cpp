@@ -32,13 +32,15 @@ void Picture::allocate() {
 }
 
 bool has_image_libraries() {
-  try {
-    open_png_library();
-    open_jpeg_library();
-    return true;
-  } catch (const Failure&) {
-    return false;
+  bool has_all = true;
+  for (const auto open : {open_png_library, open_jpeg_library}) {
+    try {
+      open();
+    } catch (const Failure&) {
+      has_all = false;
+    }
   }
+  return has_all;
 }
 
 Array read_image(Device& device, const std::filesystem::path& path, bool prefer_grey) {

@@ -12,8 +12,7 @@ namespace {
 constexpr int quality = 90;
 
 struct TurboJpeg {
-  Library library = Library::require("libjpeg-turbo", {"libturbojpeg.so.0"},
-                                     "Install libturbojpeg0 (libturbojpeg on Ubuntu)");
+  Library library;
   KILN_IMPORT(tjInitDecompress);
   KILN_IMPORT(tjInitCompress);
   KILN_IMPORT(tjDestroy);
@@ -25,7 +24,8 @@ struct TurboJpeg {
 };
 
 const TurboJpeg& turbojpeg() {
-  static const TurboJpeg* const instance = new TurboJpeg;
+  static const auto* const instance = open_imports<TurboJpeg>(
+      {"libjpeg-turbo", {"libturbojpeg.so.0"}, "Install libturbojpeg0 (libturbojpeg on Ubuntu)"});
   return *instance;
 }
 

@@ -11,7 +11,7 @@ namespace kiln::ops {
 namespace {
 
 struct Libpng {
-  Library library = Library::require("libpng", {"libpng16.so.16"}, "Install libpng16-16");
+  Library library;
   KILN_IMPORT(png_create_read_struct);
   KILN_IMPORT(png_create_write_struct);
   KILN_IMPORT(png_create_info_struct);
@@ -42,7 +42,8 @@ struct Libpng {
 };
 
 const Libpng& libpng() {
-  static const Libpng* const instance = new Libpng;
+  static const auto* const instance =
+      open_imports<Libpng>({"libpng", {"libpng16.so.16"}, "Install libpng16-16"});
   return *instance;
 }
 

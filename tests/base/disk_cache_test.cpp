@@ -1,4 +1,4 @@
-#include "device/disk_cache.h"
+#include "base/disk_cache.h"
 
 #include <gtest/gtest.h>
 

@@ -1,5 +1,5 @@
-// Compiled kernels kept between runs. The cache is disposable: a damaged entry is a miss, and a
-// folder that cannot be written is no error.
+// What is slow to make and kept between runs, such as compiled kernels. The cache is disposable: a
+// damaged entry is a miss, and a folder that cannot be written is no error.
 #pragma once
 
 #include <cstdint>
@@ -24,6 +24,7 @@ class DiskCache {
   // `recipe` is everything that the binary depends on: source, compiler, target and flags.
   std::optional<std::string> find(std::string_view recipe) const;
   void keep(std::string_view recipe, std::string_view binary) const;
+  void remove(std::string_view recipe) const;
 
  private:
   std::filesystem::path entry(std::string_view recipe) const;

@@ -1,4 +1,4 @@
-#include "device/disk_cache.h"
+#include "base/disk_cache.h"
 
 #define XXH_INLINE_ALL
 #include <xxhash.h>
@@ -60,6 +60,11 @@ void DiskCache::keep(std::string_view recipe, std::string_view binary) const {
   } catch (const std::runtime_error& error) {
     if (debugging(Debug::launches)) note("the kernel cache was not updated: {}", error.what());
   }
+}
+
+void DiskCache::remove(std::string_view recipe) const {
+  std::error_code ignored;
+  if (!folder_.empty()) fs::remove(entry(recipe), ignored);
 }
 
 void DiskCache::prune() const {

@@ -1,0 +1,197 @@
+// The report of `kiln doctor`. It is gathered as JSON, and the text is made from that.
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "af/util.h"
+#include "api/c/entry.h"
+#include "base/disk_cache.h"
+#include "base/library.h"
+#include "base/settings.h"
+#include "base/trial.h"
+#include "device/registry.h"
+#include "graph/evaluate.h"
+#include "kiln/devices.h"
+#include "ops/data/create.h"
+#include "ops/image/files.h"
+#include "ops/linear/matmul.h"
+#include "ops/maths/maths.h"
+#include "ops/reduce/reduce.h"
+
+namespace kiln::api {
+namespace {
+
+namespace fs = std::filesystem;
+using Json = nlohmann::ordered_json;
+
+// Empty if the work succeeds.
+template <class Work>
+std::string problem_of(const Work& work) {
+  try {
+    work();
+    return "";
+  } catch (const Failure& failure) {
+    return failure.what();
+  }
+}
+
+// The product also opens the device's BLAS, so that the report can list it.
+void prove(Device& device) {
+  const Array numbers = ops::iota(device, DType::f32, {16, 16, 1, 1});
+  const Array product =
+      ops::matmul(numbers, MatrixForm::plain, ops::identity(device, DType::f32, numbers.shape()),
+                  MatrixForm::plain);
+  const double total = first_element(ops::sum(product, ops::every_axis)).value().real();
+  constexpr double expected = 255.0 * 256 / 2;
+  if (total != expected) fail(Error::driver, "a test kernel gave {}, not {}", total, expected);
+}
+
+Json backend_report(Backend backend) {
+  const BackendState& state = state_of(backend);
+  Json devices = Json::array();
+  bool works = false;
+  for (const auto& device : state.devices) {
+    const DeviceInfo& info = device->info();
+    const std::string problem = problem_of([&] { prove(*device); });
+    works |= problem.empty();
+    devices.push_back({{"index", info.index},
+                       {"name", info.name},
+                       {"memory_bytes", info.memory},
+                       {"architecture", info.architecture},
+                       {"toolkit", info.toolkit},
+                       {"gpu", info.is_gpu},
+                       {"doubles", info.has_doubles},
+                       {"remark", info.remark},
+                       {"works", problem.empty()},
+                       {"problem", problem}});
+  }
+  return {{"name", describe(backend)},
+          {"works", works},
+          {"problem", state.problem ? state.problem->what() : ""},
+          {"devices", devices},
+          {"skipped", state.skipped}};
+}
+
+// It is asked in another process, since it may be anything.
+std::string release_of(const std::string& path) {
+  const auto ask = [&] {
+    const Library library = load_unchecked(path);
+    std::array<int, 3> version{};
+    library.function<decltype(af_get_version)>("af_get_version")(&version[0], &version[1],
+                                                                 &version[2]);
+    auto* revision = library.optional_function<decltype(af_get_revision)>("af_get_revision");
+    return text("ArrayFire {}{}", joined(version, "."),
+                revision != nullptr ? text(" ({})", revision()) : "");
+  };
+  const Verdict verdict = run_trial(ask, settings().trial_seconds);
+  return verdict.outcome == Verdict::passed ? verdict.detail
+                                            : "a library that does not tell its version";
+}
+
+// Programs and wrappers that load by name would get these in place of ours.
+Json rival_installations() {
+  Json warnings = Json::array();
+  const fs::path own = own_path();
+  for (const char* file : {"libaf.so.3", "libafcpu.so.3", "libafcuda.so.3", "libafopencl.so.3"}) {
+    Paths copies;
+    if (const auto root = environment("AF_PATH"))
+      copies = copies_in({*root + "/lib64", *root + "/lib"}, file);
+    if (copies.empty()) copies = system_copies(file);
+    std::error_code ignored;
+    if (copies.empty() ||
+        fs::weakly_canonical(copies.front(), ignored).parent_path() == own.parent_path())
+      continue;
+    warnings.push_back(
+        text("{} is {}, but {} is ArrayFire {} ({}). Remove it, or put {} first in LD_LIBRARY_PATH "
+             "and its parent in AF_PATH",
+             copies.front(), release_of(copies.front()), own.string(), AF_VERSION,
+             af_get_revision(), own.parent_path().string()));
+  }
+  return warnings;
+}
+
+Json gather() {
+  forget_trials();
+  Json report = {{"kiln", KILN_VERSION},
+                 {"arrayfire", AF_VERSION},
+                 {"path", own_path()},
+                 {"cache", DiskCache::user_folder().string()}};
+  report["warnings"] = rival_installations();
+  for (const Backend backend : backends_by_preference)
+    report["backends"].push_back(backend_report(backend));
+  report["default"] = describe(preferred_backend());
+  ops::has_image_libraries();
+  for (const LibraryRecord& record : library_records()) {
+    report["libraries"].push_back({{"name", record.purpose},
+                                   {"path", record.path},
+                                   {"version", record.version},
+                                   {"problem", record.problem},
+                                   {"rejected", record.rejections}});
+  }
+  return report;
+}
+
+std::string as_text(const Json& report) {
+  std::string lines;
+  const auto words = [](const Json& value) { return value.get<std::string>(); };
+  const auto line = [&](int indent, const std::string& content) {
+    if (!content.empty()) lines.append(indent, ' ').append(content).append("\n");
+  };
+  line(0, text("Kiln {}, with the interface of ArrayFire {}, at {}", words(report["kiln"]),
+               words(report["arrayfire"]), words(report["path"])));
+  line(0, text("The default back end is {}. Compiled kernels are kept in \"{}\".",
+               words(report["default"]), words(report["cache"])));
+  for (const Json& warning : report["warnings"]) line(0, "Warning: " + words(warning));
+  for (const Json& backend : report["backends"]) {
+    line(0, text("\n{}: {}", words(backend["name"]), backend["works"] ? "works" : "does not work"));
+    line(2, words(backend["problem"]));
+    for (const Json& device : backend["devices"]) {
+      line(2, text("[{}] {}, {} MB, {}, {}: {}", device["index"].get<int>(), words(device["name"]),
+                   device["memory_bytes"].get<size_t>() >> 20, words(device["architecture"]),
+                   words(device["toolkit"]),
+                   device["works"] ? "ran a kernel" : words(device["problem"])));
+      line(6, words(device["remark"]));
+    }
+    for (const Json& reason : backend["skipped"]) line(2, words(reason));
+  }
+  line(0, "\nLibraries");
+  for (const Json& library : report["libraries"]) {
+    // A back end's own section has already given its cause.
+    const std::string problem = words(library["problem"]);
+    if (!problem.empty())
+      line(2, lines.find(problem) == std::string::npos ? problem
+                                                       : words(library["name"]) + ": see above");
+    if (words(library["path"]).empty()) continue;
+    line(2, text("{}: {}, version {}", words(library["name"]), words(library["path"]),
+                 words(library["version"]).empty() ? "unknown" : words(library["version"])));
+    for (const Json& rejection : library["rejected"]) line(4, "passed over " + words(rejection));
+  }
+  return lines;
+}
+
+}  // namespace
+}  // namespace kiln::api
+
+using namespace kiln;
+using namespace kiln::api;
+
+af_err kiln_diagnose(char** report, kiln_report_format format, int* working) {
+  return entry(report, [&] {
+    if (format != KILN_REPORT_TEXT && format != KILN_REPORT_JSON) {
+      fail(Error::argument, "format is {}, which is not a kiln_report_format",
+           static_cast<int>(format));
+    }
+    const Json facts = gather();
+    int mask = 0;
+    for (size_t number = 0; number < backends_by_preference.size(); ++number) {
+      if (facts["backends"][number]["works"])
+        mask |= static_cast<int>(backends_by_preference[number]);
+    }
+    // A path need not be UTF-8.
+    char* result =
+        allocated_text(format == KILN_REPORT_TEXT
+                           ? as_text(facts)
+                           : facts.dump(2, ' ', false, Json::error_handler_t::replace) + "\n");
+    if (working != nullptr) *working = mask;
+    return result;
+  });
+}

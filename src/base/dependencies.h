@@ -1,0 +1,17 @@
+// Follows a library's dependencies as the system's loader would, to find why it will not load. The
+// loader's own message names a missing dependency as if it were the library, or nothing at all.
+#pragma once
+
+#include "base/search_path.h"
+
+namespace kiln {
+
+struct Dependencies {
+  Paths files;                // The library, and what it would bring into the process.
+  std::string fault;          // The first thing wrong, with the chain that leads to it.
+  bool is_dangerous = false;  // Loading it would kill the process.
+};
+
+Dependencies follow_dependencies(const std::string& path);
+
+}  // namespace kiln

@@ -1,0 +1,30 @@
+// Reads what a shared library asks of the loader, without running or mapping any of it.
+#pragma once
+
+#include <filesystem>
+#include <string>
+#include <vector>
+
+namespace kiln {
+
+struct ElfFile {
+  struct VersionNeed {
+    std::string library;
+    std::string version;
+  };
+
+  // Why it cannot be loaded into this process, to follow its name: "is cut short…". Else empty.
+  std::string fault;
+  bool is_foreign = false;    // It is for another kind of process, so the system passes over it.
+  bool is_truncated = false;  // Loading it would kill the process.
+
+  std::vector<std::string> needed;
+  std::vector<std::string> rpath;
+  std::vector<std::string> runpath;
+  std::vector<VersionNeed> version_needs;
+  std::vector<std::string> versions;
+};
+
+ElfFile read_elf(const std::filesystem::path& path);
+
+}  // namespace kiln

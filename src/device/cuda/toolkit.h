@@ -1,0 +1,15 @@
+// Where CUDA toolkits put their libraries when the system's loader does not know of them.
+#pragma once
+
+#include "base/library.h"
+
+namespace kiln::cuda {
+
+// A request that also searches toolkits, conda environments and pip's wheels.
+LibraryRequest toolkit_request(std::string purpose, std::vector<std::string> files,
+                               std::string remedy);
+
+// The folders of the installation that this library belongs to.
+Paths folders_beside(const std::string& library);
+
+}  // namespace kiln::cuda

@@ -1,0 +1,172 @@
+// The system's loader starts every vendor's driver at once, and dies with any of them. So each is
+// tried on its own first, and if one is no good the others are called through their own tables.
+#include "device/opencl/platforms.h"
+
+#include <CL/cl_icd.h>
+
+#include <algorithm>
+#include <filesystem>
+
+#include "base/error.h"
+#include "base/file.h"
+#include "base/library.h"
+#include "base/settings.h"
+
+namespace kiln::opencl {
+namespace {
+
+namespace fs = std::filesystem;
+
+using ListPlatforms = decltype(::clGetPlatformIDs);
+
+// Containers often have this driver without the file that lists it.
+constexpr const char* nvidia_driver = "libnvidia-opencl.so.1";
+constexpr const char* driver_packages =
+    "the GPU vendor's driver, such as nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd, or "
+    "pocl-opencl-icd for the CPU";
+
+struct Listing {
+  std::string source;  // The .icd file or the variable.
+  std::string library;
+};
+
+std::string vendors_setting() {
+  return environment("OCL_ICD_VENDORS")
+      .value_or(environment("OPENCL_VENDOR_PATH").value_or("/etc/OpenCL/vendors"));
+}
+
+std::vector<Listing> listed_drivers(std::vector<std::string>& skipped) {
+  std::vector<Listing> listings;
+  for (const std::string& library : folders_in("OCL_ICD_FILENAMES"))
+    listings.push_back({"OCL_ICD_FILENAMES", library});
+  const std::string vendors = vendors_setting();
+  Paths files = matching(vendors, "*.icd");
+  std::ranges::reverse(files);
+  if (vendors.ends_with(".icd")) files = {(fs::path("/etc/OpenCL/vendors") / vendors).string()};
+  if (std::error_code ignored; files.empty() && !fs::is_directory(vendors, ignored) &&
+                               vendors.find(".so") != std::string::npos) {
+    listings.push_back({"OCL_ICD_VENDORS", vendors});
+  }
+  for (const std::string& file : files) {
+    try {
+      const std::string content = read_file(file);
+      const std::string line = content.substr(0, content.find_first_of("\r\n"));
+      if (line.empty()) fail(Error::runtime, "{} names no library", file);
+      listings.push_back({file, line.substr(0, line.find_last_not_of(" \t") + 1)});
+    } catch (const Failure& failure) {
+      skipped.emplace_back(failure.what());
+    }
+  }
+  return listings;
+}
+
+std::vector<cl_platform_id> list_platforms(ListPlatforms* list) {
+  cl_uint count = 0;
+  const cl_int status = list(0, nullptr, &count);
+  if (status == CL_PLATFORM_NOT_FOUND_KHR || (status == CL_SUCCESS && count == 0)) return {};
+  check(status, "clGetPlatformIDs");
+  std::vector<cl_platform_id> ids(count);
+  check(list(count, ids.data(), nullptr), "clGetPlatformIDs");
+  return ids;
+}
+
+std::vector<Platform> platforms_of_driver(const Library& library) {
+  constexpr const char* entry = "clIcdGetPlatformIDsKHR";
+  auto* list = library.optional_function<ListPlatforms>(entry);
+  if (list == nullptr) {
+    list = reinterpret_cast<ListPlatforms*>(
+        library.function<void*(const char*)>("clGetExtensionFunctionAddress")(entry));
+  }
+  if (list == nullptr) fail(Error::load_symbol, "it does not offer {}", entry);
+  std::vector<Platform> platforms;
+  for (cl_platform_id id : list_platforms(list)) {
+    // Every object of such a driver starts with a pointer to its table.
+    const cl_icd_dispatch& table = **reinterpret_cast<const cl_icd_dispatch**>(id);
+#define TAKE(name) table.name,
+    platforms.push_back({{KILN_FOR_EACH_OPENCL_FUNCTION(TAKE)}, id});
+#undef TAKE
+  }
+  return platforms;
+}
+
+void open_driver(const Listing& listing, std::vector<Platform>& platforms) {
+  const auto list_devices = [](const Library& library) {
+    // In the copy of a process that already uses the GPU a driver may refuse, which is no fault.
+    try {
+      for (const Platform& platform : platforms_of_driver(library)) {
+        cl_uint count = 0;
+        platform.api.clGetDeviceIDs(platform.id, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
+      }
+    } catch (const Failure&) {
+      return;
+    }
+  };
+  const LibraryRequest request = {.purpose = text("the OpenCL driver of {}", listing.source),
+                                  .files = {listing.library},
+                                  .remedy = "Install that driver again, or stop listing it",
+                                  .trial = list_devices};
+  open_library(request, [&](const Library& library) {
+    for (const Platform& platform : platforms_of_driver(library)) {
+      if (std::ranges::count(platforms, platform.id, &Platform::id) == 0)
+        platforms.push_back(platform);
+    }
+    return std::string();
+  });
+}
+
+struct Loader {
+  Library library;
+  KILN_IMPORT(clGetPlatformIDs);
+#define TAKE(name) library.function<decltype(::name)>(#name),
+  Api api = {KILN_FOR_EACH_OPENCL_FUNCTION(TAKE)};
+#undef TAKE
+};
+
+}  // namespace
+
+std::vector<Platform> find_platforms(std::vector<std::string>& skipped) {
+  const std::vector<Listing> listings = listed_drivers(skipped);
+  std::vector<Platform> platforms;
+  const auto try_driver = [&](const Listing& listing) {
+    try {
+      open_driver(listing, platforms);
+    } catch (const Failure& failure) {
+      skipped.emplace_back(failure.what());
+    }
+  };
+  std::ranges::for_each(listings, try_driver);
+
+  std::optional<Failure> no_loader;
+  if (skipped.empty()) {
+    try {
+      const std::unique_ptr<const Loader> loader(
+          open_imports<Loader>({"the OpenCL loader",
+                                {"libOpenCL.so.1"},
+                                text("Install ocl-icd-libopencl1 and {}", driver_packages)}));
+      const std::vector<cl_platform_id> ids = list_platforms(loader->clGetPlatformIDs);
+      // It is stricter than we are about how its lists are written.
+      if (ids.size() >= platforms.size()) {
+        platforms.clear();
+        for (cl_platform_id id : ids) platforms.push_back({loader->api, id});
+      }
+    } catch (const Failure& failure) {
+      no_loader = failure;
+    }
+  }
+  const auto is_nvidia = [](const Listing& listing) {
+    return listing.library.find("libnvidia-opencl") != std::string::npos;
+  };
+  if (!environment("OCL_ICD_VENDORS") && std::ranges::none_of(listings, is_nvidia) &&
+      !system_copies(nvidia_driver).empty()) {
+    try_driver({"NVIDIA", nvidia_driver});
+  }
+
+  if (!platforms.empty()) return platforms;
+  if (no_loader) fail(no_loader->code(), "{}", no_loader->what());
+  if (!skipped.empty()) fail(Error::driver, "there are no platforms");
+  fail(Error::driver, "there are no platforms (error -1001): {} lists {}. Install {}",
+       vendors_setting(), listings.empty() ? "no driver" : "only drivers that find no hardware",
+       driver_packages);
+}
+
+}  // namespace kiln::opencl

@@ -1,0 +1,18 @@
+// Finds the OpenCL platforms, without letting one vendor's broken driver harm the others.
+#pragma once
+
+#include <vector>
+
+#include "device/opencl/api.h"
+
+namespace kiln::opencl {
+
+struct Platform {
+  Api api;
+  cl_platform_id id;
+};
+
+// Adds to `skipped` each driver that is no good. Fails with the cause if there is no platform.
+std::vector<Platform> find_platforms(std::vector<std::string>& skipped);
+
+}  // namespace kiln::opencl

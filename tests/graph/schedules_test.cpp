@@ -1,0 +1,121 @@
+// One small case of each schedule and each limit, quick enough for a slow compiler or a simulator.
+#include <kiln/devices.h>
+
+#include <numeric>
+
+#include "support/naive.h"
+
+namespace {
+
+using af::array;
+using naive::At;
+
+class Schedules : public testing::Test {
+ protected:
+  naive::Array numbers(const af::dim4& dims) { return naive::whole_numbers(dims, -9, 9, random_); }
+
+  static naive::Array sums(const naive::Array& x, int dim) {
+    return reduce(x, dim, [](const std::vector<double>& line) {
+      return std::accumulate(line.begin(), line.end(), 0.0);
+    });
+  }
+
+  // Neither way runs a kernel of its own.
+  static array uploaded(const naive::Array& x) {
+    const std::vector<float> values(x.values.begin(), x.values.end());
+    return array(x.dims, values.data());
+  }
+
+  static testing::AssertionResult is(const array& got, const naive::Array& wanted) {
+    std::vector<float> values(got.elements());
+    got.host(values.data());
+    if (got.dims() == wanted.dims && std::ranges::equal(values, wanted.values))
+      return testing::AssertionSuccess();
+    return testing::AssertionFailure() << "the values differ, with dims " << got.dims();
+  }
+
+ private:
+  std::mt19937 random_{1};
+};
+
+TEST_F(Schedules, MapWithBorders) {
+  for (const dim_t rows : {36, 37}) {
+    const naive::Array x = numbers({rows, 30});
+    const array u = uploaded(x);
+    EXPECT_TRUE(is(
+        af::shift(u, 1) + af::shift(u, 0, -1), naive::generate(x.dims, [&](const At& at) {
+          return x[{(at[0] + rows - 1) % rows, at[1], 0, 0}] + x[{at[0], (at[1] + 1) % 30, 0, 0}];
+        })));
+  }
+}
+
+TEST_F(Schedules, RowWithAnEpilogue) {
+  for (const af::dim4& dims : {af::dim4(70, 5), af::dim4(1200, 2)}) {
+    const naive::Array x = numbers(dims);
+    EXPECT_TRUE(is(uploaded(x) - af::sum(uploaded(x), 0), zip(x, sums(x, 0), std::minus())));
+  }
+}
+
+TEST_F(Schedules, Column) {
+  const naive::Array x = numbers({300, 40});
+  EXPECT_TRUE(is(af::sum(uploaded(x), 1), sums(x, 1)));
+}
+
+TEST_F(Schedules, Split) {
+  const naive::Array x = numbers(33000);
+  EXPECT_TRUE(is(af::sum(uploaded(x), 0), sums(x, 0)));
+}
+
+TEST_F(Schedules, Transpose) {
+  const naive::Array x = numbers({40, 35});
+  EXPECT_TRUE(is(uploaded(x).T(), naive::generate({35, 40}, [&](const At& at) {
+                   return x[{at[1], at[0], 0, 0}];
+                 })));
+}
+
+TEST_F(Schedules, ScanAndScatter) {
+  naive::Array x = numbers(300);
+  array totals = af::accum(uploaded(x));
+  std::partial_sum(x.values.begin(), x.values.end(), x.values.begin());
+  totals(array{7, 299}) = 0.5;
+  x.values[7] = x.values[299] = 0.5;
+  EXPECT_TRUE(is(totals, x));
+}
+
+TEST_F(Schedules, HalvesAndRandomNumbers) {
+  af::setSeed(0);
+  const array rounded = af::randu(1100).as(f16).as(f32);
+  EXPECT_EQ(rounded.scalar<float>(), 0.60107421875F);
+}
+
+// Each input brings a pointer, an offset and a stride, which is more than some devices can pass.
+TEST_F(Schedules, AsManyArgumentsAsAnExpressionCanHave) {
+  naive::Array wanted = numbers({3, 2});
+  array total = uploaded(wanted);
+  for (int term = 0; term < 62; ++term) {
+    const naive::Array x = numbers({20 + term, 2});
+    total += uploaded(x).rows(1, 3);
+    wanted = naive::generate(wanted.dims, [&](const At& at) {
+      return wanted[at] + x[{at[0] + 1, at[1], 0, 0}];
+    });
+  }
+  EXPECT_TRUE(is(total, wanted));
+}
+
+TEST_F(Schedules, ArraysMoveToEveryDeviceOfTheActiveBackEndAndTheCpu) {
+  const af::Backend home = af::getActiveBackend();
+  const naive::Array x = numbers(5);
+  const array away = kiln::to(uploaded(x), AF_BACKEND_CPU);
+  EXPECT_EQ(af::getBackendId(away), AF_BACKEND_CPU);
+  EXPECT_EQ(af::getActiveBackend(), home);
+  for (int device = 0; device < af::getDeviceCount(); ++device) {
+    const array there = kiln::to(away, home, device);
+    EXPECT_EQ(af::getDeviceId(there), device);
+    af::setDevice(af::getDeviceCount() - 1 - device);
+    EXPECT_TRUE(is(there + there, zip(x, x, std::plus())));
+  }
+  af::setDevice(0);
+  EXPECT_TRUE(naive::refuses([&] { kiln::to(away, home, 99); }, AF_ERR_ARG, {"device is 99"}));
+}
+
+}  // namespace

@@ -1,0 +1,50 @@
+/* A driver with one GPU that runs nothing. The test defines any of these. */
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+
+#ifndef INIT
+#define INIT 0
+#endif
+#ifndef VERSION
+#define VERSION 11080
+#endif
+#ifndef CAPABILITY
+#define CAPABILITY 80
+#endif
+#ifndef REFUSES /* Modules that contain this. */
+#define REFUSES "nothing at all"
+#endif
+
+int cuInit(unsigned flags) { return INIT; }
+int cuDriverGetVersion(int* version) { return *version = VERSION, 0; }
+int cuDeviceGetCount(int* count) { return *count = 1, 0; }
+int cuDeviceGetName(char* name, int size, int device) { return strcpy(name, "Staged GPU"), 0; }
+int cuDeviceTotalMem_v2(size_t* bytes, int device) { return *bytes = 1 << 30, 0; }
+int cuStreamCreate(void** stream, unsigned flags) { return *stream = stream, 0; }
+int cuMemAlloc_v2(void** memory, size_t bytes) { return *memory = memory, 0; }
+
+int cuDeviceGetAttribute(int* value, int attribute, int device) {
+  *value = attribute == 75 ? CAPABILITY / 10 : CAPABILITY % 10;
+  return 0;
+}
+
+int cuModuleLoadData(void** module, const char* image) {
+  printf("loading %.40s\n", image);
+  return strstr(image, REFUSES) != NULL ? 209 : 0;
+}
+
+#define SUCCEED(name) \
+  int name(void) { return 0; }
+SUCCEED(cuGetErrorName)
+SUCCEED(cuGetErrorString)
+SUCCEED(cuDeviceGet)
+SUCCEED(cuDevicePrimaryCtxRetain)
+SUCCEED(cuCtxSetCurrent)
+SUCCEED(cuStreamSynchronize)
+SUCCEED(cuMemFree_v2)
+SUCCEED(cuMemcpyHtoDAsync_v2)
+SUCCEED(cuMemcpyDtoHAsync_v2)
+SUCCEED(cuMemcpyDtoDAsync_v2)
+SUCCEED(cuModuleGetFunction)
+SUCCEED(cuLaunchKernel)

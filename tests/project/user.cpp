@@ -1,0 +1,53 @@
+// A user's program, for the tests that break its surroundings. Each argument is a step. It prints
+// each step's outcome, and goes on after an error.
+#include <arrayfire.h>
+#include <kiln/devices.h>
+
+#include <iostream>
+#include <locale>
+#include <thread>
+
+namespace {
+
+struct Commas : std::numpunct<char> {
+  char do_decimal_point() const override { return ','; }
+  char do_thousands_sep() const override { return '.'; }
+  std::string do_grouping() const override { return "\3"; }
+};
+
+std::string take(const std::string& step) {
+  if (step == "cpu" || step == "cuda" || step == "opencl") {
+    af::setBackend(step == "cpu"    ? AF_BACKEND_CPU
+                   : step == "cuda" ? AF_BACKEND_CUDA
+                                    : AF_BACKEND_OPENCL);
+    return "ok";
+  }
+  if (step == "sum") return std::to_string(af::sum<int>(af::sigmoid(af::range(5000) * 0) * 2));
+  if (step == "doubles") return std::to_string(af::sum<int>(af::constant(1, 3, f64)));
+  if (step == "matmul")
+    return std::to_string(af::sum<int>(af::matmul(af::range(3).T(), af::range(3))));
+  if (step == "backend") return std::to_string(af::getActiveBackend());
+  if (step == "devices") return std::to_string(af::getDeviceCount());
+  if (step == "diagnose") return kiln::diagnose();
+  if (step == "commas") return std::locale::global(std::locale(std::locale(), new Commas)).name();
+  if (step == "thread") {
+    std::string backend;
+    std::thread([&] { backend = take("backend"); }).join();
+    return backend;
+  }
+  af::saveImage(step.c_str(), af::constant(1, 2, 2));
+  return "saved";
+}
+
+}  // namespace
+
+int main(int argc, char** argv) {
+  for (int position = 1; position < argc; ++position) {
+    std::cout << argv[position] << ": ";
+    try {
+      std::cout << take(argv[position]) << '\n';
+    } catch (const af::exception& error) {
+      std::cout << error.what() << '\n';
+    }
+  }
+}
