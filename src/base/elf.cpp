@@ -71,7 +71,7 @@ class Reader {
   std::string check_header() {
     std::error_code error;
     size_ = file_size(path_, error);
-    if (std::error_code ignored; error && is_symlink(path_, ignored)) {
+    if (std::error_code ignored; is_symlink(path_, ignored) && !exists(path_, ignored)) {
       return text("is a link to {}, which does not exist", read_symlink(path_, ignored).string());
     }
     if (error || !file_)

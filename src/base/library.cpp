@@ -67,18 +67,24 @@ Paths candidates(const LibraryRequest& request) {
   return paths;
 }
 
+Paths folders_searched(const LibraryRequest& request) {
+  Paths folders;
+  const auto is_new = [&](const std::string& folder) {
+    return std::ranges::count(folders, folder) == 0;
+  };
+  for (const Paths& more :
+       {folders_in("KILN_LIBRARY_PATH"), request.near, system_folders(), request.folders}) {
+    std::ranges::copy_if(more, std::back_inserter(folders), is_new);
+  }
+  return folders;
+}
+
 std::string absence(const LibraryRequest& request) {
   const std::string& file = request.files.front();
   if (file.find('/') != std::string::npos) return text("{} does not exist", file);
-  Paths folders = folders_in("KILN_LIBRARY_PATH");
-  for (const Paths& more : {request.near, system_folders(), request.folders}) {
-    std::ranges::copy_if(more, std::back_inserter(folders), [&](const auto& folder) {
-      return std::ranges::count(folders, folder) == 0;
-    });
-  }
   std::string message =
       text("{} is not installed, or not on the search path", joined(request.files, " or "));
-  for (const std::string& folder : folders) {
+  for (const std::string& folder : folders_searched(request)) {
     const Paths others = matching(folder, file.substr(0, file.find(".so")) + ".so*");
     if (!others.empty())
       return text("{} (there is {}, under another name)", message, others.front());
@@ -92,10 +98,8 @@ std::string places_searched(const LibraryRequest& request) {
   Paths values;
   for (const char* name : variables)
     values.push_back(text("{}={}", name, environment(name).value_or("")));
-  Paths folders = system_folders();
-  folders.insert(folders.end(), request.folders.begin(), request.folders.end());
   return text("Read {}. Searched the ldconfig cache, {}", joined(values, " "),
-              joined(folders, " "));
+              joined(folders_searched(request), " "));
 }
 
 // It includes the program, because a driver may clash with the libraries of one and not another.

@@ -73,6 +73,18 @@ Backend instead_of(Backend expected) {
   return best;
 }
 
+// A driver that is there but broken may have been the way to a GPU.
+void note_broken_opencl_driver() {
+  static std::atomic<bool> has_said;
+  for (const LibraryRecord& record : library_records()) {
+    if (!record.purpose.starts_with(opencl::purpose_prefix) || !record.path.empty() ||
+        record.rejections.empty())
+      continue;
+    if (settings().strict) fail(Error::load_library, "{}", record.problem);
+    if (!has_said.exchange(true)) note("using the CPU back end, and not {}", record.problem);
+  }
+}
+
 struct Choice {
   std::optional<Backend> flavour;
   std::array<Device*, backend_count + 1> active_by_flavour{};
@@ -101,8 +113,10 @@ Backend default_backend() {
   if (!settings().backend.empty()) return preferred_backend();
   if (const auto flavour = choice.flavour)
     return state_of(*flavour).problem ? instead_of(*flavour) : *flavour;
-  return state_of(Backend::cuda).problem && has_nvidia_driver() ? instead_of(Backend::cuda)
-                                                                : best_backend();
+  if (state_of(Backend::cuda).problem && has_nvidia_driver()) return instead_of(Backend::cuda);
+  const Backend best = best_backend();
+  if (best == Backend::cpu) note_broken_opencl_driver();
+  return best;
 }
 
 int device_count(Backend backend) { return static_cast<int>(working_devices(backend).size()); }

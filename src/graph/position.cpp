@@ -52,8 +52,10 @@ Position operator+(const Position& a, const Position& b) {
         sum.parts, [&](const Position::Part& known) { return known.value.id >= part.value.id; });
     if (place == sum.parts.end() || place->value.id != part.value.id) {
       sum.parts.insert(place, part);
-    } else if ((place->factor += part.factor) == 0) {
+    } else if (place->factor == -part.factor) {
       sum.parts.erase(place);
+    } else {
+      place->factor += part.factor;
     }
   }
   return within(sum, sum.low, sum.high);

@@ -144,6 +144,13 @@ TEST(Gfor, RunsEveryTurnAtOnce) {
   EXPECT_TRUE(holds(filled, {7, 0, 7, 1, 7, 2, 7, 3}));
 }
 
+TEST(Gfor, SwapsBackWhenTheLastDimIsAsLongAsTheLoop) {
+  const array a = counting({2, 3, 1, 3});
+  array b(a.dims());
+  gfor(seq i, 3) b(span, i, span, span) = a(span, i, span, span);
+  EXPECT_TRUE(af::allTrue<bool>(b == a));
+}
+
 TEST(Gfor, BatchesMatrixProducts) {
   const array a = counting({2, 2, 3});
   array c(2, 2, 3);

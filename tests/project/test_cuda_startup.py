@@ -21,7 +21,8 @@ class CudaStartup(Stage):
     def test_a_driver_older_than_cuda_11(self):
         self.library(
             "libcuda.so.1",
-            "int cuInit(void) { return 0; } int cuDriverGetVersion(int* v) { *v = 10020; return 0; }",
+            "int cuInit(void) { return 0; }"
+            "int cuDriverGetVersion(int* v) { *v = 10020; return 0; }",
         )
         self.assert_refused("cuda", "CUDA 10.2", "11.0 is needed", "update it")
 

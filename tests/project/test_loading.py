@@ -107,7 +107,13 @@ class OptionalLibraries(Stage):
 
     def test_the_trial_stays_off_the_warm_path(self):
         log = self.folder / "loads"
-        source = "#include <stdio.h>\n__attribute__((constructor)) void start(void) { FILE* f = fopen(LOG, \"a\"); fputc('x', f); fclose(f); }"
+        source = """
+            #include <stdio.h>
+            __attribute__((constructor)) void start(void) {
+              FILE* log = fopen(LOG, "a");
+              fputc('x', log);
+              fclose(log);
+            }"""
         self.library("libturbojpeg.so.0", source, LOG=str(log))
         for loads in ("xx", "xxx"):
             self.user("cpu", self.folder / "picture.jpg")

@@ -31,19 +31,25 @@ class OpenClStartup(Stage):
 
     def test_a_driver_that_crashes_or_hangs_spares_the_others(self):
         self.list_pocl()
-        for source, words in ((ABORTS, "SIGABRT"), (HANGS, "hung for 2 s")):
+        for source, words in ((ABORTS, "SIGABRT"), (HANGS, "hung for 5 s")):
             path = self.library("libbad.so", source)
             self.list_driver("bad.icd", path)
             self.assertEqual(
-                self.user("opencl", "sum", KILN_TRIAL_SECONDS="2"), "opencl: ok\nsum: 5000\n"
+                self.user("opencl", "sum", KILN_TRIAL_SECONDS="5"), "opencl: ok\nsum: 5000\n"
             )
             self.assert_names(
-                self.user("diagnose", KILN_TRIAL_SECONDS="2"),
+                self.user("diagnose", KILN_TRIAL_SECONDS="5"),
                 "OpenCL: works",
                 "bad.icd",
                 path,
                 words,
             )
+
+    @needs_no_driver
+    def test_a_broken_driver_is_not_dropped_in_silence(self):
+        self.list_driver("bad.icd", self.library("libbad.so", ABORTS))
+        self.assertRegex(self.user("sum"), r"\Asum: 5000\nkiln: using the CPU .*SIGABRT.*\n\Z")
+        self.assertEqual(self.user("sum", KILN_BACKEND="cpu"), "sum: 5000\n")
 
     def test_a_platform_that_fails_is_skipped(self):
         self.loader(BROKEN_PLATFORM=1)

@@ -32,7 +32,7 @@ class HandleTable {
     Slot* slot = slot_of(handle);
     const bool is_live =
         slot != nullptr && slot->handle.load(std::memory_order_acquire) == bits(handle);
-    return is_live ? &*slot->object : nullptr;  // NOLINT(bugprone-unchecked-optional-access)
+    return is_live ? &*slot->object : nullptr;
   }
 
   // False unless the handle was live.

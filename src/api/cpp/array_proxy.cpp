@@ -64,11 +64,10 @@ struct Proxy::array_proxy_impl {
 
   // In gfor, the values have a layer along dim 3 for each turn, or are the same for all.
   static array unbatched(const array& values, const dim4& region, int dim) {
-    dim4 one_turn = region;
-    one_turn[dim] = 1;
-    if (values.dims() == region) return values;
-    const bool is_shared = values.dims(3) == one_turn[3] || values.elements() == 1;
-    const array turns = is_shared ? values : swapped_with_last(values, dim);
+    array turns = swapped_with_last(values, dim);
+    if (turns.dims() == region) return turns;
+    if (values.dims(3) == 1 || (values.dims(3) == region[3] && values.dims(dim) == 1))
+      turns = values;
     dim4 repeats(1);
     for (int axis = 0; axis < AF_MAX_DIMS; ++axis) {
       if (turns.dims(axis) == 1) repeats[axis] = region[axis];

@@ -131,6 +131,10 @@ class OpenClDevice final : public Device {
       pool().trim();
       status = call();
     }
+    if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
+      fail(Error::no_memory, "{} has no room: arrays want {} bytes of its {}", *this,
+           pool().use().bytes_in_use, info().memory);
+    }
     check(status, function);
   }
 

@@ -5,6 +5,9 @@
 
 namespace kiln::opencl {
 
+// How the records of its loader and drivers are named.
+inline constexpr const char* purpose_prefix = "the OpenCL";
+
 // GPUs come first. Adds to `skipped` each driver, platform or device that is no good.
 Devices open_devices(std::vector<std::string>& skipped);
 

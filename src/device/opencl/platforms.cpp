@@ -11,6 +11,7 @@
 #include "base/file.h"
 #include "base/library.h"
 #include "base/settings.h"
+#include "device/opencl/opencl_device.h"
 
 namespace kiln::opencl {
 namespace {
@@ -101,10 +102,11 @@ void open_driver(const Listing& listing, std::vector<Platform>& platforms) {
       return;
     }
   };
-  const LibraryRequest request = {.purpose = text("the OpenCL driver of {}", listing.source),
-                                  .files = {listing.library},
-                                  .remedy = "Install that driver again, or stop listing it",
-                                  .trial = list_devices};
+  const LibraryRequest request = {
+      .purpose = text("{} driver of {}", purpose_prefix, listing.source),
+      .files = {listing.library},
+      .remedy = "Install that driver again, or stop listing it",
+      .trial = list_devices};
   open_library(request, [&](const Library& library) {
     for (const Platform& platform : platforms_of_driver(library)) {
       if (std::ranges::count(platforms, platform.id, &Platform::id) == 0)
@@ -140,7 +142,7 @@ std::vector<Platform> find_platforms(std::vector<std::string>& skipped) {
   if (skipped.empty()) {
     try {
       const std::unique_ptr<const Loader> loader(
-          open_imports<Loader>({"the OpenCL loader",
+          open_imports<Loader>({text("{} loader", purpose_prefix),
                                 {"libOpenCL.so.1"},
                                 text("Install ocl-icd-libopencl1 and {}", driver_packages)}));
       const std::vector<cl_platform_id> ids = list_platforms(loader->clGetPlatformIDs);
