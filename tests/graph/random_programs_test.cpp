@@ -126,9 +126,10 @@ class Program {
       default: break;
     }
     if (!is_exact()) {
-      return add({af::sin(x.fused * 0.1) * af::tanh(y.fused * 0.1) + af::exp(-af::abs(x.fused)),
+      // The sine of a large total would magnify the rounding in that total.
+      return add({af::sin(af::atan(x.fused)) * af::tanh(y.fused * 0.1) + af::exp(-af::abs(x.fused)),
                   zip(x.plain, y.plain, [](double a, double b) {
-                    return std::sin(a * 0.1) * std::tanh(b * 0.1) + std::exp(-std::abs(a));
+                    return std::sin(std::atan(a)) * std::tanh(b * 0.1) + std::exp(-std::abs(a));
                   })});
     }
     add({af::select(x.fused < y.fused, x.fused * (y.fused % 7), y.fused / 3),
