@@ -20,7 +20,7 @@ install_packages() {
     apt-get install -y -qq --no-install-recommends "${missing[@]}" >/dev/null
 }
 
-build_packages=(g++ cmake ninja-build ccache libfmt-dev libxxhash-dev libcli11-dev libpng-dev
+build_packages=(g++ make cmake ninja-build ccache libfmt-dev libxxhash-dev libcli11-dev libpng-dev
   libturbojpeg0-dev libopenblas0-pthread zlib1g-dev opencl-c-headers nlohmann-json3-dev)
 
 # Configures and builds a preset of CMakePresets.json, with its output on standard error.
