@@ -2,7 +2,7 @@
 
 #include <bit>
 
-#include "base/scalar.h"
+#include "graph/neutral.h"
 
 namespace kiln {
 namespace {
@@ -33,10 +33,7 @@ class Totaller {
 
   Total neutral() const {
     const DType type = lowering_->expression()[item_->inputs[0]].type;
-    const Op op = op_of(combine_);
-    const Scalar value = op == Op::min   ? Scalar::highest(type)
-                         : op == Op::max ? Scalar::lowest(type)
-                                         : Scalar::of(op == Op::mul ? 1 : 0, type);
+    const Scalar value = neutral_of(combine_, type);
     ir::Builder& builder = lowering_->builder();
     const Value real = builder.constant_bits(value.real, real_type(type));
     if (finds_label(combine_)) return {real, worst_label()};

@@ -4,7 +4,6 @@
 #include <cstring>
 
 #include "af/exception.h"
-#include "base/settings.h"
 
 namespace kiln::api {
 namespace {

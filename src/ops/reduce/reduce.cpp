@@ -1,5 +1,6 @@
 #include "ops/reduce/reduce.h"
 
+#include "graph/neutral.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"
@@ -22,12 +23,6 @@ Shape split_axis(const Shape& shape, int axis, Index inner, Index outer) {
   extents[axis] = inner;
   extents.insert(extents.begin() + axis + 1, outer);
   return {extents.data(), extents.data() + extents.size()};
-}
-
-Scalar neutral_of(Combine combine, DType type) {
-  if (combine == Combine::min) return Scalar::highest(type);
-  if (combine == Combine::max) return Scalar::lowest(type);
-  return Scalar::of(combine == Combine::product ? 1 : 0, type);
 }
 
 }  // namespace
