@@ -84,8 +84,11 @@ function(kiln_add_library name)
   endif()
 endfunction()
 
+# The bindings link these too, so that each is one file.
 file(GLOB c_sources CONFIGURE_DEPENDS api/c/*.cpp)
-kiln_add_library(af ${c_sources})
+add_library(kiln_c OBJECT ${c_sources})
+target_link_libraries(kiln_c PRIVATE kiln_api_settings)
+kiln_add_library(af $<TARGET_OBJECTS:kiln_c>)
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h)
 set(wrappers ${CMAKE_CURRENT_BINARY_DIR}/wrappers.cpp)
