@@ -40,7 +40,14 @@ struct DeviceInfo {
   bool is_gpu = false;
   bool groups_may_wait = false;  // For the atomics of earlier groups, which start first.
   int max_lanes = 4096;          // In a work-group; a power of two.
-  std::string remark;            // Anything that its user should know.
+  // A group's lanes do, so barriers may stand in any branch. In return, its size is a power of two
+  // and there is no private memory.
+  bool runs_in_step = false;
+  int largest_group = 1024;        // For users' kernels.
+  size_t shared_bytes = 48 << 10;  // Of work-group memory.
+  int compute_units = 1;
+  size_t largest_allocation = 0;
+  std::string remark;  // Anything that its user should know.
 };
 
 // A compiled kernel. It lives as long as its device.

@@ -65,7 +65,14 @@ std::string Printer::first_lane(const ir::Instruction& collective) const {
   return ", " + (collective.operands[1] == none ? "0" : name(collective.operands[1]));
 }
 
-std::string Printer::atomic_suffix(Op combine) {
+std::string Printer::atomic_arguments(const Instruction& atomic) {
+  return text("&{}, {}{}{}", element(atomic), name(atomic.operands[2]),
+              atomic.operands[3] == none ? "" : ", ", name(atomic.operands[3]));
+}
+
+std::string Printer::atomic_suffix(Op combine, const char* exchange, const char* compare_exchange) {
+  if (combine == Op::exchange) return exchange;
+  if (combine == Op::compare_exchange) return compare_exchange;
   if (combine >= Op::bit_and && combine <= Op::bit_xor) return split(describe(combine), '_').back();
   if (combine != Op::add && combine != Op::min && combine != Op::max)
     bug("{} is not atomic", combine);
@@ -175,6 +182,7 @@ std::string Printer::statement(size_t id) const {
   const std::string a = name(instruction.operands[0]);
   switch (instruction.op) {
     case Op::store: return store(instruction);
+    case Op::stop:
     case Op::barrier: return special(instruction) + ";";
     case Op::set: return text("{} = {};", a, name(instruction.operands[1]));
     case Op::branch: return text("if ({}) {{", a);

@@ -21,15 +21,18 @@ class Printer {
   static std::string element(const ir::Instruction& access, uint64_t part = 0);
   // The last argument of a scan, with its comma. A reduction has none.
   std::string first_lane(const ir::Instruction& collective) const;
-  static std::string atomic_suffix(ir::Op combine);
+  // Of an atomic instruction, such as "add" or "xor". The last two are for the exchanges.
+  static std::string atomic_suffix(ir::Op combine, const char* exchange,
+                                   const char* compare_exchange);
+  static std::string atomic_arguments(const ir::Instruction& atomic);
   std::string arithmetic(ir::Op op, DType type, const std::string& a, const std::string& b) const;
   // Each parameter's declaration, with these words before and after a pointer's type.
   std::vector<std::string> parameters(const char* space, const char* restrict_word) const;
 
   // Everything up to the first instruction.
   virtual std::string opening() const = 0;
-  // The instructions that differ: arguments, lanes, groups, atomics, barriers, reductions and
-  // scans.
+  // The instructions that differ: arguments, lanes, groups, atomics, barriers, stops, reductions
+  // and scans.
   virtual std::string special(const ir::Instruction& instruction) const = 0;
   virtual std::string literal(uint64_t bits, DType type) const = 0;
   virtual std::string function(const std::string& c_name, DType type) const = 0;

@@ -6,7 +6,7 @@
 namespace kiln {
 namespace {
 
-using Inputs = std::initializer_list<const Array*>;
+using Inputs = std::span<const Array* const>;
 
 NodeRef make_leaf(Device& device, DType type, const Shape& shape, std::shared_ptr<Storage> storage,
                   Index offset, Strides strides) {
@@ -16,7 +16,8 @@ NodeRef make_leaf(Device& device, DType type, const Shape& shape, std::shared_pt
 }
 
 // The one place where a lazy result is made.
-Array make(Device& device, DType type, const Shape& shape, Operation&& operation, Inputs inputs) {
+Array make_node(Device& device, DType type, const Shape& shape, Operation&& operation,
+                Inputs inputs) {
   check_fits(device, type, shape);
   if (element_count(shape) == 0) {
     return Array(
@@ -27,6 +28,7 @@ Array make(Device& device, DType type, const Shape& shape, Operation&& operation
   bool is_exposed = false;
   int weight = 1;
   auto node = std::make_shared<Node>(device, type, shape, std::move(operation));
+  node->inputs.make_room(inputs.size());
   auto* slot = node->inputs.begin();
   for (const Array* input : inputs) {
     if (input == nullptr) continue;
@@ -44,6 +46,11 @@ Array make(Device& device, DType type, const Shape& shape, Operation&& operation
   node->is_exposed.store(is_exposed, std::memory_order_relaxed);
   if (weight > node_limit(device)) bound_growth(node);
   return Array(std::move(node));
+}
+
+Array make(Device& device, DType type, const Shape& shape, Operation&& operation,
+           std::initializer_list<const Array*> inputs) {
+  return make_node(device, type, shape, std::move(operation), inputs);
 }
 
 Array stretched(const Array& x, const Shape& shape) {
@@ -149,7 +156,11 @@ std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b) {
   return shape;
 }
 
-Array map(const Formula& formula, DType type, Inputs operands) {
+Array map(const Formula& formula, DType type, std::initializer_list<const Array*> operands) {
+  return map_many(formula, type, operands);
+}
+
+Array map_many(const Formula& formula, DType type, Inputs operands) {
   const Array& first = **operands.begin();
   std::optional<Shape> wider;
   const Shape* shape = &first.shape();
@@ -157,7 +168,8 @@ Array map(const Formula& formula, DType type, Inputs operands) {
     if (operand != &first && operand->shape() != *shape)
       shape = &wider.emplace(common_shape(*operand, *shape));
   }
-  return make(first.device(), type, *shape, {.kind = Kind::map, .formula = &formula}, operands);
+  return make_node(first.device(), type, *shape, {.kind = Kind::map, .formula = &formula},
+                   operands);
 }
 
 Array broadcast(const Array& x, const Shape& shape) {

@@ -47,6 +47,8 @@ std::optional<Array> transposed_source(const Array& x);
 // The shape to which both stretch, if there is one.
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b);
 Array map(const Formula& formula, DType type, std::initializer_list<const Array*> operands);
+// Of up to `max_inputs` operands.
+Array map_many(const Formula& formula, DType type, std::span<const Array* const> operands);
 Array broadcast(const Array& x, const Shape& shape);
 // The same elements, never in the same memory.
 Array copy(const Array& x);

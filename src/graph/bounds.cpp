@@ -61,7 +61,7 @@ int node_limit(const Device& device) {
 }
 
 void bound_growth(const NodeRef& node) {
-  const int limit = node_limit(node->device);
+  const int limit = std::max(node_limit(node->device), node->inputs.size() + 1);
   for (;;) {
     NodeRef cut;
     {

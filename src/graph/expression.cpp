@@ -36,8 +36,10 @@ Size size_of_formula(const Item& item, const Expression& expression) {
   for (int id = first; id < builder.instruction_count(); ++id) {
     const ir::Op op = builder.op_of({&builder, id});
     if (op == ir::Op::constant) continue;
-    const bool is_slow = op == ir::Op::div || op == ir::Op::rem || op == ir::Op::sqrt;
+    const bool is_slow =
+        op == ir::Op::div || op == ir::Op::rem || op == ir::Op::sqrt || op == ir::Op::rsqrt;
     ++size.code;
+    if (op == ir::Op::loop) size.cost += 200;
     size.cost += is_slow ? 6 : is_maths(op) && op > ir::Op::round ? 16 : 1;
   }
   return size;

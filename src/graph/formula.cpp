@@ -18,7 +18,9 @@ Number trace(const Formula& formula, std::span<Number> operands, DType result) {
       operand = cast(operand.real, DType::f32);
     }
   }
-  return converted(formula.trace(operands, result), result);
+  return converted(
+      formula.closure != nullptr ? (*formula.closure)(operands) : formula.trace(operands, result),
+      result);
 }
 
 }  // namespace kiln

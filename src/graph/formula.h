@@ -24,6 +24,8 @@ struct Number {
 struct Formula {
   const char* name;
   Number (*trace)(std::span<const Number> operands, DType result);
+  // In place of `trace`, for a user's own function.
+  const std::function<Number(std::span<const Number> operands)>* closure = nullptr;
 };
 
 // Gives its one operand, so it casts, broadcasts and copies.

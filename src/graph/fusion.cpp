@@ -186,7 +186,7 @@ class Planner {
                item.kind() == Kind::gather) {
       passed.path = path_through(term, use.path);
     }
-    for (int slot = 0; slot < max_inputs && item.inputs[slot] != none; ++slot) {
+    for (int slot = 0; slot < item.inputs.size() && item.inputs[slot] != none; ++slot) {
       Use own = item.kind() == Kind::gather && slot == 1 ? use : passed;
       if (item.kind() == Kind::map) share_along_stack(item, expression_[item.inputs[slot]], own);
       add_use(item.inputs[slot], own);

@@ -128,7 +128,13 @@ Number Lowering::compute(int term, const Site& site) {
       for (const int input : item.inputs) {
         if (input != none) operands.push_back(value(input, site));
       }
-      return trace(*item.operation.formula, operands, item.type);
+      const Formula& formula = *item.operation.formula;
+      if (formula.closure == nullptr || !site.guard.exists())
+        return trace(formula, operands, item.type);
+      // A user's loop might never end on the zeros of a lane that has no element.
+      const ir::Variable result = builder_.variable(builder_.integer(0, item.type));
+      builder_.when(site.guard, [&] { result.set(trace(formula, operands, item.type).real); });
+      return result.get();
     }
     case Kind::view: return read_view(item, site);
     case Kind::reshape: return read_reshaped(item, site);

@@ -22,9 +22,9 @@ bool lies_in(const NodeRef& node, const Storage& storage) {
 
 }  // namespace
 
-std::unique_lock<std::mutex> lock_graph() {
-  static auto* const mutex = new std::mutex;
-  return std::unique_lock(*mutex);
+std::unique_lock<BriefMutex> lock_graph() {
+  static BriefMutex mutex;
+  return std::unique_lock(mutex);
 }
 
 void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, Strides strides) {

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <span>
 
+#include "base/brief_mutex.h"
 #include "device/device.h"
 #include "graph/operation.h"
 
@@ -33,7 +34,7 @@ struct Storage {
 
 // The graph's lock guards everything below that is neither const nor atomic. It is never held
 // while compiling, launching or waiting.
-[[nodiscard]] std::unique_lock<std::mutex> lock_graph();
+[[nodiscard]] std::unique_lock<BriefMutex> lock_graph();
 
 struct Node : std::enable_shared_from_this<Node> {
   Node(Device& device, DType type, const Shape& shape, Operation&& operation)
@@ -43,7 +44,7 @@ struct Node : std::enable_shared_from_this<Node> {
   const DType type;
   const Shape shape;
   Operation operation;
-  std::array<NodeRef, max_inputs> inputs;
+  InputList<NodeRef> inputs;
   std::shared_ptr<Storage> storage;
   std::weak_ptr<Node> twin;  // Found by the same pass, as a minimum and its position are.
 
@@ -51,8 +52,9 @@ struct Node : std::enable_shared_from_this<Node> {
   // Its expression has work that a program would expect to be over once the device is idle.
   std::atomic<bool> owes_work = false;
   std::atomic<bool> is_exposed = false;  // Its expression reads exposed storage.
-  float evaluations =
-      0;            // How often kernels have computed it without storing it; a part counts less.
+  std::atomic<uint32_t> trace = 0;       // Not 0 if a gradient is being taken through it.
+  // How often kernels have computed it without storing it; a part counts less.
+  float evaluations = 0;
   int handles = 0;  // Those of the user, as opposed to edges of the graph.
 
   Node* newer_held = nullptr;

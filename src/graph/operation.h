@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/shape.h"
+#include "graph/inputs.h"
 
 namespace kiln {
 
@@ -60,8 +61,6 @@ struct Operation {
   Index offset = 0;
   Strides strides;
 };
-
-inline constexpr int max_inputs = 3;
 
 inline Index extent_of(const Shape& shape, int axis) {
   return axis < shape.size() ? shape[axis] : 1;

@@ -35,8 +35,10 @@ Tape::Tape(std::span<const Array> arrays) {
   take(arrays, walk);
   if (walk.size() == 0) return;
   for (int position = 0; position < walk.size(); ++position) {
-    for (int slot = 0; slot < max_inputs && walk[position].inputs[slot]; ++slot) {
-      const int input = walk[position].inputs[slot]->walk_position;
+    const InputList<NodeRef>& inputs = walk[position].inputs;
+    entries_[position].inputs.make_room(inputs.size());
+    for (int slot = 0; slot < inputs.size() && inputs[slot]; ++slot) {
+      const int input = inputs[slot]->walk_position;
       entries_[position].inputs[slot] = input;
       ++entries_[input].edges;
     }
@@ -174,7 +176,9 @@ void Tape::record(const Node& node, Entry& entry) {
   };
   key_.push_back(packed(8, operation.kind, operation.combine, node.type, entry.demand,
                         is_huge(node), node.shape.size()));
-  key_.push_back(packed(16, entry.inputs[0] + 1, entry.inputs[1] + 1, entry.inputs[2] + 1));
+  key_.push_back(packed(16, entry.inputs.size(), entry.inputs[0] + 1, entry.inputs[1] + 1,
+                        entry.inputs[2] + 1));
+  key_.insert(key_.end(), entry.inputs.begin() + usual_inputs, entry.inputs.end());
   key_.insert(key_.end(), node.shape.begin(), node.shape.end());
   buffers.push_back(node.storage);
   entry.first_value = static_cast<int>(values.size());

@@ -29,7 +29,7 @@ class Tape {
 
  private:
   struct Entry {
-    std::array<int, max_inputs> inputs = {ir::none, ir::none, ir::none};
+    InputList<int> inputs;
     int edges = 0;  // From other nodes of the tape.
     int first_value = 0;
     float share = 0;  // Of its elements, that the tape needs.

@@ -26,7 +26,7 @@ struct Term {
   Operation operation;
   DType type;
   Shape shape;
-  std::array<int, max_inputs> inputs;
+  InputList<int> inputs;
   int slot = 0;         // Among the tape's buffers.
   int first_value = 0;  // Among the tape's values.
   Demand demand = Demand::none;

@@ -79,6 +79,12 @@ MemoryId Builder::shared(DType type, int length) {
   return static_cast<MemoryId>(kernel_.memories.size()) - 1;
 }
 
+MemoryId Builder::private_array(DType type, int length) {
+  const MemoryId memory = shared(type, length);
+  kernel_.memories[memory].is_private = true;
+  return memory;
+}
+
 Value Builder::constant_bits(uint64_t bits, DType type) {
   return pure(make_immediate(Op::constant, type, bits));
 }
@@ -211,7 +217,16 @@ Value Builder::atomic(Op combine, MemoryId memory, Value index, Value value, Val
   return effect(instruction);
 }
 
+Value Builder::compare_exchange(MemoryId memory, Value index, Value expected, Value value,
+                                Value guard) {
+  const Value old = atomic(Op::compare_exchange, memory, index, expected, guard);
+  instructions_[old.id].operands[3] = value.id;
+  return old;
+}
+
 void Builder::barrier() { effect(make(Op::barrier, DType::b8)); }
+
+void Builder::stop() { effect(make(Op::stop, DType::b8)); }
 
 Value Builder::reduce(Op combine, Value value, int team) {
   if (team == 1) return value;
@@ -253,10 +268,16 @@ void Builder::when(Value condition, const std::function<void()>& body) {
   nest(make(Op::branch, DType::b8, condition), false, body);
 }
 
+void Builder::loop(const std::function<void()>& body) {
+  nest(make(Op::loop, DType::b8), false, body);
+}
+
+void Builder::leave(Value condition) { effect(make(Op::leave, DType::b8, condition)); }
+
 void Builder::repeat_while(const std::function<Value()>& condition,
                            const std::function<void()>& body) {
-  nest(make(Op::loop, DType::b8), false, [&] {
-    effect(make(Op::leave, DType::b8, !condition()));
+  loop([&] {
+    leave(!condition());
     body();
   });
 }
@@ -267,7 +288,7 @@ void Builder::repeat(Value count, const std::function<void(Value)>& body) {
     const Value turn = counter.get();
     body(turn);
     const Value next = turn + 1;
-    effect(make(Op::leave, DType::b8, next >= count));
+    leave(next >= count);
     counter.set(next);
   });
 }

@@ -42,6 +42,8 @@ class Builder {
   MemoryId input(DType type);
   MemoryId output(DType type);
   MemoryId shared(DType type, int length);
+  // Not for a device whose lanes run in step.
+  MemoryId private_array(DType type, int length);
 
   Value constant_bits(uint64_t bits, DType type);
   Value constant(double value, DType type);
@@ -61,13 +63,18 @@ class Builder {
   void store(MemoryId memory, Value index, Value value, Value guard = {});
   void store_wide(MemoryId memory, Value index, std::span<const Value> values, Value guard);
   Value atomic(Op combine, MemoryId memory, Value index, Value value, Value guard = {});
+  Value compare_exchange(MemoryId memory, Value index, Value expected, Value value, Value guard);
   void barrier();
+  void stop();
   Value reduce(Op combine, Value value, int team);
   Value scan(Op combine, Value value, Value first_lane = {});
 
   Variable variable(Value initial);
   // Without a condition the body simply runs.
   void when(Value condition, const std::function<void()>& body);
+  // Repeats the body, in which `leave` may be called outside any inner branch.
+  void loop(const std::function<void()>& body);
+  void leave(Value condition);
   void repeat_while(const std::function<Value()>& condition, const std::function<void()>& body);
   // Runs body(0) to body(count - 1). `count` must be at least 1 in every lane, because loads that
   // do not depend on the loop are moved before it.
@@ -77,6 +84,7 @@ class Builder {
   int instruction_count() const { return static_cast<int>(instructions_.size()); }
   DType type_of(Value value) const { return instructions_[value.id].type; }
   Op op_of(Value value) const { return instructions_[value.id].op; }
+  const Instruction& instruction_of(Value value) const { return instructions_[value.id]; }
   // How many loops and branches enclose the value's definition.
   int depth_of(Value value) const { return blocks_[block_of_[value.id]].depth; }
   bool in_scope(Value value) const { return blocks_[block_of_[value.id]].open; }

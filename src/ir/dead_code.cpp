@@ -3,17 +3,36 @@
 
 namespace kiln::ir {
 
-void remove_dead_code(Kernel& kernel) {
+namespace {
+
+// A variable's assignments matter only once it is known to be read.
+std::vector<bool> find_live(const Kernel& kernel) {
   std::vector<bool> live(kernel.code.size());
-  for (size_t id = kernel.code.size(); id-- > 0;) {
+  std::vector<std::vector<int>> sets(kernel.code.size());
+  std::vector<int> waiting;
+  for (int id = 0; id < static_cast<int>(live.size()); ++id) {
     const Instruction& instruction = kernel.code[id];
-    if (!has_result(instruction) || instruction.op == Op::atomic) live[id] = true;
-    if (!live[id]) continue;
-    for (const int operand : instruction.operands) {
-      if (operand != none) live[operand] = true;
+    if (instruction.op == Op::set) {
+      sets[instruction.operands[0]].push_back(id);
+    } else if (!has_result(instruction) || instruction.op == Op::atomic) {
+      waiting.push_back(id);
     }
   }
+  while (!waiting.empty()) {
+    const int id = waiting.back();
+    waiting.pop_back();
+    if (id == none || live[id]) continue;
+    live[id] = true;
+    waiting.insert(waiting.end(), kernel.code[id].operands.begin(), kernel.code[id].operands.end());
+    waiting.insert(waiting.end(), sets[id].begin(), sets[id].end());
+  }
+  return live;
+}
 
+}  // namespace
+
+void remove_dead_code(Kernel& kernel) {
+  const std::vector<bool> live = find_live(kernel);
   std::vector<int> moved_to(kernel.code.size(), none);
   int kept = 0;
   for (size_t id = 0; id < kernel.code.size(); ++id) {

@@ -8,17 +8,19 @@ namespace kiln::ir {
 namespace {
 
 constexpr std::array op_names = {
-    "constant", "argument",     "lane",        "group",    "add",        "sub",     "mul",
-    "div",      "rem",          "min",         "max",      "mul_high",   "bit_and", "bit_or",
-    "bit_xor",  "shift_left",   "shift_right", "less",     "less_equal", "equal",   "not_equal",
-    "select",   "multiply_add", "cast",        "bit_cast", "fabs",       "sqrt",    "cbrt",
-    "floor",    "ceil",         "trunc",       "round",    "exp",        "expm1",   "log",
-    "log1p",    "log2",         "log10",       "sin",      "cos",        "tan",     "asin",
-    "acos",     "atan",         "sinh",        "cosh",     "tanh",       "asinh",   "acosh",
-    "atanh",    "erf",          "erfc",        "tgamma",   "lgamma",     "pow",     "atan2",
-    "hypot",    "remainder",    "copysign",    "load",     "component",  "store",   "atomic",
-    "barrier",  "reduce",       "scan",        "variable", "get",        "set",     "branch",
-    "loop",     "leave",        "end"};
+    "constant",   "argument",  "lane",      "group",      "add",          "sub",
+    "mul",        "div",       "rem",       "min",        "max",          "mul_high",
+    "bit_and",    "bit_or",    "bit_xor",   "shift_left", "shift_right",  "less",
+    "less_equal", "equal",     "not_equal", "select",     "multiply_add", "cast",
+    "bit_cast",   "fabs",      "sqrt",      "rsqrt",      "cbrt",         "floor",
+    "ceil",       "trunc",     "round",     "exp",        "expm1",        "log",
+    "log1p",      "log2",      "log10",     "sin",        "cos",          "tan",
+    "asin",       "acos",      "atan",      "sinh",       "cosh",         "tanh",
+    "asinh",      "acosh",     "atanh",     "erf",        "erfc",         "tgamma",
+    "lgamma",     "pow",       "atan2",     "hypot",      "remainder",    "copysign",
+    "load",       "component", "store",     "atomic",     "exchange",     "compare_exchange",
+    "barrier",    "reduce",    "scan",      "variable",   "get",          "set",
+    "stop",       "branch",    "loop",      "leave",      "end"};
 static_assert(op_names.size() == static_cast<size_t>(Op::end) + 1);
 
 std::string details(const Instruction& instruction) {
@@ -58,7 +60,8 @@ std::string describe(const Kernel& kernel) {
     const Memory& memory = kernel.memories[id];
     listing +=
         memory.parameter == none
-            ? text("  m{} = shared {}[{}]\n", id, memory.type, memory.length)
+            ? text("  m{} = {} {}[{}]\n", id, memory.is_private ? "private" : "shared", memory.type,
+                   memory.length)
             : text("  m{} = {} p{}\n", id, memory.writable ? "output" : "input", memory.parameter);
   }
   size_t indent = 2;

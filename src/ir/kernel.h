@@ -44,6 +44,7 @@ enum class Op : uint8_t {
   // The C library's functions of the same names, on f32 and f64.
   fabs,
   sqrt,
+  rsqrt,  // 1 / sqrt, to within 2 ulp.
   cbrt,
   floor,
   ceil,
@@ -82,7 +83,11 @@ enum class Op : uint8_t {
   load,
   component,  // Element `immediate` of a wide load.
   store,
-  atomic,  // Applies `combine` to a 32-bit integer in memory, and gives the old value.
+  atomic,  // Applies `combine` to a 32-bit integer in memory, or adds to an f32. Gives the old
+           // value.
+  // Only as an atomic's `combine`. The second stores its second value if it finds the first.
+  exchange,
+  compare_exchange,
   barrier,
 
   // Across lanes, by `combine`. Every lane of the group must reach them.
@@ -92,6 +97,7 @@ enum class Op : uint8_t {
   variable,
   get,
   set,
+  stop,    // The launch has failed, so this lane and any others may end here.
   branch,  // Up to the matching `end`, only lanes whose operand is true run.
   loop,    // Repeats up to the matching `end`.
   leave,   // Lanes whose operand is true leave the loop. It stands directly in the loop's body.
@@ -131,15 +137,16 @@ struct Parameter {
 
 struct Memory {
   DType type;
-  int parameter = none;  // `none` for work-group memory.
-  int length = 0;        // Of work-group memory.
+  int parameter = none;  // `none` for work-group or private memory.
+  int length = 0;        // Of those.
   // What a kernel only reads must not change while it runs.
   bool writable = false;
+  bool is_private = false;  // Each lane has its own.
 };
 
 struct Kernel {
   std::string name;  // A C identifier.
-  int lanes = 1;     // In each work-group; a power of two.
+  int lanes = 1;     // In each work-group. With a reduction or a scan, a power of two.
   std::vector<Parameter> parameters;
   std::vector<Memory> memories;
   std::vector<Instruction> code;

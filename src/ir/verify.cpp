@@ -73,7 +73,11 @@ class Verifier {
       require(type_of(operands[2 + part]) == memory.type, "a value of the wrong type");
     }
     if (instruction.op == Op::atomic) {
-      require(memory.type == DType::s32 || memory.type == DType::u32, "a type without atomics");
+      const bool adds_floats = memory.type == DType::f32 && instruction.combine == Op::add;
+      require(memory.type == DType::s32 || memory.type == DType::u32 || adds_floats,
+              "a type without atomics");
+      if (instruction.combine == Op::compare_exchange)
+        require(type_of(operands[3]) == memory.type, "a value of the wrong type");
     }
   }
 

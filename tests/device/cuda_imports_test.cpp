@@ -56,6 +56,7 @@ TEST(CudaImports, DriverMatchesItsHeader) {
                                 CUDA_ERROR_INVALID_PTX, CUDA_ERROR_JIT_COMPILER_NOT_FOUND,
                                 CUDA_ERROR_UNSUPPORTED_PTX_VERSION,
                                 CUDA_ERROR_JIT_COMPILATION_DISABLED}));
+  EXPECT_EQ(Driver::processor_count, CU_DEVICE_ATTRIBUTE_MULTIPROCESSOR_COUNT);
   EXPECT_EQ(Driver::capability_major, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR);
   EXPECT_EQ(Driver::capability_minor, CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MINOR);
   EXPECT_EQ(Driver::default_stream_flags, CU_STREAM_DEFAULT);

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "base/brief_mutex.h"
 #include "base/error.h"
 
 namespace kiln::api {
@@ -87,7 +88,7 @@ class HandleTable {
   }
 
   uint8_t tag_;
-  std::mutex mutex_;
+  BriefMutex mutex_;
   std::array<std::atomic<Page*>, (1 << slot_bits) / page_size> pages_{};
   Slot* free_ = nullptr;
   uint32_t used_ = 0;

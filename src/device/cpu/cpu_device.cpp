@@ -23,7 +23,11 @@ DeviceInfo host_info() {
           .toolkit = text("{} thread{}", thread_count(), thread_count() > 1 ? "s" : ""),
           .architecture = routines().name,
           .memory = physical_memory(),
-          .groups_may_wait = settings().gpu_schedules};
+          .groups_may_wait = settings().gpu_schedules,
+          .runs_in_step = true,
+          .shared_bytes = 1 << 20,
+          .compute_units = thread_count(),
+          .largest_allocation = physical_memory()};
 }
 
 class CpuDevice final : public Device {

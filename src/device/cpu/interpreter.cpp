@@ -204,7 +204,7 @@ class Machine {
   }
 
   void select(int id, const Step& step) {
-    const auto [condition, a, b] = step.operands;
+    const auto [condition, a, b, unused] = step.operands;
     if (is_uniform(condition)) return assign(id, step, linear(condition).base != 0 ? 1 : 2);
     const bool is_index = step.type == DType::s32 || step.type == DType::s64;
     if (is_index && is_closed(condition) && is_closed(a) && is_closed(b)) {
@@ -253,7 +253,8 @@ class Machine {
   }
 
   void load(int id, const Step& step) {
-    const auto [index, guard, unused] = step.operands;
+    const int index = step.operands[0];
+    const int guard = step.operands[1];
     const std::byte* memory = memory_of(step);
     const int count = activity_.count;
     const auto range = touched(guard);
@@ -287,7 +288,7 @@ class Machine {
   }
 
   void store(int id, const Step& step) {
-    const auto [index, guard, value] = step.operands;
+    const auto [index, guard, value, unused] = step.operands;
     std::byte* memory = memory_of(step);
     const auto range = touched(guard);
     if (range && range->begin == range->end) return;
@@ -309,10 +310,10 @@ class Machine {
     });
   }
 
-  // `update` changes a cell by an operand, and returns what the cell held.
+  // `update` changes a cell by a lane's operand, and returns what the cell held.
   template <class Update>
   void update_cells(int id, const Step& step, const Update& update) {
-    const auto [index, guard, value] = step.operands;
+    const auto [index, guard, value, unused] = step.operands;
     const int32_t* mask = allowed(guard);
     auto* cells = reinterpret_cast<uint32_t*>(memory_of(step));
     const auto* operands = reinterpret_cast<const uint32_t*>(spell(value));
@@ -321,7 +322,7 @@ class Machine {
     const auto visit = [&, count = activity_.count](const auto* at) {
       for (int lane = 0; lane < count; ++lane)
         olds[lane] =
-            mask == nullptr || mask[lane] != 0 ? update(cells[at[lane]], operands[lane]) : 0;
+            mask == nullptr || mask[lane] != 0 ? update(cells[at[lane]], operands[lane], lane) : 0;
     };
     steps_[index].is_wide ? visit(reinterpret_cast<const int64_t*>(places))
                           : visit(reinterpret_cast<const int32_t*>(places));
@@ -329,12 +330,20 @@ class Machine {
 
   void atomic(int id, const Step& step) {
     if (step.is_private_sum) {
-      return update_cells(id, step, [](uint32_t& cell, uint32_t amount) {
+      return update_cells(id, step, [](uint32_t& cell, uint32_t amount, int /*lane*/) {
         return std::exchange(cell, cell + amount);
       });
     }
-    update_cells(id, step, [&](uint32_t& place, uint32_t operand) {
+    if (step.combine == Op::compare_exchange) {
+      const auto* values = reinterpret_cast<const uint32_t*>(spell(step.operands[3]));
+      return update_cells(id, step, [&](uint32_t& place, uint32_t expected, int lane) {
+        std::atomic_ref(place).compare_exchange_strong(expected, values[lane]);
+        return expected;
+      });
+    }
+    update_cells(id, step, [&](uint32_t& place, uint32_t operand, int /*lane*/) {
       const std::atomic_ref cell(place);
+      if (step.combine == Op::exchange) return cell.exchange(operand);
       uint32_t old = cell.load();
       while (!cell.compare_exchange_weak(
           old, static_cast<uint32_t>(step.arithmetic.on_one(old, operand)))) {
@@ -371,7 +380,8 @@ class Machine {
   }
 
   void scan(int id, const Step& step) {
-    const auto [value, first_lane, unused] = step.operands;
+    const int value = step.operands[0];
+    const int first_lane = step.operands[1];
     const auto* firsts =
         first_lane == none ? nullptr : reinterpret_cast<const int32_t*>(spell(first_lane));
     const std::byte* lanes = spell(value);
@@ -386,7 +396,8 @@ class Machine {
   }
 
   void set(const Step& step) {
-    const auto [variable, value, unused] = step.operands;
+    const int variable = step.operands[0];
+    const int value = step.operands[1];
     const int all = registers_[variable].count;
     if (activity_.mask == nullptr && activity_.count == all) return assign(variable, step, 1);
     const std::byte* old = spell(variable, all);
@@ -456,6 +467,9 @@ class Machine {
           break;
         case Op::get: get(id, step); break;
         case Op::set: set(step); break;
+        case Op::stop:
+          while (!outer_.empty()) leave_block();
+          return;
         case Op::loop: outer_.push_back(activity_); break;
         case Op::branch: outer_.push_back(activity_); [[fallthrough]];
         case Op::leave: {

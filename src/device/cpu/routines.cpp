@@ -189,6 +189,7 @@ Arithmetic float_routine(Op op) {
     case Op::multiply_add: return {multiply_add<T>, nullptr};
     case Op::fabs: return unary<T>([](T x) { return std::abs(x); });
     case Op::sqrt: return unary<T>([](T x) { return std::sqrt(x); });
+    case Op::rsqrt: return unary<T>([](T x) { return 1 / std::sqrt(x); });
     case Op::cbrt: return unary<T>([](T x) { return std::cbrt(x); });
     case Op::floor: return unary<T>([](T x) { return std::floor(x); });
     case Op::ceil: return unary<T>([](T x) { return std::ceil(x); });

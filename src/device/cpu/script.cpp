@@ -83,9 +83,10 @@ class Translator {
 
   Step plain_step(const ir::Instruction& instruction) const {
     Step step{.op = instruction.op,
+              .combine = instruction.combine,
               .type = instruction.type,
               .is_wide = size_of(instruction.type) == 8,
-              .operands = {none, none, none},
+              .operands = {none, none, none, none},
               .immediate = static_cast<int64_t>(instruction.immediate)};
     for (size_t position = 0; position < step.operands.size(); ++position) {
       const int operand = instruction.operands[position];
@@ -103,11 +104,13 @@ class Translator {
     } else if (op == Op::load || op == Op::store || op == Op::atomic) {
       step.transfer = routines().transfer(step.type, first);
       step.is_private_sum = op == Op::atomic && instruction.combine == Op::add &&
+                            is_integer(step.type) &&
                             kernel_.memories[instruction.immediate].parameter == none;
     } else if (op == Op::set) {
       step.arithmetic = routines().arithmetic(Op::select, DType::b8, step.type);
     }
-    if (op == Op::reduce || op == Op::scan || op == Op::atomic) {
+    if (op == Op::reduce || op == Op::scan ||
+        (op == Op::atomic && is_lanewise(instruction.combine))) {
       step.arithmetic = routines().arithmetic(instruction.combine, step.type, step.type);
     }
     return step;
@@ -126,10 +129,12 @@ class Translator {
       const ir::Instruction& inner = kernel_.code[instruction.operands[position]];
       step.pair = pair_routine(instruction, position);
       step.operands = {step_of_[inner.operands[0]], step_of_[inner.operands[1]],
-                       step.operands[1 - position]};
+                       step.operands[1 - position], none};
     }
     for (; step.part < instruction.width; ++step.part) {
-      if (step.op == Op::store) step.operands[2] = step_of_[instruction.operands[2 + step.part]];
+      if (step.op == Op::store)
+        step.operands = {step.operands[0], step.operands[1],
+                         step_of_[instruction.operands[2 + step.part]], none};
       steps_.push_back(step);
     }
   }
@@ -234,6 +239,7 @@ Script::Script(const ir::Kernel& kernel) : memories(kernel.memories), lanes(kern
   int lane_bytes = 4;
   for (const Step& step : steps) {
     cooperates |= step.op == Op::barrier || step.op == Op::reduce || step.op == Op::scan;
+    has_loops |= step.op == Op::loop;
     if (step.is_wide) lane_bytes = 8;
     work_per_group += Index{lanes} * (is_maths(step.op) || step.op == Op::loop ? 16 : 1);
   }

@@ -8,6 +8,7 @@ namespace kiln::cpu {
 
 struct Step {
   ir::Op op;
+  ir::Op combine;
   DType type;
   bool is_wide;                  // Its lanes are 8 bytes.
   bool is_index = false;         // Its operands may be linear in the lane.
@@ -16,7 +17,7 @@ struct Step {
   bool copies = false;           // A `get` whose variable changes while the result is needed.
   bool is_private_sum = false;   // An atomic addition to memory that only this thread sees.
   uint8_t last_uses = 0;         // Bit n: nothing reads operand n afterwards.
-  std::array<int, 3> operands;
+  std::array<int, 4> operands;
   int slot = ir::none;     // Where its lanes lie. For a branch or loop, where its mask does.
   int partner = ir::none;  // The `end` of a branch, loop or leave; the opener of an `end`.
   int part = 0;            // Added to the index of an access.
@@ -39,6 +40,7 @@ struct Script {
   int slots = 0;
   int slot_bytes = 0;
   Index work_per_group = 0;
+  bool has_loops = false;  // Then that is only a guess.
 };
 
 std::string describe(const Script& script);

@@ -22,6 +22,7 @@ constexpr Index tasks_per_thread = 16;
 constexpr Index fastest_rate = 64;
 
 // In nanoseconds.
+constexpr int64_t time_per_task = 50'000;
 constexpr int64_t cost_of_opening = 30'000'000;
 constexpr int64_t cost_of_loading = 1'000'000;
 constexpr int64_t cost_of_compiling = 10'000'000;
@@ -44,7 +45,10 @@ int64_t now() {
 
 }  // namespace
 
-TieredProgram::TieredProgram(const ir::Kernel& kernel) : kernel_(kernel), script_(kernel) {
+TieredProgram::TieredProgram(const ir::Kernel& kernel)
+    : kernel_(kernel),
+      script_(kernel),
+      has_tried_(kernel.code.size() > most_compiled_instructions) {
   if (debugging(Debug::source) || !settings().source_trace.empty())
     note_source(describe(script_), "txt");
 }
@@ -81,8 +85,7 @@ void TieredProgram::consider_compiling(int64_t coming) const {
     return;
   // A thread that finds another compiling goes on interpreting.
   const std::unique_lock lock(mutex_, std::try_to_lock);
-  if (!lock || has_tried_ || entry_ != nullptr || kernel_.code.size() > most_compiled_instructions)
-    return;
+  if (!lock || has_tried_ || entry_ != nullptr) return;
   has_tried_ =
       is_forced || cost >= cost_of_compiling + cost_of_instruction * std::ssize(kernel_.code);
   if (!has_tried_ && std::exchange(has_searched_cache_, true)) return;
@@ -104,21 +107,41 @@ void TieredProgram::run_compiled(compiled::Entry entry, const Launch& launch, In
 }
 
 void TieredProgram::run(const Launch& launch) const {
-  const Index work = std::max(launch.groups * script_.work_per_group, launch.bytes);
-  const Index most_tasks = std::min(launch.groups, thread_count() * tasks_per_thread);
-  const Index tasks = std::clamp<Index>(work / work_per_task, 1, most_tasks);
-  if (entry_ == nullptr)
-    consider_compiling(work / fastest_rate / std::min<Index>(tasks, thread_count()));
+  // What a loop costs shows only when it runs. So a sample comes first, and the rest can be
+  // compiled.
+  Index first = 0;
+  if (script_.has_loops && time_per_group_ == 0 && launch.groups > 1) {
+    first = launch.groups >= Index{32} * thread_count() ? launch.groups / 32 : 1;
+    run_groups(launch, 0, first);
+  }
+  run_groups(launch, first, launch.groups);
+}
+
+void TieredProgram::run_groups(const Launch& launch, Index begin, Index end) const {
+  const Index groups = end - begin;
+  const Index work =
+      std::max(groups * script_.work_per_group, launch.bytes / launch.groups * groups);
+  const int64_t expected = std::max(work / fastest_rate, time_per_group_ * groups);
+  const Index most_tasks = std::min(groups, thread_count() * tasks_per_thread);
+  const Index tasks =
+      std::clamp<Index>(std::max(work / work_per_task, expected / time_per_task), 1, most_tasks);
+  const Index threads = std::min<Index>(tasks, thread_count());
+  const bool may_compile = entry_ == nullptr && !has_tried_;
+  if (may_compile) consider_compiling(expected / threads);
   const compiled::Entry entry = entry_;
-  const int64_t start = entry == nullptr ? now() : 0;
+  const bool is_timed =
+      (may_compile && entry == nullptr) || (script_.has_loops && launch.groups > 1);
+  const int64_t start = is_timed ? now() : 0;
   run_in_parallel(tasks, [&](Index task) {
-    const Index first = launch.groups * task / tasks;
-    const Index last = launch.groups * (task + 1) / tasks;
+    const Index first = begin + groups * task / tasks;
+    const Index last = begin + groups * (task + 1) / tasks;
     entry != nullptr ? run_compiled(entry, launch, first, last)
                      : interpret(script_, launch, first, last);
   });
-  if (entry != nullptr) return;
+  if (!is_timed) return;
   const int64_t time = now() - start;
+  if (script_.has_loops && launch.groups > 1) time_per_group_ = time * threads / groups + 1;
+  if (entry != nullptr) return;
   spent_ += time;
   spent_by_all += time;
 }

@@ -18,15 +18,17 @@ class TieredProgram final : public Program {
  private:
   void consider_compiling(int64_t coming) const;
   void compile(bool only_from_cache) const;
+  void run_groups(const Launch& launch, Index begin, Index end) const;
   void run_compiled(compiled::Entry entry, const Launch& launch, Index first, Index last) const;
 
   ir::Kernel kernel_;
   Script script_;
-  mutable std::atomic<int64_t> spent_ = 0;  // Nanoseconds, in the interpreter.
+  mutable std::atomic<int64_t> spent_ = 0;           // Nanoseconds, in the interpreter.
+  mutable std::atomic<int64_t> time_per_group_ = 0;  // In the last launch, if it has loops.
   mutable std::atomic<compiled::Entry> entry_ = nullptr;
   mutable std::mutex mutex_;
   mutable bool has_searched_cache_ = false;
-  mutable bool has_tried_ = false;
+  mutable std::atomic<bool> has_tried_;
   mutable std::vector<const void*> routines_;
   mutable size_t scratch_bytes_ = 0;
 };

@@ -250,12 +250,14 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtim
   int handle = 0;
   int major = 0;
   int minor = 0;
+  int processors = 0;
   size_t memory = 0;
   std::array<char, 256> name{};
   runtime->call(driver.device, &handle, ordinal);
   runtime->call(driver.device_name, name.data(), static_cast<int>(name.size()) - 1, handle);
   runtime->call(driver.device_attribute, &major, Driver::capability_major, handle);
   runtime->call(driver.device_attribute, &minor, Driver::capability_minor, handle);
+  runtime->call(driver.device_attribute, &processors, Driver::processor_count, handle);
   runtime->call(driver.device_memory, &memory, handle);
   Gpu gpu = {name.data(), 10 * major + minor, runtime->version};
   const Compiler compiler = Compiler::open(gpu);
@@ -270,6 +272,8 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtim
                      .is_gpu = true,
                      .groups_may_wait = true,
                      .max_lanes = 1024,
+                     .compute_units = processors,
+                     .largest_allocation = memory,
                      .remark = compiler.compromise()};
   return std::make_unique<CudaDevice>(runtime, std::move(info), handle, std::move(gpu), compiler);
 }

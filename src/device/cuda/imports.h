@@ -44,6 +44,7 @@ struct Driver {
   static constexpr int driver_mismatch = 803;
   static constexpr int no_forward_compatibility = 804;
   static constexpr std::array wrong_target = {200, 209, 218, 221, 222, 223};
+  static constexpr int processor_count = 16;
   static constexpr int capability_major = 75;
   static constexpr int capability_minor = 76;
   static constexpr unsigned default_stream_flags = 0;

@@ -93,7 +93,8 @@ class CudaPrinter final : public Printer {
     for (size_t id = 0; id < kernel().memories.size(); ++id) {
       const ir::Memory& memory = kernel().memories[id];
       if (memory.parameter != none) continue;
-      source += text("  __shared__ __align__(16) {} m{}[{}];\n", memory.type, id, memory.length);
+      source += text("  {}{} m{}[{}];\n", memory.is_private ? "" : "__shared__ __align__(16) ",
+                     memory.type, id, memory.length);
     }
     return source;
   }
@@ -104,15 +105,15 @@ class CudaPrinter final : public Printer {
       case Op::lane: return "threadIdx.x";
       case Op::group: return "blockIdx.x";
       case Op::barrier: return "__syncthreads()";
+      case Op::stop: return "return";
       case Op::atomic: {
         // Adding nothing only reads, and reads of one place need not queue.
         const Instruction& operand = kernel().code[instruction.operands[2]];
         if (instruction.combine == Op::add && operand.op == Op::constant && operand.immediate == 0)
           return text("*(volatile {}*)&{}", instruction.type, element(instruction));
-        std::string suffix = atomic_suffix(instruction.combine);
+        std::string suffix = atomic_suffix(instruction.combine, "exch", "cAS");
         suffix[0] += 'A' - 'a';
-        return text("atomic{}(&{}, {})", suffix, element(instruction),
-                    name(instruction.operands[2]));
+        return text("atomic{}({})", suffix, atomic_arguments(instruction));
       }
       default: break;
     }

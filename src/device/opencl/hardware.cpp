@@ -74,7 +74,11 @@ DeviceInfo info_of(const Hardware& hardware) {
           .memory = hardware.number<cl_ulong>(CL_DEVICE_GLOBAL_MEM_SIZE),
           .has_doubles = hardware.has("cl_khr_fp64"),
           .is_gpu = hardware.is(CL_DEVICE_TYPE_GPU),
-          .max_lanes = static_cast<int>(std::bit_floor(std::clamp<size_t>(lanes, 1, most_lanes)))};
+          .max_lanes = static_cast<int>(std::bit_floor(std::clamp<size_t>(lanes, 1, most_lanes))),
+          .largest_group = static_cast<int>(std::clamp<size_t>(lanes, 1, 1024)),
+          .shared_bytes = hardware.number<cl_ulong>(CL_DEVICE_LOCAL_MEM_SIZE),
+          .compute_units = static_cast<int>(hardware.number<cl_uint>(CL_DEVICE_MAX_COMPUTE_UNITS)),
+          .largest_allocation = hardware.number<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)};
 }
 
 std::vector<Candidate> list_hardware(std::vector<std::string>& skipped) {

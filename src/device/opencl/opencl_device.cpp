@@ -48,7 +48,6 @@ class OpenClDevice final : public Device {
         hardware_(hardware),
         api_(hardware.platform.api),
         id_(hardware.id),
-        largest_buffer_(hardware.number<cl_ulong>(CL_DEVICE_MAX_MEM_ALLOC_SIZE)),
         most_parameters_(hardware.number<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE) / sizeof(uint64_t)),
         has_small_addresses_(hardware.number<cl_uint>(CL_DEVICE_ADDRESS_BITS) < 64),
         context_(context),
@@ -167,9 +166,9 @@ class OpenClDevice final : public Device {
   }
 
   void* allocate(Space space, size_t bytes) override {
-    if (bytes > largest_buffer_) {
+    if (bytes > info().largest_allocation) {
       fail(Error::no_memory, "{} has no room for {} bytes: one buffer may have at most {}", *this,
-           bytes, largest_buffer_);
+           bytes, info().largest_allocation);
     }
     cl_int status = CL_SUCCESS;
     const cl_mem_flags flags =
@@ -309,7 +308,6 @@ class OpenClDevice final : public Device {
   Hardware hardware_;
   Api api_;
   cl_device_id id_;
-  size_t largest_buffer_;
   size_t most_parameters_;
   bool has_small_addresses_;
   std::string options_ = "-w";

@@ -62,6 +62,17 @@ constexpr const char* scan_function = R"(
 }}
 )";
 
+// OpenCL 1 has no atomics on floats. The arguments are the function's name and the address space.
+constexpr const char* float_adder_function = R"(
+f32 {0}({1}f32* place, f32 amount) {{
+  for (u32 old = *(volatile {1}u32*)place;;) {{
+    const u32 found = atomic_cmpxchg((volatile {1}u32*)place, old, as_uint(as_float(old) + amount));
+    if (found == old) return as_float(old);
+    old = found;
+  }}
+}}
+)";
+
 // Built-in functions and vectors have the language's own names for types in theirs.
 const char* native_name(DType type) {
   constexpr std::array<const char*, dtype_count> names = {
@@ -79,6 +90,10 @@ class OpenClPrinter final : public Printer {
   OpenClPrinter(const ir::Kernel& kernel, bool spills) : Printer(kernel), spills_(spills) {}
 
  private:
+  static std::string float_adder(const Instruction& atomic) {
+    return text("add_to_m{}", atomic.immediate);
+  }
+
   std::string opening() const override {
     std::string source = types_prelude;
     if (uses(DType::f64)) source += double_prelude;
@@ -87,6 +102,10 @@ class OpenClPrinter final : public Printer {
     std::set<std::string> functions;
     std::set<std::string> locals;
     for (const Instruction& instruction : kernel().code) {
+      if (instruction.op == Op::atomic && instruction.type == DType::f32) {
+        functions.insert(text(float_adder_function, float_adder(instruction),
+                              space_of(kernel().memories[instruction.immediate])));
+      }
       if (instruction.op != Op::reduce && instruction.op != Op::scan) continue;
       functions.insert(text(instruction.op == Op::reduce ? reduce_function : scan_function,
                             collective_name(instruction), instruction.type,
@@ -96,7 +115,8 @@ class OpenClPrinter final : public Printer {
     for (size_t id = 0; id < kernel().memories.size(); ++id) {
       const ir::Memory& memory = kernel().memories[id];
       if (memory.parameter != none) continue;
-      locals.insert(text("  __local {} m{}[{}] __attribute__((aligned(32)));\n", memory.type, id,
+      locals.insert(text("  {} {} m{}[{}] __attribute__((aligned(32)));\n",
+                         memory.is_private ? "__private" : "__local", memory.type, id,
                          memory.length));
     }
     std::vector<std::string> list = parameters("__global ", "restrict");
@@ -121,9 +141,13 @@ class OpenClPrinter final : public Printer {
       case Op::lane: return "get_local_id(0)";
       case Op::group: return "get_group_id(0)";
       case Op::barrier: return "barrier(CLK_LOCAL_MEM_FENCE | CLK_GLOBAL_MEM_FENCE)";
+      // In OpenCL the others might wait for this lane for ever.
+      case Op::stop: return uses(Op::barrier) ? "" : "return";
       case Op::atomic:
-        return text("atomic_{}(&{}, {})", atomic_suffix(instruction.combine), element(instruction),
-                    name(instruction.operands[2]));
+        if (instruction.type == DType::f32)
+          return text("{}({})", float_adder(instruction), atomic_arguments(instruction));
+        return text("atomic_{}({})", atomic_suffix(instruction.combine, "xchg", "cmpxchg"),
+                    atomic_arguments(instruction));
       default:
         return text("{}({}, lanes_{}, {}{})", collective_name(instruction),
                     name(instruction.operands[0]), instruction.type,

@@ -235,26 +235,33 @@ void Accesses::store(const Places& places, const Value& value, const Value& stre
   writer_.place(done);
 }
 
-Value Accesses::update(const Places& places, Op combine, const Value& operand, bool is_atomic) {
+Value Accesses::update(const Places& places, Op combine, std::vector<Value> operands,
+                       bool is_atomic) {
   const DType type = places.type;
   const auto update_one = [&](const std::vector<Value>& scalars) {
-    const Pointer cell = writer_.element(places.memory, type, scalars[0]);
+    const Pointer cell = writer_.element(places.memory, type, scalars.back());
+    const auto next = [&](const Value& old) {
+      if (combine == Op::compare_exchange)
+        return select(apply(Op::equal, old, scalars[0]), scalars[1], old);
+      return combine == Op::exchange ? scalars[0] : apply(combine, old, scalars[0]);
+    };
     if (!is_atomic) {
       Value old = writer_.read(cell, type);
-      writer_.write(cell, apply(combine, old, scalars[1]));
+      writer_.write(cell, next(old));
       return old;
     }
     const Label again = writer_.label();
     writer_.place(again);
-    const std::string place = writer_.typed(cell, type);
-    Value old = writer_.make(type, 0, "load atomic i32, {} monotonic, align 4", place);
-    const std::string outcome = writer_.named("cmpxchg {}, {}, {} monotonic monotonic", place, old,
-                                              apply(combine, old, scalars[1]));
+    const std::string place = writer_.typed(cell, DType::u32);
+    const Value bits = writer_.make(DType::u32, 0, "load atomic i32, {} monotonic, align 4", place);
+    Value old = bit_cast(bits, type);
+    const std::string outcome = writer_.named("cmpxchg {}, {}, {} monotonic monotonic", place, bits,
+                                              bit_cast(next(old), DType::u32));
     writer_.jump(again, !writer_.make(DType::b8, 0, "extractvalue {{i32, i1}} {}, 1", outcome));
     return old;
   };
-  return writer_.each_lane(whole_mask(places.allowed, places.mask), type,
-                           {indices(places), writer_.splat(operand, width_)}, update_one);
+  operands.push_back(indices(places));
+  return writer_.each_lane(whole_mask(places.allowed, places.mask), type, operands, update_one);
 }
 
 }  // namespace kiln::cpu::compiled

@@ -36,7 +36,7 @@ class Accesses {
   void prefetch(const Pointer& place);
   // Where `streams` is true, whole cache lines bypass the caches.
   void store(const Places& places, const Value& value, const Value& streams);
-  Value update(const Places& places, ir::Op combine, const Value& operand, bool is_atomic);
+  Value update(const Places& places, ir::Op combine, std::vector<Value> operands, bool is_atomic);
 
  private:
   Pointer first_of(const Places& places, const Value& allowed, const Pointer& otherwise);

@@ -50,6 +50,7 @@ Value on_floats(Op op, const Value& a, const Value& b) {
     case Op::less_equal: return compare("fcmp ole");
     case Op::equal: return compare("fcmp oeq");
     case Op::not_equal: return compare("fcmp une");
+    case Op::rsqrt: return apply(Op::div, number(1, a.type), apply(Op::sqrt, a));
     case Op::round: {
       const double under_half = 0.5 - (a.type == DType::f32 ? 0x1p-25 : 0x1p-54);
       return apply(Op::trunc, a + apply(Op::copysign, number(under_half, a.type), a));

@@ -39,7 +39,8 @@ ir::Kernel without_wide_accesses(const ir::Kernel& kernel) {
       Instruction single = instruction;
       single.width = 1;
       single.operands[2] = instruction.operands[2 + part];
-      std::fill(single.operands.begin() + 3, single.operands.end(), none);
+      if (instruction.op == Op::store)
+        std::fill(single.operands.begin() + 3, single.operands.end(), none);
       if (part > 0) {
         const DType type = result.code[single.operands[0]].type;
         const int distance =
@@ -173,10 +174,8 @@ class Placer {
       case Op::select: return step(b) == step(operands[2]) ? step(b) : pick(b, operands[2]);
       case Op::bit_cast:
       case Op::cast: {
-        // A value that wraps in its own type would not in a wider one.
-        const bool is_exact =
-            size_of(instruction.type) <= size_of(code_[a].type) || code_[a].op == Op::lane;
-        return is_exact ? Step(step(a)) : std::nullopt;
+        // A value that wraps in its own type would not in a wider one. A run ends before that.
+        return knows_run || !may_wrap_apart(instruction, code_[a]) ? Step(step(a)) : std::nullopt;
       }
       default: return std::nullopt;
     }

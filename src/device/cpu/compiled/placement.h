@@ -41,6 +41,11 @@ struct Placement {
 // Nothing if lanes may leave at different times a loop in which they work together.
 std::optional<Placement> place(const ir::Kernel& kernel);
 
+constexpr bool may_wrap_apart(const ir::Instruction& cast, const ir::Instruction& source) {
+  return cast.op == ir::Op::cast && size_of(cast.type) > size_of(source.type) &&
+         source.op != ir::Op::lane;
+}
+
 constexpr bool is_collective(ir::Op op) { return op == ir::Op::reduce || op == ir::Op::scan; }
 
 }  // namespace kiln::cpu::compiled

@@ -22,6 +22,7 @@ class Run {
   void keep(ir::Op comparison, const Progression& a, const Progression& b);
   // Ends it where the quotient changes. The dividend grows by 1.
   void keep_quotient(const Value& dividend, const Value& divisor);
+  void keep_from_wrapping(const Progression& progression) { exact(progression); }
   // Leaves it no lanes unless this holds.
   void require(const Value& condition);
 

@@ -111,6 +111,9 @@ class Segment {
     const int favourite = facts_[id].favourite;
     if (op == Op::select && favourite != none)
       return run.require(favourite == instruction.operands[1] ? operands[0] : !operands[0]);
+    if (const int source = instruction.operands[0];
+        may_wrap_apart(instruction, code_[source]) && facts_[source].steady != 0)
+      return run.keep_from_wrapping({operands[0], facts_[source].steady.value_or(0)});
     const bool divides = op == Op::div || op == Op::rem;
     if (!is_comparison(op) && !divides && op != Op::min && op != Op::max) return;
     Progression a = {operands[0], facts_[instruction.operands[0]].steady.value_or(0)};
@@ -290,10 +293,13 @@ class Segment {
         return frame_.accesses.load(places);
       }
       case Op::get: return get(instruction.operands[0]);
-      case Op::atomic:
+      case Op::atomic: {
+        std::vector<Value> operands = {vector(instruction.operands[2])};
+        if (instruction.operands[3] != none) operands.push_back(vector(instruction.operands[3]));
         return frame_.accesses.update(
-            places_of(id), instruction.combine, vector(instruction.operands[2]),
+            places_of(id), instruction.combine, std::move(operands),
             frame_.kernel.memories[instruction.immediate].parameter != none);
+      }
       default: break;
     }
     std::vector<Value> operands;
@@ -307,6 +313,7 @@ class Segment {
     const Instruction& instruction = code_[id];
     const auto& operands = instruction.operands;
     if (instruction.op >= Op::branch) return write_control(id);
+    if (instruction.op == Op::stop) return writer_.end_early();
     if (instruction.op == Op::variable) return set(id, operands[0], true);
     if (instruction.op == Op::set) return set(operands[0], operands[1], false);
     if (instruction.op == Op::store) {

@@ -143,6 +143,11 @@ void Writer::jump(const Label& label, const Value& condition) {
                : text("  br label %{}\n{}:\n", label, next);
 }
 
+void Writer::end_early() {
+  line("ret void");
+  body_ += label() + ":\n";
+}
+
 void Writer::when(const Value& condition, const std::function<void()>& body) {
   if (!condition.exists()) return body();
   const Label after = label();

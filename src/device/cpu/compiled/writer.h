@@ -101,6 +101,8 @@ class Writer {
   void place(const Label& label);
   // Goes there if the condition holds or is absent.
   void jump(const Label& label, const Value& condition = {});
+  // Returns from the function.
+  void end_early();
   void when(const Value& condition, const std::function<void()>& body);
   // For s64 values 0, `step`… below `end`. It runs at least once.
   void count(const Value& end, int step, const std::function<void(const Value&)>& body);
