@@ -85,7 +85,7 @@ function(kiln_add_library name)
 endfunction()
 
 # The bindings link these too, so that each is one file.
-file(GLOB c_sources CONFIGURE_DEPENDS api/c/*.cpp)
+file(GLOB_RECURSE c_sources CONFIGURE_DEPENDS api/c/*.cpp)
 add_library(kiln_c OBJECT ${c_sources})
 target_link_libraries(kiln_c PRIVATE kiln_api_settings)
 kiln_add_library(af $<TARGET_OBJECTS:kiln_c>)

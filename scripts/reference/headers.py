@@ -13,9 +13,15 @@ TOOL_REMARK = re.compile(r"NOLINT\S*|clang-format \w+|^namespace.*")
 DIRECTIVE = re.compile(r"#(?:\\\n|[^\n])*")
 MARKER = re.compile(r"AF_BEGIN_C|AF_END_C|(?:public|protected|private):|namespace \w+ \{|\};?")
 # A struct of plain fields is one declaration.
-CLASS = re.compile(r"(?:class AFAPI (\w+)[^{;]*|struct (\w+) (?=\{[^}]*AFAPI))\{")
+CLASS = re.compile(
+    r"(?:(?:template <.*>\n)?class (?:AFAPI )?(\w+)[^{;]*|struct (\w+) (?=\{[^}]*AFAPI))\{"
+)
+HIDDEN = re.compile(
+    r"namespace detail \{.*?\}  // namespace detail|template <[^\n]*>\nclass \w+;", re.DOTALL
+)
 MACRO_CALL = re.compile(r"(AF_(?!DEPRECATED)[A-Z_]+)\((.*)\);?")
-PREFIXES = re.compile(r'template <[^\n]*>\s|AF_DEPRECATED\(".*?"\)')
+TEMPLATE = r"template <(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>\s"
+PREFIXES = re.compile(TEMPLATE + r'|decltype\(auto\)|AF_DEPRECATED\(".*?"\)')
 FUNCTION_NAME = re.compile(r"(operator\(\)|operator[^(]+|~?\w+)\(")
 
 # What the macros that declare many overloads stand for.
@@ -70,7 +76,8 @@ def statement_at(text: str, start: int) -> str:
     depth = 0
     for position in range(start, len(text)):
         depth += {"{": 1, "}": -1}.get(text[position], 0)
-        if depth == 0 and text[position] in (";" if is_type else ";}"):
+        goes_on = text[position + 1 : position + 2] in (",", ")")
+        if depth == 0 and text[position] in (";" if is_type or goes_on else ";}"):
             return text[start : position + 1]
     raise ValueError(f"no end to {text[start : start + 60]!r}")
 
@@ -79,10 +86,12 @@ def declaration_of(code: str) -> Declaration:
     bare = PREFIXES.sub("", code).strip()
     if bare.startswith("typedef"):
         name = re.search(r"^typedef [\w ]+\(\*(\w+)\)|(\w+);$", bare)
-    elif bare.startswith(("struct", "class")):
+    elif bare.startswith(("struct", "class", "using")):
         name = re.match(r"\w+ (\w+)", bare)
     elif function := FUNCTION_NAME.search(bare):
-        signature = re.sub(r"(?<=\))( const)?( : .*| \{.*)", r"\1;", code, flags=re.DOTALL)
+        signature = re.sub(
+            r"(?<=\))((?: const)?(?: &+)?)(\s+: .*| \{.*)", r"\1;", code, flags=re.DOTALL
+        )
         return Declaration(function[1], signature, is_function=True)
     else:
         name = re.search(r"(\w+)(?:\[\d+\])?(?: =.*)?;", bare)
@@ -140,6 +149,8 @@ class Reader:
                 self.add(Declaration(macro[1], macro[0]))
             elif found[0].startswith("#define"):
                 self.end_group()
+        elif found := HIDDEN.match(text, position):
+            self.end_group()
         elif found := MARKER.match(text, position):
             self.follow(found[0])
         elif found := CLASS.match(text, position):

@@ -12,7 +12,7 @@ import textwrap
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from headers import Declaration, Group, Header, read_header
+from headers import TEMPLATE, Declaration, Group, Header, read_header
 
 ROOT = Path(__file__).resolve().parents[2]
 WIDTH = 100
@@ -149,11 +149,14 @@ def escaped(comment: str) -> str:
 def code_of(declaration: Declaration) -> str:
     """As its user sees it."""
     code = re.sub(r'AF_DEPRECATED\((".*?")\)', r"[[deprecated(\1)]]", declaration.code)
-    if values := re.fullmatch(r"typedef AF_ENUM\{(.*)\} (\w+;)", code, re.DOTALL):
+    if values := re.fullmatch(r"typedef AF_ENUM\{([^*]*)\} (\w+;)", code):
         items = ", ".join(item.strip().replace(" ", "\0") for item in values[1].split(","))
         return f"typedef enum {{\n{filled(items, '  ')}\n}} {values[2]}".replace("\0", " ")
     if not declaration.is_function:
-        return re.sub(r"\bAFAPI ", "", code)
+        return re.sub(r"\bAFAPI ", "", code).replace("AF_ENUM{", "enum {")
+    code = re.sub(
+        r", class = .*?>(?=>\s)", "", re.sub(f"^({TEMPLATE})", lambda m: m[1][:-1] + "\n", code)
+    )
     prefix, signature = re.split(r"(?<=\n)(?!template|\[\[)|^(?!template|\[\[)", code, maxsplit=1)
     signature = re.sub(r"\b(AFAPI|inline) ", "", " ".join(signature.split()))
     unbroken = re.sub(r"(?<!,) ", "\0", signature)

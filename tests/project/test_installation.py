@@ -73,8 +73,11 @@ class Installation(unittest.TestCase):
         headers = sorted((ROOT / "include").rglob("*.h*"))
         for compiler, language, standard in (("CC", "c", "c99"), ("CXX", "c++", "c++11")):
             for header in headers:
+                is_modern = "It needs C++17" in header.read_text()
+                if is_modern and language == "c":
+                    continue
                 flags = [
-                    f"-std={standard}",
+                    f"-std={'c++17' if is_modern else standard}",
                     "-Wall",
                     "-Wextra",
                     "-Werror",

@@ -1,0 +1,138 @@
+#include "api/c/kernels/user_kernel.h"
+
+#include "api/c/entry.h"
+#include "api/c/handle_table.h"
+#include "api/c/kernels/translator.h"
+#include "device/registry.h"
+
+namespace kiln::api {
+namespace {
+
+struct Kernels {
+  HandleTable<UserKernel> table{'K'};
+  std::mutex mutex;
+  std::unordered_map<std::string, kiln_kernel> by_content;
+};
+
+Kernels& kernels() {
+  static auto* const all = new Kernels;
+  return *all;
+}
+
+std::string content_of(const Listing& listing) {
+  std::string content = listing.name + '\0';
+  for (const Statement& own : listing.statements) {
+    const auto [a, b, c, d] = own.operands;
+    const std::array<int64_t, 7> fields = {own.op, static_cast<int64_t>(own.type),     a, b, c,
+                                           d,      static_cast<int64_t>(own.immediate)};
+    content.append(reinterpret_cast<const char*>(fields.data()), sizeof fields);
+  }
+  return content;
+}
+
+Number trace_function(const Listing& listing, std::span<const Number> operands, size_t result) {
+  std::vector<ir::Value> parameters;
+  for (int position = 0; position < listing.parameters; ++position)
+    parameters.push_back(cast(operands[position].real, listing[position].type));
+  return Translator(listing, *parameters.front().builder).translate(parameters).at(result);
+}
+
+}  // namespace
+
+UserKernel::UserKernel(Listing listing) : listing_(std::move(listing)) {
+  for (size_t result = 0; result < listing_.results.size(); ++result) {
+    closures_.emplace_back([this, result](std::span<const Number> operands) {
+      return trace_function(listing_, operands, result);
+    });
+    formulas_.push_back({listing_.identifier.c_str(), nullptr, &closures_.back()});
+  }
+}
+
+const UserKernel::Compiled& UserKernel::compiled(Device& device, const Variant& variant) {
+  std::unique_lock lock(mutex_);
+  auto& variants = compiled_[&device];
+  if (const auto known = variants.find(variant); known != variants.end()) return known->second;
+  lock.unlock();
+  ir::Kernel kernel = write_kernel(listing_, variant, device.info());
+  Compiled made = {nullptr, kernel.lanes, remove_unused_parameters(kernel)};
+  try {
+    made.program = &device.program(kernel);
+  } catch (const TooManyLanes& limit) {
+    made.most_lanes = limit.most;
+  }
+  lock.lock();
+  return variants.emplace(variant, std::move(made)).first->second;
+}
+
+UserKernel& kernel_taking(kiln_kernel handle, const kiln_argument* arguments, int count,
+                          const Device& device) {
+  UserKernel& kernel = kernels().table.at(handle, "kernel", "a kernel");
+  const Listing& listing = kernel.listing();
+  if (count != listing.parameters)
+    fail(Error::argument, "kernel '{}' takes {} arguments, but count is {}", listing.name,
+         listing.parameters, count);
+  if (count > 0) require_pointer(arguments, "arguments");
+  if (listing.has_doubles && !device.info().has_doubles) {
+    fail(Error::no_doubles, "kernel '{}' uses f64, but {} ({}) has no double precision",
+         listing.name, device, device.info().name);
+  }
+  return kernel;
+}
+
+Array array_argument(const Listing& listing, int position, af_array handle) {
+  Array array = unwrap(handle, "an argument");
+  if (array.type() != listing[position].type) {
+    fail(Error::type, "argument {} of '{}' is {}, but must be {}. array::as converts it",
+         position + 1, listing.name, array, listing[position].type);
+  }
+  return array;
+}
+
+}  // namespace kiln::api
+
+using namespace kiln;
+using namespace kiln::api;
+
+af_err kiln_create_kernel(kiln_kernel* out, const char* name, const kiln_instruction* instructions,
+                          int count) {
+  return entry(out, [&] {
+    if (count < 0) fail(Error::argument, "count is {}, but must not be negative", count);
+    if (count > 0) require_pointer(instructions, "instructions");
+    Listing listing(std::string(to_text(name, "name")), {instructions, static_cast<size_t>(count)});
+    const std::string content = content_of(listing);
+    const std::lock_guard lock(kernels().mutex);
+    kiln_kernel& handle = kernels().by_content[content];
+    if (handle == nullptr) handle = kernels().table.add(std::move(listing));
+    return handle;
+  });
+}
+
+af_err kiln_apply_function(af_array* out, kiln_kernel function, int result,
+                           const kiln_argument* arguments, int count) {
+  return entry(out, [&] {
+    Device& device = active_device();
+    const UserKernel& kernel = kernel_taking(function, arguments, count, device);
+    const Listing& listing = kernel.listing();
+    if (!listing.is_function || count < 1 || count > max_inputs) {
+      fail(Error::argument,
+           "'{}' is not element-wise. Such a function takes 1 to {} numbers, and has no arrays, "
+           "ids, barriers, checks or early end",
+           listing.name, max_inputs);
+    }
+    if (result < 0 || result >= std::ssize(listing.results))
+      fail(Error::argument, "result is {}, but '{}' has {}", result, listing.name,
+           listing.results.size());
+    std::vector<Array> operands;
+    for (int position = 0; position < count; ++position) {
+      const auto [handle, bits] = arguments[position];
+      const DType type = listing[position].type;
+      operands.push_back(handle != nullptr
+                             ? array_argument(listing, position, handle)
+                             : constant(device, {type, trimmed(bits, type)}, column(1)));
+    }
+    std::vector<const Array*> pointers(count);
+    std::ranges::transform(operands, pointers.begin(),
+                           [](const Array& operand) { return &operand; });
+    return map_many(kernel.formula(result), listing[listing.results[result]].type, pointers);
+  });
+}

@@ -1,0 +1,43 @@
+// What a kiln_kernel stands for: a listing, and the programs and formulas made from it.
+#pragma once
+
+#include <deque>
+#include <map>
+
+#include "api/c/kernels/writer.h"
+#include "graph/array.h"
+
+namespace kiln::api {
+
+class UserKernel {
+ public:
+  struct Compiled {
+    const Program* program;  // Null if the device wants smaller groups,
+    int most_lanes;          // of at most this many.
+    std::vector<int> kept;   // Of the parameters that `write_kernel` lists.
+  };
+
+  explicit UserKernel(Listing listing);
+  UserKernel(const UserKernel&) = delete;
+  UserKernel& operator=(const UserKernel&) = delete;
+
+  const Listing& listing() const { return listing_; }
+  const Formula& formula(int result) const { return formulas_[result]; }
+  const Compiled& compiled(Device& device, const Variant& variant);
+
+ private:
+  Listing listing_;
+  std::deque<std::function<Number(std::span<const Number>)>> closures_;
+  std::vector<Formula> formulas_;
+  std::mutex mutex_;
+  std::map<Device*, std::map<Variant, Compiled>> compiled_;
+};
+
+// Fails unless the handle is a kernel, and that takes `count` arguments and runs on the device.
+UserKernel& kernel_taking(kiln_kernel handle, const kiln_argument* arguments, int count,
+                          const Device& device);
+
+// The array that is the argument for that parameter. Fails unless it has the parameter's type.
+Array array_argument(const Listing& listing, int position, af_array handle);
+
+}  // namespace kiln::api

@@ -1,0 +1,41 @@
+// Writes a listing as a whole kernel, with its work items, arrays and faults.
+#pragma once
+
+#include "api/c/kernels/listing.h"
+#include "device/device.h"
+
+namespace kiln::api {
+
+using Triple = std::array<Index, 3>;
+
+// What a kernel's code depends on, apart from its listing and its device.
+struct Variant {
+  Triple group{};        // The user's own, if the kernel cooperates.
+  bool is_flat = false;  // All groups lie along dim 0.
+  bool is_checked = false;
+  bool has_huge_arrays = false;
+  std::vector<int> same_as;  // For each parameter, the first that is the same array, or itself.
+
+  auto operator<=>(const Variant&) const = default;
+};
+
+// A fault is written to an s32 array of this length, which starts as zeros.
+enum FaultField {
+  fault_claims = 0,
+  fault_place = 4,
+  fault_group,
+  fault_low,
+  fault_high,
+  fault_fields
+};
+// `fault_place` has the instruction's position above the lane.
+inline constexpr int fault_lane_bits = 11;
+
+// Its parameters are, in order:
+// - the work items, the user's group, and the number of groups, along each of three dims;
+// - if it is checked, the array for a fault;
+// - for each of the listing's scalars, its value;
+// - for each distinct array, its memory, its offset, its four extents and its length.
+ir::Kernel write_kernel(const Listing& listing, const Variant& variant, const DeviceInfo& device);
+
+}  // namespace kiln::api
