@@ -2,6 +2,7 @@
 
 #include "base/settings.h"
 #include "graph/bounds.h"
+#include "graph/owed_work.h"
 #include "graph/plan.h"
 #include "graph/tape.h"
 
@@ -99,8 +100,7 @@ void evaluate(std::span<const Array> arrays, const char* reason) {
 void launch_owed_work(Device& device) {
   auto lock = lock_graph();
   // Newest first, so that the steps towards a result are fused into it and need nothing more.
-  std::vector<NodeRef> nodes = held_lazy_nodes(device);
-  std::erase_if(nodes, [](const NodeRef& node) { return !node->owes_work; });
+  const std::vector<NodeRef> nodes = nodes_that_owe_work(device);
   for (const NodeRef& node : nodes) {
     if (!node->owes_work) continue;
     lock.unlock();

@@ -1,9 +1,14 @@
 #include "graph/node.h"
 
+#include "graph/owed_work.h"
+
 namespace kiln {
 namespace {
 
 Node* newest_held = nullptr;
+// Neither this nor any older one owes work. A garbage collector, such as Julia's, may leave
+// hundreds of thousands of those held.
+Node* newest_settled = nullptr;
 
 void link(Node& node) {
   node.older_held = std::exchange(newest_held, &node);
@@ -11,6 +16,7 @@ void link(Node& node) {
 }
 
 void unlink(Node& node) {
+  if (newest_settled == &node) newest_settled = node.older_held;
   (node.newer_held != nullptr ? node.newer_held->older_held : newest_held) = node.older_held;
   if (node.older_held != nullptr) node.older_held->newer_held = node.newer_held;
   node.newer_held = node.older_held = nullptr;
@@ -63,6 +69,17 @@ void remove_handle(Node& node) {
 std::vector<NodeRef> held_lazy_nodes(const Device& device) {
   std::vector<NodeRef> nodes;
   for (Node* node = newest_held; node != nullptr; node = node->older_held) {
+    if (&node->device == &device) nodes.push_back(node->shared_from_this());
+  }
+  return nodes;
+}
+
+std::vector<NodeRef> nodes_that_owe_work(const Device& device) {
+  std::vector<NodeRef> nodes;
+  const Node* const end = std::exchange(newest_settled, newest_held);
+  for (Node* node = newest_held; node != end; node = node->older_held) {
+    if (!node->owes_work) continue;
+    newest_settled = node->older_held;
     if (&node->device == &device) nodes.push_back(node->shared_from_this());
   }
   return nodes;

@@ -75,6 +75,18 @@ TEST(Fusion, SyncLeavesElementwiseMathsLazy) {
   EXPECT_EQ(launches([] { af::sync(); }), 0);
 }
 
+TEST(Fusion, EachSyncFindsTheWorkThatIsNewSinceTheLast) {
+  const array x = input(100);
+  std::vector<array> lazy;
+  for (int round = 0; round < 4; ++round) {
+    const array total = af::sum(x);
+    lazy.push_back(x + round);
+    EXPECT_EQ(launches([] { af::sync(); }), 1);
+    EXPECT_GT(total.allocated(), 0);
+    if (round % 2 == 1) lazy.pop_back();
+  }
+}
+
 TEST(Fusion, ViewsAndStencilsJoinTheirNeighbours) {
   const array x = input({200, 300});
   const array filter = input({3, 3});
