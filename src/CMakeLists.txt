@@ -69,10 +69,12 @@ file(GLOB cpp_sources CONFIGURE_DEPENDS api/cpp/*.cpp)
 add_library(kiln_cpp OBJECT ${cpp_sources})
 target_link_libraries(kiln_cpp PRIVATE kiln_api_settings)
 
+include(api/old_runtime.cmake)
+
 function(kiln_add_library name)
   add_library(${name} SHARED ${ARGN} $<TARGET_OBJECTS:kiln_cpp>)
   target_include_directories(${name} PUBLIC ${PROJECT_SOURCE_DIR}/include)
-  target_link_libraries(${name} PRIVATE kiln_api_settings kiln_engine)
+  target_link_libraries(${name} PRIVATE kiln_api_settings kiln_engine kiln_old_runtime)
   set_target_properties(${name} PROPERTIES VERSION ${KILN_AF_VERSION} SOVERSION 3)
   if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
     # Worker threads and drivers outlive dlclose, so the library must too.

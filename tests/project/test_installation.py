@@ -33,6 +33,22 @@ static struct Late {
 int main() { af_print(late.x(0)) }
 """
 
+# Part of libstdc++ is inside the libraries, but the program must see one C++ runtime.
+CATCHING_PROGRAM = """
+#include <arrayfire.h>
+#include <cstdlib>
+#include <iostream>
+int main() {
+  try { af::matmul(af::randu(2, 3), af::randu(2, 3)); }
+  catch (const af::exception& error) { std::cout << error.err() << ' '; }
+  try { af::setDevice(-5); }
+  catch (const std::exception&) { std::cout << std::uncaught_exceptions() << ' '; }
+  std::cout << af::dim4(2, 3) << ' ';
+  std::set_terminate([] { std::cout << "uncaught" << std::flush; std::_Exit(0); });
+  af::setDevice(-5);
+}
+"""
+
 
 class Installation(unittest.TestCase):
     @classmethod
@@ -66,11 +82,23 @@ class Installation(unittest.TestCase):
         output = self.build_and_run("CXX", "-std=c++11", "main.cpp", CPP_PROGRAM)
         self.assertEqual(output, "late.x(0)\n[1 1 1 1]\n    0.0000 \n6")
 
+    def test_exceptions_and_streams_cross_into_the_program(self):
+        output = self.build_and_run("CXX", "-std=c++17", "main.cpp", CATCHING_PROGRAM)
+        self.assertEqual(output, "203 0 2 3 1 1 uncaught")
+
+    @unittest.skipIf(FLAGS, "sanitizers use the compiler's own runtime")
+    def test_the_libraries_need_no_newer_libstdcxx_than_gcc_7s(self):
+        needs = run("readelf", "--version-info", *self.prefix.glob("lib/*.so")).stdout
+        self.assertLessEqual(max(map(int, re.findall(r"GLIBCXX_3\.4\.(\d+)", needs))), 24)
+        self.assertLessEqual(max(map(int, re.findall(r"CXXABI_1\.3\.(\d+)", needs))), 11)
+
     def test_the_command_finds_its_library(self):
         self.assertIn(f"at {self.prefix}/lib/libaf", run(self.prefix / "bin/kiln", "doctor").stdout)
 
     def test_each_header_stands_alone(self):
-        headers = sorted((ROOT / "include").rglob("*.h*"))
+        # test_mpi.py has <kiln/mpi.h>.
+        headers = sorted(set((ROOT / "include").glob("*/*.h*")) - {ROOT / "include/kiln/mpi.h"})
+        headers.append(ROOT / "include/arrayfire.h")
         for compiler, language, standard in (("CC", "c", "c99"), ("CXX", "c++", "c++11")):
             for header in headers:
                 is_modern = "It needs C++17" in header.read_text()
