@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.h"
+#include "base/system.h"
 
 namespace kiln {
 namespace {
@@ -72,6 +73,9 @@ Settings read_settings() {
   Settings result;
   result.backend = choice_setting("KILN_BACKEND", {"cpu", "cuda", "opencl"});
   result.threads = integer_setting("KILN_THREADS", 1, 1024);
+  const int processes = integer_setting("KILN_PROCESSES", 1, INT32_MAX);
+  if (result.threads == 0 && processes > 1)
+    result.threads = std::max(1, usable_processors() / processes);
   result.debug = integer_setting("KILN_DEBUG", 0, 4);
   result.specialization = when_setting("KILN_SPECIALIZE");
   result.cpu_compiler = when_setting("KILN_CPU_COMPILER");

@@ -1,6 +1,7 @@
 # Run with -DHEADERS=<the include folder> -DOUTPUT=<a source file>.
 # Writes a function for each C function of the public headers, which forwards to libaf's.
 file(GLOB_RECURSE headers RELATIVE ${HEADERS} ${HEADERS}/*.h)
+list(FILTER headers EXCLUDE REGEX "^kiln/mpi")
 set(includes "#define AF_DEFINE_CUDA_TYPES\n")
 set(functions "")
 foreach(header IN LISTS headers)
