@@ -7,21 +7,48 @@
 namespace kiln::api {
 namespace {
 
-// Some bindings release the arrays that they were only lent, so one may be gone already.
-void release_if_live(af_array handle) {
-  try {
-    release(handle);
-  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
+// The Python packages release the arrays that they were only lent, and may then ask again.
+class Lent {
+ public:
+  explicit Lent(const Array& list) : list_(list), handle_(wrap(list)) {}
+  Lent(const Lent&) = delete;
+  Lent& operator=(const Lent&) = delete;
+  ~Lent() {
+    if (is_live()) release(handle_);
   }
-}
 
-using Owned = std::unique_ptr<void, void (*)(af_array)>;
+  af_array get() const {
+    const std::lock_guard lock(mutex_);
+    if (!is_live()) handle_ = wrap(list_);
+    return handle_;
+  }
 
-Owned owned(const Array& list) { return {wrap(list), release_if_live}; }
+ private:
+  bool is_live() const {
+    try {
+      held(handle_);
+      return true;
+    } catch (const Failure&) {
+      return false;
+    }
+  }
+
+  Array list_;
+  mutable af_array handle_;
+  mutable std::mutex mutex_;
+};
 
 struct HeldFeatures {
+  explicit HeldFeatures(const ops::Features& features)
+      : count(features.count()),
+        x(features.x),
+        y(features.y),
+        score(features.score),
+        orientation(features.orientation),
+        size(features.size) {}
+
   Index count;
-  Owned x, y, score, orientation, size;
+  Lent x, y, score, orientation, size;
 };
 
 HandleTable<HeldFeatures>& lists() {
@@ -35,11 +62,7 @@ const HeldFeatures& features_of(af_features handle) {
 
 }  // namespace
 
-af_features wrap(const ops::Features& features) {
-  return lists().add(HeldFeatures{features.count(), owned(features.x), owned(features.y),
-                                  owned(features.score), owned(features.orientation),
-                                  owned(features.size)});
-}
+af_features wrap(const ops::Features& features) { return lists().add(features); }
 
 }  // namespace kiln::api
 
@@ -58,7 +81,7 @@ af_err af_create_features(af_features* feat, dim_t num) {
 af_err af_retain_features(af_features* out, af_features feat) {
   return entry(out, [&] {
     const HeldFeatures& given = features_of(feat);
-    const auto list = [](const Owned& lent) { return held(lent.get(), "a list of feat").array(); };
+    const auto list = [](const Lent& lent) { return held(lent.get(), "a list of feat").array(); };
     return wrap(ops::Features{list(given.x), list(given.y), list(given.score),
                               list(given.orientation), list(given.size)});
   });
