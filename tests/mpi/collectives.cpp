@@ -7,6 +7,7 @@
 
 #include <cstdio>
 #include <functional>
+#include <numeric>
 #include <string>
 #include <vector>
 
@@ -219,6 +220,21 @@ void check_order() {
   }
 }
 
+// Each function once, in few kernels: OpenCL on a CPU compiles slowly.
+void check_sample() {
+  const auto column = [](const std::vector<int>& values) {
+    return af::array(static_cast<dim_t>(values.size()), values.data());
+  };
+  std::vector<int> all(ranks);
+  std::iota(all.begin(), all.end(), 1);
+  const af::array own = column({rank + 1});
+  expect_same(mpi::all_reduce(own), column({ranks * (ranks + 1) / 2}), "all_reduce");
+  expect_same(mpi::broadcast(mpi::gather(own, 0)), column(all), "gather and broadcast");
+  expect_same(mpi::exchange_halos(own, 0, 1, AF_PAD_PERIODIC),
+              column({all[(rank + ranks - 1) % ranks], rank + 1, all[(rank + 1) % ranks]}),
+              "halos");
+}
+
 // More elements than an int counts. Each rank needs about 3 GB.
 void check_huge() {
   const af::dim4 dims(65537, 32769);
@@ -248,8 +264,7 @@ int main(int argc, char** argv) {
   if (mode == "huge") {
     check_huge();
   } else if (mode == "sample") {
-    check_all_reduce(f16);
-    check_moves(c32, 1);
+    check_sample();
   } else {
     for (int type = f32; type <= s8; ++type) {
       check_all_reduce(static_cast<af::dtype>(type));
