@@ -105,7 +105,11 @@ Frame Expression::frame_of(const Term& term) const {
   const Index rows = input.elements() / length;
   // One lane for each row reads well when neighbouring rows are neighbours in memory, unless there
   // are so few that most of the device would idle.
-  const bool is_along_memory = contains(frame.reduced, input.fast_axis);
+  const AxisSet inner_axes = (frame.reduced & -frame.reduced) - 1;
+  const Index neighbours = element_count(collapsed(frame.shape, ~inner_axes));
+  const bool is_across_thin_side = neighbours > 1 && neighbours <= thin_extent && length > 256 &&
+                                   contains(inner_axes, input.fast_axis);
+  const bool is_along_memory = contains(frame.reduced, input.fast_axis) || is_across_thin_side;
   const bool is_small = input.elements() <= (1 << 16) && (has_threads || rows < 64);
   const bool can_share = !is_complex(term.type) || term.operation.combine == Combine::sum;
   const Index longest_alone =

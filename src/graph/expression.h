@@ -34,6 +34,9 @@ struct Item : Term {
 
 const char* name_of(const Term& term);
 
+// So few neighbours in memory, such as a pixel's colours, are best taken by one lane.
+inline constexpr Index thin_extent = 4;
+
 // The elements of a row that a team takes at once, if rows are split.
 Index team_chunk_length(Style style);
 

@@ -71,6 +71,9 @@ class Scheduler {
         options_.type = DType::s64;
       } else if (!has_threads_ && run_ == 0 && run >= shortest_run && rows_ % run == 0) {
         run_ = run;
+      } else if (!has_threads_ && !is_scan_ && run > 0 && run == thin_side() &&
+                 stack_axis_ == none && run_ == 0) {
+        stack_on(first_long_axis(rows_shape_));
       } else {
         Scheduled result = {lowering.builder().finish(), groups, lowering.bytes(), {}};
         for (const int kept : remove_unused_parameters(result.kernel)) {
@@ -116,12 +119,28 @@ class Scheduler {
   // The code that a lane then has for each of its places.
   double choose_stack() {
     const int axis = frame_.stack_axis(expression_.style());
-    if (!group_.shares_stack || axis == none || tiles_) return group_.code;
+    // A source that lies along the stack would otherwise be read once for each layer.
+    const bool is_read_along =
+        frame_.reduced == 0 && expression_[group_.outputs.back()].fast_axis == axis;
+    if (!(group_.shares_stack || is_read_along) || axis == none || tiles_) return group_.code;
     const double code = group_.code * static_cast<double>(rows_shape_[axis]);
     if (code > most_stacked_code) return code;
+    stack_on(axis);
+    return code;
+  }
+
+  void stack_on(int axis) {
     stack_axis_ = axis;
     rows_ /= std::exchange(rows_shape_[axis], 1);
-    return code;
+  }
+
+  // The extent of the innermost axis, if a lane could take all of it. Else 0.
+  Index thin_side() const {
+    const int axis = first_long_axis(frame_.shape);
+    const Index side = extent_of(frame_.shape, axis);
+    const bool suits = options_.is_specialized && !tiles_ && !contains(frame_.reduced, axis) &&
+                       side > 1 && side <= thin_extent && group_.code <= 256;
+    return suits ? side : 0;
   }
 
   void choose_lanes() {
@@ -159,12 +178,14 @@ class Scheduler {
 
   void choose_teams() {
     const bool keeps_row = passes_.size() > 1;
+    const Index layers = std::max<Index>(thin_side(), 1);
+    if (layers > 1) stack_on(first_long_axis(frame_.shape));
     if (is_scan_) {
       const bool may_widen = has_threads_ && options_.is_specialized && group_.code <= 128;
-      gait_.width = may_widen && length_ >= 128 ? ir::max_width : 1;
-      gait_.team =
-          power_of_two(length_ / gait_.width, 32, has_threads_ ? thread_lanes : block_lanes);
-      if (may_widen && group_.code <= 32 && length_ >= Index{16} * thread_lanes)
+      gait_.width = may_widen && length_ >= 32 ? ir::max_width : 1;
+      gait_.team = power_of_two(length_ / gait_.width, has_threads_ ? 8 : 32,
+                                has_threads_ ? thread_lanes : block_lanes);
+      if (may_widen && group_.code <= 32 && length_ >= Index{16} * thread_lanes && layers == 1)
         gait_.turns_ahead = 4;
     } else if (wants_distance(length_)) {
       gait_ = {.team = group_.shared_distance, .width = ir::max_width, .is_packed = false};
@@ -180,10 +201,9 @@ class Scheduler {
           power_of_two(length_ / (Index{4} * gait_.width), 8, keeps_row ? 1024 : thread_lanes);
     }
     gait_.team = std::min(gait_.team, max_lanes_);
-    lanes_ =
-        has_threads_ && !is_scan_ ? std::clamp(thread_lanes, gait_.team, max_lanes_) : gait_.team;
+    lanes_ = has_threads_ ? std::clamp(thread_lanes, gait_.team, max_lanes_) : gait_.team;
     const Index turns = ceil_div(length_, Index{gait_.team} * gait_.width);
-    const double code = group_.code * static_cast<double>(turns * gait_.width);
+    const double code = group_.code * static_cast<double>(turns * gait_.width * layers);
     gait_.is_unrolled = options_.is_specialized && turns <= 8 &&
                         (keeps_row ? code <= 2048 : has_threads_ && code <= 512);
   }
@@ -266,12 +286,12 @@ class Scheduler {
       flat = sealed(indexer, flat * teams + indexer.atom(lane >> shift, 0, teams - 1));
     }
     const Site row = row_at(indexer, flat, teams > 1 ? indexer.below(flat, rows_) : Value());
-    lower_rows(lowering, gait, {&row, 1});
+    lower_rows(lowering, gait, stacked({row}));
     return groups;
   }
 
   void lower_rows(Lowering& lowering, const Gait& gait, std::span<const Site> rows) const {
-    if (is_scan_) return scan_row(lowering, group_.outputs.front(), gait, rows.front());
+    if (is_scan_) return scan_rows(lowering, group_.outputs.front(), gait, rows);
     for (const Pass& pass : passes_) {
       const std::vector<Number> results =
           sweep(lowering, frame_, gait, rows, pass.reductions, pass.outputs);

@@ -209,25 +209,36 @@ class Sweep {
 
 class Scan {
  public:
-  Scan(Lowering& lowering, int term, const Gait& gait, const Site& row)
+  Scan(Lowering& lowering, int term, const Gait& gait, std::span<const Site> rows)
       : lowering_(lowering),
         builder_(lowering.builder()),
         term_(term),
         item_(lowering.expression()[term]),
         totaller_(lowering, term),
         gait_(gait),
-        row_(row) {}
+        rows_(rows) {}
 
   void run() {
     const Index stride = Index{gait_.team} * gait_.width;
     const Index rounds = ceil_div(item_.frame.row_length(), stride * gait_.turns_ahead);
-    std::vector<Total> carry = {lowering_.value(item_.inputs[1], row_)};
-    repeat_carrying(builder_, lowering_.indexer().size(rounds), carry, [&](Value round) {
+    std::vector<Total> carries;
+    for (const Site& row : rows_) carries.push_back(lowering_.value(item_.inputs[1], row));
+    repeat_carrying(builder_, lowering_.indexer().size(rounds), carries, [&](Value round) {
       const Position first = lowering_.indexer().atom(round, 0, rounds - 1) * gait_.turns_ahead;
-      std::vector<Turn> turns;
-      for (int turn = 0; turn < gait_.turns_ahead; ++turn)
-        turns.push_back(take((first + turn) * stride + gait_.member * gait_.width));
-      for (const Turn& turn : turns) carry[0] = finish(turn, carry[0]);
+      std::vector<std::vector<Turn>> turns(gait_.turns_ahead);
+      for (int turn = 0; turn < gait_.turns_ahead; ++turn) {
+        for (const Site& row : rows_)
+          turns[turn].push_back(take(row, (first + turn) * stride + gait_.member * gait_.width));
+      }
+      for (const std::vector<Turn>& of_rows : turns) {
+        for (size_t row = 0; row < rows_.size(); ++row)
+          carries[row] = finish(of_rows[row], carries[row]);
+        std::vector<Site> sites;
+        for (int step = 0; step < gait_.width; ++step) {
+          for (const Turn& turn : of_rows) sites.push_back(turn.sites[step]);
+        }
+        lowering_.write(term_, sites);
+      }
     });
   }
 
@@ -246,10 +257,10 @@ class Scan {
     return {real, own.is_complex() ? select(restarts, own.imag, joined.imag) : Value()};
   }
 
-  Turn take(const Position& along) const {
+  Turn take(const Site& row, const Position& along) const {
     Turn turn;
     for (int step = 0; step < gait_.width; ++step) {
-      Element element = element_of(lowering_, item_.frame, row_, along + step);
+      Element element = element_of(lowering_, item_.frame, row, along + step);
       Total total = totaller_.element(element.site, element.inside);
       Value restarts =
           item_.inputs[2] == none ? Value() : lowering_.value(item_.inputs[2], element.site).real;
@@ -262,16 +273,22 @@ class Scan {
     return turn;
   }
 
+  Value team_start() const {
+    return gait_.team < builder_.lanes() ? builder_.lane() & -gait_.team
+                                         : builder_.integer(0, DType::s32);
+  }
+
   // The total up to the end of this lane's elements.
   Total through_lane(const Turn& turn, const Total& carry) const {
     Total total = turn.totals.back();
     Value has_restarted = turn.has_restarted.back();
     if (gait_.team > 1) {
-      Value first_lane;
+      Value first_lane = gait_.team < builder_.lanes() ? team_start() : Value();
       if (has_restarted.exists()) {
-        const Value last = builder_.scan(Op::max, select(has_restarted, builder_.lane(), -1));
+        const Value last =
+            builder_.scan(Op::max, select(has_restarted, builder_.lane(), -1), first_lane);
         has_restarted = last >= 0;
-        first_lane = max(last, 0);
+        first_lane = max(last, team_start());
       }
       for (Value* part : {&total.real, &total.imag}) {
         if (part->exists())
@@ -281,21 +298,21 @@ class Scan {
     return continued(carry, total, has_restarted);
   }
 
-  // Writes the turn's results, and returns the total of the row so far.
+  // Pins the turn's results, and returns the total of the row so far.
   Total finish(const Turn& turn, const Total& carry) {
     const Total through = through_lane(turn, carry);
     Total before = carry;
     Total after = through;
     if (gait_.team > 1) {
       const Value lane = builder_.lane();
-      const Value has_neighbour = lane > 0;
-      if (exchange_ == none) exchange_ = builder_.shared(through.real.type(), gait_.team);
+      const Value has_neighbour = lane > team_start();
+      if (exchange_ == none) exchange_ = builder_.shared(through.real.type(), builder_.lanes());
       for (const auto part : {&Total::real, &Total::imag}) {
         if (!(through.*part).exists()) continue;
         builder_.barrier();
         builder_.store(exchange_, lane, through.*part);
         builder_.barrier();
-        after.*part = builder_.load(exchange_, like(lane, gait_.team - 1));
+        after.*part = builder_.load(exchange_, team_start() + (gait_.team - 1));
         if (gait_.width == 1) continue;
         before.*part =
             select(has_neighbour, builder_.load(exchange_, lane - 1, has_neighbour), carry.*part);
@@ -306,7 +323,6 @@ class Scan {
                     continued(before, turn.totals[step], turn.has_restarted[step]));
     }
     lowering_.pin(term_, turn.sites.back(), through);
-    lowering_.write(term_, turn.sites);
     return after;
   }
 
@@ -316,7 +332,7 @@ class Scan {
   const Item& item_;
   Totaller totaller_;
   const Gait& gait_;
-  const Site& row_;
+  std::span<const Site> rows_;
   ir::MemoryId exchange_ = none;
 };
 
@@ -341,8 +357,8 @@ Number reduce_in_one_lane(Lowering& lowering, int term, const Site& site) {
   return sweep(lowering, item.frame, gait, {&site, 1}, {&term, 1}, {}).front();
 }
 
-void scan_row(Lowering& lowering, int term, const Gait& gait, const Site& row) {
-  Scan(lowering, term, gait, row).run();
+void scan_rows(Lowering& lowering, int term, const Gait& gait, std::span<const Site> rows) {
+  Scan(lowering, term, gait, rows).run();
 }
 
 }  // namespace kiln

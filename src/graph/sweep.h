@@ -25,7 +25,7 @@ std::vector<Number> sweep(Lowering& lowering, const Frame& frame, const Gait& ga
 
 Number reduce_in_one_lane(Lowering& lowering, int term, const Site& site);
 
-// Writes the running totals of one row. The team is the whole group, or one lane.
-void scan_row(Lowering& lowering, int term, const Gait& gait, const Site& row);
+// Writes the running totals of rows, which are neighbours in memory if there are several.
+void scan_rows(Lowering& lowering, int term, const Gait& gait, std::span<const Site> rows);
 
 }  // namespace kiln

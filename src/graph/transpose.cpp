@@ -39,6 +39,9 @@ std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusi
     tiles.staged.push_back(term);
   }
   if (tiles.staged.empty()) return std::nullopt;
+  // A GPU cannot start groups as fast as it could move so few bytes.
+  if (has_threads && bytes <= 2 && std::min(shape[tiles.read_axis], shape[tiles.write_axis]) >= 64)
+    tiles.side = std::min(64, max_lanes);
   return tiles;
 }
 
@@ -78,7 +81,12 @@ Index lower_tiles(Lowering& lowering, const Tiles& tiles) {
       }
       visit(site, fast == tiles.read_axis ? line * pitch + along : along * pitch + line);
     };
-    if (lines == 1) return builder.repeat(builder.integer(side, DType::s32), take_line);
+    if (lines == 1) {
+      const auto left = [&](int axis) {
+        return cast(min(indexer.emit(Position(shape[axis]) - tile[axis] * side), side), DType::s32);
+      };
+      return builder.when(along < left(fast), [&] { builder.repeat(left(slow), take_line); });
+    }
     const Value first = lane >> std::countr_zero(static_cast<unsigned>(side));
     for (int line = 0; line < side; line += lines) take_line(first + line);
   };

@@ -56,6 +56,20 @@ TEST_F(Schedules, RowWithAnEpilogue) {
   }
 }
 
+TEST_F(Schedules, ThinSides) {
+  for (const af::dim4& dims : {af::dim4(3, 33'001), af::dim4(6, 300, 2)}) {
+    const naive::Array x = numbers(dims);
+    const naive::Array column = numbers({dims[0]});
+    const naive::Array flipped = naive::generate({dims[1], dims[0], dims[2]}, [&](const At& at) {
+      return x[{at[1], at[0], at[2], 0}];
+    });
+    EXPECT_TRUE(is(uploaded(x) + uploaded(column), zip(x, column, std::plus())));
+    EXPECT_TRUE(is(uploaded(x) - af::sum(uploaded(x), 1), zip(x, sums(x, 1), std::minus())));
+    EXPECT_TRUE(is(uploaded(x).T(), flipped));
+    EXPECT_TRUE(is(uploaded(flipped).T(), x));
+  }
+}
+
 TEST_F(Schedules, Column) {
   const naive::Array x = numbers({300, 40});
   EXPECT_TRUE(is(af::sum(uploaded(x), 1), sums(x, 1)));

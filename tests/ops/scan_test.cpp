@@ -12,8 +12,10 @@ using naive::Line;
 using naive::matches;
 
 // On both sides of a warp, a turn, a piece, and a line that is cut into pieces.
-const af::dim4 shapes[] = {{1, 2},    {5, 3, 2}, {33, 65},    {127, 128}, {1024, 17}, {1025, 3},
-                           {4096, 5}, {4101, 4}, {16'384, 2}, {16'385},   {3, 1025},  {70'001, 2}};
+const af::dim4 shapes[] = {{1, 2},     {5, 3, 2},   {33, 65},    {127, 128},   {1024, 17},
+                           {1025, 3},  {4096, 5},   {4101, 4},   {16'384, 2},  {16'385},
+                           {3, 1025},  {70'001, 2}, {3, 17'001}, {2, 5000, 2}, {7, 2500},
+                           {100, 201}, {36, 500}};
 
 struct Operation {
   af::binaryOp op;

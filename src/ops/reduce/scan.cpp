@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "graph/evaluate.h"
+#include "graph/expression.h"
 #include "graph/neutral.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
@@ -39,7 +40,7 @@ Array delayed(Combine combine, const Array& x, int axis, const Restarts& restart
 Array scan_in_pieces(Combine combine, const Array& x, int axis, const Restarts& restarts) {
   const Index length = x.size(axis);
   if (length == 1) return x;
-  const bool is_contiguous = element_count(collapsed(x.shape(), every_axis << axis)) == 1;
+  const bool is_contiguous = element_count(collapsed(x.shape(), every_axis << axis)) <= thin_extent;
   const Index piece = is_contiguous ? 4096 : 256;
   const bool has_lines_enough = is_contiguous && x.elements() / length >= 1024;
   if (length <= (has_lines_enough ? 256 : 4) * piece)
