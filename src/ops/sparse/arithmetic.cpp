@@ -53,7 +53,11 @@ Array multiply_tidy(const Sparse& csr, const Array& dense) {
   const Shape shape = with_extent(dense.shape(), 0, csr->rows);
   if (csr.entries() == 0 || dense.is_empty()) return constant(csr.device(), {csr.type()}, shape);
   const Index vectors = dense.elements() / dense.size(0);
-  {
+  // On a GPU, a lane for each of such short rows beats the vendor's routine.
+  const bool has_short_rows = csr.device().info().style == Style::threads &&
+                              csr.longest_row() <= 16 &&
+                              csr.longest_row() * csr->rows <= 2 * csr.entries();
+  if (!has_short_rows) {
     const Layout in = dense_layout_of(dense);
     Array result = allocate(csr.device(), csr.type(), shape);
     const auto address = [](const Array& x) { return layout_of(x).address(x.type()); };
