@@ -80,6 +80,12 @@ class Examples(unittest.TestCase):
             result = run(BUILD / "bin" / name)
             self.assertEqual(result.stdout, "837799 takes 524 steps\n", result.stderr)
 
+    def test_kernels_in_cpp(self):
+        area = self.figures(r"about (\S+)", "mandelbrot", self.folder / "set.png")[0]
+        self.assertAlmostEqual(area, 1.5066, delta=0.03)
+        self.assertEqual(self.figures(r"(\d+) bytes in all", "histogram")[0], 1 << 22)
+        self.assertLess(self.figures(r"radius (\S+),", "n_body")[0], 1.55)
+
     def test_missing_input_is_named(self):
         for name in ("kmeans", "fashion", "pagerank", "match"):
             result = run(BUILD / "bin" / name, self.folder / "absent")
@@ -101,6 +107,19 @@ class Settings(unittest.TestCase):
             ).stderr
             self.assertEqual(
                 [bool(re.search(sign, log)) for sign in signs], [n < level for n in range(4)]
+            )
+
+    def test_checking_names_a_kernels_stray_index(self):
+        def outcomes(**settings):
+            return run(BUILD / "bin/user", "stray", **settings).stdout
+
+        for backend in {*working_backends(), "opencl"}:
+            self.assertEqual(outcomes(KILN_BACKEND=backend), "stray: ok ok ok ok \n")
+            self.assertRegex(
+                outcomes(KILN_BACKEND=backend, KILN_CHECK="1"),
+                r"(?s)kernel 'stray', work item \[2 1 0\] has the index -7, which is outside "
+                r"argument 2, f32\[4 3 1 1\].*index 4 along dim 0, which is outside argument 2.*"
+                r"index 9, which is outside private array 1, s32\[5\].*a check on the value 42",
             )
 
     def test_a_bad_setting_is_named(self):

@@ -2,6 +2,7 @@
 // each step's outcome, and goes on after an error.
 #include <arrayfire.h>
 #include <kiln/devices.h>
+#include <kiln/kernel.h>
 
 #include <cstdlib>
 #include <iostream>
@@ -30,6 +31,28 @@ std::string train_layer() {
   return std::to_string(results.size()) + " results";
 }
 
+std::string stray() {
+  using namespace kiln;
+  const Kernel kernel("stray", [](Int fault, Out<float> x) {
+    when(global_id(0) == 2 && global_id(1) == 1, [&] {
+      x[select(fault == 0, -7, 0)] = x(select(fault == 1, 4, 0), 1);
+      private_array<int>(5)[select(fault == 2, 9, 0)] = 1;
+      expect(fault != 3, 42);
+    });
+  });
+  af::array x = af::constant(0, 4, 3);
+  std::string outcomes;
+  for (const int fault : {0, 1, 2, 3}) {
+    try {
+      kernel(x.dims(), fault, x);
+      outcomes += "ok ";
+    } catch (const af::exception& error) {
+      outcomes += error.what();
+    }
+  }
+  return outcomes;
+}
+
 std::string take(const std::string& step) {
   if (step == "cpu" || step == "cuda" || step == "opencl") {
     af::setBackend(step == "cpu"    ? AF_BACKEND_CPU
@@ -44,6 +67,7 @@ std::string take(const std::string& step) {
   if (step == "det") return std::to_string(af::det<float>(af::identity(3, 3) * 2));
   if (step == "fft") return std::to_string(af::real(af::fft(af::range(6))).scalar<float>());
   if (step == "sort") return std::to_string(af::sort(-af::range(300'000)).scalar<float>());
+  if (step == "stray") return stray();
   if (step == "layer") return train_layer();
   if (step == "chain") {
     af::array x = af::range(3);
