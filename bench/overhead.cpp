@@ -4,13 +4,15 @@
 #include <algorithm>
 #include <chrono>
 #include <cstdio>
+#include <functional>
 #include <vector>
 
 namespace {
 
 // The median time of one call, in seconds, over batches that end before the device is waited for.
 template <class Work>
-double seconds_for(int batch, const Work& work) {
+double seconds_for(
+    int batch, const Work& work, const std::function<void()>& tidy = [] {}) {
   std::vector<double> times;
   for (double spent = 0; spent < 0.4 || times.size() < 7; spent += times.back()) {
     af::sync();
@@ -18,18 +20,25 @@ double seconds_for(int batch, const Work& work) {
     for (int turn = 0; turn < batch; ++turn) work(turn);
     times.push_back(
         std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count());
+    tidy();
   }
   std::ranges::sort(times);
   return times[times.size() / 2] / batch;
 }
 
 void time_calls() {
+  constexpr int batch = 200;
   af::array a = af::randu(64);
   af::array b = af::randu(64);
   af::eval(a, b);
   const auto report = [](const char* name, const auto& work) {
-    std::printf("%-40s %8.0f ns\n", name, 1e9 * seconds_for(200, work));
+    std::printf("%-40s %8.0f ns\n", name, 1e9 * seconds_for(batch, work));
   };
+  std::vector<af::array> kept;
+  kept.reserve(batch);
+  std::printf("%-40s %8.0f ns\n", "build a + b",
+              1e9 * seconds_for(
+                        batch, [&](int) { kept.push_back(a + b); }, [&] { kept.clear(); }));
   report("build a + b, and release it", [&](int) { const af::array sum = a + b; });
   report("build and evaluate a * b + a", [&](int) { (a * b + a).eval(); });
   report("read one element", [&](int turn) { a(turn % 64).scalar<float>(); });

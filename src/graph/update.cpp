@@ -51,6 +51,7 @@ bool detach_views(const Array& target, const Reach& written) {
   {
     const auto lock = lock_graph();
     const std::shared_ptr<Storage>& storage = target.node()->storage;
+    if (storage.use_count() == 1) return true;
     const std::vector<NodeRef> leaves = leaves_of(*storage);
     // Any other owner is a launch or a copy that another thread is preparing.
     if (storage.use_count() > static_cast<long>(leaves.size())) return false;
@@ -70,13 +71,9 @@ bool detach_views(const Array& target, const Reach& written) {
   return true;
 }
 
-// Where the store goes, given where the target lies.
-using Placement = std::function<Operation(const Layout&)>;
-
-// `span` is the shape that the placement's strides walk over.
-bool can_write_in_place(const Array& target, const Shape& span, const Placement& place,
+// `placed` says where the store would go, and `span` is the shape that its strides walk over.
+bool can_write_in_place(const Array& target, const Shape& span, const Operation& placed,
                         std::initializer_list<const Array*> sources) {
-  const Operation placed = place(layout_of(target));
   if (target.node().use_count() > 1 && target.node()->bytes() > trivial_bytes) {
     std::vector<NodeRef> nodes;
     for (const Array* source : sources) nodes.push_back(source->node());
@@ -159,7 +156,8 @@ void overwrite(Array& target, std::span<const Slice> region, const Array& values
     target = replacement();
     return;
   }
-  const Placement place = [&](const Layout& layout) {
+  const auto place_in = [&](const Array& array) {
+    const Layout layout = layout_of(array);
     Operation placed = {.offset = layout.offset, .strides = layout.strides};
     for (int axis = 0; axis < shape.size(); ++axis) {
       placed.offset += region[axis].first * layout.strides[axis];
@@ -167,13 +165,15 @@ void overwrite(Array& target, std::span<const Slice> region, const Array& values
     }
     return placed;
   };
-  const bool is_in_place = can_write_in_place(target, shape, place, {&values});
-  if (is_whole && !is_in_place) {
+  Operation placed = place_in(target);
+  if (can_write_in_place(target, shape, placed, {&values}))
+    return store(target, std::move(placed), shape, {&values});
+  if (is_whole) {
     target = replacement();
     return;
   }
-  Array destination = is_in_place ? target : private_copy(target);
-  store(destination, place(layout_of(destination)), shape, {&values});
+  Array destination = private_copy(target);
+  store(destination, place_in(destination), shape, {&values});
   target = std::move(destination);
 }
 
@@ -194,12 +194,12 @@ void write_through(Array& target, const Array& values) {
 
 void scatter(Array& target, const Array& offsets, const Array& values) {
   if (offsets.is_empty()) return;
-  const Placement everywhere = [](const Layout& layout) {
+  const Operation everywhere = [](const Layout& layout) {
     return Operation{.offset = layout.offset, .strides = layout.strides};
-  };
-  const bool has_gaps = !is_dense(target.shape(), layout_of(target).strides);
+  }(layout_of(target));
   const bool is_in_place =
-      !has_gaps && can_write_in_place(target, target.shape(), everywhere, {&values, &offsets});
+      is_dense(target.shape(), everywhere.strides) &&
+      can_write_in_place(target, target.shape(), everywhere, {&values, &offsets});
   Array destination = is_in_place ? target : private_copy(target);
   store(destination,
         {.offset = layout_of(destination).offset, .strides = Strides::filled(offsets.rank(), 0)},

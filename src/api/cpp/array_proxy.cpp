@@ -79,12 +79,14 @@ struct Proxy::array_proxy_impl {
     lent.reset();
     const Request wanted = request();
     af_array target = parent->get();
-    const array fitted =
-        wanted.batch_dim < 0 ? values : unbatched(values, region(wanted), wanted.batch_dim);
+    std::optional<array> fitted;
+    if (wanted.batch_dim >= 0) fitted = unbatched(values, region(wanted), wanted.batch_dim);
     // With an array among the indices, the C function converts nothing.
-    const bool converts = fitted.iscomplex() == parent->iscomplex();
+    if (const dtype type = parent->type();
+        values.type() != type && values.iscomplex() == parent->iscomplex())
+      fitted = fitted.value_or(values).as(type);
     call(af_assign_gen, &target, target, wanted.count, wanted.indices.data(),
-         converts ? fitted.as(parent->type()) : fitted);
+         fitted ? *fitted : values);
     if (outer) *outer = *parent;
   }
 

@@ -12,6 +12,7 @@ namespace {
 // Axes with a list are taken whole.
 std::vector<Slice> slices_of(const Shape& shape, std::span<const Selector> selectors) {
   std::vector<Slice> region;
+  region.reserve(shape.size());
   for (int axis = 0; axis < shape.size(); ++axis) {
     const auto* part = std::get_if<Slice>(&selectors[axis]);
     region.push_back(part != nullptr ? *part : Slice{0, shape[axis]});
