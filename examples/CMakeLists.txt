@@ -8,6 +8,7 @@ foreach(program IN LISTS programs)
   target_link_libraries(${name} PRIVATE af)
 endforeach()
 target_link_libraries(fashion PRIVATE ZLIB::ZLIB)
+target_link_libraries(convnet PRIVATE ZLIB::ZLIB)
 
 find_package(OpenCL)
 if(OpenCL_FOUND)

@@ -1,45 +1,18 @@
 // Trains a two-layer network on Fashion-MNIST, by Xiao, Rasul and Vollgraf.
 // Usage: fashion [FOLDER [EPOCHS]]. The default folder is that of Debian's dataset-fashion-mnist.
 #include <arrayfire.h>
-#include <zlib.h>
 
 #include <cmath>
 #include <cstdio>
-#include <memory>
 #include <stdexcept>
 #include <string>
-#include <vector>
+
+#include "fashion_mnist.h"
 
 namespace {
 
-const int pixels = 28 * 28;
 const int hidden = 128;
-const int classes = 10;
 const int batch = 100;
-
-// An IDX file of bytes, with one item in each column.
-af::array read_items(const std::string& path, int header_bytes, int item_bytes, int count) {
-  const std::unique_ptr<gzFile_s, int (*)(gzFile)> file(gzopen(path.c_str(), "rb"), gzclose);
-  if (!file) throw std::runtime_error(path + " did not open. Is dataset-fashion-mnist installed?");
-  const int size = header_bytes + item_bytes * count;
-  std::vector<unsigned char> bytes(size + 1);
-  if (gzread(file.get(), bytes.data(), size + 1) != size) {
-    throw std::runtime_error(path + " is damaged, or does not hold " + std::to_string(count) +
-                             " items");
-  }
-  return af::array(item_bytes, count, &bytes[header_bytes]);
-}
-
-struct Samples {
-  af::array images;
-  af::array labels;
-
-  Samples(const std::string& prefix, int count)
-      : images(read_items(prefix + "-images-idx3-ubyte.gz", 16, pixels, count) / 255.0 - 0.3),
-        labels(read_items(prefix + "-labels-idx1-ubyte.gz", 8, 1, count)) {
-    images.eval();
-  }
-};
 
 struct Layer {
   af::array weights;
@@ -66,7 +39,7 @@ af::array softmax(const af::array& scores) {
 }  // namespace
 
 int main(int argc, char** argv) try {
-  const std::string folder = argc > 1 ? argv[1] : "/usr/share/datasets/fashion-mnist";
+  const std::string folder = argc > 1 ? argv[1] : default_folder;
   const int epochs = argc > 2 ? std::atoi(argv[2]) : 5;
   if (epochs < 1)
     throw std::runtime_error(std::string("EPOCHS is ") + argv[2] + ", but must be at least 1");

@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 find_package(OpenCL REQUIRED)
 
 # Tests of the inside of the engine.
-file(GLOB engine_tests CONFIGURE_DEPENDS base/*.cpp ir/*.cpp device/*.cpp)
+file(GLOB engine_tests CONFIGURE_DEPENDS base/*.cpp ir/*.cpp device/*.cpp engine/*.cpp)
 find_path(KILN_CUDA_HEADERS cuda.h HINTS ENV CUDA_PATH ENV CUDA_HOME /usr/local/cuda
           PATH_SUFFIXES include)
 if(NOT EXISTS ${KILN_CUDA_HEADERS}/nvrtc.h OR NOT EXISTS ${KILN_CUDA_HEADERS}/cusolverDn.h OR

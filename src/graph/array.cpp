@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "graph/bounds.h"
+#include "graph/tracing.h"
 
 namespace kiln {
 namespace {
@@ -26,6 +27,7 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
   const Kind kind = operation.kind;
   bool owes_work = kind != Kind::constant && kind != Kind::map && kind != Kind::reshape;
   bool is_exposed = false;
+  uint32_t traces = 0;
   int weight = 1;
   auto node = std::make_shared<Node>(device, type, shape, std::move(operation));
   node->inputs.make_room(inputs.size());
@@ -40,11 +42,13 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
     weight += input->node()->weight.load(std::memory_order_relaxed);
     owes_work |= input->node()->owes_work.load(std::memory_order_relaxed);
     is_exposed |= input->node()->is_exposed.load(std::memory_order_relaxed);
+    traces |= input->node()->trace.load(std::memory_order_relaxed);
   }
   node->weight.store(weight, std::memory_order_relaxed);
   node->owes_work.store(owes_work, std::memory_order_relaxed);
   node->is_exposed.store(is_exposed, std::memory_order_relaxed);
   if (weight > node_limit(device)) bound_growth(node);
+  if (traces != 0 && !Pause::is_on()) return tracer()->made(Array(std::move(node)), inputs);
   return Array(std::move(node));
 }
 
@@ -192,6 +196,7 @@ std::vector<AxisMap> same_axes(int rank) {
 
 Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes) {
   if (changes_nothing(x, shape, axes)) return x;
+  if (is_traced(x)) return tracer()->view(x, shape, axes);
   if (is_plain_slice(shape, axes) && element_count(shape) > 0) {
     const auto lock = lock_graph();
     if (const Node& node = *x.node(); node.is_leaf()) {
@@ -220,6 +225,7 @@ Array sliced_again(const Array& x, const std::function<void(const Array&)>& prep
 
 Array reshape(const Array& x, const Shape& shape) {
   if (shape == x.shape()) return x;
+  if (is_traced(x)) return tracer()->reshape(x, shape);
   check_shape(shape);
   if (element_count(shape) != x.elements()) {
     fail(Error::size, "{} has {} elements, but dims {} hold {}", x, x.elements(), shape,

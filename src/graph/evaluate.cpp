@@ -5,6 +5,7 @@
 #include "graph/owed_work.h"
 #include "graph/plan.h"
 #include "graph/tape.h"
+#include "graph/tracing.h"
 
 namespace kiln {
 namespace {
@@ -127,6 +128,7 @@ std::shared_ptr<Storage> storage_of(const Array& array) {
 }
 
 Layout layout_of(const Array& array) {
+  require_untraced(array, "this operation");
   for (;;) {
     if (auto layout = current_layout(array)) return *std::move(layout);
     evaluate(array);
@@ -153,6 +155,7 @@ Array upload(Device& device, DType type, const Shape& shape, const void* element
 }
 
 void download(const Array& array, void* elements) {
+  require_untraced(array, reading_to_host);
   if (array.is_empty()) return;
   const Layout layout = dense_layout_of(array);
   array.device().download(elements, layout.address(array.type()), array.node()->bytes());
@@ -160,12 +163,14 @@ void download(const Array& array, void* elements) {
 
 Array moved_to(Device& device, const Array& array) {
   if (&array.device() == &device) return array;
+  if (is_traced(array)) return tracer()->moved_to(device, array);
   std::vector<std::byte> bytes(array.node()->bytes());
   download(array, bytes.data());
   return upload(device, array.type(), array.shape(), bytes.data());
 }
 
 Scalar first_element(const Array& array) {
+  require_untraced(array, reading_to_host);
   std::array<uint64_t, 2> bits{};
   const Layout layout = layout_of(array);
   array.device().download(bits.data(), layout.address(array.type()), size_of(array.type()));

@@ -30,10 +30,11 @@ struct Layout {
   }
 };
 
-// Nothing while the array is lazy.
+// Nothing while the array is lazy. It is for questions: reading through it would lose a gradient.
 std::optional<Layout> current_layout(const Array& array);
 // Null while the array is lazy or empty.
 std::shared_ptr<Storage> storage_of(const Array& array);
+// Evaluates the array. Fails if a gradient is being taken through it (graph/tracing.h).
 Layout layout_of(const Array& array);
 // That of the array itself or, if it has gaps, of a copy.
 Layout dense_layout_of(const Array& array);

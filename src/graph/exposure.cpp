@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "graph/tracing.h"
 
 namespace kiln {
 namespace {
@@ -31,9 +32,11 @@ void evaluate_readers(const Device& device, const Storage& storage, const char* 
     }
   }
   for (const Array& reader : readers) evaluate(reader, reason);
+  if (tracer() != nullptr) tracer()->vacate(storage);
 }
 
 Layout expose(const Array& array) {
+  require_untraced(array, "taking an address");
   Layout layout = layout_of(array);
   Storage& storage = *layout.storage;
   evaluate_readers(array.device(), storage, "it reads memory that the program is about to get");

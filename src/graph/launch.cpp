@@ -4,6 +4,7 @@
 
 #include "graph/evaluate.h"
 #include "graph/lowering.h"
+#include "graph/tracing.h"
 
 namespace kiln {
 
@@ -130,6 +131,7 @@ void launch(const char* name, Device& device, Grid grid, KernelWriter write,
     } else if (const Array& array = *argument.array; array.is_empty()) {
       key.push_back(ir::none);
     } else {
+      require_untraced(array, name);
       const Layout& layout = layouts.emplace_back(dense_layout_of(array));
       key.push_back(static_cast<int64_t>(array.type()));
       words.push_back(std::bit_cast<uint64_t>(layout.storage->buffer.memory()));

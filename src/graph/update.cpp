@@ -2,6 +2,7 @@
 
 #include "graph/bounds.h"
 #include "graph/exposure.h"
+#include "graph/tracing.h"
 
 namespace kiln {
 namespace {
@@ -62,6 +63,7 @@ bool detach_views(const Array& target, const Reach& written) {
   }
   if (!views.empty() && total_bytes(views) >= target.node()->bytes()) return false;
   for (const Array& view : views) {
+    const Pause pause;
     const Array own = copy(view);
     evaluate(own, "it views an array that is about to change");
     Layout layout = layout_of(own);
@@ -127,7 +129,7 @@ Array private_copy(const Array& target) {
 }  // namespace
 
 bool has_memory_to_itself(const Array& array) {
-  if (!current_layout(array)) return false;
+  if (!current_layout(array) || is_traced(array)) return false;
   if (array.node().use_count() > 1) settle_readers(array, {});
   const auto lock = lock_graph();
   const Node& node = *array.node();
@@ -149,6 +151,7 @@ void overwrite(Array& target, std::span<const Slice> region, const Array& values
     shape[axis] = region[axis].count;
   }
   if (element_count(shape) == 0) return;
+  if (is_traced(target, values)) return tracer()->overwrite(target, region, values);
   const auto replacement = [&] {
     return broadcast(values.node()->is_exposed ? copy(values) : values, shape);
   };
@@ -184,7 +187,10 @@ void overwrite_all(Array& target, const Array& values) {
 }
 
 void write_through(Array& target, const Array& values) {
-  target = sliced_again(target, [](const Array& source) { evaluate(source); });
+  Array slice = sliced_again(target, [](const Array& source) { evaluate(source); });
+  if (is_part_of_storage(slice) && is_traced(target, values))
+    refuse_gradient(is_traced(values) ? values : target, "writing through a slice");
+  target = std::move(slice);
   if (!is_part_of_storage(target)) return overwrite_all(target, values);
   const Array own = private_copy(values);
   const Layout layout = layout_of(target);
@@ -194,6 +200,7 @@ void write_through(Array& target, const Array& values) {
 
 void scatter(Array& target, const Array& offsets, const Array& values) {
   if (offsets.is_empty()) return;
+  if (is_traced(target, values)) return tracer()->scatter(target, offsets, values);
   const Operation everywhere = [](const Layout& layout) {
     return Operation{.offset = layout.offset, .strides = layout.strides};
   }(layout_of(target));

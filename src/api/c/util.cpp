@@ -5,6 +5,7 @@
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
 #include "graph/evaluate.h"
+#include "graph/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
 
@@ -28,6 +29,7 @@ std::string dense_text(const std::string& title, const Array& array, int precisi
   std::string lines = text("{}\n{}\n", title, array.shape());
   if (array.is_empty()) return lines + "<empty>\n";
 
+  const Pause pause;  // Text is no way back into an array.
   const Array shown = rows_as_lines ? ops::transpose(array) : array;
   std::vector<std::byte> bytes(shown.node()->bytes());
   download(shown, bytes.data());

@@ -3,6 +3,7 @@
 #include <numeric>
 
 #include "graph/position.h"
+#include "ops/gradient/rules.h"
 #include "ops/maths/elementwise.h"
 
 namespace kiln::ops {
@@ -142,6 +143,7 @@ Array resized(const Array& x, const Shape& shape) {
 }
 
 Array join(std::span<const Array> parts, int axis) {
+  if (std::ranges::any_of(parts, is_traced<Array>)) return traced::join(parts, axis);
   const Array& first = parts.front();
   Index total = 0;
   for (const Array& part : parts) total += part.size(axis);

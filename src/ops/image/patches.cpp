@@ -1,12 +1,14 @@
 #include "ops/image/patches.h"
 
 #include "ops/data/arrange.h"
+#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 
 namespace kiln::ops {
 
 Array unwrap(const Array& images, const Patches& patches) {
+  if (is_traced(images)) return traced::unwrap(images, patches);
   Shape shape = {1, 1, 1, 1, images.size(2), images.size(3)};
   std::vector<AxisMap> axes = {{}, {}, AxisMap::from(4), AxisMap::from(5)};
   for (const int axis : {0, 1}) {
@@ -24,6 +26,7 @@ Array unwrap(const Array& images, const Patches& patches) {
 // each `back` that the window reaches. The axes are rest and whole twice, the batches, and two
 // backs.
 Array wrap(const Array& columns, const std::array<Index, 2>& extents, const Patches& patches) {
+  if (is_traced(columns)) return traced::wrap(columns, extents, patches);
   Shape source = {1, 1, 1, 1, columns.size(2), columns.size(3)};
   Shape shape = {1, 1, 1, 1, source[4], source[5], 1, 1};
   std::vector<AxisMap> axes = same_axes(source.size());

@@ -6,6 +6,7 @@
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 
@@ -28,6 +29,7 @@ class Step {
     work_.rows = a.size(0);
     work_.columns = a.size(1);
     work_.batches = batches();
+    if (is_traced(a)) refuse_gradient(a, text("the {}", work_));
     work_.matrix = part_of(matrix_);
     work_.statuses = part_of(statuses_);
   }
@@ -91,6 +93,7 @@ Device& solver_for(const Array& a) {
 Array adjoint(const Array& a) { return transpose(conjugate(a)); }
 
 Lu lu(const Array& a) {
+  if (is_traced(a)) return traced::lu(a);
   Step step({Algebra::lu}, a);
   const Array pivots = step.output(&Algebra::values, DType::s32, std::min(a.size(0), a.size(1)));
   step.run();
@@ -117,6 +120,7 @@ Array permutation_of(const Array& pivots, Index rows) {
 }
 
 Cholesky cholesky(const Array& a, bool is_upper) {
+  if (is_traced(a)) return traced::cholesky(a, is_upper);
   const Step step({.kind = Algebra::cholesky, .is_upper = is_upper}, a);
   step.run();
   return {step.matrix(), step.status()};
@@ -138,6 +142,7 @@ Array q_of(const Qr& qr) {
 }
 
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {
+  if (is_traced(a, b)) return traced::substitute(a, b, is_upper, has_unit_diagonal);
   Step step({Algebra::substitute, b.size(1), is_upper, has_unit_diagonal}, a);
   const Array x = step.input(&Algebra::right, b);
   step.run();

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
+#include "ops/gradient/rules.h"
 #include "ops/linear/tiled_product.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -98,6 +99,7 @@ Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, Mat
 }
 
 Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form) {
+  if (is_traced(lhs, rhs)) return traced::matmul(lhs, lhs_form, rhs, rhs_form);
   const Shape shape = product_shape(lhs, lhs_form, rhs, rhs_form);
   const Factor left = factor_of(lhs, lhs_form);
   const Factor right = factor_of(rhs, rhs_form);

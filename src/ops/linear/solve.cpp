@@ -7,6 +7,7 @@
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/gradient/rules.h"
 #include "ops/linear/elimination.h"
 #include "ops/linear/matmul.h"
 #include "ops/maths/maths.h"
@@ -66,6 +67,7 @@ Array least_squares(const Array& a, const Array& b) {
 }  // namespace
 
 Array solve(const Array& a, const Array& b) {
+  if (is_traced(a, b)) return traced::solve(a, b);
   return with_matching_batches(a, b, [](const Array& matrix, const Array& sides) {
     if (matrix.size(0) != matrix.size(1)) return on_solver(matrix, sides, least_squares);
     if (suits_elimination(matrix)) return eliminate(matrix, sides);

@@ -2,6 +2,7 @@
 
 #include <limits>
 
+#include "ops/gradient/rules.h"
 #include "ops/maths/elementwise.h"
 
 namespace kiln::ops {
@@ -85,6 +86,7 @@ Array operator*(const Array& a, const Array& b) {
 }
 
 Array operator/(const Array& a, const Array& b) {
+  if (is_traced(a, b) && is_complex(a.type())) return traced::divide(a, b);
   return elementwise(
       "div", a.type(), [](Number x, Number y) { return x / y; }, a, b);
 }
@@ -103,6 +105,7 @@ Array pow(const Array& base, const Array& exponent) {
     if (const auto shape = broadcast_shape(base.shape(), exponent.shape()))
       return broadcast(base * base, *shape);
   }
+  if (is_traced(base, exponent) && is_complex(base.type())) return traced::pow(base, exponent);
   return elementwise(
       "pow", base.type(), [](Number x, Number y) { return power(x, y); }, base, exponent);
 }
@@ -172,6 +175,7 @@ Array shift_left(const Array& x, const Array& count) { return shifted<Op::shift_
 Array shift_right(const Array& x, const Array& count) { return shifted<Op::shift_right>(x, count); }
 
 Array apply(Op function, const Array& x) {
+  if (is_traced(x) && is_complex(x.type())) return traced::apply(function, x);
   constexpr auto first = static_cast<size_t>(Op::fabs);
   static const auto formulas =
       function_formulas<Op::fabs>(std::make_index_sequence<static_cast<size_t>(Op::pow) - first>());
@@ -182,6 +186,7 @@ Array atan2(const Array& y, const Array& x) { return lanewise<Op::atan2>(y.type(
 Array hypot(const Array& a, const Array& b) { return lanewise<Op::hypot>(a.type(), a, b); }
 
 Array sigmoid(const Array& x) {
+  if (is_traced(x)) return traced::sigmoid(x);
   return elementwise(
       "sigmoid", x.type(), [](Number z) { return 1 / (1 + apply(Op::exp, -z.real)); }, x);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
+#include "ops/gradient/rules.h"
 #include "ops/network/patches.h"
 
 namespace kiln::ops {
@@ -60,6 +61,8 @@ Shape layer_shape(const Array& signal, const Array& filter, const Windows& windo
 
 Array convolve_layer(const Array& signal, const Array& filter, const Windows& windows) {
   const Shape shape = layer_shape(signal, filter, windows);
+  if (is_traced(signal, filter))
+    return traced::correlation(Correlation::forward, signal, filter, shape, windows);
   if (has_no_products(shape, signal, filter))
     return constant(signal.device(), {signal.type()}, shape);
   const Array in = packed(signal);
@@ -73,6 +76,8 @@ Array convolve_layer(const Array& signal, const Array& filter, const Windows& wi
 
 Array signal_gradient(const Array& incoming, const Shape& signal, const Array& filter,
                       const Windows& windows) {
+  if (is_traced(incoming, filter))
+    return traced::correlation(Correlation::signal_gradient, filter, incoming, signal, windows);
   if (has_no_products(signal, incoming, filter))
     return constant(incoming.device(), {incoming.type()}, signal);
   const Array in = packed(incoming);
@@ -86,6 +91,8 @@ Array signal_gradient(const Array& incoming, const Shape& signal, const Array& f
 
 Array filter_gradient(const Array& incoming, const Array& signal, const Shape& filter,
                       const Windows& windows) {
+  if (is_traced(incoming, signal))
+    return traced::correlation(Correlation::filter_gradient, signal, incoming, filter, windows);
   if (has_no_products(filter, incoming, signal))
     return constant(incoming.device(), {incoming.type()}, filter);
   const Array in = packed(incoming);

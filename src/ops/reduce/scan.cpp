@@ -8,6 +8,8 @@
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/data/selection.h"
+#include "ops/gradient/gradient.h"
+#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/single_pass_sum.h"
@@ -73,6 +75,8 @@ Array scan_in_pieces(Combine combine, const Array& x, int axis, const Restarts& 
 Array cumulative(Combine combine, const Array& x, int axis, const Restarts& restarts) {
   Array values = cast(x, widened(x.type()));
   if (x.is_empty()) return values;
+  if (is_traced(values) && !(orders(combine) && is_complex(x.type())))
+    return traced::cumulative(combine, values, axis, restarts);
   // Integers give the same sums either way, so lazy ones stay fused.
   const bool suits_one_pass =
       size_of(x.type()) == 4 && (is_floating(x.type()) || current_layout(x));
@@ -81,7 +85,7 @@ Array cumulative(Combine combine, const Array& x, int axis, const Restarts& rest
     if (auto sums = single_pass_sum(x)) return *std::move(sums);
   }
   if (orders(combine) && is_complex(x.type())) {
-    const Array sizes = magnitude(x);
+    const Array sizes = magnitude(stop_gradient(x));
     Array leads = equal(sizes, cumulative(combine, sizes, axis, restarts));
     if (restarts) leads = logical_or(leads, *restarts);
     const Array at = positions_along(x, axis);

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "ops/data/arrange.h"
+#include "ops/gradient/derivation.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -35,7 +36,8 @@ class Share {
     const Array plain = of_small(x, correction);
     const Array scale = scalar_like(x, std::ldexp(0.5, -std::bit_width<uint64_t>(count_)));
     const Array scaled = sum(weighted(x * scale), axes_) / (less(correction) * scale);
-    return select(logical_or(is_infinite(plain), is_nan(plain)), scaled, plain);
+    return with_gradient_of(plain,
+                            select(logical_or(is_infinite(plain), is_nan(plain)), scaled, plain));
   }
 
   // What turns a share without the correction into one with it.
@@ -104,7 +106,7 @@ Array variance(const Array& x, AxisSet axes, int correction, const Weights& weig
   const Array error = share.of_small(distance);
   const Array squares = share.of(distance * distance);
   Array spread = select(is_infinite(squares), squares, squares - error * error);
-  if (!is_complex(x.type()) && !weights) spread = magnitude(spread);
+  if (!is_complex(x.type()) && !weights) spread = with_gradient_of(spread, magnitude(spread));
   return correction == 0 ? spread : spread * share.factor(correction);
 }
 

@@ -5,6 +5,7 @@
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
 #include "ops/signal/stockham.h"
 
@@ -41,6 +42,7 @@ Array portable(Array x, int first_axis, int end_axis, Direction direction) {
 }  // namespace
 
 Array fft(const Array& x, int rank, Direction direction) {
+  if (is_traced(x)) return traced::fft(x, rank, direction);
   const Array z = cast(x, complex_type(x.type()));
   const auto result =
       tuned(direction == Direction::forward ? Fft::forward : Fft::inverse, z, rank, x.shape());
@@ -48,12 +50,14 @@ Array fft(const Array& x, int rank, Direction direction) {
 }
 
 Array fft_of_real(const Array& x, int rank) {
+  if (is_traced(x)) return traced::fft_of_real(x, rank);
   if (const auto result = tuned(Fft::from_real, x, rank, x.shape())) return *result;
   const Array whole = portable_fft(cast(x, complex_type(x.type())), 0, Direction::forward);
   return portable(copy(slice(whole, 0, {0, x.size(0) / 2 + 1})), 1, rank, Direction::forward);
 }
 
 Array real_inverse_fft(const Array& half, int rank, Index length) {
+  if (is_traced(half)) return traced::real_inverse_fft(half, rank, length);
   const Shape shape = with_extent(half.shape(), 0, length);
   if (const auto result = tuned(Fft::to_real, half, rank, shape)) return *result;
   const Array lines = portable(half, 1, rank, Direction::inverse);

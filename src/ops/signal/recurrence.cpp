@@ -2,6 +2,7 @@
 
 #include "graph/evaluate.h"
 #include "graph/launch.h"
+#include "graph/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/number.h"
@@ -52,6 +53,7 @@ void write_recurrence(ir::Builder& builder, Elements in, Elements factors, Eleme
 }  // namespace
 
 Array divide_series(const Array& x, const Array& a) {
+  for (const Array* operand : {&x, &a}) require_untraced(*operand, "a recursive filter");
   const Array lead = slice(a, 0, {0, 1});
   const Index order = a.size(0) - 1;
   const Array in = copy(x / lead);

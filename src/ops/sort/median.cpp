@@ -6,6 +6,7 @@
 #include "graph/launch.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
@@ -105,6 +106,7 @@ Array midpoint(const Array& a, const Array& b) {
 Array median(const Array& x, int axis, DType type) {
   const Index length = x.size(axis);
   if (length == 1) return cast(x, type);
+  if (is_traced(x)) return traced::median(x, axis, type);
   const Array swapped = swap_axes(x, 0, axis);
   const Array keys = reshape(keys_of(swapped, Order::ascending), {length, x.elements() / length});
   const auto value_of = [&](const Array& key) {

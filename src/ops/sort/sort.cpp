@@ -6,6 +6,8 @@
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/gradient/gradient.h"
+#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
 #include "ops/sort/merge_sort.h"
 
@@ -57,11 +59,13 @@ Array origins_of_first(const Array& keys, int axis, Index count) {
 
 Array sort(const Array& x, int axis, Order order) {
   if (x.is_empty() || x.size(axis) == 1) return x;
+  if (is_traced(x)) return sort_with_origins(x, axis, order).values;
   return copy(values_of(sort_keys(keys_of(x, order), axis, false).keys, x.type(), order));
 }
 
 Sorted sort_with_origins(const Array& x, int axis, Order order) {
   if (x.is_empty() || x.size(axis) == 1) return {x, constant(x.device(), {DType::u32}, x.shape())};
+  if (is_traced(x)) return traced::sort_with_origins(x, axis, order);
   const auto [keys, origins] = sort_keys(tying_keys_of(x, order), axis, true);
   const Array values = values_of(keys, x.type(), order);
   if (!is_floating(x.type())) return {copy(values), origins};
@@ -72,7 +76,7 @@ Sorted sort_with_origins(const Array& x, int axis, Order order) {
 }
 
 Sorted first_in_order(const Array& x, int axis, Order order, Index count) {
-  const Array origins = copy(origins_of_first(tying_keys_of(x, order), axis, count));
+  const Array origins = copy(origins_of_first(tying_keys_of(stop_gradient(x), order), axis, count));
   Sorted first = {gather(x, axis, origins), origins};
   evaluate(std::array{first.values, first.origins});
   return first;

@@ -3,6 +3,7 @@
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
@@ -119,6 +120,7 @@ Sparse expanded(const SparseParts& left, const Sparse& right, Index products) {
 }  // namespace
 
 Array multiply(const Sparse& matrix, MatrixForm form, const Array& dense) {
+  if (is_traced(dense)) return traced::multiply(matrix, form, dense);
   if (form == MatrixForm::plain) return multiply_tidy(matrix.tidy(), dense);
   if (form == MatrixForm::transposed) return multiply_tidy(matrix.tidy_transpose(), dense);
   return conjugate(multiply_tidy(matrix.tidy_transpose(), conjugate(dense)));

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "graph/evaluate.h"
+#include "graph/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/data/selection.h"
@@ -15,6 +16,7 @@ namespace kiln::ops {
 namespace {
 
 Array settled(const Array& x) {
+  require_untraced(x, "making a sparse matrix");
   const Array line = laid_along(x, 0, 1);
   if (line.is_empty()) return line;
   return array_over(x.device(), x.type(), line.shape(),

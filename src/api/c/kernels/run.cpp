@@ -6,6 +6,7 @@
 #include "device/registry.h"
 #include "graph/evaluate.h"
 #include "graph/term.h"
+#include "graph/tracing.h"
 #include "graph/update.h"
 
 namespace kiln::api {
@@ -106,6 +107,7 @@ class Run {
     variant_.same_as.push_back(wants_array ? static_cast<int>(first) : position);
     if (!wants_array) return;
     const Array array = array_argument(listing_, position, handle);
+    if (is_traced(held(handle).array())) refuse_gradient(array, text("kernel '{}'", listing_.name));
     shapes_[position] = array.shape();
     variant_.has_huge_arrays |= array.elements() > small_storage;
     for (int size = 0; size <= whole_length; ++size) {

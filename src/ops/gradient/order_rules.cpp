@@ -1,0 +1,100 @@
+// Joins, scans and sorts.
+#include "graph/evaluate.h"
+#include "ops/data/arrange.h"
+#include "ops/gradient/gradient.h"
+#include "ops/gradient/rules.h"
+#include "ops/gradient/transposes.h"
+#include "ops/maths/maths.h"
+#include "ops/sort/median.h"
+
+namespace kiln::ops::traced {
+namespace {
+
+Array ahead(const Array& x, int axis, Index distance = 1) {
+  return neighbours(x, axis, distance, Border::zero);
+}
+
+// The sum from each element to the end of its run.
+Array sums_to_end(const Array& x, int axis, const Restarts& starts) {
+  const Restarts ends = starts ? Restarts(flip(ahead(*starts, axis), axis)) : std::nullopt;
+  return flip(ops::cumulative(Combine::sum, flip(x, axis), axis, ends), axis);
+}
+
+// Solves s[i] = terms[i] + factors[i] s[i + 1] by doubling. Nothing is divided, so zeros are exact.
+Array recurrence(Array terms, Array factors, int axis) {
+  for (Index distance = 1; distance < terms.size(axis); distance *= 2) {
+    evaluate(std::array{terms, factors}, "each step of a recurrence reads it twice");
+    terms = terms + factors * ahead(terms, axis, distance);
+    factors = factors * ahead(factors, axis, distance);
+  }
+  return terms;
+}
+
+Array pull_scan(Combine combine, int axis, const Restarts& restarts, const Pullback& back) {
+  const Array& g = back.cotangent;
+  if (combine == Combine::sum) return sums_to_end(g, axis, restarts);
+  const Array& x = back.kept(0);
+  const Array zero = scalar_like(g, 0);
+  if (combine == Combine::product) {
+    const Array links = ahead(restarts ? select(*restarts, zero, x) : x, axis);
+    return conjugate(cumulative_before(combine, x, axis, restarts)) *
+           recurrence(g, conjugate(links), axis);
+  }
+  // Each extreme gets what falls to it until the next.
+  const Array leads = equal(x, back.result());
+  return select(leads, sums_to_end(g, axis, restarts ? logical_or(leads, *restarts) : leads), zero);
+}
+
+}  // namespace
+
+Array join(std::span<const Array> parts, int axis) {
+  std::vector<const Array*> inputs;
+  std::vector<Slice> places;
+  Index start = 0;
+  for (const Array& part : parts) {
+    inputs.push_back(&part);
+    places.push_back({std::exchange(start, start + part.size(axis)), part.size(axis)});
+  }
+  Derivation step(inputs);
+  return step.finish(ops::join(parts, axis), [places, axis](Pullback& back) {
+    for (int input = 0; input < std::ssize(places); ++input) {
+      if (back.wants(input)) back.add(input, slice(back.cotangent, axis, places[input]));
+    }
+  });
+}
+
+Array cumulative(Combine combine, const Array& x, int axis, const Restarts& restarts) {
+  Derivation step({&x});
+  step.keep(x, combine != Combine::sum);
+  step.keep(restarts.value_or(x), restarts.has_value());
+  if (combine == Combine::min || combine == Combine::max) {
+    evaluate(x, "the gradient of a scan must compare the very same bits");
+    step.keep_result();
+  }
+  return step.finish(ops::cumulative(combine, x, axis, restarts),
+                     [combine, axis, has_restarts = restarts.has_value()](Pullback& back) {
+                       const Restarts starts = has_restarts ? Restarts(back.kept(1)) : std::nullopt;
+                       back.add(0, pull_scan(combine, axis, starts, back));
+                     });
+}
+
+Sorted sort_with_origins(const Array& x, int axis, Order order) {
+  Derivation step({&x});
+  Sorted sorted = ops::sort_with_origins(x, axis, order);
+  step.keep(sorted.origins);
+  step.finish_in_place(sorted.values, [axis](Pullback& back) {
+    back.add(0, unsorted(back.cotangent, axis, back.kept(0)));
+  });
+  return sorted;
+}
+
+Array median(const Array& x, int axis, DType type) {
+  const Array sorted = cast(sort(x, axis, Order::ascending), type);
+  const Index length = x.size(axis);
+  const Array middle =
+      slice(sorted, axis, {(length - 1) / 2, 1}) + slice(sorted, axis, {length / 2, 1});
+  return with_gradient_of(middle * scalar_like(middle, 0.5),
+                          ops::median(stop_gradient(x), axis, type));
+}
+
+}  // namespace kiln::ops::traced
