@@ -19,6 +19,7 @@ constexpr Index longest_whole_row = 32768;
 struct Size {
   int code = 0;
   int cost = 0;
+  bool loops = false;
 };
 
 Size size_of_formula(const Item& item, const Expression& expression) {
@@ -40,6 +41,7 @@ Size size_of_formula(const Item& item, const Expression& expression) {
         op == ir::Op::div || op == ir::Op::rem || op == ir::Op::sqrt || op == ir::Op::rsqrt;
     ++size.code;
     if (op == ir::Op::loop) size.cost += 200;
+    size.loops |= op == ir::Op::loop;
     size.cost += is_slow ? 6 : is_maths(op) && op > ir::Op::round ? 16 : 1;
   }
   return size;
@@ -193,6 +195,7 @@ void Expression::measure(Item& item) const {
   }
   item.code = item.own_code = own.code;
   item.cost = own.cost;
+  item.loops = own.loops;
   if (item.kind() == Kind::leaf || item.kind() == Kind::generator)
     item.source_elements = item.elements();
   for (const auto* input = item.inputs.begin(); input != item.inputs.end(); ++input) {

@@ -30,6 +30,7 @@ struct Item : Term {
   double cost = 0;            // The same for time, in simple instructions for each element.
   Index source_elements = 0;  // Of the largest array it is made from.
   int fast_axis = 0;          // The one along which its sources lie closest in memory.
+  bool loops = false;         // Its own formula does.
 };
 
 const char* name_of(const Term& term);

@@ -129,7 +129,7 @@ Number Lowering::compute(int term, const Site& site) {
         if (input != none) operands.push_back(value(input, site));
       }
       const Formula& formula = *item.operation.formula;
-      if (formula.closure == nullptr || !site.guard.exists())
+      if (formula.closure == nullptr || !item.loops || !site.guard.exists())
         return trace(formula, operands, item.type);
       // A user's loop might never end on the zeros of a lane that has no element.
       const ir::Variable result = builder_.variable(builder_.integer(0, item.type));

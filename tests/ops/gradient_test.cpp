@@ -213,10 +213,13 @@ TEST(GradientCosts, TheBackwardPassFuses) {
   EXPECT_EQ(launches([&] { grad(squares)(x); }), 0);
   EXPECT_EQ(kernels([&](In z) { return total(af::tanh(z * y + 1) * af::exp(-z * z)); }), 1);
   EXPECT_EQ(kernels([&](In z) { return af::mean(af::flat(af::pow(z - y, 2))); }), 1);
-  EXPECT_EQ(kernels([](In z) { return squares(af::diff1(af::shift(z, 3).T())); }), 1);
+  EXPECT_EQ(kernels([](In z) { return squares(af::flip(af::shift(z, 3), 1).T()); }), 1);
   EXPECT_EQ(kernels([](In z) { return total(af::log(af::sum(af::exp(z), 0))); }), 1);
   EXPECT_EQ(kernels([](In z) { return total(af::max(z, 0)); }), 1);
-  EXPECT_EQ(kernels([](In z) { return total(af::diag(z.rows(0, 63))); }), 1);
+  // The CPU stores the cotangent once, to spare reading it through borders.
+  EXPECT_LE(kernels([](In z) { return total(af::diag(z.rows(0, 127))); }), 2);
+  EXPECT_LE(kernels([](In z) { return total(af::pad(z, dim4(1, 2, 0, 0), dim4(2, 1, 0, 0), AF_PAD_SYM));
+            }), 2);
 }
 
 TEST(GradientCosts, ALoopOverColumnsTakesMemoryForColumns) {
@@ -343,6 +346,14 @@ TEST(GradientErrors, NameEveryOperationWithNoDerivative) {
   REFUSED("af_medfilt", af::medfilt(x));
   REFUSED("af_dilate", af::dilate(x, mask));
   REFUSED("af_erode", af::erode(x, mask));
+  REFUSED("af_dilate3", af::dilate3(x, af::constant(1, 3, 3, 3)));
+  REFUSED("af_medfilt1", af::medfilt1(x));
+  REFUSED("af_minfilt", af::minfilt(x));
+  REFUSED("af_gloh", af::gloh(found, a, x));
+  REFUSED("af_moments_all", double moments[4]; af::moments(moments, x));
+  REFUSED("af_median_all", af::median<float>(x));
+  REFUSED("af_rank", af::rank(x));
+  REFUSED("af_create_sparse_array", af::sparse(3, 3, x(af::seq(3)), array({0, 1, 2, 3}), array({0, 1, 2})));
   REFUSED("af_maxfilt", af::maxfilt(x));
   REFUSED("af_sobel", af::sobel(x));
   REFUSED("af_bilateral", af::bilateral(x, 1, 1));

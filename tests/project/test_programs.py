@@ -48,6 +48,15 @@ class Examples(unittest.TestCase):
             82,
         )
 
+    def test_the_convolutional_network_learns(self):
+        """`./test --all` trains it to the end."""
+        steps, least = ("1200", 88) if os.environ.get("KILN_TEST_TRAINING") else ("60", 75)
+        for backend in set(working_backends()) - {"opencl"}:  # On a CPU it compiles for minutes.
+            data = "/usr/share/datasets/fashion-mnist"
+            result = run(BUILD / "bin/convnet", data, steps, KILN_BACKEND=backend)
+            self.assertEqual(result.returncode, 0, result.stderr)
+            self.assertGreater(float(re.findall(r"accuracy (\S+)%", result.stdout)[-1]), least)
+
     def test_pagerank_matches_the_exact_ranks(self):
         links = [(1, 2), (1, 3), (2, 3), (3, 1), (4, 3), (4, 5)]
         graph = self.folder / "graph.mtx"
@@ -87,7 +96,7 @@ class Examples(unittest.TestCase):
         self.assertLess(self.figures(r"radius (\S+),", "n_body")[0], 1.55)
 
     def test_missing_input_is_named(self):
-        for name in ("kmeans", "fashion", "pagerank", "match"):
+        for name in ("kmeans", "fashion", "convnet", "pagerank", "match"):
             result = run(BUILD / "bin" / name, self.folder / "absent")
             self.assertEqual(result.returncode, 1)
             self.assertIn(str(self.folder / "absent"), result.stderr)
@@ -129,8 +138,8 @@ class Settings(unittest.TestCase):
             self.assertIn(f'{name} is "lots"', result.stderr)
 
     def test_arrayfires_variables_have_their_effects(self):
-        def log(*steps, backend="cpu", **settings):
-            return run(BUILD / "bin/user", *steps, KILN_BACKEND=backend, **settings).stderr
+        def log(steps, backend="cpu", **settings):
+            return run(BUILD / "bin/user", steps, KILN_BACKEND=backend, **settings).stderr
 
         self.assertEqual(log("matmul"), "")
         self.assertIn("loaded BLAS and LAPACK from", log("matmul", AF_SHOW_LOAD_PATH="1"))

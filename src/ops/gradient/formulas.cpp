@@ -15,6 +15,8 @@ namespace {
 using ir::Op;
 using ir::Value;
 
+constexpr std::array derivative_name = std::to_array("derivative");
+
 // Writes a formula down as a kernel, with a parameter for each part of each operand. It stores the
 // parts of the result, in order.
 class Listing {
@@ -165,8 +167,8 @@ class Derived : public Partial {
         seeded.tangent = cast(cotangent[out].value, seeded.value.type());
         const Replay replay(listing, backward.builder(), arguments);
         // Complex functions treat the axes apart, where their instructions have other slopes.
-        const bool misleads =
-            replay.has_special_cases && is_complex(operands[which]) && is_floating(result);
+        const bool misleads = replay.has_special_cases && is_complex(operands[which]) &&
+                              is_floating(result) && original.name != derivative_name.data();
         if (replay.is_opaque || misleads) return false;
         if (const Value tangent = replay.results[out].tangent; tangent.exists())
           parts[part] = sum_of(parts[part], cast(tangent, seeded.value.type()));
@@ -181,7 +183,7 @@ class Derived : public Partial {
     }
     listing_ = backward.finish({parts[0], parts[1]});
     find_needed(operands);
-    formula.closure = &closure_;
+    formula = {derivative_name.data(), nullptr, &closure_};
     return true;
   }
 

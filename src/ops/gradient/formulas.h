@@ -10,7 +10,7 @@ struct Partial {
   bool is_zero = false;
   bool is_identity = false;
   // Otherwise this takes the result's cotangent and the `needed` operands, and gives the operand's.
-  Formula formula = {"derivative"};
+  Formula formula{};
   std::vector<int> needed;
 };
 
