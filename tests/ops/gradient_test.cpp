@@ -218,8 +218,10 @@ TEST(GradientCosts, TheBackwardPassFuses) {
   EXPECT_EQ(kernels([](In z) { return total(af::max(z, 0)); }), 1);
   // The CPU stores the cotangent once, to spare reading it through borders.
   EXPECT_LE(kernels([](In z) { return total(af::diag(z.rows(0, 127))); }), 2);
-  EXPECT_LE(kernels([](In z) { return total(af::pad(z, dim4(1, 2, 0, 0), dim4(2, 1, 0, 0), AF_PAD_SYM));
-            }), 2);
+  EXPECT_LE(kernels([](In z) {
+              return total(af::pad(z, dim4(1, 2, 0, 0), dim4(2, 1, 0, 0), AF_PAD_SYM));
+            }),
+            2);
 }
 
 TEST(GradientCosts, ALoopOverColumnsTakesMemoryForColumns) {
@@ -346,14 +348,15 @@ TEST(GradientErrors, NameEveryOperationWithNoDerivative) {
   REFUSED("af_medfilt", af::medfilt(x));
   REFUSED("af_dilate", af::dilate(x, mask));
   REFUSED("af_erode", af::erode(x, mask));
-  REFUSED("af_dilate3", af::dilate3(x, af::constant(1, 3, 3, 3)));
+  REFUSED("af_dilate3", af::dilate3(af::moddims(x, 48, 12, 4), af::constant(1, 3, 3, 3)));
   REFUSED("af_medfilt1", af::medfilt1(x));
   REFUSED("af_minfilt", af::minfilt(x));
   REFUSED("af_gloh", af::gloh(found, a, x));
   REFUSED("af_moments_all", double moments[4]; af::moments(moments, x));
   REFUSED("af_median_all", af::median<float>(x));
   REFUSED("af_rank", af::rank(x));
-  REFUSED("af_create_sparse_array", af::sparse(3, 3, x(af::seq(3)), array({0, 1, 2, 3}), array({0, 1, 2})));
+  REFUSED("af_create_sparse_array",
+          af::sparse(3, 3, x(af::seq(3)), array({0, 1, 2, 3}), array({0, 1, 2})));
   REFUSED("af_maxfilt", af::maxfilt(x));
   REFUSED("af_sobel", af::sobel(x));
   REFUSED("af_bilateral", af::bilateral(x, 1, 1));

@@ -51,7 +51,7 @@ class Examples(unittest.TestCase):
     def test_the_convolutional_network_learns(self):
         """`./test --all` trains it to the end."""
         steps, least = ("1200", 88) if os.environ.get("KILN_TEST_TRAINING") else ("60", 75)
-        for backend in set(working_backends()) - {"opencl"}:  # On a CPU it compiles for minutes.
+        for backend in working_backends():
             data = "/usr/share/datasets/fashion-mnist"
             result = run(BUILD / "bin/convnet", data, steps, KILN_BACKEND=backend)
             self.assertEqual(result.returncode, 0, result.stderr)
@@ -74,7 +74,7 @@ class Examples(unittest.TestCase):
         if not photo.exists():
             self.skipTest("python-matplotlib-data is not installed")
         # OpenCL on a CPU would spend minutes compiling.
-        for backend in set(working_backends()) - {"opencl"}:
+        for backend in working_backends():
             result = run(BUILD / "bin/match", photo, KILN_BACKEND=backend)
             errors = dict(re.findall(r"(\w+): .* error (\S+)", result.stdout))
             self.assertEqual(list(errors), ["ORB", "SIFT"], result.stderr)
