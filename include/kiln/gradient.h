@@ -33,11 +33,12 @@ namespace kiln {
 
 AFAPI af::array stop_gradient(const af::array& in);
 
-namespace detail {
-
-// The slots hold the arguments at first, and their gradients afterwards.
+// What grad and value_and_grad are made of. It gives the function's value. The slots hold the
+// arguments at first, traced copies while the function runs, and the gradients afterwards.
 AFAPI af::array differentiate(const std::vector<af::array*>& slots,
                               const std::function<af::array()>& function);
+
+namespace detail {
 
 template <class Argument>
 using parameter_for =

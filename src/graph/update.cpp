@@ -101,6 +101,7 @@ bool store_at_once(const Array& destination, Index offset, const Array& source) 
 
 void store(const Array& destination, Operation operation, const Shape& shape,
            std::initializer_list<const Array*> sources) {
+  for (const Array* source : sources) require_untraced(*source, "writing to shared memory");
   if (sources.size() == 1 && element_count(shape) == 1 &&
       store_at_once(destination, operation.offset, **sources.begin()))
     return;

@@ -239,6 +239,19 @@ TEST(GradientCosts, ALoopOverColumnsTakesMemoryForColumns) {
   EXPECT_EQ(naive::compilations([&] { grad(f)(x).eval(); }), 0);
 }
 
+TEST(GradientCosts, SharedWeightsDoNotKeepAProductForEachUse) {
+  const array weights = input(dim4(300, 300)) / 20;
+  const auto f = [](In w) {
+    array state = af::constant(1, 300);
+    for (int turn = 0; turn < 100; ++turn) state = af::tanh(af::matmul(w, state));
+    return total(state);
+  };
+  const size_t before = kiln::statistics().bytes_in_use;
+  kiln::reset_peak_bytes();
+  grad(f)(weights).eval();
+  EXPECT_LE(kiln::statistics().peak_bytes - before, 10 * weights.bytes());
+}
+
 TEST(GradientCosts, AGatherGivesTheSameBitsEveryTime) {
   const array x = input(300);
   const array at = (af::abs(input(50000, 2)) * 299).as(s32);

@@ -33,8 +33,7 @@ struct Objective {
 
 array stop_gradient(const array& in) { return make(kiln_stop_gradient, in); }
 
-array detail::differentiate(const std::vector<array*>& slots,
-                            const std::function<array()>& function) {
+array differentiate(const std::vector<array*>& slots, const std::function<array()>& function) {
   std::vector<af_array> arguments;
   arguments.reserve(slots.size());
   for (const array* slot : slots) arguments.push_back(slot->get());

@@ -37,6 +37,8 @@ struct Journal {
 namespace {
 
 constexpr int absent = -1;
+// The nodes of a lazy total that is given parts in memory, as shared weights are by each product.
+constexpr int most_waiting = 8;
 
 struct Place {
   std::shared_ptr<Journal> journal;
@@ -127,6 +129,8 @@ void Pullback::add(int input, const Array& part) {
   const Array fitted =
       reshape(cast(stretched == 0 ? part : sum(part, stretched), record->type), record->shape);
   *total = *total ? **total + fitted : fitted;
+  if ((*total)->node()->weight > most_waiting && current_layout(part))
+    evaluate(**total, "a gradient would keep all its parts alive");
 }
 
 Derivation::Derivation(std::span<const Array* const> inputs) : record_(std::make_shared<Record>()) {
