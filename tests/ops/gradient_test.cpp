@@ -199,6 +199,12 @@ TEST(Gradients, PassThroughAUsersFunctionButNotAKernel) {
   EXPECT_TRUE(holds(grad(f)(numbers()), {3, 12, -1}));
   EXPECT_TRUE(holds(grad([&](In x) { return total(grad(f)(x)); })(numbers()), {6, 12, 0}));
 
+  const kiln::Function lifted("lifted", [](kiln::Float x, kiln::Float y) {
+    kiln::when(y < 0.0F, [&] { y = -y; });
+    return x + kiln::sqrt(y);
+  });
+  EXPECT_TRUE(holds(grad([&](In x) { return total(lifted(x, 0.0F)); })(numbers()), {1, 1, 1}));
+
   const kiln::Kernel twice("twice", [](kiln::In<float> x) { return x[kiln::global_id()] * 2; });
   EXPECT_TRUE(refuses([&] { grad([&](In x) { return total(twice(3, x)); })(numbers()); },
                       AF_ERR_NOT_SUPPORTED, {"kernel 'twice' has no derivative"}));

@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <utility>
 
 #include "ops/gradient/tangents.h"
 
@@ -45,6 +46,24 @@ void append_parts(std::vector<Dual>& parts, const Number& number) {
   if (number.is_complex()) parts.push_back({number.imag});
 }
 
+// The floats that may depend on an argument with a tangent. Other variables must get none, since 0
+// times an infinite slope is NaN.
+std::vector<bool> changing(const ir::Kernel& listing, std::span<const Dual> arguments) {
+  std::vector<bool> changes(listing.code.size());
+  for (bool has_grown = true; std::exchange(has_grown, false);) {
+    for (size_t id = 0; id < changes.size(); ++id) {
+      const ir::Instruction& own = listing.code[id];
+      const size_t target = own.op == Op::set ? own.operands[0] : id;
+      if (changes[target] || !is_floating(own.type)) continue;
+      const auto is_changing = [&](int operand) { return operand != ir::none && changes[operand]; };
+      if (own.op == Op::argument ? arguments[own.immediate].tangent.exists()
+                                 : std::ranges::any_of(own.operands, is_changing))
+        changes[target] = has_grown = true;
+    }
+  }
+  return changes;
+}
+
 // Repeats a listing in another kernel.
 class Replay {
  public:
@@ -52,8 +71,7 @@ class Replay {
       : listing_(listing),
         builder_(builder),
         arguments_(arguments),
-        has_tangents_(
-            std::ranges::any_of(arguments, [](const Dual& x) { return x.tangent.exists(); })),
+        changes_(changing(listing, arguments)),
         known_(listing.code.size()) {
     run_block();
   }
@@ -95,7 +113,7 @@ class Replay {
                 sum_of(tangent_of(Op::mul, a, b, {}), c.tangent)};
       case Op::variable: {
         const Value slot = builder_.variable(a.value).slot;
-        if (!has_tangents_ || !is_floating(type)) return {slot};
+        if (!changes_[next_ - 1]) return {slot};
         return {slot, builder_.variable(or_zero(a.tangent)).slot};
       }
       case Op::get: {
@@ -123,7 +141,7 @@ class Replay {
   const ir::Kernel& listing_;
   ir::Builder& builder_;
   std::span<const Dual> arguments_;
-  bool has_tangents_;
+  std::vector<bool> changes_;
   std::vector<Dual> known_;
   size_t next_ = 0;
 };
