@@ -292,7 +292,8 @@ TEST_F(GradientRules, Images) {
   CHECK_ONE(f64, matrix, af::sat(x));
   CHECK_ONE(f64, matrix, af::gray2rgb(x, 0.5F));
   CHECK_ONE(f64, matrix, af::skew(x, 0.1F, 0.2F, 0, 0, true, AF_INTERP_BICUBIC));
-  CHECK_TWO(f64, matrix, dim4(2, 2), af::matchTemplate(x, y, AF_SSD) + af::matchTemplate(x, y, AF_ZSAD));
+  CHECK_TWO(f64, matrix, dim4(2, 2),
+            af::matchTemplate(x, y, AF_SSD) + af::matchTemplate(x, y, AF_ZSAD));
   CHECK_ONE(f64, colours, af::rgb2gray(x));
   CHECK_ONE(f64, colours, af::ycbcr2rgb(af::rgb2ycbcr(x)));
   CHECK_ONE(f64, colours, af::rgb2hsv(x / 2 + 0.5));

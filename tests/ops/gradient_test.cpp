@@ -199,7 +199,7 @@ TEST(Gradients, PassThroughAUsersFunctionButNotAKernel) {
   EXPECT_TRUE(holds(grad(f)(numbers()), {3, 12, -1}));
   EXPECT_TRUE(holds(grad([&](In x) { return total(grad(f)(x)); })(numbers()), {6, 12, 0}));
 
-  const kiln::Function lifted("lifted", [](kiln::Float x, kiln::Float y) {
+  const kiln::Function lifted("lifted", [](const kiln::Float& x, kiln::Float y) {
     kiln::when(y < 0.0F, [&] { y = -y; });
     return x + kiln::sqrt(y);
   });
@@ -322,14 +322,14 @@ TEST(GradientErrors, NameEveryOperationWithNoDerivative) {
   array c;
   af::features found;
   std::vector<float> host(image.elements());
-#define REFUSED(name, ...)  \
-  EXPECT_TRUE(refuses(      \
-      [&] {                 \
-        grad([&](array x) { \
-          __VA_ARGS__;      \
-          return total(x);  \
-        })(image);          \
-      },                    \
+#define REFUSED(name, ...)   \
+  EXPECT_TRUE(refuses(       \
+      [&] {                  \
+        grad([&](array& x) { \
+          __VA_ARGS__;       \
+          return total(x);   \
+        })(image);           \
+      },                     \
       AF_ERR_NOT_SUPPORTED, {name, "has no derivative", "stop_gradient"}))
   REFUSED("af_get_data_ptr", x.host(host.data()));
   REFUSED("af_get_scalar", x.scalar<float>());
