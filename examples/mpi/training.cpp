@@ -3,6 +3,7 @@
 // [WEIGHTS.npy]]]
 #include <arrayfire.h>
 #include <kiln/files.h>
+#include <kiln/gradient.h>
 #include <kiln/mpi.h>
 
 #include <cstdio>
@@ -43,9 +44,6 @@ struct Layer {
   af::array operator()(const af::array& weights, const af::array& in) const {
     return af::matmul(matrix(weights), in) + weights(af::seq(end() - outputs, end() - 1));
   }
-  static af::array gradient(const af::array& in, const af::array& error) {
-    return af::join(0, af::flat(af::matmulNT(error, in)), af::sum(error, 1));
-  }
 };
 
 void train(dim_t total, int steps, const char* output) {
@@ -64,35 +62,30 @@ void train(dim_t total, int steps, const char* output) {
     weights = af::join(0, af::randn(first.end()), af::randn(third.end() - first.end()) / 8);
   weights = kiln::mpi::broadcast(weights);
 
+  const auto chances_for = [&](const af::array& at) {
+    const af::array scores = third(at, af::tanh(second(at, af::tanh(first(at, points.places)))));
+    const af::array odds = af::exp(scores - kiln::stop_gradient(af::max(scores, 0)));
+    return odds / af::sum(odds, 0);
+  };
+  const auto own_loss = [&](const af::array& at) {
+    return af::sum(-af::log(af::sum(chances_for(at) * points.wanted, 0)), 1) / total;
+  };
+
   // The first half of the steps also compiles the kernels, so only the second is timed.
   double start = 0;
   af::array velocity = af::constant(0, third.end());
-  af::array chances;
   for (int done = 0; done < steps; ++done) {
     if (done == steps / 2) start = MPI_Wtime();
-    const af::array lower = af::tanh(first(weights, points.places));
-    const af::array upper = af::tanh(second(weights, lower));
-    const af::array scores = third(weights, upper);
-    const af::array odds = af::exp(scores - af::max(scores, 0));
-    chances = odds / af::sum(odds, 0);
-
-    const af::array error = (chances - points.wanted) / total;
-    const af::array upper_error = af::matmulTN(third.matrix(weights), error) * (1 - upper * upper);
-    const af::array lower_error =
-        af::matmulTN(second.matrix(weights), upper_error) * (1 - lower * lower);
-    const af::array gradient =
-        af::join(0, Layer::gradient(points.places, lower_error),
-                 Layer::gradient(lower, upper_error), Layer::gradient(upper, error));
-
-    velocity = 0.9F * velocity - 0.05F * kiln::mpi::all_reduce(gradient);
+    velocity = 0.9F * velocity - 0.05F * kiln::mpi::all_reduce(kiln::grad(own_loss)(weights));
     weights += velocity;
     af::eval(weights, velocity);
   }
   const int timed = steps - steps / 2;
   const double seconds = (MPI_Wtime() - start) / timed;
 
+  const af::array chances = chances_for(weights);
   const af::array chance = af::sum(chances * points.wanted, 0);
-  const af::array loss = kiln::mpi::all_reduce(af::sum(-af::log(chance), 1)) / total;
+  const af::array loss = kiln::mpi::all_reduce(own_loss(weights));
   const af::array right = kiln::mpi::all_reduce(af::count(chance == af::max(chances, 0), 1));
   if (rank != 0) return;
   std::printf("%d ranks: loss %.5f, accuracy %.2f%%, %.3f ms a step\n", ranks, loss.scalar<float>(),
