@@ -1,6 +1,7 @@
 #include "device/pool.h"
 
 #include "base/settings.h"
+#include "device/borrowing.h"
 #include "device/device.h"
 
 namespace kiln {
@@ -73,7 +74,7 @@ Buffer::Buffer(Device& device, int64_t count, int element_size)
 }
 
 Buffer::Buffer(Device& device, Block block)
-    : pool_(device.pool()), manager_(&pool_.manager()), block_(block) {
+    : pool_(device.pool()), manager_(&Borrowing::manager_or(pool_.manager())), block_(block) {
   device.check_foreign(block);
   manager_->adopt(pool_, block);
   pool_.enrol(*this);

@@ -16,6 +16,16 @@ void conceal(Storage& storage);
 // An exposed array over the user's memory, which it takes over.
 Array adopt(Device& device, DType type, const Shape& shape, void* memory);
 
+// Exposed storage over memory that stays its owner's. `owner` goes when the storage does, perhaps
+// under the graph's lock, and while kernels that use the memory are still queued.
+std::shared_ptr<Storage> borrow(Device& device, DType type, Index count, void* memory,
+                                std::shared_ptr<void> owner);
+
+// Writes into the memory of an exposed array, at this offset and these strides in its storage.
+// `values` stretches to the shape, and does not read that memory.
+void overwrite_exposed(const Array& target, const Shape& shape, Index offset,
+                       const Strides& strides, const Array& values);
+
 // A front end calls this on each result before the user gets it.
 void settle(const Array& result);
 

@@ -199,6 +199,12 @@ void write_through(Array& target, const Array& values) {
   store(target, {.offset = layout.offset, .strides = layout.strides}, target.shape(), {&own});
 }
 
+void overwrite_exposed(const Array& target, const Shape& shape, Index offset,
+                       const Strides& strides, const Array& values) {
+  if (element_count(shape) > 0)
+    store(target, {.offset = offset, .strides = strides}, shape, {&values});
+}
+
 void scatter(Array& target, const Array& offsets, const Array& values) {
   if (offsets.is_empty()) return;
   if (is_traced(target, values)) return tracer()->scatter(target, offsets, values);

@@ -31,6 +31,8 @@ TEST(CudaImports, DriverMatchesItsHeader) {
   EXPECT_IMPORTS(driver.set_context, cuCtxSetCurrent);
   EXPECT_IMPORTS(driver.create_stream, cuStreamCreate);
   EXPECT_IMPORTS(driver.wait_for_stream, cuStreamSynchronize);
+  EXPECT_IMPORTS(driver.queue_wait, cuStreamWaitEvent);
+  EXPECT_IMPORTS(driver.wait_for_context, cuCtxSynchronize);
   EXPECT_IMPORTS(driver.allocate, cuMemAlloc);
   EXPECT_IMPORTS(driver.release, cuMemFree);
   EXPECT_IMPORTS(driver.allocate_pinned, cuMemAllocHost);

@@ -92,6 +92,8 @@ std::string release_of(const std::string& path) {
 Json rival_installations() {
   Json warnings = Json::array();
   const fs::path own = own_path();
+  // A binding has its own engine, so no other can take its place.
+  if (!own.filename().string().starts_with("libaf")) return warnings;
   for (const char* file : {"libaf.so.3", "libafcpu.so.3", "libafcuda.so.3", "libafopencl.so.3"}) {
     Paths copies;
     if (const auto root = environment("AF_PATH"))

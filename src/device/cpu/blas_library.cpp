@@ -1,11 +1,21 @@
 #include "device/cpu/blas_library.h"
 
+#include <filesystem>
+
 #include "device/cpu/blas.h"
 #include "device/cpu/threads.h"
 #include "device/tuned_library.h"
 
 namespace kiln::cpu {
 namespace {
+
+constexpr const char* wheel_file = "libscipy_openblas.so";
+
+// PyPI's scipy-openblas32 puts a prefix on every name.
+std::string name_in(const Library& library, const std::string& name) {
+  const bool has_prefix = library.optional_function<void()>("scipy_openblas_get_config") != nullptr;
+  return has_prefix ? "scipy_" + name : name;
+}
 
 // Some builds end the process at their first product, if they cannot load a part of themselves.
 void try_product(const Library& library) {
@@ -17,8 +27,8 @@ void try_product(const Library& library) {
 }
 
 void limit_threads(const Library& library, const char* getter, const char* setter) {
-  auto* get = library.optional_function<int()>(getter);
-  auto* set = library.optional_function<void(int)>(setter);
+  auto* get = library.optional_function<int()>(name_in(library, getter).c_str());
+  auto* set = library.optional_function<void(int)>(name_in(library, setter).c_str());
   if (get != nullptr && set != nullptr && get() > thread_count()) set(thread_count());
 }
 
@@ -28,6 +38,12 @@ const BlasLibrary* open_blas() {
                             .remedy = "Install libopenblas0-pthread",
                             .trial = try_product};
   request.files.insert(request.files.end(), mkl_files.begin(), mkl_files.end());
+  // Python's package depends on it, and lies beside it.
+  const std::filesystem::path packages =
+      std::filesystem::path(own_path()).parent_path().parent_path();
+  request.near = matching(packages, "scipy_openblas32/lib");
+  if (!request.near.empty() || loaded_copy(wheel_file))
+    request.files.insert(request.files.begin(), wheel_file);
   const auto* blas = open_tuned<BlasLibrary>("products and factorisations on the CPU", request);
   if (blas == nullptr) return nullptr;
   limit_threads(blas->library, "openblas_get_num_threads", "openblas_set_num_threads");
@@ -39,12 +55,13 @@ const BlasLibrary* open_blas() {
 
 ByType::ByType(const Library& library, const char* pattern) {
   for (size_t type = 0; type < functions_.size(); ++type)
-    functions_[type] =
-        library.function<void()>(lapack_name(pattern, static_cast<DType>(type), "scdz").c_str());
+    functions_[type] = library.function<void()>(
+        name_in(library, lapack_name(pattern, static_cast<DType>(type), "scdz")).c_str());
 }
 
 std::string BlasLibrary::release() const {
-  auto* configuration = library.optional_function<const char*()>("openblas_get_config");
+  auto* configuration =
+      library.optional_function<const char*()>(name_in(library, "openblas_get_config").c_str());
   const std::vector<std::string> words =
       split(configuration != nullptr ? configuration() : "", ' ');
   return words.size() > 1 ? words[1] : "";

@@ -65,6 +65,8 @@ struct Driver {
   Import<int(void*)> set_context{from, "cuCtxSetCurrent"};
   Import<int(void**, unsigned)> create_stream{from, "cuStreamCreate"};
   Import<int(void*)> wait_for_stream{from, "cuStreamSynchronize"};
+  Import<int(void*, void*, unsigned)> queue_wait{from, "cuStreamWaitEvent"};
+  Import<int()> wait_for_context{from, "cuCtxSynchronize"};
   Import<int(void**, size_t)> allocate{from, "cuMemAlloc_v2"};
   Import<int(void*)> release{from, "cuMemFree_v2"};
   Import<int(void**, size_t)> allocate_pinned{from, "cuMemAllocHost_v2"};

@@ -133,9 +133,11 @@ Qr qr(const Array& a) {
   return {step.matrix(), step.at_home(scales)};
 }
 
-Array q_of(const Qr& qr) {
+Array q_of(const Qr& qr) { return q_of(qr, qr.packed.size(0)); }
+
+Array q_of(const Qr& qr, Index columns) {
   Step step({Algebra::form_q, qr.scales.size(0)},
-            resized(qr.packed, with_extent(qr.packed.shape(), 1, qr.packed.size(0))));
+            resized(qr.packed, with_extent(qr.packed.shape(), 1, columns)));
   const Array scales = step.input(&Algebra::values, qr.scales);
   step.run();
   return step.matrix();

@@ -34,6 +34,8 @@ struct Qr {
 Qr qr(const Array& a);
 // Square.
 Array q_of(const Qr& qr);
+// Its first columns, which are no fewer than the scales.
+Array q_of(const Qr& qr, Index columns);
 
 // Solves a triangle of `a`. `b` has its batches.
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal);

@@ -104,9 +104,11 @@ Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm
   const Factor left = factor_of(lhs, lhs_form);
   const Factor right = factor_of(rhs, rhs_form);
   if (lhs.is_empty() || rhs.is_empty()) return constant(lhs.device(), {lhs.type()}, shape);
-  if (auto result = tuned_product(left, right, shape)) return *std::move(result);
+  const bool are_floats = is_floating(lhs.type());
+  if (auto result = are_floats ? tuned_product(left, right, shape) : std::nullopt)
+    return *std::move(result);
   constexpr Index shortest_tiled = 24;
-  if (lhs.device().info().style == Style::threads &&
+  if (are_floats && lhs.device().info().style == Style::threads &&
       std::min(shape[0], shape[1]) >= shortest_tiled &&
       element_count(shape) * 16 >= left.columns()) {
     return tiled_product(left.array, left.form, right.array, right.form, shape);

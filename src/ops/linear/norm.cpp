@@ -4,7 +4,7 @@
 
 #include "graph/evaluate.h"
 #include "ops/maths/maths.h"
-#include "ops/reduce/reduce.h"
+#include "ops/reduce/extremes.h"
 
 namespace kiln::ops {
 namespace {
@@ -15,15 +15,9 @@ Array raised(const Array& x, double power) {
   return power == 0.5 ? apply(ir::Op::sqrt, x) : pow(x, scalar_like(x, power));
 }
 
-// Unlike `extreme`, it lets a NaN through.
-Array outermost(Extreme which, const Array& sizes, AxisSet axes) {
-  return extreme(which, sizes, axes) +
-         sum(select(is_nan(sizes), sizes, scalar_like(sizes, 0)), axes);
-}
-
 Array norms_along(const Array& sizes, AxisSet axes, double p, bool is_scaled) {
   const Extreme which = p > 0 ? Extreme::greatest : Extreme::least;
-  if (std::isinf(p)) return outermost(which, sizes, axes);
+  if (std::isinf(p)) return extreme_or_nan(which, sizes, axes);
   if (p == 0) return cast(sum(cast(sizes, DType::b8), axes), sizes.type());
   if (!is_scaled) return raised(sum(raised(sizes, p), axes), 1 / p);
   const Array edge = extreme(which, sizes, axes);

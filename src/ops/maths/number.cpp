@@ -1,6 +1,8 @@
 // The inverse functions follow Kahan's formulas, which keep the signs of zeros along branch cuts.
 #include "ops/maths/number.h"
 
+#include <numbers>
+
 #include "base/error.h"
 
 namespace kiln::ops {
@@ -31,6 +33,20 @@ Number complex_exp(const Number& z) {
 Number complex_log(const Number& z) {
   return {apply(Op::log, rank_of(z)), apply(Op::atan2, z.imag, z.real)};
 }
+
+Number complex_expm1(const Number& z) {
+  const Value half_sine = apply(Op::sin, z.imag * 0.5);
+  return {apply(Op::expm1, z.real) * apply(Op::cos, z.imag) - 2 * half_sine * half_sine,
+          scaled(apply(Op::sin, z.imag), apply(Op::exp, z.real))};
+}
+
+Number complex_log1p(const Number& z) {
+  const Number plain = complex_log({1 + z.real, z.imag});
+  const Value near_zero = 0.5 * apply(Op::log1p, z.real * (2 + z.real) + z.imag * z.imag);
+  return {select(rank_of(z) < 0.5, near_zero, plain.real), plain.imag};
+}
+
+Number times(const Number& z, double factor) { return {z.real * factor, z.imag * factor}; }
 
 Number complex_sinh(const Number& z) {
   return {apply(Op::sinh, z.real) * apply(Op::cos, z.imag),
@@ -170,7 +186,11 @@ Number evaluate_function(Op function, const Number& x) {
   switch (function) {
     case Op::sqrt: return complex_sqrt(x);
     case Op::exp: return complex_exp(x);
+    case Op::expm1: return complex_expm1(x);
     case Op::log: return complex_log(x);
+    case Op::log1p: return complex_log1p(x);
+    case Op::log2: return times(complex_log(x), std::numbers::log2e);
+    case Op::log10: return times(complex_log(x), std::numbers::log10e);
     case Op::sin: return over_i(complex_sinh(times_i(x)));
     case Op::cos: return complex_cosh(times_i(x));
     case Op::tan: return over_i(complex_tanh(times_i(x)));

@@ -1,0 +1,39 @@
+#include "device/borrowing.h"
+
+#include "base/error.h"
+
+namespace kiln {
+namespace {
+
+thread_local bool is_borrowing = false;
+
+// It stands for the owner, so it neither gives memory out nor frees any.
+class Lender final : public MemoryManager {
+  Block take(Pool& /*pool*/, int64_t /*count*/, int /*element_size*/) override {
+    bug("borrowed memory cannot be allocated");
+  }
+  void adopt(Pool& /*pool*/, Block /*block*/) override {}
+  void give_back(Pool& /*pool*/, Block /*block*/) noexcept override {}
+  size_t size_of(Pool& /*pool*/, Block block) override { return block.bytes; }
+  void* lend(Pool& pool, size_t /*bytes*/) override { return take(pool, 0, 0).memory; }
+  void take_back(Pool& /*pool*/, void* /*memory*/) override {}
+  void reveal(Pool& /*pool*/, Block /*block*/) override {}
+  void set_locked(Pool& /*pool*/, Block /*block*/, bool /*is_locked*/) override {}
+  bool is_locked(Pool& /*pool*/, Block /*block*/) override { return true; }
+  void trim(Pool& /*pool*/) override {}
+  void print(Pool& /*pool*/, const char* /*title*/) override {}
+  bool is_pressed(Pool& /*pool*/) override { return false; }
+  bool is_too_much(Pool& /*pool*/, size_t /*pinned*/, size_t /*result*/) override { return false; }
+};
+
+}  // namespace
+
+Borrowing::Borrowing() { is_borrowing = true; }
+Borrowing::~Borrowing() { is_borrowing = false; }
+
+MemoryManager& Borrowing::manager_or(MemoryManager& usual) {
+  static auto* const lender = new Lender;
+  return is_borrowing ? *lender : usual;
+}
+
+}  // namespace kiln

@@ -1,0 +1,110 @@
+#include "ops/maths/variants.h"
+
+#include "ops/maths/elementwise.h"
+#include "ops/maths/maths.h"
+
+namespace kiln::ops {
+namespace {
+
+using ir::Op;
+using ir::Value;
+
+bool is_signed(DType type) { return is_floating(type) || is_signed_integer(type); }
+
+Array is_negative(const Array& x) { return less(x, scalar_like(x, 0)); }
+
+// Whether cutting the quotient towards 0, which left this remainder, has raised it.
+Array was_raised(const Array& remainder, const Array& divisor) {
+  return logical_and(remainder, not_equal(is_negative(remainder), is_negative(divisor)));
+}
+
+// Only a zero changes. It is a subtraction, so that a gradient passes.
+Array with_sign_of_zero(const Array& x, const Array& sign) {
+  const Array zero = select(sign_bit(sign), scalar_like(x, -0.0), scalar_like(x, 0));
+  return zero - (scalar_like(x, 0) - x);
+}
+
+}  // namespace
+
+Array negate(const Array& x) {
+  return constant(x.device(), Scalar::of({-0.0, -0.0}, x.type()), {}) - x;
+}
+
+Array absolute(const Array& x) {
+  if (is_floating(x.type())) return magnitude(x);
+  return is_signed(x.type()) ? select(is_negative(x), negate(x), x) : x;
+}
+
+Array signum(const Array& x) {
+  const Array zero = scalar_like(x, 0);
+  if (is_complex(x.type())) return select(is_zero(x), zero, x / cast(magnitude(x), x.type()));
+  const Array sign = cast(less(zero, x), x.type()) - cast(is_negative(x), x.type());
+  return is_floating(x.type()) ? select(is_nan(x), x, sign) : sign;
+}
+
+Array floored_quotient(const Array& a, const Array& b) {
+  if (!is_signed(a.type())) return a / b;
+  const Array remainder = truncated_remainder(a, b);
+  const Array excess = cast(was_raised(remainder, b), a.type());
+  if (!is_floating(a.type())) return select(is_zero(b), b, a / b - excess);
+  // Flooring a / b would be wrong where that has been rounded up to a whole number.
+  const Array whole = apply(Op::round, (a - remainder) / b) - excess;
+  return select(is_zero(b), a / b, with_sign_of_zero(whole, a / b));
+}
+
+Array floored_remainder(const Array& a, const Array& b) {
+  Array remainder = truncated_remainder(a, b);
+  if (is_signed(a.type())) remainder = select(was_raised(remainder, b), remainder + b, remainder);
+  return is_floating(a.type()) ? with_sign_of_zero(remainder, b) : select(is_zero(b), b, remainder);
+}
+
+Array minimum_or_nan(const Array& a, const Array& b) {
+  if (!is_floating(a.type())) return minimum(a, b);
+  return select(logical_or(less(a, b), is_nan(a)), a, b);
+}
+
+Array maximum_or_nan(const Array& a, const Array& b) {
+  if (!is_floating(a.type())) return maximum(a, b);
+  return select(logical_or(less(b, a), is_nan(a)), a, b);
+}
+
+Array round_to_even(const Array& x) {
+  const Array away = apply(Op::round, x);
+  const Array half = scalar_like(x, 0.5);
+  const Array even = apply(Op::round, x * half) * scalar_like(x, 2);
+  return select(equal(magnitude(away - x), half), even, away);
+}
+
+Array copy_sign(const Array& size, const Array& sign) {
+  const auto formula = [](Number x, Number y) { return apply(Op::copysign, x.real, y.real); };
+  return elementwise(describe(Op::copysign), size.type(), formula, size, sign);
+}
+
+// Neighbouring floats of one sign have neighbouring bits.
+Array next_after(const Array& from, const Array& towards) {
+  static const Formula formula = {
+      "next_after", [](std::span<const Number> operands, DType type) -> Number {
+        const Value x = operands[0].real;
+        const Value y = operands[1].real;
+        const int width = 8 * size_of(type);
+        const DType word = width == 64 ? DType::u64 : width == 32 ? DType::u32 : DType::u16;
+        const Value bits = cast(bit_cast(cast(x, type), word), widened(word));
+        const Value least = select(y < 0, like(bits, (uint64_t{1} << (width - 1)) + 1), 1);
+        const Value next =
+            select(ir::equal(x, 0), least, select(ir::equal(x<y, x> 0), bits + 1, bits - 1));
+        const Value moved = cast(bit_cast(cast(next, word), type), x.type());
+        return select((x < y) | (x > y), moved, select(ir::equal(x, y), y, x + y));
+      }};
+  return map(formula, from.type(), {&from, &towards});
+}
+
+Array log_add_exp(const Array& a, const Array& b) {
+  const Array ascends = less(a, b);
+  const Array high = select(ascends, b, a);
+  const Array low = select(ascends, a, b);
+  const Array gap =
+      select(logical_and(is_infinite(high), equal(a, b)), scalar_like(a, 0), low - high);
+  return high + apply(Op::log1p, apply(Op::exp, gap));
+}
+
+}  // namespace kiln::ops

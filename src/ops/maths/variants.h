@@ -1,0 +1,27 @@
+// Element-wise operations that keep their type, round downwards or let a NaN through, as Python's
+// do. The operands of each have one type, and are real unless stated.
+#pragma once
+
+#include "graph/array.h"
+
+namespace kiln::ops {
+
+// These three also take complex numbers, whose absolute value is real.
+Array negate(const Array& x);
+Array absolute(const Array& x);
+Array signum(const Array& x);
+
+// The remainder has the divisor's sign. On integers, a divisor of 0 gives 0.
+Array floored_quotient(const Array& a, const Array& b);
+Array floored_remainder(const Array& a, const Array& b);
+
+Array minimum_or_nan(const Array& a, const Array& b);
+Array maximum_or_nan(const Array& a, const Array& b);
+
+// On floats.
+Array round_to_even(const Array& x);
+Array copy_sign(const Array& size, const Array& sign);
+Array next_after(const Array& from, const Array& towards);
+Array log_add_exp(const Array& a, const Array& b);
+
+}  // namespace kiln::ops

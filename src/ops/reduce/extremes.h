@@ -1,0 +1,13 @@
+// The least and the greatest real number, where a NaN counts as both. The axes must not be empty.
+#pragma once
+
+#include "ops/reduce/reduce.h"
+
+namespace kiln::ops {
+
+Array extreme_or_nan(Extreme which, const Array& x, AxisSet axes);
+
+// Of the first such element along the axis. It is unsigned.
+Array position_of_first(Extreme which, const Array& x, int axis);
+
+}  // namespace kiln::ops
