@@ -6,6 +6,7 @@ set(KILN_AF_VERSION 3.10.0)
 
 option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_NVCC "Build CUB's sort and the CUDA example, if nvcc is installed" ON)
+option(KILN_PYTHON "Build the Python package, if nanobind is installed" ${BUILD_TESTING})
 option(KILN_EXAMPLES "Build the examples" ${BUILD_TESTING})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)
@@ -51,6 +52,9 @@ endif()
 if(BUILD_TESTING)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(KILN_PYTHON)
+  add_subdirectory(bindings/python)
 endif()
 
 install(TARGETS af afcpu afcuda afopencl kiln

@@ -30,6 +30,8 @@ class Functions:
     # These are None where the peer has none.
     median3: Any
     sparse: Any
+    # For a lazy library, on the arrays that a loop carries.
+    end_step: Callable[..., object] | None = None
 
 
 @dataclass(frozen=True)
@@ -53,7 +55,7 @@ def assign_in_place(array: Any, where: Any, values: Any) -> Any:
 
 def functions_of(module: Any, **own: Any) -> Functions:
     """Those that the peer does not bring itself have the same names in its module."""
-    names = (field.name for field in fields(Functions) if field.name not in own)
+    names = (field.name for field in fields(Functions) if field.name not in {*own, "end_step"})
     return Functions(**{name: getattr(module, name) for name in names}, **own)
 
 

@@ -93,7 +93,7 @@ def laplacian(b: Any) -> list[Any]:
     return [scipy.sparse.csr_matrix(scipy.sparse.kronsum(line, line), dtype=b.dtype), b.ravel()]
 
 
-def cg(_: Functions, _size: int) -> Step:
+def cg(f: Functions, _size: int) -> Step:
     def solve(matrix: Any, b: Any) -> Any:
         x, residual, direction, square = b * 0, b, b, b @ b
         for _ in range(50):
@@ -103,6 +103,8 @@ def cg(_: Functions, _size: int) -> Step:
             residual = residual - length * image
             last, square = square, residual @ residual
             direction = residual + square / last * direction
+            if f.end_step is not None:
+                f.end_step(x, residual, direction, square)
         return x
 
     return solve

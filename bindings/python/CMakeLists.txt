@@ -1,0 +1,74 @@
+# The package kiln. pip installs it, and any other build assembles it in its folder `python`.
+# ./test puts nanobind there.
+if(NOT Python_EXECUTABLE AND EXISTS ${PROJECT_SOURCE_DIR}/build/tools/bin/python)
+  set(Python_EXECUTABLE ${PROJECT_SOURCE_DIR}/build/tools/bin/python)
+endif()
+find_package(Python 3.11 COMPONENTS Interpreter Development.Module)
+if(Python_FOUND)
+  execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                  OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE ERROR_QUIET)
+endif()
+if(NOT nanobind_ROOT)
+  if(SKBUILD)
+    message(FATAL_ERROR "Python's headers or nanobind were not found. On Debian, install python3-dev.")
+  endif()
+  message(STATUS "Python's headers or nanobind are missing, so the Python package is not built")
+  return()
+endif()
+find_package(nanobind 3 CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(kiln_python NB_DOMAIN kiln NOMINSIZE NB_SUPPRESS_WARNINGS
+                    ${sources} $<TARGET_OBJECTS:kiln_c>)
+target_link_libraries(kiln_python PRIVATE kiln_api_settings kiln_engine kiln_old_runtime)
+set(package ${PROJECT_BINARY_DIR}/python/kiln)
+set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
+set_target_properties(kiln_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
+                      LINK_DEPENDS ${exports} INSTALL_RPATH "")
+target_compile_options(kiln_python PRIVATE $<$<CONFIG:Release>:-O2>)
+target_link_options(kiln_python PRIVATE "LINKER:--version-script=${exports}")
+if(TARGET kiln_cub)
+  add_dependencies(kiln_python kiln_cub)
+endif()
+
+if(SKBUILD)
+  install(TARGETS kiln_python LIBRARY DESTINATION kiln COMPONENT python)
+  if(TARGET kiln_cub)
+    install(TARGETS kiln_cub LIBRARY DESTINATION kiln COMPONENT python)
+  endif()
+  return()
+endif()
+
+file(GLOB modules CONFIGURE_DEPENDS kiln/*.py kiln/*.pyi kiln/py.typed)
+file(MAKE_DIRECTORY ${package})
+foreach(file IN LISTS modules)
+  cmake_path(GET file FILENAME name)
+  file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)
+endforeach()
+if(TARGET kiln_cub)
+  file(CREATE_LINK ../../lib/libkiln_cub.so ${package}/libkiln_cub.so SYMBOLIC)
+endif()
+
+if(NOT BUILD_TESTING)
+  return()
+endif()
+function(kiln_python_test name)
+  cmake_parse_arguments(PARSE_ARGV 1 TEST "" "ONLY_IN" "RUN;SETTINGS")
+  add_test(NAME python_${name} COMMAND Python::Interpreter ${TEST_RUN} CONFIGURATIONS ${TEST_ONLY_IN}
+           WORKING_DIRECTORY ${PROJECT_SOURCE_DIR}/tests/python)
+  set_tests_properties(python_${name} PROPERTIES TIMEOUT 1800 ENVIRONMENT
+    "PYTHONPATH=${PROJECT_BINARY_DIR}/python;HYPOTHESIS_STORAGE_DIRECTORY=${CMAKE_CURRENT_BINARY_DIR};${TEST_SETTINGS}")
+endfunction()
+file(GLOB tests CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/tests/python/test_*.py)
+foreach(file IN LISTS tests)
+  cmake_path(GET file STEM module)
+  string(REPLACE test_ "" name ${module})
+  kiln_python_test(${name} RUN -m unittest ${module})
+endforeach()
+kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra
+                 SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TEST_EXAMPLES=20)
+kiln_python_test(workloads RUN ${PROJECT_SOURCE_DIR}/bench/python.py --check --kiln $<TARGET_FILE:kiln>)
+# These run with `ctest -C Slow`.
+kiln_python_test(cluster ONLY_IN Slow RUN -m unittest cluster)
+kiln_python_test(opencl ONLY_IN Slow RUN -m unittest test_elementwise test_functions test_indexing
+                 SETTINGS KILN_BACKEND=opencl KILN_TEST_EXAMPLES=2)

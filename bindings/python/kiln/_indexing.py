@@ -1,0 +1,160 @@
+"""Keys that hold arrays, by NumPy's rules. Positions are checked, which waits for the device."""
+
+import math
+import operator
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
+
+from kiln import _core
+from kiln._core import Array, Device, permute_dims, reshape
+from kiln._exchange import asarray
+from kiln._types import int64
+
+
+def checked(indices: Any, extent: int, axis: int, device: Device) -> Array:
+    """As int64 positions that are not negative."""
+    if indices.dtype.kind not in "iu":
+        raise IndexError(f"an index is an array of {indices.dtype}, but must be integers or bool")
+    lowest = highest = 0
+    if indices.size > 0:
+        if isinstance(indices, Array):
+            ends = _core.min(indices), _core.max(indices)
+            _core.eval(indices, *ends)
+            lowest, highest = map(int, ends)
+        else:
+            lowest, highest = int(indices.min()), int(indices.max())
+        if lowest < -extent or highest >= extent:
+            wrong = lowest if lowest < -extent else highest
+            raise IndexError(f"index {wrong} is out of bounds for axis {axis} with size {extent}")
+    positions = asarray(indices, dtype=int64, device=device)
+    return _core.where(positions < 0, positions + extent, positions) if lowest < 0 else positions
+
+
+def as_indices(entry: Any) -> Any:
+    """An array of Kiln's or of NumPy's."""
+    if isinstance(entry, Array | np.ndarray):
+        return entry
+    indices = np.asarray(entry)
+    return indices.astype(int64) if indices.size == 0 else indices
+
+
+@dataclass
+class Pick:
+    """Flat positions within some neighbouring axes."""
+
+    axes: range
+    positions: Array
+
+
+def _expanded(key: Any, shape: tuple[int, ...]) -> list[Any]:
+    """A slice follows the ellipsis for each axis that it stands for."""
+    entries = [
+        entry if entry is None or entry is ... or isinstance(entry, slice) else as_indices(entry)
+        for entry in (key if isinstance(key, tuple) else (key,))
+    ]
+    used = sum(map(_axes_used, entries))
+    if used > len(shape):
+        raise IndexError(f"there are {used} indices, but the array has shape {shape}")
+    ellipses = [place for place, entry in enumerate(entries) if entry is ...]
+    if len(ellipses) > 1:
+        raise IndexError("an index can have only one ellipsis")
+    place = ellipses[0] + 1 if ellipses else len(entries)
+    entries[place:place] = [slice(None)] * (len(shape) - used)
+    return entries
+
+
+def _axes_used(entry: Any) -> int:
+    if entry is None or entry is ...:
+        return 0
+    return operator.index(entry.ndim) if not isinstance(entry, slice) and entry.dtype == bool else 1
+
+
+def read(x: Array, key: Any) -> Array:
+    entries = _expanded(key, x.shape)
+    basic: list[slice | None] = []
+    picks: list[Pick] = []
+    places = []
+    axis = 0
+    for place, entry in enumerate(entries):
+        used = _axes_used(entry)
+        if entry is None or isinstance(entry, slice):
+            basic.append(entry)
+        elif entry is not ...:
+            if entry.dtype != bool:
+                positions = checked(entry, x.shape[axis], axis, x.device)
+            elif entry.shape == x.shape[axis : axis + used]:
+                positions = _core.flat_nonzero(asarray(entry, device=x.device))
+            else:
+                raise IndexError(
+                    f"a mask of shape {entry.shape} does not suit shape {x.shape} at axis {axis}"
+                )
+            picks.append(Pick(range(len(basic), len(basic) + used), positions))
+            places.append(place)
+            basic += [slice(None)] * used
+        axis += used
+    # Arrays that stand apart in the key put their axes first.
+    are_neighbours = places[-1] - places[0] == len(places) - 1
+    return _picked(x[*basic, ...], picks, picks[0].axes.start if are_neighbours else 0)
+
+
+def _picked(x: Array, picks: list[Pick], place: int) -> Array:
+    try:
+        shape = np.broadcast_shapes(*(pick.positions.shape for pick in picks))
+    except ValueError:
+        shapes = " and ".join(str(pick.positions.shape) for pick in picks)
+        raise IndexError(f"indices of shapes {shapes} cannot be broadcast together") from None
+    flat = picks[0].positions
+    for pick in picks[1:]:
+        flat = flat * math.prod(x.shape[axis] for axis in pick.axes) + pick.positions
+    picked = [axis for pick in picks for axis in pick.axes]
+    others = [axis for axis in range(x.ndim) if axis not in picked]
+    before, after = ([x.shape[axis] for axis in part] for part in (others[:place], others[place:]))
+    lines = reshape(
+        permute_dims(x, others[:place] + picked + others[place:]),
+        (*before, math.prod(x.shape[axis] for axis in picked), *after),
+    )
+    chosen = _core.gather(lines, reshape(flat, (flat.size, *[1] * len(after))), place)
+    return reshape(chosen, (*before, *shape, *after))
+
+
+def write(x: Array, key: Any, values: Any) -> None:
+    mask = key[0] if isinstance(key, tuple) and len(key) == 1 else key
+    is_one_value = getattr(values, "size", 1) == 1 and not isinstance(values, list | tuple | range)
+    if is_one_value and isinstance(mask, Array) and mask.dtype == bool and mask.shape == x.shape:
+        x[...] = _core.where(mask.to_device(x.device), _core.assigned(x, values, ()), x)
+    else:
+        dtype = "int32" if x.size < 2**31 else int64
+        _core.scatter(x, read(_core.iota(x.shape, dtype, x.device), key), values)
+
+
+def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
+    if axis is None:
+        x, axis = reshape(x, -1), 0
+    axis = normalize_axis_index(axis, x.ndim)
+    positions = checked(as_indices(indices), x.shape[axis], axis, x.device)
+    return _picked(x, [Pick(range(axis, axis + 1), positions)], axis)
+
+
+def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
+    axis = normalize_axis_index(axis, x.ndim)
+    indices = as_indices(indices)
+    if indices.ndim != x.ndim or any(
+        each != axis and own != other and 1 not in (own, other)
+        for each, (own, other) in enumerate(zip(x.shape, indices.shape, strict=True))
+    ):
+        raise ValueError(f"indices has shape {indices.shape}, which does not suit {x.shape}")
+    return _core.gather(x, checked(indices, x.shape[axis], axis, x.device), axis)
+
+
+def nonzero(x: Array, /) -> tuple[Array, ...]:
+    if x.ndim == 0:
+        raise ValueError("x has shape (), but must have an axis")
+    flat = _core.flat_nonzero(x)
+    coordinates = []
+    for extent in reversed(x.shape[1:]):
+        coordinates.append(_core.fmod(flat, extent))
+        flat = flat // extent
+    return (flat, *reversed(coordinates))

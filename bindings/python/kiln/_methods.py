@@ -1,0 +1,152 @@
+"""Gives Array the methods that are written in Python."""
+
+import copyreg
+import sys
+from collections.abc import Iterator
+from types import ModuleType
+from typing import Any
+
+import numpy as np
+
+from kiln import _core, _dispatch, _exchange, _manipulation, _types
+from kiln._core import Array
+from kiln._numpy_functions import FUNCTIONS, Function
+
+API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
+
+# As in NumPy, these are the functions of the same names.
+_LIKE_FUNCTIONS = (
+    "all", "any", "argmax", "argmin", "argsort", "clip", "copy", "cumprod", "cumsum", "diagonal",
+    "dot", "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "searchsorted",
+    "squeeze", "std", "sum", "swapaxes", "take", "trace", "var",
+)  # fmt: skip
+
+
+def _like_function(name: str) -> Function:
+    def method(self: Array, *args: Any, **kwargs: Any) -> Any:
+        is_plain = len(args) <= 1 and kwargs.keys() <= {"axis", "keepdims"}
+        if is_plain and name in ("sum", "mean", "min", "max", "argmin", "argmax"):
+            return FUNCTIONS[name](self, *args, **kwargs)
+        return _dispatch.call(name, getattr(np, name), self.device, (self, *args), kwargs)
+
+    method.__name__ = name
+    return method
+
+
+def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
+    if api_version is not None and api_version not in API_VERSIONS:
+        raise ValueError(f"api_version is {api_version!r}, but must be one of {API_VERSIONS}")
+    return sys.modules["kiln"]
+
+
+def _elements_text(x: Array, **style: Any) -> str:
+    """Of a large array, only the corners that NumPy would show leave the device."""
+    options = np.get_printoptions()
+    if x.size <= options["threshold"]:
+        return np.array2string(_core.to_numpy(x), **style)
+    edge = options["edgeitems"]
+    for axis, extent in enumerate(x.shape):
+        if extent > 2 * edge:
+            # The one in the middle is only there to be left out.
+            x = x[*[slice(None)] * axis, [*range(edge + 1), *range(-edge, 0)]]
+    return np.array2string(_core.to_numpy(x), threshold=0, **style)
+
+
+def _repr(self: Array) -> str:
+    prefix = "kiln.Array("
+    details = [_elements_text(self, separator=", ", prefix=prefix)]
+    if self.size == 0 or self.size > np.get_printoptions()["threshold"]:
+        details.append(f"shape={self.shape}")
+    details.append(f"dtype={self.dtype}")
+    if self.device.backend != "cpu":
+        details.append(f"device='{self.device}'")
+    return f"{prefix}{', '.join(details)})"
+
+
+def _str(self: Array) -> str:
+    return str(_core.to_numpy(self)) if self.ndim == 0 else _elements_text(self)
+
+
+def _format(self: Array, specification: str) -> str:
+    if not specification:
+        return str(self)
+    if self.ndim > 0:
+        raise TypeError(f"an array of shape {self.shape} has no format {specification!r}")
+    return format(self.item(), specification)
+
+
+def _iterate(self: Array) -> Iterator[Array]:
+    count = len(self)
+    self.eval()
+    return (self[position] for position in range(count))
+
+
+def _size_in_memory(self: Array) -> int:
+    """Dask asks as each task ends. A lazy result would keep its inputs alive, uncounted."""
+    return object.__sizeof__(self) + self.eval().nbytes
+
+
+def _astype(self: Array, dtype: Any, *, casting: Any = "unsafe", copy: bool = True) -> Array:
+    if not np.can_cast(self.dtype, dtype, casting):
+        raise TypeError(f"{self.dtype} cannot become {np.dtype(dtype)} with casting {casting!r}")
+    return _types.astype(self, dtype, copy=copy)
+
+
+def _fill(self: Array, value: Any) -> None:
+    self[...] = value
+
+
+def _one_list(numbers: tuple[Any, ...]) -> Any:
+    return numbers[0] if len(numbers) == 1 else numbers
+
+
+def _copy(self: Array, memo: object = None) -> Array:
+    return _exchange.asarray(self, copy=True)
+
+
+def install() -> None:
+    members: dict[str, Any] = {
+        **{name: _like_function(name) for name in _LIKE_FUNCTIONS},
+        "T": property(FUNCTIONS["transpose"]),
+        "mT": property(_manipulation.matrix_transpose),
+        "real": property(FUNCTIONS["real"]),
+        "imag": property(FUNCTIONS["imag"]),
+        "itemsize": property(lambda self: self.dtype.itemsize),
+        "nbytes": property(lambda self: self.size * self.dtype.itemsize),
+        "astype": _astype,
+        "conj": lambda self: _core.conj(self),
+        "conjugate": lambda self: _core.conj(self),
+        "fill": _fill,
+        "flatten": lambda self, order="C": _copy(FUNCTIONS["ravel"](self, order)),
+        "reshape": lambda self, *shape, **how: FUNCTIONS["reshape"](self, _one_list(shape), **how),
+        "transpose": lambda self, *axes: FUNCTIONS["transpose"](
+            self, _one_list(axes) if axes else None
+        ),
+        "tolist": lambda self: _core.to_numpy(self).tolist(),
+        "to_device": _exchange.to_device,
+        "__array__": _exchange.to_numpy,
+        "__array_function__": _dispatch.array_function,
+        "__array_namespace__": _namespace,
+        "__array_priority__": 100,
+        "__array_ufunc__": _dispatch.array_ufunc,
+        "__contains__": lambda self, value: bool(_core.any(self == value)),
+        "__copy__": _copy,
+        "__deepcopy__": _copy,
+        "__divmod__": lambda self, other: (self // other, self % other),
+        "__rdivmod__": lambda self, other: (other // self, other % self),
+        "__dlpack__": _exchange.to_dlpack,
+        "__dlpack_device__": _exchange.dlpack_device,
+        "__format__": _format,
+        "__hash__": None,
+        "__iter__": _iterate,
+        "__module__": "kiln",
+        "__reduce__": _exchange.reduce_for_pickle,
+        "__repr__": _repr,
+        "__sizeof__": _size_in_memory,
+        "__str__": _str,
+    }
+    for name, member in members.items():
+        setattr(Array, name, member)
+    _core.Device.__module__ = "kiln"
+    # So that a cluster can be sent kiln.sin. A name is looked up in the function's module.
+    copyreg.pickle(type(_core.sin), lambda function: function.__name__)

@@ -1,0 +1,116 @@
+"""Sorting, searching and sets. NaN comes last, and complex numbers go by real part first."""
+
+from typing import NamedTuple
+
+from kiln import _core
+from kiln._core import Array, reshape, where
+from kiln._exchange import asarray
+from kiln._indexing import take
+from kiln._types import Number, int64, result_type
+
+
+def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
+    if x.dtype.kind != "c":
+        return _core.sorted(x, axis, descending, True)
+    minor = _core.sorted(_core.imag(x), axis, descending, True)
+    major = _core.sorted(_core.gather(_core.real(x), minor, axis), axis, descending, True)
+    return _core.gather(minor, major, axis)
+
+
+def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
+    if x.dtype.kind != "c":
+        return _core.sorted(x, axis, descending, False)
+    return _core.gather(x, argsort(x, axis=axis, descending=descending), axis)
+
+
+def _in_common_type(x1: Array | Number, x2: Array | Number) -> tuple[Array, Array]:
+    device = next((x.device for x in (x1, x2) if isinstance(x, Array)), None)
+    given = [x if isinstance(x, Array | Number) else asarray(x, device=device) for x in (x1, x2)]
+    dtype = result_type(*given)
+    try:
+        first, second = (asarray(x, dtype=dtype, device=device) for x in given)
+    except OverflowError:
+        return _in_common_type(asarray(x1, device=device), asarray(x2, device=device))
+    return first, second
+
+
+def searchsorted(
+    x1: Array, x2: Array | float, /, *, side: str = "left", sorter: Array | None = None
+) -> Array:
+    if side not in ("left", "right"):
+        raise ValueError(f"side is {side!r}, but must be 'left' or 'right'")
+    line, wanted = _in_common_type(x1, x2)
+    if line.ndim != 1:
+        raise ValueError(f"x1 has shape {line.shape}, but must have one axis")
+    if sorter is not None and sorter.shape != line.shape:
+        raise ValueError(f"sorter has shape {sorter.shape}, but x1 has {line.shape}")
+    line = line if sorter is None else take(line, sorter)
+    return _core.count_before(line, wanted, side == "right")
+
+
+def isin(x1: Array | Number, x2: Array | Number, /, *, invert: bool = False) -> Array:
+    wanted, members = _in_common_type(x1, x2)
+    members = reshape(members, -1)
+    if wanted.dtype.kind == "c":
+        ranks = unique_inverse(_core.join([members, reshape(wanted, -1)], 0)).inverse_indices
+        members, wanted = ranks[: members.size], reshape(ranks[members.size :], wanted.shape)
+    if members.size == 0:
+        return _core.constant(wanted.shape, invert, "bool", wanted.device)
+    members = sort(members)
+    places = reshape(_core.count_before(members, wanted, False), -1)
+    nearest = reshape(_core.gather(members, places, 0), wanted.shape)
+    return nearest != wanted if invert else nearest == wanted
+
+
+class UniqueAll(NamedTuple):
+    values: Array
+    indices: Array
+    inverse_indices: Array
+    counts: Array
+
+
+class UniqueCounts(NamedTuple):
+    values: Array
+    counts: Array
+
+
+class UniqueInverse(NamedTuple):
+    values: Array
+    inverse_indices: Array
+
+
+def _run_starts(line: Array) -> Array:
+    return (line != _core.shift(line, 1)) | (_core.iota(line.size, int64, line.device) == 0)
+
+
+def _run_lengths(firsts: Array, total: int) -> Array:
+    following = _core.shift(firsts, -1)
+    return where(following == 0, total, following) - firsts
+
+
+def unique_counts(x: Array, /) -> UniqueCounts:
+    line = sort(reshape(x, -1)).eval()
+    firsts = _core.flat_nonzero(_run_starts(line))
+    return UniqueCounts(_core.gather(line, firsts, 0).eval(), _run_lengths(firsts, x.size))
+
+
+def unique_values(x: Array, /) -> Array:
+    return unique_counts(x).values
+
+
+def unique_all(x: Array, /) -> UniqueAll:
+    flat = reshape(x, -1)
+    order = argsort(flat).eval()
+    line = _core.gather(flat, order, 0).eval()
+    starts = _run_starts(line)
+    firsts = _core.flat_nonzero(starts)
+    inverse = _core.constant(x.size, 0, int64, x.device)
+    _core.scatter(inverse, order, _core.running_totals(starts, 0, int64, False) - 1)
+    values, indices = (_core.gather(each, firsts, 0) for each in (line, order))
+    _core.eval(values, indices)
+    return UniqueAll(values, indices, reshape(inverse, x.shape), _run_lengths(firsts, x.size))
+
+
+def unique_inverse(x: Array, /) -> UniqueInverse:
+    found = unique_all(x)
+    return UniqueInverse(found.values, found.inverse_indices)

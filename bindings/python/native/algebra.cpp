@@ -1,0 +1,183 @@
+// Products, factorisations, transforms and filters.
+#include <nanobind/stl/array.h>
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+
+#include "arguments.h"
+#include "ops/data/arrange.h"
+#include "ops/linear/matmul.h"
+#include "ops/linear/solve.h"
+#include "ops/maths/maths.h"
+#include "ops/network/layer.h"
+#include "ops/reduce/reduce.h"
+#include "ops/signal/convolve.h"
+#include "ops/signal/fft.h"
+#include "ops/signal/median_filter.h"
+#include "ops/sparse/arithmetic.h"
+
+namespace kiln::python {
+namespace {
+
+using namespace ops;
+
+Shape batches_of(const Array& x) {
+  return {x.shape().begin() + std::min(x.rank(), 2), x.shape().end()};
+}
+
+Shape followed_by(std::vector<Index> extents, const Shape& batches) {
+  extents.insert(extents.end(), batches.begin(), batches.end());
+  return {extents.data(), extents.data() + extents.size()};
+}
+
+// With the four axes that the engine's product takes. A lazy transpose stays one.
+Array as_factor(const Array& x, const Shape& batches) {
+  if (const auto source = x.rank() >= 2 ? transposed_source(x) : std::nullopt)
+    return transpose(as_factor(*source, batches));
+  if (batches.size() <= 2) return reshape(x, {x.size(0), x.size(1), x.size(2), x.size(3)});
+  if (element_count(batches_of(x)) == 1) return reshape(x, {x.size(0), x.size(1), 1, 1});
+  return reshape(broadcast(x, followed_by({x.size(0), x.size(1)}, batches)),
+                 {x.size(0), x.size(1), element_count(batches), 1});
+}
+
+// The engine sees each matrix as its transpose, so the factors change places.
+Array product_of(const Array& a, const Array& b, const Shape& batches) {
+  constexpr MatrixForm plain = MatrixForm::plain;
+  if (a.rank() == 1 && b.rank() == 1) {
+    const Array wide = cast(a, widened(a.type()));
+    return reshape(cast(sum(wide * cast(b, wide.type()), every_axis), a.type()), {});
+  }
+  const Array right = b.rank() == 1 ? reshape(b, {1, b.size(0)}) : b;
+  std::vector<Index> extents;
+  if (b.rank() > 1) extents.push_back(b.size(0));
+  if (a.rank() > 1) extents.push_back(a.size(1));
+  const Shape shape = followed_by(std::move(extents), batches);
+  if (element_count(shape) == 0 || a.size(0) == 0) return constant(a.device(), {a.type()}, shape);
+  // One matrix takes a whole stack as more rows.
+  const bool folds = a.rank() > 2 && right.rank() == 2 && !transposed_source(a);
+  const Shape shared = folds ? Shape{} : batches;
+  const Array first =
+      as_factor(folds ? reshape(a, {a.size(0), a.elements() / a.size(0)}) : a, shared);
+  const Array second = as_factor(right, shared);
+  if (second.size(0) > 1) return reshape(matmul(second, plain, first, plain), shape);
+  return reshape(matmul(first, MatrixForm::transposed, transpose(second), plain), shape);
+}
+
+Array product(nb::handle x1, nb::handle x2) {
+  const Variable* known = variable_of(x1) != nullptr ? variable_of(x1) : variable_of(x2);
+  Device* device = known != nullptr ? &known->device() : nullptr;
+  const Array a = to_array(x1, device);
+  const Array b = to_array(x2, device);
+  check_same_device(a.device(), b.device());
+  const auto batches = broadcast_shape(batches_of(a), batches_of(b));
+  if (a.rank() == 0 || b.rank() == 0 || a.size(0) != b.size(b.rank() == 1 ? 0 : 1) || !batches) {
+    fail(Error::size, "shapes {} and {} cannot be multiplied as matrices", shape_text(a.shape()),
+         shape_text(b.shape()));
+  }
+  const DType type = fitted(promoted(a.type(), b.type()), a.device());
+  const Unlocked guard;
+  return product_of(cast(a, type), cast(b, type), *batches);
+}
+
+void bind_products(nb::module_& module, nb::class_<Variable>& array) {
+  module.def("matmul", product);
+  const auto define = [&](const char* name, nb::object (*work)(nb::handle, nb::handle)) {
+    array.def(
+        name,
+        [work](nb::handle self, nb::handle other) {
+          return is_operand(other) ? work(self, other) : nb::borrow(Py_NotImplemented);
+        },
+        nb::is_operator());
+  };
+  define("__matmul__", [](nb::handle a, nb::handle b) { return to_python(product(a, b)); });
+  define("__rmatmul__", [](nb::handle b, nb::handle a) { return to_python(product(a, b)); });
+  define("__imatmul__", [](nb::handle a, nb::handle b) {
+    assign_result(nb::cast<Variable&>(a), product(a, b));
+    return nb::borrow(a);
+  });
+
+  nb::class_<Sparse>(module, "Sparse")
+      .def("__init__",
+           [](Sparse* self, Index rows, Index columns, const Array& values, const Array& offsets,
+              const Array& places) {
+             const Unlocked guard;
+             new (self)
+                 Sparse(checked_sparse({Format::csr, rows, columns, values, offsets, places}));
+           })
+      .def("multiply", [](const Sparse& self, const Array& dense) {
+        check_same_device(self.device(), dense.device());
+        return unlocked([&] { return multiply(self, MatrixForm::plain, dense); });
+      });
+}
+
+// Binds a function that waits, and needs nothing of Python's.
+template <class Result, class... Arguments>
+void define_slow(nb::module_& module, const char* name, Result (*function)(Arguments...)) {
+  module.def(name, [function](Arguments... arguments) {
+    return unlocked([&] { return function(arguments...); });
+  });
+}
+
+// These take and give the engine's own layout of matrices, which kiln/linalg.py arranges.
+void bind_factorisations(nb::module_& module) {
+  define_slow(module, "solve", solve);
+  define_slow(
+      module, "lu", +[](const Array& a) {
+        const Lu factors = lu(a);
+        return std::pair(factors.packed, factors.pivots);
+      });
+  define_slow(
+      module, "cholesky", +[](const Array& a, bool is_upper) {
+        const Cholesky factor = cholesky(a, is_upper);
+        return std::pair(factor.packed, factor.failed_minor);
+      });
+  define_slow(
+      module, "qr", +[](const Array& a, Index columns) {
+        const Qr factors = qr(a);
+        return std::pair(q_of(factors, columns), factors.packed);
+      });
+  define_slow(
+      module, "svd", +[](const Array& a, bool wants_vectors, bool is_full) {
+        const Svd parts = svd(a, !wants_vectors ? Vectors::none
+                                 : is_full      ? Vectors::full
+                                                : Vectors::thin);
+        return std::tuple(parts.left, parts.values, parts.right_adjoint);
+      });
+  define_slow(
+      module, "eigenpairs", +[](const Array& a, bool is_symmetric, bool wants_vectors) {
+        const Eigenpairs pairs =
+            (is_symmetric ? symmetric_eigenpairs : eigenpairs)(a, wants_vectors);
+        return std::pair(pairs.values, pairs.vectors);
+      });
+}
+
+void bind_signals(nb::module_& module) {
+  define_slow(
+      module, "fft", +[](const Array& x, int rank, bool is_inverse) {
+        return fft(x, rank, is_inverse ? Direction::inverse : Direction::forward);
+      });
+  define_slow(module, "fft_of_real", fft_of_real);
+  define_slow(module, "real_inverse_fft", real_inverse_fft);
+  define_slow(
+      module, "convolve", +[](const Array& x, const Array& taps, int rank, bool expands) {
+        const bool uses_fft = rank <= 3 && prefers_fft(x, taps, rank);
+        return (uses_fft ? convolve_by_fft : convolve)(x, taps, rank, expands);
+      });
+  define_slow(module, "median_filter", median_filter);
+  using Pair = std::array<Index, 2>;
+  define_slow(
+      module, "convolve_layer",
+      +[](const Array& x, const Array& weights, Pair strides, Pair paddings, Pair dilations) {
+        for (Pair* pair : {&strides, &paddings, &dilations}) std::ranges::reverse(*pair);
+        return convolve_layer(x, weights, {strides, paddings, dilations});
+      });
+}
+
+}  // namespace
+
+void bind_algebra(nb::module_& module, nb::class_<Variable>& array) {
+  bind_products(module, array);
+  bind_factorisations(module);
+  bind_signals(module);
+}
+
+}  // namespace kiln::python

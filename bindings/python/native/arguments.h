@@ -1,0 +1,85 @@
+// Python's values as the engine's, and back. NumPy's last axis is the engine's axis 0, so shapes
+// and the numbers of axes are reversed here, and nowhere else.
+#pragma once
+
+#include "base/error.h"
+#include "gil.h"
+#include "types.h"
+#include "variable.h"
+
+namespace kiln::python {
+
+using namespace nb::literals;
+
+// Each file of functions has one of these.
+void bind_devices(nb::module_& module);
+void bind_array(nb::class_<Variable>& array);
+void bind_elementwise(nb::module_& module, nb::class_<Variable>& array);
+void bind_indexing(nb::module_& module, nb::class_<Variable>& array);
+void bind_arrangement(nb::module_& module);
+void bind_reductions(nb::module_& module);
+void bind_algebra(nb::module_& module, nb::class_<Variable>& array);
+void bind_exchange(nb::module_& module);
+
+// As the exception that Python would raise for such a mistake.
+void set_error(const Failure& failure);
+
+struct DeviceName {
+  Device* device;
+};
+// From None, a kiln.Device or its name.
+Device& to_device(nb::handle device);
+std::string name_of(const Device& device);
+
+// From an int or a sequence of them.
+Indices to_reversed(nb::handle numbers, const char* name);
+Shape to_shape(nb::handle shape);
+nb::tuple to_python(const Indices& reversed);
+std::string shape_text(const Shape& shape);
+
+int to_axis(nb::handle axis, int rank);
+// From None, an int or a sequence of them.
+AxisSet to_axes(nb::handle axes, int rank);
+
+// Null unless it is a kiln.Array.
+Variable* variable_of(nb::handle object);
+// Whether it is a kiln.Array, or else one of Python's or NumPy's numbers, lists or arrays.
+bool is_operand(nb::handle object);
+// A copy of whatever numpy.asarray takes.
+Array from_host(nb::handle object, std::optional<DType> type, Device& device);
+// What is not yet an array goes to this device, or else to the default one.
+Array to_array(nb::handle operand, Device* device = nullptr);
+nb::object to_python(const Array& array);
+
+// Fails unless the arrays are on one device, and stretch to each other.
+void check_together(const Array& a, const Array& b);
+void check_same_device(const Device& a, const Device& b);
+// In the target's type and on its device, without surplus axes of extent 1.
+Array to_assigned(nb::handle values, const Variable& target, const Shape& shape);
+// The work of `target op= …`, whose result must have the target's shape and kind of type.
+void assign_result(Variable& target, const Array& result);
+
+}  // namespace kiln::python
+
+// Functions take and give the engine's arrays. One that takes them also takes host values.
+template <>
+struct nanobind::detail::type_caster<kiln::Array> {
+  using Value = kiln::Array;
+  static constexpr auto Name = const_name("kiln.Array");
+  template <class>
+  using Cast = const Value&;
+  template <class>
+  static constexpr bool can_cast() {
+    return true;
+  }
+
+  bool from_python(handle source, uint32_t flags, cleanup_list* cleanup) noexcept;
+  static handle from_cpp(const Value& array, rv_policy policy, cleanup_list* cleanup) noexcept;
+  explicit operator const Value&() {
+    if (failure) std::rethrow_exception(failure);
+    return *value;
+  }
+
+  std::optional<Value> value;
+  std::exception_ptr failure;  // It is thrown with the call, which gives a clearer message.
+};

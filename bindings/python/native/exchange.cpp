@@ -1,0 +1,155 @@
+// Elements that come from other libraries or go to them: by copies, or shared through DLPack.
+#include <nanobind/ndarray.h>
+
+#include <numeric>
+
+#include "arguments.h"
+#include "device/cuda/streams.h"
+#include "graph/exposure.h"
+
+namespace kiln::python {
+namespace {
+
+// DLPack's number for CUDA's legacy default stream, with which Kiln's own is always in order.
+constexpr intptr_t legacy_stream = 1;
+constexpr intptr_t no_stream = -1;
+
+bool is_cuda(const Device& device) { return device.info().backend == Backend::cuda; }
+
+nb::dlpack::dtype dlpack_type(DType type) {
+  using Code = nb::dlpack::dtype_code;
+  const Code code = is_complex(type)          ? Code::Complex
+                    : is_floating(type)       ? Code::Float
+                    : type == DType::b8       ? Code::Bool
+                    : is_signed_integer(type) ? Code::Int
+                                              : Code::UInt;
+  return {static_cast<uint8_t>(code), static_cast<uint8_t>(8 * size_of(type)), 1};
+}
+
+DType type_of(nb::dlpack::dtype given) {
+  for (int type = 0; type < dtype_count; ++type) {
+    if (dlpack_type(static_cast<DType>(type)) == given) return static_cast<DType>(type);
+  }
+  throw nb::buffer_error(
+      text("Kiln has no type for DLPack's code {} of {} bits", given.code, given.bits).c_str());
+}
+
+nb::object to_numpy(const Array& x) {
+  nb::object host = numpy().attr("empty")(to_python(x.shape()), to_python(x.type()));
+  const auto buffer = nb::cast<nb::ndarray<>>(host);
+  unlocked([&] { download(x, buffer.data()); });
+  return host;
+}
+
+// The result has __dlpack__. `stream` is the consumer's.
+nb::object lent(Variable& x, intptr_t stream) {
+  Device& device = x.device();
+  const bool is_empty = element_count(x.shape()) == 0;
+  Variable::Loan loan =
+      is_empty ? Variable::Loan{{nullptr, 0, dense_strides(x.shape())}} : x.lend();
+  void* memory = is_empty ? nullptr : loan.layout.address(x.type()).pointer();
+  const bool has_own_stream = is_cuda(device) && stream != legacy_stream;
+  if (has_own_stream && stream != no_stream)
+    unlocked([&] { cuda::make_stream_follow(device, std::bit_cast<void*>(stream)); });
+
+  // The consumer's kernels may still be queued when it lets go, and its stream may be gone.
+  using Ending = std::function<void()>;
+  auto* ending = new Ending([keeper = std::move(loan.keeper), &device, has_own_stream] {
+    if (has_own_stream) unlocked([&] { cuda::wait_for_all_streams(device); });
+  });
+  const nb::capsule owner(ending, [](void* pointer) noexcept {
+    const std::unique_ptr<Ending> work(static_cast<Ending*>(pointer));
+    defer(std::move(*work));
+  });
+  const std::vector<size_t> shape(std::reverse_iterator(x.shape().end()),
+                                  std::reverse_iterator(x.shape().begin()));
+  std::ranges::reverse(loan.layout.strides);
+  const auto tensor = [&]<class... Access>() -> nb::object {
+    return nb::ndarray<nb::array_api, Access...>(
+               memory, shape.size(), shape.data(), owner, loan.layout.strides.begin(),
+               dlpack_type(x.type()),
+               is_cuda(device) ? nb::device::cuda::value : nb::device::cpu::value,
+               device.info().ordinal)
+        .cast(nb::rv_policy::reference);
+  };
+  return x.is_read_only() ? tensor.operator()<nb::ro>() : tensor.operator()<>();
+}
+
+// The engine's arrays have ascending axes, the first of which has no gaps. So the memory becomes
+// such an array, and a window puts its axes right.
+Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Device& device) {
+  const DType type = type_of(tensor.dtype());
+  Shape shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
+  Strides strides(tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim());
+  std::ranges::reverse(shape);
+  std::ranges::reverse(strides);
+  check_shape(shape);
+  if (element_count(shape) == 0) return Variable(allocate(device, type, shape));
+
+  std::vector<int> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  std::erase_if(order, [&](int axis) { return shape[axis] == 1; });
+  std::ranges::stable_sort(order, {}, [&](int axis) { return std::abs(strides[axis]); });
+  const int padding = !order.empty() && std::abs(strides[order.front()]) != 1 ? 1 : 0;
+  Shape frame = Shape::filled(static_cast<int>(order.size()) + padding, 1);
+  Strides steps = frame;
+  Window window = {.sources = Indices::filled(shape.size(), Window::new_axis), .shape = shape};
+  window.region.resize(frame.size(), {0, 1});
+  Index lowest = 0;
+  Index span = 1;
+  for (int place = padding; const int axis : order) {
+    const bool descends = strides[axis] < 0;
+    frame[place] = shape[axis];
+    steps[place] = std::abs(strides[axis]);
+    window.region[place] = {descends ? shape[axis] - 1 : 0, shape[axis], descends ? -1 : 1};
+    span += (shape[axis] - 1) * steps[place];
+    if (descends) lowest += (shape[axis] - 1) * strides[axis];
+    window.sources[axis] = place++;
+  }
+  window.frame = frame;
+
+  const auto give_back = [&device](nb::ndarray<nb::ro>* kept) {
+    defer([&device, owner = std::shared_ptr<nb::ndarray<nb::ro>>(kept)] {
+      unlocked([&] { device.wait(); });
+    });
+  };
+  auto* first = static_cast<std::byte*>(const_cast<void*>(tensor.data())) + lowest * size_of(type);
+  auto storage = borrow(device, type, span, first,
+                        std::shared_ptr<void>(new nb::ndarray<nb::ro>(tensor), give_back));
+  return Variable::over(array_over(device, type, frame, {std::move(storage), 0, steps}), window,
+                        is_read_only);
+}
+
+Variable from_capsule(nb::handle capsule, nb::handle device) {
+  nb::ndarray<> writable;
+  if (nb::try_cast(capsule, writable, false))
+    return shared_with(nb::ndarray<nb::ro>(writable), false, to_device(device));
+  nb::ndarray<nb::ro> readable;
+  if (nb::try_cast(capsule, readable, false)) return shared_with(readable, true, to_device(device));
+  throw nb::buffer_error("__dlpack__ did not give an unused DLPack capsule");
+}
+
+}  // namespace
+
+void bind_exchange(nb::module_& module) {
+  module.def(
+      "from_host",
+      [](nb::handle object, nb::handle dtype, nb::handle device) {
+        const auto type = dtype.is_none() ? std::nullopt : std::optional(to_dtype(dtype));
+        return from_host(object, type, to_device(device));
+      },
+      nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def("to_numpy", to_numpy);
+  module.def("moved", [](const Array& x, nb::handle device) {
+    Device& wanted = to_device(device);
+    return unlocked([&] { return moved_to(wanted, x); });
+  });
+  module.def("lent", lent);
+  module.def("from_capsule", from_capsule);
+  module.def("stream_of", [](nb::handle device) {
+    Device& owner = to_device(device);
+    return std::bit_cast<uintptr_t>(unlocked([&] { return owner.native_handles().queue; }));
+  });
+}
+
+}  // namespace kiln::python

@@ -1,0 +1,37 @@
+// Letting other Python threads run, and doing later what cannot be done just anywhere.
+#pragma once
+
+#include <functional>
+
+#include "graph/array.h"
+
+namespace kiln::python {
+
+// Releases the GIL for its lifetime, if the thread has it.
+class Unlocked {
+ public:
+  explicit Unlocked(bool is_wanted = true);
+  Unlocked(const Unlocked&) = delete;
+  Unlocked& operator=(const Unlocked&) = delete;
+  ~Unlocked();
+
+ private:
+  void* state_ = nullptr;
+};
+
+template <class Work>
+auto unlocked(const Work& work) {
+  const Unlocked guard;
+  return work();
+}
+
+// Whether one more lazy step on these arrays may start a kernel, to bound their expression.
+bool may_launch(const Array& a, const Array* b = nullptr, const Array* c = nullptr);
+
+// Another library's memory is let go under the graph's lock, and Kiln's on that library's threads.
+// The work that follows is left here, by any thread.
+void defer(std::function<void()> work);
+// The thread has the GIL, and no other lock.
+void run_deferred() noexcept;
+
+}  // namespace kiln::python

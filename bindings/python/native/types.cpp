@@ -1,0 +1,132 @@
+#include "types.h"
+
+#include "base/error.h"
+
+namespace kiln::python {
+namespace {
+
+struct Tables {
+  Tables() {
+    constexpr std::array names = {"float32", "complex64", "float64", "complex128", "bool",
+                                  "int32",   "uint32",    "uint8",   "int64",      "uint64",
+                                  "int16",   "uint16",    "float16", "int8"};
+    for (int type = 0; type < dtype_count; ++type)
+      dtypes[type] = numpy().attr("dtype")(names[type]).release();
+    for (int a = 0; a < dtype_count; ++a) {
+      for (int b = 0; b < dtype_count; ++b)
+        promotions[a][b] = *find(numpy().attr("promote_types")(dtypes[a], dtypes[b]));
+    }
+  }
+
+  std::optional<DType> find(nb::handle dtype) const {
+    const auto* found =
+        std::ranges::find_if(dtypes, [&](auto known) { return known.equal(dtype); });
+    if (found == dtypes.end()) return std::nullopt;
+    return static_cast<DType>(found - dtypes.begin());
+  }
+
+  std::array<nb::handle, dtype_count> dtypes;
+  std::array<std::array<DType, dtype_count>, dtype_count> promotions{};
+};
+
+// The module makes them as it is imported.
+const Tables& tables() {
+  static const Tables instance;
+  return instance;
+}
+
+int kind_of(DType type) {
+  return is_complex(type) ? 3 : is_floating(type) ? 2 : is_integer(type) ? 1 : 0;
+}
+
+std::optional<uint64_t> bits_of(nb::handle number, DType type) {
+  int overflow = 0;
+  const int64_t value = PyLong_AsLongLongAndOverflow(number.ptr(), &overflow);
+  if (overflow == 0) {
+    const int width = 8 * size_of(type);
+    const bool is_inside = is_signed_integer(type) ? value >> (width - 1) == value >> 63
+                                                   : value >= 0 && (value >> (width - 1)) >> 1 == 0;
+    return is_inside ? std::optional(encode_integer(value, type)) : std::nullopt;
+  }
+  uint64_t large = 0;
+  return type == DType::u64 && nb::try_cast(number, large) ? std::optional(large) : std::nullopt;
+}
+
+}  // namespace
+
+nb::handle numpy() {
+  static const nb::handle module = nb::module_::import_("numpy").release();
+  return module;
+}
+
+nb::handle to_python(DType type) { return tables().dtypes[static_cast<int>(type)]; }
+
+DType to_dtype(nb::handle dtype) {
+  for (int type = 0; type < dtype_count; ++type) {
+    if (dtype.is(tables().dtypes[type])) return static_cast<DType>(type);
+  }
+  const nb::object given = numpy().attr("dtype")(dtype);
+  const bool is_swapped = !nb::cast<bool>(given.attr("isnative"));
+  if (const auto type = tables().find(is_swapped ? given.attr("newbyteorder")() : given))
+    return *type;
+  fail(Error::type, "dtype is {}, but Kiln has only bool, and NumPy's numbers of up to 64 bits",
+       nb::str(given).c_str());
+}
+
+std::string name_of(DType type) { return nb::str(to_python(type)).c_str(); }
+
+DType promoted(DType a, DType b) {
+  return tables().promotions[static_cast<int>(a)][static_cast<int>(b)];
+}
+
+DType floating(DType type) { return promoted(type, DType::f16); }
+
+DType fitted(DType type, const Device& device) {
+  if (!is_double(type) || device.info().has_doubles) return type;
+  return is_complex(type) ? DType::c32 : DType::f32;
+}
+
+std::optional<DType> type_of_number(nb::handle number) {
+  if (PyFloat_CheckExact(number.ptr())) return DType::f64;
+  if (PyBool_Check(number.ptr())) return DType::b8;
+  if (PyLong_Check(number.ptr())) return DType::s64;
+  if (PyComplex_CheckExact(number.ptr())) return DType::c64;
+  return std::nullopt;
+}
+
+DType promoted_by_number(DType array, DType number) {
+  if (kind_of(number) <= kind_of(array)) return array;
+  return is_floating(array) ? complex_type(array) : number;
+}
+
+bool fits(nb::handle number, DType type) {
+  return !is_integer(type) || bits_of(number, type).has_value();
+}
+
+Scalar to_scalar(nb::handle number, DType type) {
+  if (PyFloat_CheckExact(number.ptr()) && is_floating(type))
+    return Scalar::of(PyFloat_AS_DOUBLE(number.ptr()), type);
+  if (type == DType::b8) return {type, nb::bool_(number) ? 1U : 0U};
+  if (is_integer(type)) {
+    const nb::int_ whole(number);
+    if (const auto bits = bits_of(whole, type)) return {type, *bits};
+    throw std::overflow_error(text("{} does not fit {}", nb::repr(number).c_str(), name_of(type)));
+  }
+  if (PyComplex_Check(number.ptr()) && !is_complex(type))
+    fail(Error::type, "{} is complex, and {} is not", nb::repr(number).c_str(), name_of(type));
+  const Py_complex value = PyComplex_AsCComplex(number.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return Scalar::of({value.real, value.imag}, type);
+}
+
+nb::object to_python(const Scalar& scalar) {
+  const std::complex<double> value = scalar.value();
+  if (is_complex(scalar.type)) return nb::steal(PyComplex_FromDoubles(value.real(), value.imag()));
+  if (is_floating(scalar.type)) return nb::float_(value.real());
+  if (scalar.type == DType::b8) return nb::bool_(scalar.real != 0);
+  if (scalar.type == DType::u64) return nb::int_(scalar.real);
+  return nb::int_(static_cast<int64_t>(
+      scalar.type == DType::s64 ? scalar.real : static_cast<int64_t>(value.real())));
+}
+
+}  // namespace kiln::python

@@ -1,0 +1,40 @@
+// Element types as NumPy names and promotes them.
+#pragma once
+
+#include <nanobind/nanobind.h>
+
+#include <optional>
+
+#include "base/scalar.h"
+#include "device/device.h"
+
+namespace kiln::python {
+
+namespace nb = nanobind;
+
+// A module that stays imported.
+nb::handle numpy();
+
+// A numpy.dtype.
+nb::handle to_python(DType type);
+// From anything that numpy.dtype takes.
+DType to_dtype(nb::handle dtype);
+std::string name_of(DType type);
+
+DType promoted(DType a, DType b);
+// The type in which functions such as sin are given.
+DType floating(DType type);
+// Single precision stands in on a device that has no other.
+DType fitted(DType type, const Device& device);
+
+// The widest type of its kind, if this is one of Python's own numbers.
+std::optional<DType> type_of_number(nb::handle number);
+// Such a number takes an array's type, unless it is of a higher kind.
+DType promoted_by_number(DType array, DType number);
+// Whether an int lies in the range of an integer type.
+bool fits(nb::handle number, DType type);
+// It raises OverflowError unless that is so.
+Scalar to_scalar(nb::handle number, DType type);
+nb::object to_python(const Scalar& scalar);
+
+}  // namespace kiln::python

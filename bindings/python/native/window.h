@@ -1,0 +1,49 @@
+// Which of an array's elements a view shows, and in what order. Axes are the engine's.
+#pragma once
+
+#include <optional>
+#include <vector>
+
+#include "graph/update.h"
+
+namespace kiln::python {
+
+// A run of the base's elements is given the frame's shape, sliced, and has its axes rearranged.
+// Every chain of NumPy's views comes down to that.
+struct Window {
+  static constexpr Index new_axis = -1;
+
+  Index start = 0;
+  Shape frame;
+  std::vector<Slice> region;  // For each axis of the frame.
+  Indices sources;            // For each of its own axes, that of the frame.
+  Shape shape;
+
+  static Window whole(const Shape& shape);
+  // Axis n shows axis order[n].
+  static Window permuted(const Shape& shape, const Indices& order);
+
+  // `inner` has this window's shape as its frame.
+  Window then(const Window& inner) const;
+  // Nothing if no window shows the same elements in that shape. The base may not be flattened if it
+  // has gaps in memory.
+  std::optional<Window> reshaped(const Shape& wanted, bool may_flatten) const;
+
+  Array framed(const Array& base) const;
+  Array read(const Array& base) const;
+  // Values of this window's shape, or a single one, laid out as the region is.
+  Array in_frame_order(const Array& values) const;
+
+  struct Place {
+    Index offset = 0;
+    Strides strides;
+  };
+  // Within a frame that has these strides.
+  Place place(const Strides& frame_strides) const;
+  // Whether it shows all of these elements, in their own order.
+  bool covers(Index elements) const;
+
+  bool operator==(const Window& other) const;
+};
+
+}  // namespace kiln::python
