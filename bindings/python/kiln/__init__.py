@@ -13,13 +13,14 @@ from kiln._core import (
     logical_not, logical_or, logical_xor, matmul, max, maximum, mean, min, minimum, multiply,
     negative, nextafter, not_equal, permute_dims, positive, pow, prod, real, reciprocal, remainder,
     reshape, round, set_default_device, sign, signbit, sin, sinh, sqrt, square, statistics, std,
-    subtract, sum, synchronize, tan, tanh, trunc, var, where,
+    stop_gradient, subtract, sum, synchronize, tan, tanh, trunc, var, where,
 )  # fmt: skip
 from kiln._creation import (
     arange, empty, empty_like, eye, full, full_like, linspace, meshgrid, ones, ones_like, tril,
     triu, zeros, zeros_like,
 )  # fmt: skip
 from kiln._exchange import asarray, from_dlpack
+from kiln._gradients import grad, value_and_grad
 from kiln._indexing import nonzero, take, take_along_axis
 from kiln._manipulation import (
     broadcast_arrays, broadcast_shapes, concat, expand_dims, flip, matrix_transpose, moveaxis,
@@ -113,6 +114,7 @@ __all__ = [
     "from_dlpack",
     "full",
     "full_like",
+    "grad",
     "greater",
     "greater_equal",
     "hypot",
@@ -190,6 +192,7 @@ __all__ = [
     "stack",
     "statistics",
     "std",
+    "stop_gradient",
     "subtract",
     "sum",
     "synchronize",
@@ -211,6 +214,7 @@ __all__ = [
     "unique_inverse",
     "unique_values",
     "unstack",
+    "value_and_grad",
     "var",
     "vecdot",
     "where",

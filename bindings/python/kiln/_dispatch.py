@@ -3,7 +3,7 @@
 import functools
 import inspect
 import operator
-from collections.abc import Callable, Collection
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -11,6 +11,7 @@ import numpy as np
 from kiln import _core
 from kiln._core import Array, Device
 from kiln._numpy_functions import FUNCTIONS, UFUNC_METHODS, UFUNCS, Function
+from kiln._trees import mapped
 from kiln._types import is_supported
 
 _NAMES = {operator.attrgetter(name)(np): name for name in FUNCTIONS}
@@ -20,22 +21,12 @@ _CHANGERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, n
 _signature_of = functools.cache(inspect.signature)
 
 
-def _mapped(function: Callable[[Any], Any], value: Any) -> Any:
-    if isinstance(value, dict):
-        return {key: _mapped(function, item) for key, item in value.items()}
-    if type(value) in (list, tuple):
-        return type(value)(_mapped(function, item) for item in value)
-    if isinstance(value, tuple) and hasattr(value, "_fields"):
-        return type(value)(*(_mapped(function, item) for item in value))
-    return function(value)
-
-
 def _uploaded(value: Any, device: Device) -> Any:
     def upload(item: Any) -> Any:
         is_plain = type(item) is np.ndarray and is_supported(item.dtype)
         return _core.from_host(item, None, device) if is_plain else item
 
-    return _mapped(upload, value)
+    return mapped(upload, value)
 
 
 def _delivered(result: Any, out: Any) -> Any:
@@ -63,12 +54,12 @@ def _on_host(
             copies[id(item)].flags.writeable = any(item is each for each in changed)
         return copies[id(item)]
 
-    result = function(*_mapped(download, args), **_mapped(download, kwargs))
+    result = function(*mapped(download, args), **mapped(download, kwargs))
     for target in changed:
         if isinstance(target, Array):
             target[...] = copies[id(target)]
     targets = {id(download(target)): target for target in changed if target is not None}
-    return _mapped(lambda item: targets.get(id(item), _uploaded(item, device)), result)
+    return mapped(lambda item: targets.get(id(item), _uploaded(item, device)), result)
 
 
 def call(name: str, function: Function, device: Device, args: Any, kwargs: Any) -> Any:

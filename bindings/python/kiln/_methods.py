@@ -41,7 +41,7 @@ def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
 
 def _elements_text(x: Array, **style: Any) -> str:
     """Of a large array, only the corners that NumPy would show leave the device."""
-    options = np.get_printoptions()
+    x, options = _core.stop_gradient(x), np.get_printoptions()
     if x.size <= options["threshold"]:
         return np.array2string(_core.to_numpy(x), **style)
     edge = options["edgeitems"]
@@ -64,7 +64,9 @@ def _repr(self: Array) -> str:
 
 
 def _str(self: Array) -> str:
-    return str(_core.to_numpy(self)) if self.ndim == 0 else _elements_text(self)
+    return (
+        str(_core.to_numpy(_core.stop_gradient(self))) if self.ndim == 0 else _elements_text(self)
+    )
 
 
 def _format(self: Array, specification: str) -> str:
@@ -72,7 +74,7 @@ def _format(self: Array, specification: str) -> str:
         return str(self)
     if self.ndim > 0:
         raise TypeError(f"an array of shape {self.shape} has no format {specification!r}")
-    return format(self.item(), specification)
+    return format(_core.stop_gradient(self).item(), specification)
 
 
 def _iterate(self: Array) -> Iterator[Array]:

@@ -4,6 +4,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "arguments.h"
+#include "graph/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/matmul.h"
 #include "ops/linear/solve.h"
@@ -29,10 +30,15 @@ Shape followed_by(std::vector<Index> extents, const Shape& batches) {
   return {extents.data(), extents.data() + extents.size()};
 }
 
+// The array of which this is a lazy transpose, if a gradient would pass from one to the other.
+std::optional<Array> untransposed(const Array& x) {
+  const auto source = x.rank() >= 2 ? transposed_source(x) : std::nullopt;
+  return source && is_traced(*source) == is_traced(x) ? source : std::nullopt;
+}
+
 // With the four axes that the engine's product takes. A lazy transpose stays one.
 Array as_factor(const Array& x, const Shape& batches) {
-  if (const auto source = x.rank() >= 2 ? transposed_source(x) : std::nullopt)
-    return transpose(as_factor(*source, batches));
+  if (const auto source = untransposed(x)) return transpose(as_factor(*source, batches));
   if (batches.size() <= 2) return reshape(x, {x.size(0), x.size(1), x.size(2), x.size(3)});
   if (element_count(batches_of(x)) == 1) return reshape(x, {x.size(0), x.size(1), 1, 1});
   return reshape(broadcast(x, followed_by({x.size(0), x.size(1)}, batches)),
@@ -53,7 +59,7 @@ Array product_of(const Array& a, const Array& b, const Shape& batches) {
   const Shape shape = followed_by(std::move(extents), batches);
   if (element_count(shape) == 0 || a.size(0) == 0) return constant(a.device(), {a.type()}, shape);
   // One matrix takes a whole stack as more rows.
-  const bool folds = a.rank() > 2 && right.rank() == 2 && !transposed_source(a);
+  const bool folds = a.rank() > 2 && right.rank() == 2 && !untransposed(a);
   const Shape shared = folds ? Shape{} : batches;
   const Array first =
       as_factor(folds ? reshape(a, {a.size(0), a.elements() / a.size(0)}) : a, shared);

@@ -20,6 +20,7 @@ void bind_arrangement(nb::module_& module);
 void bind_reductions(nb::module_& module);
 void bind_algebra(nb::module_& module, nb::class_<Variable>& array);
 void bind_exchange(nb::module_& module);
+void bind_gradients(nb::module_& module);
 
 // As the exception that Python would raise for such a mistake.
 void set_error(const Failure& failure);

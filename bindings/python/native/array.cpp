@@ -1,5 +1,6 @@
 // An array's attributes, and reading its one element.
 #include "arguments.h"
+#include "graph/tracing.h"
 
 namespace kiln::python {
 namespace {
@@ -10,6 +11,7 @@ nb::object item(Variable& self) {
          shape_text(self.shape()));
   }
   const Array value = self.value();
+  require_untraced(value, reading_to_host);
   if (const auto known = known_value(value)) return to_python(*known);
   return to_python(unlocked([&] { return first_element(value); }));
 }

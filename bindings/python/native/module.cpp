@@ -27,4 +27,5 @@ NB_MODULE(_core, module) {
   bind_reductions(module);
   bind_algebra(module, array);
   bind_exchange(module);
+  bind_gradients(module);
 }

@@ -3,6 +3,7 @@
 #include "base/error.h"
 #include "gil.h"
 #include "graph/exposure.h"
+#include "graph/tracing.h"
 #include "ops/data/create.h"
 
 namespace kiln::python {
@@ -181,7 +182,7 @@ void Variable::scatter(const Array& positions, const Array& values) {
 }
 
 Variable::Loan Variable::lend() {
-  value();
+  require_untraced(value(), "taking an address");
   const std::shared_ptr<Cell> cell = cell_;
   const Window target = window();
   Layout layout;

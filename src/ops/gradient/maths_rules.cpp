@@ -1,3 +1,5 @@
+#include <numbers>
+
 #include "ops/maths/maths.h"
 
 #include "base/error.h"
@@ -15,7 +17,11 @@ Array slope_of(Op function, const Array& z, const Array& w) {
   switch (function) {
     case Op::sqrt: return one / (w + w);
     case Op::exp: return w;
+    case Op::expm1: return ops::apply(Op::exp, z);
     case Op::log: return one / z;
+    case Op::log1p: return one / (one + z);
+    case Op::log2: return scalar_like(z, std::numbers::log2e) / z;
+    case Op::log10: return scalar_like(z, std::numbers::log10e) / z;
     case Op::sin: return ops::apply(Op::cos, z);
     case Op::cos: return minus_one * ops::apply(Op::sin, z);
     case Op::tan: return one + w * w;

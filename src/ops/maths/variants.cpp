@@ -24,6 +24,11 @@ Array with_sign_of_zero(const Array& x, const Array& sign) {
   return zero - (scalar_like(x, 0) - x);
 }
 
+Array or_nan(const Array& result, const Array& a, const Array& b) {
+  if (!is_floating(a.type())) return result;
+  return select(logical_or(is_nan(a), is_nan(b)), a + b, result);
+}
+
 }  // namespace
 
 Array negate(const Array& x) {
@@ -58,15 +63,8 @@ Array floored_remainder(const Array& a, const Array& b) {
   return is_floating(a.type()) ? with_sign_of_zero(remainder, b) : select(is_zero(b), b, remainder);
 }
 
-Array minimum_or_nan(const Array& a, const Array& b) {
-  if (!is_floating(a.type())) return minimum(a, b);
-  return select(logical_or(less(a, b), is_nan(a)), a, b);
-}
-
-Array maximum_or_nan(const Array& a, const Array& b) {
-  if (!is_floating(a.type())) return maximum(a, b);
-  return select(logical_or(less(b, a), is_nan(a)), a, b);
-}
+Array minimum_or_nan(const Array& a, const Array& b) { return or_nan(minimum(a, b), a, b); }
+Array maximum_or_nan(const Array& a, const Array& b) { return or_nan(maximum(a, b), a, b); }
 
 Array round_to_even(const Array& x) {
   const Array away = apply(Op::round, x);
