@@ -1,8 +1,11 @@
 cmake_minimum_required(VERSION 3.22)
-project(Kiln VERSION 0.1.0 LANGUAGES C CXX)
+project(Kiln VERSION 0.1.0 LANGUAGES C CXX
+        DESCRIPTION "An array library for CPUs and GPUs, with ArrayFire's interface")
 
 # The ArrayFire release whose interface libaf has.
 set(KILN_AF_VERSION 3.10.0)
+
+include(cmake/options.cmake)
 
 option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_NVCC "Build CUB's sort and the CUDA example, if nvcc is installed" ON)
@@ -34,6 +37,9 @@ if(NOT MSVC)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 endif()
 
+if(NOT KILN_CUDA)
+  set(KILN_NVCC OFF)
+endif()
 if(KILN_NVCC)
   include(CheckLanguage)
   check_language(CUDA)
@@ -57,6 +63,4 @@ if(KILN_PYTHON)
   add_subdirectory(bindings/python)
 endif()
 
-install(TARGETS af afcpu afcuda afopencl kiln
-        LIBRARY DESTINATION lib ARCHIVE DESTINATION lib RUNTIME DESTINATION bin)
-install(DIRECTORY include/ DESTINATION include)
+include(cmake/install.cmake)

@@ -12,6 +12,7 @@
 #include "base/dependencies.h"
 #include "base/disk_cache.h"
 #include "base/error.h"
+#include "base/left_out.h"
 #include "base/settings.h"
 #include "base/trial.h"
 
@@ -63,6 +64,8 @@ Paths candidates(const LibraryRequest& request) {
     if (const auto loaded = loaded_copy(file)) add({*loaded});
     add(system_copies(file));
     add(copies_in(request.folders, file));
+    // The release's own copies come last, since the system keeps its copies patched.
+    add(copies_in({fs::path(own_path()).replace_filename("kiln").string()}, file));
   }
   return paths;
 }
@@ -171,6 +174,24 @@ std::optional<std::string> try_copy(const LibraryRequest& request, const std::st
   }
 }
 
+// Without the files that this build never opens. Fails if that leaves none.
+LibraryRequest permitted(LibraryRequest request) {
+  std::optional<std::string> reason;
+  std::erase_if(request.files, [&](const std::string& file) {
+    const auto found = reason_to_leave_out(file);
+    if (found) reason = found;
+    return found.has_value();
+  });
+  if (!reason) return request;
+  if (request.files.empty()) {
+    const std::string problem = text("{} is not used, since {}", request.purpose, *reason);
+    remember({.purpose = request.purpose, .problem = problem});
+    fail(Error::load_library, "{}", problem);
+  }
+  request.remedy += text(". {}", *reason);
+  return request;
+}
+
 }  // namespace
 
 void* Library::symbol(const char* name, bool required) const {
@@ -182,8 +203,9 @@ void* Library::symbol(const char* name, bool required) const {
   return address;
 }
 
-void open_library(const LibraryRequest& request,
+void open_library(const LibraryRequest& wanted,
                   const std::function<std::string(const Library&)>& accept) {
+  const LibraryRequest request = permitted(wanted);
   LibraryRecord record = {request.purpose};
   for (const std::string& path : candidates(request)) {
     const auto rejection =

@@ -1,0 +1,46 @@
+# ArrayFire's layout, and the files by which CMake and pkg-config find it. No file holds the prefix,
+# so the tree can be moved.
+include(CMakePackageConfigHelpers)
+
+if(WIN32)
+  set(arrayfire_package cmake)
+  set(dll_folder lib)
+else()
+  set(arrayfire_package share/ArrayFire/cmake)
+  set(dll_folder bin)
+endif()
+set(KILN_DLL_FOLDER ${dll_folder} CACHE STRING "Where DLLs and the kiln command are installed")
+
+install(TARGETS af afcpu afcuda afopencl EXPORT libraries
+        LIBRARY DESTINATION lib ARCHIVE DESTINATION lib RUNTIME DESTINATION ${KILN_DLL_FOLDER}
+        INCLUDES DESTINATION include)
+install(TARGETS kiln RUNTIME DESTINATION ${KILN_DLL_FOLDER})
+install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
+install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/kiln RENAME copyright)
+
+set(staged ${PROJECT_BINARY_DIR}/package_files)
+function(kiln_install_package name version compatibility folder)
+  install(EXPORT libraries NAMESPACE ${name}:: FILE ${name}Targets.cmake DESTINATION ${folder})
+  configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/${name}Config.cmake.in
+                                ${staged}/${name}Config.cmake INSTALL_DESTINATION ${folder})
+  write_basic_package_version_file(${staged}/${name}ConfigVersion.cmake
+                                   VERSION ${version} COMPATIBILITY ${compatibility})
+  install(FILES ${staged}/${name}Config.cmake ${staged}/${name}ConfigVersion.cmake
+          DESTINATION ${folder})
+
+  string(TOLOWER ${name} module)
+  if(NOT WIN32)
+    set(run_path " -Wl,-rpath,\${libdir}")
+  endif()
+  configure_file(${CMAKE_CURRENT_LIST_DIR}/module.pc.in ${staged}/${module}.pc @ONLY)
+  install(FILES ${staged}/${module}.pc DESTINATION lib/pkgconfig)
+endfunction()
+kiln_install_package(ArrayFire ${KILN_AF_VERSION} SameMajorVersion ${arrayfire_package})
+kiln_install_package(Kiln ${PROJECT_VERSION} SameMinorVersion share/Kiln/cmake)
+
+# FetchContent and add_subdirectory give the same names.
+foreach(library IN ITEMS af afcpu afcuda afopencl)
+  add_library(ArrayFire::${library} ALIAS ${library})
+  add_library(Kiln::${library} ALIAS ${library})
+endforeach()
+add_library(Kiln::kiln ALIAS af)
