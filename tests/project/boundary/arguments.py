@@ -21,9 +21,15 @@ NUMBERS = {
     "float": c.c_float,
     "double": c.c_double,
 }
-USUAL_ARRAYS = [("f32", 8, 8), ("f32", 8), ("f32", 3, 3), ("f32", 48, 48), ("f32", 8, 8, 3), ("f32", 1), ("f32", 8, 2), ("f32", 8, 3),
-                ("s32", 8), ("u32", 8), ("u32", 1), ("b8", 8, 8), ("c32", 8, 8), ("c32", 8), ("u8", 8, 8), ("sparse", 8, 8)]  # fmt: skip
-ODD_ARRAYS = [("f32", 0), ("f32", 0, 8), ("f32", 8, 0), ("f32", 1, 8), ("f32", 1, 1, 8), ("f32", 1, 1, 1, 8), ("f32", 8, 8, 2, 2), ("lazy", 8, 8)]  # fmt: skip
+SHAPES = [(8, 8), (8,), (3, 3), (48, 48), (8, 8, 3), (1,), (8, 2), (8, 3)]
+ODD_SHAPES = [(0,), (0, 8), (8, 0), (1, 8), (1, 1, 8), (1, 1, 1, 8), (8, 8, 2, 2)]
+USUAL_ARRAYS = [
+    *[("f32", *shape) for shape in SHAPES],
+    *[(name, 8) for name in ("s32", "u32", "c32")],
+    *[(name, 8, 8) for name in ("b8", "c32", "u8", "sparse")],
+    ("u32", 1),
+]
+ODD_ARRAYS = [*[("f32", *shape) for shape in ODD_SHAPES], ("lazy", 8, 8)]
 # Only the caller can know how long its lists are, and many turns rightly take long.
 TRUSTED = re.compile(
     r"n_arrays|count|iter|iterations|af_eval_multiple.num|af_create_sparse_array_from_ptr.n\w+|af_create_strided_array.offset"

@@ -1,4 +1,4 @@
-"""Tries the C functions that match a pattern, each in a process of its own, and prints what is amiss.
+"""Tries the C functions that match a pattern, each in a new process, and prints what is amiss.
 
 A seeded search finds calls that succeed. Then each argument in turn is replaced by odd and wrong
 ones, and last several at once.
@@ -23,7 +23,8 @@ MIXED_CALLS = int(os.environ.get("KILN_TEST_PROGRAMS", "30"))
 BUG_CODES = (998, 999)
 # What may be null. Releasing nothing does nothing.
 OPTIONAL = re.compile(
-    r"af_(release|delete|destroy|free)_\w+ \w+|af_memory_manager_(native_free ptr|set_payload payload)|"
+    r"af_(release|delete|destroy|free)_\w+ \w+|"
+    r"af_memory_manager_(native_free ptr|set_payload payload)|"
     r"\w+ (imag|imagVal|det_imag|fault|options|vectors|working|.?title|.format)|"
     r"af_(device_mem_info|sparse_get_info) (?!in$)\w+|af_print_mem_info msg|af_qr_inplace tau|"
     r"af_get_kernel_cache_directory path|af_meanvar weights|af_set_axes_limits_compute z"

@@ -1,4 +1,4 @@
-"""The objects that one call is given. They are made afresh, since a call may change or free them."""
+"""The objects that one call is given. They are made afresh, since it may change them."""
 
 import ctypes as c
 import math
