@@ -1,0 +1,10 @@
+package com.aparapi.exception;
+
+/** The engine or a driver failed. */
+public class AparapiJNIException extends RuntimeException {
+  private static final long serialVersionUID = 1;
+
+  public AparapiJNIException(String message) { super(message); }
+  public AparapiJNIException(Throwable cause) { super(cause); }
+  public AparapiJNIException(String message, Throwable cause) { super(message, cause); }
+}

@@ -1,0 +1,54 @@
+package com.aparapi.internal.run;
+
+import com.aparapi.internal.translate.Slot;
+import com.aparapi.internal.translate.Snapshot;
+import java.util.ArrayList;
+import java.util.IdentityHashMap;
+import java.util.List;
+import java.util.Map;
+import java.util.stream.Collectors;
+
+/**
+ * A device has one copy of an object for each way to reach it, so a written one must have one way.
+ */
+final class Aliasing {
+  private Aliasing() {}
+
+  static void check(Program program, Snapshot snapshot, Buffers buffers) {
+    List<Slot> arrays = program.translation.slots.stream()
+                            .filter(slot -> slot.isArray)
+                            .collect(Collectors.toList());
+    if (arrays.stream().allMatch(Slot::isPlain)) return;
+    // Comparing with the last execution's objects is much quicker than hashing them.
+    List<Object[]> members = new ArrayList<>();
+    members.add(new Object[] {program});
+    for (Slot slot : arrays) members.add(slot.members(snapshot));
+    boolean isKnown = members.size() == buffers.distinct.size();
+    for (int position = 0; isKnown && position < members.size(); ++position) {
+      isKnown = Buffers.areSame(members.get(position), buffers.distinct.get(position));
+    }
+    if (isKnown) return;
+    for (List<Slot> family :
+        arrays.stream().collect(Collectors.groupingBy(Slot::family)).values()) {
+      if (family.stream().anyMatch(Slot::isWritten)) checkFamily(family, snapshot);
+    }
+    buffers.distinct = members;
+  }
+
+  private static void checkFamily(List<Slot> family, Snapshot snapshot) {
+    family.sort((a, b) -> Boolean.compare(b.isWritten(), a.isWritten()));
+    Map<Object, Slot> writers = new IdentityHashMap<>();
+    for (Slot slot : family) {
+      for (Object member : slot.members(snapshot)) {
+        if (member == null || (slot.isElements() && DeviceArray.length(member) == 0)) continue;
+        Slot writer = slot.isWritten() ? writers.putIfAbsent(member, slot) : writers.get(member);
+        // Two plain arrays that are the same share their memory.
+        if (writer == null || (writer.isPlain() && slot.isPlain())) continue;
+        throw new Unsuitable(Unsuitable.Extent.RUN,
+            "the kernel writes " + writer.name
+                + (writer == slot ? ", which holds the same object twice"
+                                  : ", which shares an object with " + slot.name));
+      }
+    }
+  }
+}

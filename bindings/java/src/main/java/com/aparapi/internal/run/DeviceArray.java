@@ -1,0 +1,101 @@
+package com.aparapi.internal.run;
+
+import com.aparapi.exception.AparapiJNIException;
+import com.aparapi.internal.translate.DType;
+import java.lang.ref.PhantomReference;
+import java.lang.ref.Reference;
+import java.lang.ref.ReferenceQueue;
+import java.lang.reflect.Array;
+import java.util.Set;
+import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.locks.LockSupport;
+
+/** Memory on a device, for Java arrays that lie there end to end. */
+final class DeviceArray {
+  /** Frees the memory of a kernel that was dropped without `dispose`. */
+  private static final class Keeper extends PhantomReference<DeviceArray> {
+    static final ReferenceQueue<DeviceArray> DROPPED = new ReferenceQueue<>();
+    static final Set<Keeper> ALL = ConcurrentHashMap.newKeySet();
+
+    final long handle;
+
+    Keeper(DeviceArray array) {
+      super(array, DROPPED);
+      handle = array.handle;
+      ALL.add(this);
+    }
+
+    void release() {
+      if (ALL.remove(this)) Engine.release(handle);
+    }
+
+    static void releaseDropped() {
+      for (Reference<?> keeper; (keeper = DROPPED.poll()) != null;) ((Keeper) keeper).release();
+    }
+  }
+
+  /** Rows are gathered into pieces of this many elements, since each transfer has a cost. */
+  private static final int PIECE = 1 << 20;
+
+  final Hardware hardware;
+  final long handle;
+  final long count;
+  private final Keeper keeper;
+
+  DeviceArray(Hardware hardware, DType type, long count) {
+    this.hardware = hardware;
+    this.count = count;
+    handle = allocate(hardware, type, count);
+    keeper = new Keeper(this);
+  }
+
+  private static long allocate(Hardware hardware, DType type, long count) {
+    Keeper.releaseDropped();
+    try {
+      return Engine.allocate(hardware.pointer, type.code, count);
+    } catch (AparapiJNIException full) {
+      if (Keeper.ALL.isEmpty()) throw full;
+      // The collector does not know that dropped kernels hold a device's memory.
+      System.gc();
+      LockSupport.parkNanos(20_000_000);
+      Keeper.releaseDropped();
+      return Engine.allocate(hardware.pointer, type.code, count);
+    }
+  }
+
+  void release() { keeper.release(); }
+
+  static int length(Object row) { return row == null ? 0 : Array.getLength(row); }
+
+  static long count(Object[] rows) {
+    long count = 0;
+    for (Object row : rows) count += length(row);
+    return count;
+  }
+
+  /** Moves rows, some of which may be null, that start at that element. */
+  void transfer(boolean isUpload, Object[] rows, long first) {
+    for (int start = 0, end; start < rows.length; start = end) {
+      end = start + 1;
+      if (rows[start] == null) continue;
+      long length = length(rows[start]);
+      while (end < rows.length && length + length(rows[end]) <= PIECE)
+        length += length(rows[end++]);
+      Object piece = end == start + 1
+          ? rows[start]
+          : Array.newInstance(rows[start].getClass().getComponentType(), (int) length);
+      if (!isUpload) Engine.download(handle, first, piece);
+      for (int row = start, offset = 0; piece != rows[start] && row < end;
+           offset += length(rows[row++])) {
+        if (rows[row] == null) continue;
+        if (isUpload) {
+          System.arraycopy(rows[row], 0, piece, offset, length(rows[row]));
+        } else {
+          System.arraycopy(piece, offset, rows[row], 0, length(rows[row]));
+        }
+      }
+      if (isUpload) Engine.upload(handle, first, piece);
+      first += length;
+    }
+  }
+}

@@ -1,0 +1,66 @@
+package com.aparapi.internal.translate;
+
+import java.util.Arrays;
+import java.util.HashMap;
+import java.util.HashSet;
+import java.util.Map;
+import java.util.Set;
+import java.util.concurrent.atomic.AtomicInteger;
+
+/** The arrays that belong to a group or a work item. They are rectangular, and start as zeros. */
+final class Scratch {
+  private static final int MOST_ELEMENTS = 1 << 20;
+
+  private final Graph graph;
+  private final Inputs inputs;
+  private final Map<Region, Node> memories = new HashMap<>();
+
+  Scratch(Graph graph, Inputs inputs) {
+    this.graph = graph;
+    this.inputs = inputs;
+  }
+
+  void allocate(Region region, Node... sizes) {
+    region.extents = Arrays.stream(sizes).mapToInt(inputs::require).toArray();
+    for (int extent : region.extents) {
+      if (extent < 0) throw graph.fail(NegativeArraySizeException.class, String.valueOf(extent));
+    }
+    Class<?> element = region.type;
+    for (int level = 0; level < sizes.length; ++level) element = element.getComponentType();
+    if (!element.isPrimitive()) throw new Refusal("a new array of " + element.getSimpleName());
+    memories.put(region, graph.add(declare(Op.PRIVATE_ARRAY, region)));
+  }
+
+  Set<Region> allocated() { return new HashSet<>(memories.keySet()); }
+
+  int length(Region region) {
+    if (region.isAllocated()) return region.scratch.extents[region.level()];
+    int length = inputs.ask(snapshot -> snapshot.lengthOf(region), "length", region);
+    if (length < 0) throw new Refusal("the rows of unequal length in " + region.scratch);
+    return length;
+  }
+
+  Node memory(Region region) {
+    return memories.computeIfAbsent(region.scratch, root -> {
+      Node node =
+          declare(Space.of(root.field) == Space.LOCAL ? Op.SHARED_ARRAY : Op.PRIVATE_ARRAY, root);
+      node.isGlobal = true;
+      return node;
+    });
+  }
+
+  private Node declare(Op op, Region root) {
+    long count = 1;
+    Region region = root;
+    for (; region.type.isArray(); region = region.elements()) {
+      count *= length(region);
+      if (count > MOST_ELEMENTS) {
+        throw new Refusal(root + ", of over " + MOST_ELEMENTS + " elements for a group or item,");
+      }
+    }
+    count = Math.max(count, 1);
+    if (region.type == AtomicInteger.class) return new Node(op, DType.S32, count);
+    if (!region.type.isPrimitive()) throw new Refusal("the local or private objects of " + root);
+    return new Node(op, DType.of(region.type), count);
+  }
+}

@@ -1,0 +1,66 @@
+import com.aparapi.internal.run.NativeLibrary;
+import java.io.IOException;
+import java.nio.file.Files;
+import java.nio.file.Path;
+import java.nio.file.Paths;
+import java.nio.file.StandardCopyOption;
+import java.util.Collections;
+import java.util.jar.JarEntry;
+import java.util.jar.JarFile;
+import java.util.jar.JarOutputStream;
+import org.objectweb.asm.ClassReader;
+import org.objectweb.asm.ClassWriter;
+import org.objectweb.asm.commons.ClassRemapper;
+import org.objectweb.asm.commons.Remapper;
+
+/**
+ * Usage: Pack OUT.jar LIBRARY FOLDER IN.jar...
+ *
+ * <p>Joins the jars and the native library. ASM moves to a package of Kiln's, where it cannot clash
+ * with a program's own copy. The first jar gives all its files, and the others their classes. The
+ * library is also put under the folder, as a resource for Maven's build.
+ */
+final class Pack {
+  private static final Remapper MOVE_ASM = new Remapper() {
+    @Override
+    public String map(String name) {
+      return name.replace("org/objectweb/asm/", "com/aparapi/internal/asm/");
+    }
+  };
+
+  private Pack() {}
+
+  public static void main(String[] arguments) throws IOException {
+    Path library = Paths.get(arguments[1]);
+    String name = NativeLibrary.resource().substring(1);
+    try (
+        JarOutputStream out = new JarOutputStream(Files.newOutputStream(Paths.get(arguments[0])))) {
+      for (int position = 3; position < arguments.length; ++position) {
+        copy(arguments[position], position == 3, out);
+      }
+      out.putNextEntry(new JarEntry(name));
+      Files.copy(library, out);
+    }
+    Path resource = Paths.get(arguments[2], name);
+    Files.createDirectories(resource.getParent());
+    Files.copy(library, resource, StandardCopyOption.REPLACE_EXISTING);
+  }
+
+  private static void copy(String path, boolean isWhole, JarOutputStream out) throws IOException {
+    try (JarFile jar = new JarFile(path)) {
+      for (JarEntry entry : Collections.list(jar.entries())) {
+        String name = entry.getName();
+        boolean isClass = name.endsWith(".class") && !name.endsWith("module-info.class");
+        if (!isClass && !isWhole) continue;
+        out.putNextEntry(new JarEntry(MOVE_ASM.map(name)));
+        if (isClass) {
+          ClassWriter writer = new ClassWriter(0);
+          new ClassReader(jar.getInputStream(entry)).accept(new ClassRemapper(writer, MOVE_ASM), 0);
+          out.write(writer.toByteArray());
+        } else {
+          jar.getInputStream(entry).transferTo(out);
+        }
+      }
+    }
+  }
+}
