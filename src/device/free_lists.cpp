@@ -65,7 +65,11 @@ void FreeLists::keep(Pool& pool, Block block) {
   use_.bytes_in_use -= block.bytes;
   --use_.buffers_in_use;
   if (!settings().keeps_buffers) return pool.release_natively(block.memory);
-  cached_[block.bytes].push_back(block.memory);
+  try {
+    cached_[block.bytes].push_back(block.memory);
+  } catch (const std::bad_alloc&) {
+    return pool.release_natively(block.memory);
+  }
   use_.bytes_cached += block.bytes;
   ++use_.buffers_cached;
 }

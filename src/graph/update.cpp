@@ -127,6 +127,18 @@ Array private_copy(const Array& target) {
   return result;
 }
 
+// A store with these strides, which stays within that part of the flattened target.
+void store_flat(Array& target, Slice part, const Strides& strides, const Shape& shape,
+                std::initializer_list<const Array*> sources) {
+  const auto start_in = [&](const Array& array) { return layout_of(array).offset + part.first; };
+  const bool has_gaps = !is_dense(target.shape(), layout_of(target).strides);
+  const Operation reach = {.offset = start_in(target), .strides = {part.step}};
+  const bool is_in_place = !has_gaps && can_write_in_place(target, {part.count}, reach, sources);
+  Array destination = is_in_place ? target : private_copy(target);
+  store(destination, {.offset = start_in(destination), .strides = strides}, shape, sources);
+  target = std::move(destination);
+}
+
 }  // namespace
 
 bool has_memory_to_itself(const Array& array) {
@@ -187,6 +199,20 @@ void overwrite_all(Array& target, const Array& values) {
   overwrite(target, whole, values);
 }
 
+void overwrite_flat(Array& target, Slice part, const Array& values) {
+  const Shape line = with_extent(Shape::filled(target.rank(), 1), 0, part.count);
+  if (part.count == target.elements() && part.step == 1)
+    return overwrite_all(target, reshape(broadcast(values, line), target.shape()));
+  if (part.count == 0) return;
+  if (!is_traced(target, values))
+    return store_flat(target, part, Strides::filled(line.size(), part.step), line, {&values});
+  Array flat = reshape(target, with_extent(line, 0, target.elements()));
+  std::vector<Slice> region(line.size(), {0, 1});
+  region[0] = part;
+  overwrite(flat, region, values);
+  target = reshape(flat, target.shape());
+}
+
 void write_through(Array& target, const Array& values) {
   Array slice = sliced_again(target, [](const Array& source) { evaluate(source); });
   if (is_part_of_storage(slice) && is_traced(target, values))
@@ -208,17 +234,8 @@ void overwrite_exposed(const Array& target, const Shape& shape, Index offset,
 void scatter(Array& target, const Array& offsets, const Array& values) {
   if (offsets.is_empty()) return;
   if (is_traced(target, values)) return tracer()->scatter(target, offsets, values);
-  const Operation everywhere = [](const Layout& layout) {
-    return Operation{.offset = layout.offset, .strides = layout.strides};
-  }(layout_of(target));
-  const bool is_in_place =
-      is_dense(target.shape(), everywhere.strides) &&
-      can_write_in_place(target, target.shape(), everywhere, {&values, &offsets});
-  Array destination = is_in_place ? target : private_copy(target);
-  store(destination,
-        {.offset = layout_of(destination).offset, .strides = Strides::filled(offsets.rank(), 0)},
-        offsets.shape(), {&values, &offsets});
-  target = std::move(destination);
+  const Strides stays = Strides::filled(offsets.rank(), 0);
+  store_flat(target, {0, target.elements()}, stays, offsets.shape(), {&values, &offsets});
 }
 
 }  // namespace kiln

@@ -22,6 +22,8 @@ void make_private(Array& target);
 void overwrite(Array& target, std::span<const Slice> region, const Array& values);
 
 void overwrite_all(Array& target, const Array& values);
+// `part` counts through the flattened target, and `values` lie along axis 0.
+void overwrite_flat(Array& target, Slice part, const Array& values);
 
 // Replaces all the elements. If the target is a slice of a larger array, that one changes too, as
 // do its other slices. Results already made from them do not.

@@ -10,7 +10,8 @@ namespace {
 
 // Releases those that it still has.
 struct Handles {
-  Handles() = default;
+  // Room comes first, so that adding a handle cannot fail and lose it.
+  explicit Handles(size_t most) { list.reserve(most); }
   Handles(const Handles&) = delete;
   Handles& operator=(const Handles&) = delete;
   ~Handles() {
@@ -31,7 +32,7 @@ struct Handles {
 
 Array value_of(kiln_objective function, void* context, ops::Recording& recording,
                std::span<const af_array> arguments) {
-  Handles lent;
+  Handles lent(arguments.size() + 1);
   for (af_array argument : arguments)
     lent.list.push_back(wrap(recording.watch(unwrap(argument, "an argument"))));
   af_array out = nullptr;
@@ -56,7 +57,7 @@ af_err kiln_value_and_grad(af_array* value, af_array* gradients, kiln_objective 
     if (count > 0) require_pointer(gradients, "gradients");
     ops::Recording recording;
     const Array result = value_of(function, context, recording, {arguments, count});
-    Handles made;
+    Handles made(count);
     for (const Array& gradient : recording.gradients(result)) made.list.push_back(wrap(gradient));
     if (value != nullptr) *value = wrap(result);
     std::ranges::copy(std::exchange(made.list, {}), gradients);

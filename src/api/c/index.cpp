@@ -151,15 +151,11 @@ Array fitted(const Array& values, const Array& target, const Shape& region, Inde
 
 void write(Array& target, Indexers indexers, const Array& values) {
   if (values.is_empty()) return;
-  const Shape shape = target.shape();
   const std::vector<Selector> selectors = to_selectors(indexers, indexed_shape(target, indexers));
   const Shape region = ops::selected_shape(selectors);
   if (element_count(region) == 0 && values.elements() == 1) return;
   const Array source = fitted(values, target, region, indexers);
-  // The old shape is dropped meanwhile, or it would count as a second owner of the memory.
-  const auto restore = [&](Array* array) { *array = reshape(*array, shape); };
-  target = reshape(target, indexed_shape(target, indexers));
-  const std::unique_ptr<Array, decltype(restore)> guard(&target, restore);
+  if (indexers.size() == 1) return ops::write_flat(target, selectors[0], source);
   ops::write_selected(target, selectors, source);
 }
 

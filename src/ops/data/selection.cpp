@@ -66,6 +66,12 @@ void write_selected(Array& target, std::span<const Selector> selectors, const Ar
   scatter(target, broadcast(offsets, shape), values);
 }
 
+void write_flat(Array& target, const Selector& selector, const Array& values) {
+  if (!is_list(selector)) return overwrite_flat(target, std::get<Slice>(selector), values);
+  const Array positions = laid_along(std::get<Array>(selector), 0, target.rank());
+  scatter(target, cast(positions, index_type(target.elements())), values);
+}
+
 Array nonzero_positions(const Array& x, DType type) {
   const Index total = x.elements();
   if (total == 0) return allocate(x.device(), type, {0});

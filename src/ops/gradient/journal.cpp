@@ -71,6 +71,7 @@ struct Marks {
   uint32_t new_key() {
     if (free_keys.empty()) {
       by_key.emplace_back();
+      free_keys.reserve(by_key.capacity());  // Closing must not fail.
       return static_cast<uint32_t>(by_key.size() - 1);
     }
     const uint32_t key = free_keys.back();
@@ -93,8 +94,8 @@ struct Marks {
       free_keys.push_back(entry.key);
     }
     if (!journals.empty()) return;
-    by_key = std::vector<Mark>(1);
-    free_keys = {};
+    by_key.resize(1);
+    free_keys.clear();
   }
 };
 
