@@ -72,6 +72,8 @@ class Creation(unittest.TestCase):
     def test_constants(self, shape, dtype):
         compare("zeros", shape, dtype=dtype)
         compare("ones", shape)
+        empty = kiln.empty_like(kiln.empty(shape), dtype=dtype)
+        self.assertEqual((empty.shape, empty.dtype), (shape, dtype))
         compare("full", shape, 7)
         compare("ones_like", np.empty(shape, dtype))
         compare("full_like", np.empty(shape, "int8"), True, dtype=np.dtype(bool))
@@ -171,6 +173,22 @@ class Reductions(unittest.TestCase):
             compare(
                 "median", np.nan_to_num(x, nan=np.nan, posinf=9, neginf=-9), axis=axes, reference=np
             )
+
+    @given(st.data(), arrays(["float32"], shapes(1, 4, 1)))
+    def test_arithmetic_on_what_reductions_give(self, data, x):
+        first, second = (data.draw(axes_of(x.ndim)) for _ in range(2))
+
+        def work(xp, x):
+            a, b = xp.sum(x, axis=first), xp.max(x, axis=second)
+            return (
+                2 - a,
+                -b * xp.min(x),
+                xp.sum(x) - a,
+                xp.ones(b.shape) - b,
+                a - xp.min(x, axis=first),
+            )
+
+        compare(work, x)
 
     @given(arrays(ALL, (3, 5)))
     def test_types_that_only_numpy_takes(self, x):

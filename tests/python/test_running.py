@@ -33,6 +33,13 @@ class Fusion(unittest.TestCase):
         self.assertEqual(launches_of(lambda: softmax(self.x)), 0)
         self.assertEqual(launches_of(lambda: softmax(self.x).eval()), 1)
 
+    def test_work_after_a_reduction_shares_its_kernel(self):
+        def standardised(x):
+            spread = kiln.sqrt(kiln.sum(x * x, axis=1) / 256 + x.max(1))
+            return x / spread[:, None]
+
+        self.assertEqual(launches_of(lambda: standardised(self.x).eval()), 1)
+
     def test_views_and_updates_fuse(self):
         def step(u):
             inner = u[1:-1, 2:] + u[1:-1, :-2] + kiln.roll(u, 1, axis=0)[2:, 1:-1]

@@ -1,4 +1,4 @@
-"""New arrays. None takes any memory until it has to."""
+"""New arrays. Only `empty` takes memory at once."""
 
 import math
 import operator
@@ -59,7 +59,17 @@ def ones_like(
     return full_like(x, 1, dtype=dtype, device=device)
 
 
-empty, empty_like = zeros, zeros_like
+def empty(
+    shape: Axes, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    return _core.allocate(shape, default_dtype("f", device) if dtype is None else dtype, device)
+
+
+def empty_like(
+    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+) -> Array:
+    dtype = x.dtype if dtype is None else dtype
+    return empty(x.shape, dtype=dtype, device=x.device if device is None else device)
 
 
 def _plain(number: float | Array) -> float:

@@ -15,17 +15,20 @@ from kiln._numpy_functions import FUNCTIONS, Function
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
 # As in NumPy, these are the functions of the same names.
-_LIKE_FUNCTIONS = (
-    "all", "any", "argmax", "argmin", "argsort", "clip", "copy", "cumprod", "cumsum", "diagonal",
-    "dot", "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "searchsorted",
-    "squeeze", "std", "sum", "swapaxes", "take", "trace", "var",
-)  # fmt: skip
+_ALONG_AXES = {
+    "all", "any", "argmax", "argmin", "cumprod", "cumsum", "max", "mean", "min", "prod", "std",
+    "sum", "var",
+}  # fmt: skip
+_LIKE_FUNCTIONS = _ALONG_AXES | {
+    "argsort", "clip", "copy", "diagonal", "dot", "nonzero", "ravel", "repeat", "round",
+    "searchsorted", "squeeze", "swapaxes", "take", "trace",
+}  # fmt: skip
 
 
 def _like_function(name: str) -> Function:
     def method(self: Array, *args: Any, **kwargs: Any) -> Any:
         is_plain = len(args) <= 1 and kwargs.keys() <= {"axis", "keepdims"}
-        if is_plain and name in ("sum", "mean", "min", "max", "argmin", "argmax"):
+        if is_plain and name in _ALONG_AXES:
             return FUNCTIONS[name](self, *args, **kwargs)
         return _dispatch.call(name, getattr(np, name), self.device, (self, *args), kwargs)
 

@@ -25,9 +25,9 @@ _OPPOSITE_NORMS = {"backward": "forward", "ortho": "ortho", "forward": "backward
 def _axes_and_lengths(
     x: Array, s: Sequence[int | None] | None, axes: Sequence[int] | None, is_halved: bool = False
 ) -> tuple[tuple[int, ...], list[int]]:
-    if axes is None:
-        axes = range(-x.ndim if s is None else -len(s), 0)
-    chosen = normalize_axis_tuple(axes, x.ndim, "axes")
+    if axes is None and s is not None:
+        axes = range(-len(s), 0)
+    chosen = tuple(range(x.ndim)) if axes is None else normalize_axis_tuple(axes, x.ndim, "axes")
     if s is not None and len(s) != len(chosen):
         raise ValueError(f"s is {s} and axes is {axes}, but they must be as long")
     own = [x.shape[axis] for axis in chosen]
@@ -57,7 +57,9 @@ def _on_last_axes(
     x: Array, axes: Sequence[int], lengths: Sequence[int], transform: Callable[[Array], Array]
 ) -> Array:
     """Moves the axes to the end and back, and cuts or pads them to the lengths."""
-    last = range(-len(axes), 0)
+    last = range(x.ndim - len(axes), x.ndim)
+    if x.size > 0 and tuple(axes) == tuple(last):
+        return transform(_core.resized(x, (*x.shape[: last.start], *lengths)))
     moved = moveaxis(x, axes, last)
     batches = moved.shape[: -len(axes)]
     if moved.size > 0:
@@ -67,7 +69,8 @@ def _on_last_axes(
 
 
 def _complex(x: Array, axes: Sequence[int], lengths: Sequence[int], is_inverse: bool) -> Array:
-    x = _core.cast(x, result_type(as_floats(x), 1j))
+    if x.dtype.kind != "c" or not axes:
+        x = _core.cast(x, result_type(as_floats(x), 1j))
     for first in range(0, len(axes), _MOST_AXES):
         some = slice(first, first + _MOST_AXES)
         rank = len(axes[some])

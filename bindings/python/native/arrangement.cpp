@@ -114,6 +114,12 @@ void bind_arrangement(nb::module_& module) {
         return ops::iota(to_device(device), to_dtype(dtype), to_shape(shape));
       },
       nb::arg(), nb::arg(), nb::arg().none());
+  module.def(
+      "allocate",
+      [](nb::handle shape, nb::handle dtype, nb::handle device) {
+        return allocate(to_device(device), to_dtype(dtype), to_shape(shape));
+      },
+      nb::arg(), nb::arg(), nb::arg().none());
   module.def("reshape", reshaped, nb::arg(), "shape"_a, nb::kw_only(), "copy"_a = nb::none());
   module.def("permute_dims", permuted, nb::arg(), "axes"_a);
   module.def("broadcast_to", broadcast_to, nb::arg(), "shape"_a);

@@ -1,4 +1,6 @@
 // Element-wise functions and operators: NumPy's rules for types, over the engine's operations.
+#include <ranges>
+
 #include "arguments.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/variants.h"
@@ -117,6 +119,39 @@ Array compared_beyond_range(const Binary& binary, const Operand& a, const Operan
                    array.shape());
 }
 
+// A reduction drops its axes by a reshape, which the planner does not look through. So what follows
+// is worked out in the reduction's own shape, where it can share that kernel.
+std::optional<Shape> shape_before_dropping(const Array& x) {
+  if (!x.node()->owes_work.load(std::memory_order_relaxed)) return std::nullopt;
+  const auto lock = lock_graph();
+  if (x.node()->operation.kind != Kind::reshape) return std::nullopt;
+  const Shape& source = x.node()->inputs[0]->shape;
+  const auto is_long = std::views::filter([](Index extent) { return extent != 1; });
+  const bool has_dropped =
+      source.size() > x.rank() && std::ranges::equal(source | is_long, x.shape() | is_long);
+  return has_dropped ? std::optional(source) : std::nullopt;
+}
+
+Array converted_and_applied(const Unary& unary, const Array& x, DType type) {
+  const auto shape = shape_before_dropping(x);
+  if (!shape) return unary.function(cast(x, type));
+  return reshape(unary.function(cast(reshape(x, *shape), type)), x.shape());
+}
+
+Array converted_and_applied(const Binary& binary, const Array& a, const Array& b, DType type) {
+  const Array& larger = a.rank() >= b.rank() ? a : b;
+  const Array& other = &larger == &a ? b : a;
+  const bool are_alike = a.shape() == b.shape();
+  auto shape = are_alike || other.rank() == 0 ? shape_before_dropping(larger) : std::nullopt;
+  if (!shape && are_alike) shape = shape_before_dropping(other);
+  if (!shape) return binary.function(cast(a, type), cast(b, type));
+  const auto lifted = [&](const Array& x) {
+    const bool is_plain_number = x.rank() == 0 && (!are_alike || known_value(x));
+    return cast(is_plain_number ? x : reshape(x, *shape), type);
+  };
+  return reshape(binary.function(lifted(a), lifted(b)), larger.shape());
+}
+
 Array call(const Binary& binary, nb::handle x1, nb::handle x2) {
   Device& device = device_among({x1, x2});
   const Operand a(x1, device);
@@ -134,16 +169,16 @@ Array call(const Binary& binary, nb::handle x1, nb::handle x2) {
   type = fitted(working_type(binary.name, binary.takes, type), device);
   if (binary.takes == Takes::powers && is_integer(type) && !b.array && b.number < nb::int_(0))
     fail(Error::argument, "the exponent is {}, but the base is an integer", nb::repr(x2).c_str());
-  const Array first = a.as(type, device);
-  const Array second = b.as(type, device);
+  const Array first = a.array ? *a.array : a.as(type, device);
+  const Array second = b.array ? *b.array : b.as(type, device);
   const Unlocked guard(may_launch(first, &second));
-  return binary.function(first, second);
+  return converted_and_applied(binary, first, second, type);
 }
 
 Array call(const Unary& unary, const Array& x) {
   const DType type = fitted(working_type(unary.name, unary.takes, x.type()), x.device());
   const Unlocked guard(may_launch(x));
-  return unary.function(cast(x, type));
+  return converted_and_applied(unary, x, type);
 }
 
 Array where(nb::handle condition, nb::handle x1, nb::handle x2) {
