@@ -121,6 +121,12 @@ class Functions(Case):
             )
         )
 
+    def test_an_integral_that_writes_through_a_reshaped_transpose(self):
+        def work(xp, x, _y):
+            return integrate.tanhsinh(lambda z: xp.exp(-(z**2)), x[0], xp.inf).integral
+
+        self.check(work)
+
     def test_interpolation_which_writes_through_views(self):
         def work(xp, x, _y):
             return interpolate.PchipInterpolator(xp.arange(20.0), x[:20])(xp.linspace(0, 19, 50))

@@ -159,9 +159,10 @@ class Dispatch(unittest.TestCase):
         x = kiln.asarray(np.int16([[1, 2], [3, 4]]))
         for name in UFUNCS:
             ufunc = getattr(np, name, None) or getattr(scipy.special, name)
+            count = getattr(ufunc, "nin", 1)
             with self.subTest(name=name), np.errstate(all="ignore"):
-                wanted = ufunc(*[np.asarray(x)] * ufunc.nin)
-                got = ufunc(*[x] * ufunc.nin)
+                wanted = ufunc(*[np.asarray(x)] * count)
+                got = ufunc(*[x] * count)
                 assert_same(got, wanted if hasattr(np, name) else wanted.astype(got.dtype), 32, 1)
         self.assertEqual(launches_of(lambda: np.sum(np.exp(np.sin(x) * 2))), 0)
 

@@ -1,3 +1,4 @@
+import operator
 import unittest
 
 import numpy as np
@@ -126,21 +127,32 @@ class Views(unittest.TestCase):
     """Writes through any view show in all the others, as in NumPy."""
 
     def step(self, data, x):
-        kind = data.draw(st.sampled_from(["index", "index", "permute", "reshape"]))
+        kind = data.draw(
+            st.sampled_from(["index", "index", "permute", "reshape", "reshape", "part"])
+        )
         if kind == "permute":
             order = data.draw(st.permutations(range(x.ndim)))
             return lambda x: x.transpose(order)
-        if kind == "reshape" and x.flags.c_contiguous:
-            shape = data.draw(st.sampled_from([x.shape[::-1], (x.size,), (1, *x.shape)]))
+        if kind == "reshape":
+            factors = [
+                f
+                for extent in x.shape
+                for f in ((2, extent // 2) if extent in (4, 6) else (extent,))
+            ]
+            shape = data.draw(
+                st.sampled_from([x.shape[::-1], (x.size,), (1, *x.shape), factors, factors[::-1]])
+            )
             return lambda x: x.reshape(shape)
+        if kind == "part" and x.dtype.kind == "c":
+            return operator.attrgetter(data.draw(st.sampled_from(["real", "imag"])))
         key = data.draw(hnp.basic_indices(x.shape, allow_newaxis=True, allow_ellipsis=False))
         return lambda x: x[*(key if type(key) is tuple else (key,)), ...]
 
-    @given(st.data(), shapes(1, 3, 2), st.booleans())
+    @given(st.data(), shapes(1, 3, 2, 6), st.booleans())
     def test_random_programs(self, data, shape, is_shared):
-        x = np.arange(np.prod(shape)).reshape(shape)
+        x = np.arange(np.prod(shape)).reshape(shape) * (1 - 2j)
         pairs = [(x, kiln.from_dlpack(x.copy()) if is_shared else kiln.asarray(x) + 0)]
-        for turn in range(12):
+        for turn in range(16):
             wanted, got = pairs[data.draw(st.integers(0, len(pairs) - 1))]
             action = data.draw(st.sampled_from(["view", "view", "add", "set", "mask", "eval"]))
             if action == "view":
@@ -152,10 +164,16 @@ class Views(unittest.TestCase):
             elif action == "eval":
                 got.eval()
             else:
-                key = wanted % 3 == 0 if action == "mask" else data.draw(basic_keys(wanted.shape))
+                key = (
+                    wanted.real % 3 == 0
+                    if action == "mask"
+                    else data.draw(basic_keys(wanted.shape))
+                )
                 wanted[key] = got[key] = filled("int64", wanted[key].shape, turn)
         for wanted, got in pairs:
             assert_same(got, wanted)
+        for wanted, got in pairs if got.device.backend == "cpu" else ():
+            np.testing.assert_array_equal(np.from_dlpack(got), wanted, strict=True)
 
     def test_results_are_not_views(self):
         x = kiln.arange(4.0)

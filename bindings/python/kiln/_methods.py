@@ -101,6 +101,12 @@ def _fill(self: Array, value: Any) -> None:
     self[...] = value
 
 
+def _set_imaginary_part(self: Array, value: Any) -> None:
+    if self.dtype.kind != "c":
+        raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
+    _fill(_core.imag(self), value)
+
+
 def _one_list(numbers: tuple[Any, ...]) -> Any:
     return numbers[0] if len(numbers) == 1 else numbers
 
@@ -114,8 +120,8 @@ def install() -> None:
         **{name: _like_function(name) for name in _LIKE_FUNCTIONS},
         "T": property(FUNCTIONS["transpose"]),
         "mT": property(_manipulation.matrix_transpose),
-        "real": property(FUNCTIONS["real"]),
-        "imag": property(FUNCTIONS["imag"]),
+        "real": property(_core.real, lambda self, value: _fill(_core.real(self), value)),
+        "imag": property(_core.imag, _set_imaginary_part),
         "itemsize": property(lambda self: self.dtype.itemsize),
         "nbytes": property(lambda self: self.size * self.dtype.itemsize),
         "astype": _astype,

@@ -58,6 +58,17 @@ Variable permuted(nb::handle x, nb::handle axes) {
   return variable.view(Window::permuted(variable.shape(), order));
 }
 
+template <Window::Part part>
+Variable part_of(nb::handle x) {
+  const nb::object owner = as_variable(x);
+  auto& variable = nb::cast<Variable&>(owner);
+  if (!is_complex(variable.type()) && part == Window::imaginary)
+    return Variable(ops::imaginary_part(variable.value()));
+  Window window = Window::whole(variable.shape());
+  if (is_complex(variable.type())) window.part = part;
+  return variable.view(window);
+}
+
 Array broadcast_to(const Array& x, nb::handle wanted) {
   const Shape shape = to_shape(wanted);
   if (broadcast_shape(shape, x.shape()) != shape) {
@@ -123,6 +134,8 @@ void bind_arrangement(nb::module_& module) {
   module.def("reshape", reshaped, nb::arg(), "shape"_a, nb::kw_only(), "copy"_a = nb::none());
   module.def("permute_dims", permuted, nb::arg(), "axes"_a);
   module.def("broadcast_to", broadcast_to, nb::arg(), "shape"_a);
+  module.def("real", part_of<Window::real>);
+  module.def("imag", part_of<Window::imaginary>);
   module.def("join", joined_along);
   module.def("shift", by_axis<ops::shift>);
   module.def("tile", by_axis<ops::tile>);

@@ -235,8 +235,6 @@ constexpr Unary unaries[] = {
     {"square", Takes::powers, [](const Array& x) { return x * x; }},
     {"reciprocal", Takes::powers, [](const Array& x) { return scalar_like(x, 1) / x; }},
     {"conj", Takes::anything, conjugate},
-    {"real", Takes::anything, real_part},
-    {"imag", Takes::anything, imaginary_part},
     {"isnan", Takes::anything, is_nan},
     {"isinf", Takes::anything, is_infinite},
     {"isfinite", Takes::anything,

@@ -5,6 +5,7 @@
 #include "graph/exposure.h"
 #include "graph/tracing.h"
 #include "ops/data/create.h"
+#include "ops/maths/maths.h"
 
 namespace kiln::python {
 namespace {
@@ -32,13 +33,25 @@ void scatter_into(Array& base, const Array& positions, const Array& values) {
   overwrite_exposed(base, base.shape(), layout.offset, layout.strides, own);
 }
 
+Array shown_by(const Window& window, const Array& base) {
+  const Array numbers = window.read(base);
+  if (window.part == Window::all) return numbers;
+  return window.part == Window::real ? ops::real_part(numbers) : ops::imaginary_part(numbers);
+}
+
+// Whole numbers, of which the window's part is `values`.
+Array completed(const Window& window, const Array& values, const Array& old) {
+  return independent(window.part == Window::real
+                         ? ops::make_complex(values, ops::imaginary_part(old))
+                         : ops::make_complex(ops::real_part(old), values));
+}
+
 // Of the window's elements, in an evaluated base.
 Layout layout_through(const Window& window, const Array& base) {
   Layout layout = layout_of(base);
-  const bool is_reframed = window.frame != base.shape();
-  Window::Place place = window.place(is_reframed ? dense_strides(window.frame) : layout.strides);
-  return {std::move(layout.storage), layout.offset + window.start + place.offset,
-          std::move(place.strides)};
+  Window::Place place =
+      window.frames(base.shape()) ? window.place(layout.strides) : window.place_in_base();
+  return {std::move(layout.storage), layout.offset + place.offset, std::move(place.strides)};
 }
 
 }  // namespace
@@ -52,7 +65,7 @@ Variable::Variable(const Array& value)
 Variable::Variable(std::shared_ptr<Cell> cell, Window window)
     : cell_(std::move(cell)),
       view_(std::make_unique<View>(View{std::move(window)})),
-      type_(base().type()),
+      type_(view_->window.part == Window::all ? base().type() : real_type(base().type())),
       shape_(view_->window.shape),
       device_(&base().device()) {}
 
@@ -92,8 +105,8 @@ Array Variable::value() {
   run_deferred();
   Array whole = base();
   if (!view_) return whole;
-  if (is_exposed(whole)) return view_->window.read(whole);
-  if (view_->version != cell_->version) remember(view_->window.read(whole));
+  if (is_exposed(whole)) return shown_by(view_->window, whole);
+  if (view_->version != cell_->version) remember(shown_by(view_->window, whole));
   Array own = view_->reading->array();
   // With nothing left to share with, it need not keep the base alive.
   if (cell_.use_count() == 1) {
@@ -110,8 +123,10 @@ Variable Variable::view_with(Window window, const Array& value) {
 }
 
 Variable Variable::view(const Window& part) {
-  if (element_count(part.shape) == 0) return Variable(allocate(*device_, type_, part.shape));
-  const Array shown = part.read(value());
+  if (element_count(part.shape) == 0)
+    return Variable(
+        allocate(*device_, part.part == Window::all ? type_ : real_type(type_), part.shape));
+  const Array shown = shown_by(part, value());
   return view_with(view_ ? view_->window.then(part) : part, shown);
 }
 
@@ -149,17 +164,18 @@ void Variable::change(const std::function<void(Array&)>& work) {
 void Variable::assign(const Window& part, const Array& values) {
   require_writable();
   if (element_count(part.shape) == 0) return;
-  const Array own = independent(values);
+  Array own = independent(values);
   // No other thread can make this a base, and so change the meaning of the window, while it waits.
   const std::shared_ptr<Cell> pin = cell_;
   const Window target = view_ ? view_->window.then(part) : part;
   change([&](Array& whole) {
+    if (target.part != Window::all) own = completed(target, own, target.read(whole));
     if (is_exposed(whole)) {
       const Layout layout = layout_through(target, whole);
       overwrite_exposed(whole, target.shape, layout.offset, layout.strides, own);
     } else if (target.covers(whole.elements())) {
       whole = reshape(broadcast(own, target.shape), whole.shape());
-    } else if (target.frame == whole.shape()) {
+    } else if (target.frames(whole.shape())) {
       overwrite(whole, target.region, target.in_frame_order(own));
     } else {
       scatter_into(whole, target.read(flat_positions(whole)), own);
@@ -170,14 +186,18 @@ void Variable::assign(const Window& part, const Array& values) {
 void Variable::scatter(const Array& positions, const Array& values) {
   require_writable();
   if (positions.is_empty()) return;
-  const Array own = independent(values);
+  Array own = independent(values);
   const std::shared_ptr<Cell> pin = cell_;
   const Window target = window();
   change([&](Array& whole) {
-    if (target.covers(whole.elements())) return scatter_into(whole, positions, own);
-    const Array places = reshape(target.read(flat_positions(whole)), {element_count(shape_)});
-    const Array chosen = gather(places, 0, reshape(positions, {positions.elements()}));
-    scatter_into(whole, reshape(chosen, positions.shape()), own);
+    const auto chosen_from = [&](const Array& base) {
+      const Array shown = reshape(target.read(base), {element_count(shape_)});
+      return reshape(gather(shown, 0, reshape(positions, {positions.elements()})),
+                     positions.shape());
+    };
+    if (target.part != Window::all) own = completed(target, own, chosen_from(whole));
+    const bool is_direct = target.covers(whole.elements());
+    scatter_into(whole, is_direct ? positions : chosen_from(flat_positions(whole)), own);
   });
 }
 
@@ -201,6 +221,10 @@ Variable::Loan Variable::lend() {
     }
     layout = layout_through(target, whole);
   });
+  if (target.part != Window::all) {
+    layout.offset = 2 * layout.offset + (target.part == Window::imaginary ? 1 : 0);
+    for (Index& stride : layout.strides) stride *= 2;
+  }
   return {std::move(layout), std::move(keeper)};
 }
 

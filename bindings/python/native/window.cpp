@@ -3,6 +3,8 @@
 #include <numeric>
 
 #include "ops/data/arrange.h"
+#include "ops/data/create.h"
+#include "ops/maths/maths.h"
 
 namespace kiln::python {
 namespace {
@@ -33,6 +35,25 @@ std::optional<Window> with_other_unit_axes(const Shape& from, const Shape& to) {
   return window;
 }
 
+// Strides that walk through the same elements in another shape. Axes may be split, but merged only
+// where one follows on from the other.
+std::optional<Strides> restrided(const Shape& from, const Strides& strides, const Shape& to) {
+  Strides result = to;
+  int source = 0;
+  Index left = 1;  // Of the run that is being dealt out.
+  Index stride = 1;
+  for (int axis = 0; axis < to.size(); ++axis) {
+    for (; left % to[axis] != 0; left *= from[source++]) {
+      if (left == 1) stride = strides[source];
+      if (from[source] > 1 && strides[source] != stride * left) return std::nullopt;
+    }
+    result[axis] = stride;
+    stride *= to[axis];
+    left /= to[axis];
+  }
+  return result;
+}
+
 }  // namespace
 
 Window Window::whole(const Shape& shape) {
@@ -51,13 +72,19 @@ Window Window::permuted(const Shape& shape, const Indices& order) {
 }
 
 Window Window::then(const Window& inner) const {
-  Window result = {start, frame, region, inner.sources, inner.shape};
+  Window result = {start,
+                   frame,
+                   region,
+                   inner.sources,
+                   inner.shape,
+                   steps,
+                   inner.part != all ? inner.part : part};
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (sources[axis] == new_axis) continue;
-    const Slice& part = inner.region[axis];
+    const Slice& piece = inner.region[axis];
     Slice& outer = result.region[sources[axis]];
-    outer = {outer.first + part.first * outer.step, part.count,
-             part.count > 1 ? outer.step * part.step : 1};
+    outer = {outer.first + piece.first * outer.step, piece.count,
+             piece.count > 1 ? outer.step * piece.step : 1};
   }
   for (Index& source : result.sources) source = source == new_axis ? new_axis : sources[source];
   return result;
@@ -65,22 +92,35 @@ Window Window::then(const Window& inner) const {
 
 std::optional<Window> Window::reshaped(const Shape& wanted, bool may_flatten) const {
   if (const auto inner = with_other_unit_axes(shape, wanted)) return then(*inner);
-  const Place run = place(dense_strides(frame));
-  if (!may_flatten || !is_dense(shape, run.strides)) return std::nullopt;
+  const Place own = place_in_base();
+  const auto strides = may_flatten ? restrided(shape, own.strides, wanted) : std::nullopt;
+  if (!strides) return std::nullopt;
   Window window = whole(wanted);
-  window.start = start + run.offset;
+  window.start = own.offset;
+  window.part = part;
+  if (!is_dense(wanted, *strides)) window.steps = *strides;
   return window;
 }
 
 Array Window::framed(const Array& base) const {
+  if (steps.size() > 0) {
+    using ops::operator+, ops::operator*;
+    const DType type = ops::index_type(base.elements());
+    Array positions = constant(base.device(), Scalar::of_integer(start, type), {});
+    for (int axis = 0; axis < frame.size(); ++axis) {
+      const Array along = ops::coordinate(base.device(), type, frame, axis);
+      positions = positions + along * ops::integer_like(along, steps[axis]);
+    }
+    return gather(ops::laid_along(base, 0, frame.size()), 0, positions);
+  }
   const Index count = element_count(frame);
   if (count == base.elements()) return reshape(base, frame);
   return reshape(ops::slice(ops::laid_along(base, 0, 1), 0, {start, count}), frame);
 }
 
 Array Window::read(const Array& base) const {
-  const Array part = ops::slice(framed(base), region);
-  return reshape(ops::permute(part, shown_order(*this)), shape);
+  const Array sliced = ops::slice(framed(base), region);
+  return reshape(ops::permute(sliced, shown_order(*this)), shape);
 }
 
 Array Window::in_frame_order(const Array& values) const {
@@ -106,8 +146,14 @@ Window::Place Window::place(const Strides& frame_strides) const {
   return result;
 }
 
+Window::Place Window::place_in_base() const {
+  Place result = place(steps.size() > 0 ? steps : dense_strides(frame));
+  result.offset += start;
+  return result;
+}
+
 bool Window::covers(Index elements) const {
-  return element_count(shape) == elements && is_dense(shape, place(dense_strides(frame)).strides);
+  return element_count(shape) == elements && is_dense(shape, place_in_base().strides);
 }
 
 bool Window::operator==(const Window& other) const {
@@ -115,6 +161,7 @@ bool Window::operator==(const Window& other) const {
     return a.first == b.first && a.count == b.count && a.step == b.step;
   };
   return start == other.start && frame == other.frame && sources == other.sources &&
+         steps == other.steps && part == other.part &&
          std::ranges::equal(region, other.region, are_same);
 }
 

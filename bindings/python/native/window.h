@@ -8,7 +8,7 @@
 
 namespace kiln::python {
 
-// A run of the base's elements is given the frame's shape, sliced, and has its axes rearranged.
+// Some of the base's elements are given the frame's shape, sliced, and have their axes rearranged.
 // Every chain of NumPy's views comes down to that.
 struct Window {
   static constexpr Index new_axis = -1;
@@ -18,6 +18,9 @@ struct Window {
   std::vector<Slice> region;  // For each axis of the frame.
   Indices sources;            // For each of its own axes, that of the frame.
   Shape shape;
+  // Between the frame's elements, in the flattened base. Empty if they are one run, as is usual.
+  Strides steps;
+  enum Part { all, real, imaginary } part = all;  // Of each complex number.
 
   static Window whole(const Shape& shape);
   // Axis n shows axis order[n].
@@ -25,11 +28,11 @@ struct Window {
 
   // `inner` has this window's shape as its frame.
   Window then(const Window& inner) const;
-  // Nothing if no window shows the same elements in that shape. The base may not be flattened if it
-  // has gaps in memory.
+  // Nothing where NumPy would copy. The base may not be flattened if it has gaps in memory.
   std::optional<Window> reshaped(const Shape& wanted, bool may_flatten) const;
 
   Array framed(const Array& base) const;
+  // Of whole numbers, whatever the part.
   Array read(const Array& base) const;
   // Values of this window's shape, or a single one, laid out as the region is.
   Array in_frame_order(const Array& values) const;
@@ -40,6 +43,9 @@ struct Window {
   };
   // Within a frame that has these strides.
   Place place(const Strides& frame_strides) const;
+  Place place_in_base() const;
+  // Whether its frame is this base as it stands.
+  bool frames(const Shape& base) const { return frame == base && steps.size() == 0; }
   // Whether it shows all of these elements, in their own order.
   bool covers(Index elements) const;
 
