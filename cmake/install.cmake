@@ -44,3 +44,7 @@ foreach(library IN ITEMS af afcpu afcuda afopencl)
   add_library(Kiln::${library} ALIAS ${library})
 endforeach()
 add_library(Kiln::kiln ALIAS af)
+
+if(KILN_SHIPPED)
+  include(${CMAKE_CURRENT_LIST_DIR}/release.cmake)
+endif()

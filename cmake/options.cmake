@@ -5,6 +5,13 @@ option(KILN_MKL "Use MKL, if it is there at run time" ON)
 option(KILN_OPENCL "Build the OpenCL back end, with the headers of OpenCL and CLBlast" ON)
 option(KILN_GRAPHICS "Build af::Window, with the headers of Cairo and SDL 2" ON)
 
+if(NOT (KILN_CUDA AND KILN_CUDNN AND KILN_MKL AND KILN_OPENCL AND KILN_GRAPHICS))
+  if(BUILD_TESTING AND PROJECT_IS_TOP_LEVEL)
+    message(WARNING "The tests are left out, since they need every one of Kiln's parts")
+  endif()
+  set(BUILD_TESTING OFF)
+endif()
+
 if(NOT PROJECT_IS_TOP_LEVEL)
   # A project that fetches Kiln wants its own tests, and a fast library even if it names no build type.
   set(BUILD_TESTING OFF)

@@ -1,8 +1,8 @@
-# A library that links to kiln_old_runtime needs no newer libstdc++ than GCC 7's, so it loads inside
-# Julia and other hosts that bring their own.
+# A library that links to kiln_old_runtime needs no newer libstdc++ than GCC 4.8's, which is as old
+# as glibc 2.17. So it loads on old servers, and inside Julia and other hosts that bring their own.
 #
 # It is linked first to a stand-in for libstdc++.so.6 that has only the old symbols, and takes the
-# few newer ones from libstdc++.a. Taking everything from there would give a C++ program two
+# newer ones from libstdc++.a. Taking everything from there would give a C++ program two
 # runtimes, which disagree about exceptions in flight, terminate handlers and locales.
 add_library(kiln_old_runtime INTERFACE)
 if(NOT CMAKE_SYSTEM_NAME STREQUAL "Linux" OR NOT "stdc++" IN_LIST CMAKE_CXX_IMPLICIT_LINK_LIBRARIES
@@ -15,8 +15,8 @@ foreach(kind IN ITEMS so a)
 endforeach()
 execute_process(COMMAND ${CMAKE_READELF} --dyn-syms --wide ${runtime_so}
                 OUTPUT_VARIABLE table ERROR_QUIET)
-set(old "GLIBCXX_3\\.4(\\.1?[0-9]|\\.2[0-4])?|CXXABI_1\\.3(\\.[0-9]|\\.1[01])?")
-string(REGEX MATCHALL "(FUNC|OBJECT|TLS) [^\n]* [A-Za-z0-9_]+@@(${old})\n" symbols "${table}")
+set(old "GLIBCXX_3\\.4(\\.1?[0-9])?|CXXABI_1\\.3(\\.[0-7])?")
+string(REGEX MATCHALL "[0-9]+ (FUNC|OBJECT|TLS) [^\n]* [A-Za-z0-9_]+@@(${old})\n" symbols "${table}")
 if(NOT symbols OR NOT EXISTS ${runtime_a})
   message(STATUS "libstdc++.a or readelf is missing, so libaf needs this compiler's libstdc++")
   return()
@@ -25,18 +25,19 @@ endif()
 set(source "")
 set(versions "")
 foreach(symbol IN LISTS symbols)
-  string(REGEX MATCH "^([A-Z]+) .* (.+)@@(.+)\n" unused "${symbol}")
-  if(CMAKE_MATCH_1 STREQUAL "FUNC")
-    string(APPEND source "void ${CMAKE_MATCH_2}(void) {}\n")
-  elseif(CMAKE_MATCH_1 STREQUAL "TLS")
-    string(APPEND source "__thread char ${CMAKE_MATCH_2};\n")
+  string(REGEX MATCH "^([0-9]+) ([A-Z]+) .* (.+)@@(.+)\n" unused "${symbol}")
+  if(CMAKE_MATCH_2 STREQUAL "FUNC")
+    string(APPEND source "void ${CMAKE_MATCH_3}(void) {}\n")
+  elseif(CMAKE_MATCH_2 STREQUAL "TLS")
+    string(APPEND source "__thread char ${CMAKE_MATCH_3};\n")
   else()
-    string(APPEND source "char ${CMAKE_MATCH_2};\n")
+    # A program has its own copy of the objects that it uses, of the size that it saw here.
+    string(APPEND source "_Alignas(32) char ${CMAKE_MATCH_3}[${CMAKE_MATCH_1}];\n")
   endif()
-  if(NOT DEFINED names_${CMAKE_MATCH_3})
-    list(APPEND versions ${CMAKE_MATCH_3})
+  if(NOT DEFINED names_${CMAKE_MATCH_4})
+    list(APPEND versions ${CMAKE_MATCH_4})
   endif()
-  string(APPEND names_${CMAKE_MATCH_3} "  ${CMAKE_MATCH_2};\n")
+  string(APPEND names_${CMAKE_MATCH_4} "  ${CMAKE_MATCH_3};\n")
 endforeach()
 set(script "")
 foreach(version IN LISTS versions)
@@ -52,4 +53,6 @@ set_target_properties(kiln_stand_in PROPERTIES NO_SONAME ON
 target_compile_options(kiln_stand_in PRIVATE -O0 -fno-lto -fno-builtin -w)
 target_link_options(kiln_stand_in PRIVATE
                     LINKER:-soname,libstdc++.so.6 "LINKER:--version-script=${stand_in}.map")
-target_link_libraries(kiln_old_runtime INTERFACE kiln_stand_in ${runtime_a})
+
+add_library(kiln_old_streams STATIC ${CMAKE_CURRENT_LIST_DIR}/old_streams.cpp)
+target_link_libraries(kiln_old_runtime INTERFACE kiln_stand_in kiln_old_streams ${runtime_a})

@@ -18,6 +18,7 @@ namespace fs = std::filesystem;
 
 // No real library has more, and a damaged one must not keep us reading.
 constexpr size_t most_entries = 4096;
+constexpr int risc_v = 243;  // EM_RISCV, which glibc 2.17 lacks.
 
 std::string kind_of(const Elf64_Ehdr& header) {
   static constexpr std::array<std::pair<int, const char*>, 6> names = {{{EM_X86_64, "x86-64"},
@@ -25,7 +26,7 @@ std::string kind_of(const Elf64_Ehdr& header) {
                                                                         {EM_AARCH64, "AArch64"},
                                                                         {EM_ARM, "Arm"},
                                                                         {EM_PPC64, "POWER"},
-                                                                        {EM_RISCV, "RISC-V"}}};
+                                                                        {risc_v, "RISC-V"}}};
   std::string machine = text("machine {}", header.e_machine);
   for (const auto& [number, name] : names) {
     if (number == header.e_machine) machine = name;

@@ -1,5 +1,9 @@
 // The one place where fmt's implementation is compiled, so that Kiln needs no libfmt at run time.
 #define FMT_HEADER_ONLY
+// No text depends on the locale, whose facets an old libstdc++ lacks. Later versions of fmt read
+// the second.
+#define FMT_STATIC_THOUSANDS_SEPARATOR ','
+#define FMT_USE_LOCALE 0
 #include "base/text.h"
 
 #include <fmt/format.h>

@@ -87,10 +87,19 @@ class Installation(unittest.TestCase):
         self.assertEqual(output, "203 0 2 3 1 1 uncaught")
 
     @unittest.skipIf(FLAGS, "sanitizers use the compiler's own runtime")
-    def test_the_libraries_need_no_newer_libstdcxx_than_gcc_7s(self):
-        needs = run("readelf", "--version-info", *self.prefix.glob("lib/*.so")).stdout
-        self.assertLessEqual(max(map(int, re.findall(r"GLIBCXX_3\.4\.(\d+)", needs))), 24)
-        self.assertLessEqual(max(map(int, re.findall(r"CXXABI_1\.3\.(\d+)", needs))), 11)
+    def test_the_libraries_need_no_newer_libstdcxx_than_gcc_4_8s(self):
+        files = self.prefix / "bin/kiln", *self.prefix.glob("lib/*.so")
+        needs = run("readelf", "--version-info", *files).stdout
+        self.assertLessEqual(max(map(int, re.findall(r"GLIBCXX_3\.4\.(\d+)", needs))), 19)
+        self.assertLessEqual(max(map(int, re.findall(r"CXXABI_1\.3\.(\d+)", needs))), 7)
+
+    @unittest.skipIf(FLAGS, "sanitizers use the compiler's own runtime")
+    def test_the_libraries_have_no_copy_of_the_runtimes_state(self):
+        """A second set of facets, streams or exceptions in flight would not be the program's."""
+        symbols = run("nm", "--demangle", "--defined-only", *self.libraries()).stdout
+        self.assertIn("af::array::", symbols)
+        state = r"std::.*::id|std::cout|.*_S_empty_rep_storage|__cxa_get_globals|__cxa_throw"
+        self.assertEqual(re.findall(rf"^\w+ \w ({state})$", symbols, re.MULTILINE), [])
 
     def test_the_command_finds_its_library(self):
         self.assertIn(f"at {self.prefix}/lib/libaf", run(self.prefix / "bin/kiln", "doctor").stdout)
@@ -131,4 +140,6 @@ class Installation(unittest.TestCase):
     def test_the_libraries_need_only_the_runtimes(self):
         section = run("readelf", "-d", *self.libraries()).stdout
         for needed in re.findall(r"NEEDED.*\[(.+)\]", section):
-            self.assertRegex(needed, r"^(libstdc\+\+|libm|libgcc_s|libc|ld-linux.*)\.so")
+            self.assertRegex(
+                needed, r"^(libstdc\+\+|libm|libgcc_s|libc|libdl|libpthread|ld-linux.*)\.so"
+            )

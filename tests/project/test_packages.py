@@ -1,5 +1,6 @@
 """Projects outside the checkout find an installation that has been moved."""
 
+import json
 import os
 import re
 import shlex
@@ -97,3 +98,25 @@ class Packages(unittest.TestCase):
         self.assertRegex(steps, r"-o program .*libaf\.so")
         self.assertRegex(steps, r"-O3 .*fusion\.cpp")
         self.assertNotIn("_test.cpp", steps)
+
+
+class Vcpkg(unittest.TestCase):
+    """tests/packages/vcpkg.sh runs vcpkg itself."""
+
+    def test_the_port_and_the_checkout_have_one_manifest(self):
+        manifest = (ROOT / "vcpkg.json").read_text()
+        self.assertEqual(manifest, (ROOT / "ports/kiln/vcpkg.json").read_text())
+        version = json.loads(manifest)["version"]
+        self.assertIn(f"Kiln {version},", run(BUILD / "bin/kiln", "--version").stdout)
+
+    def test_each_feature_is_an_option(self):
+        manifest = json.loads((ROOT / "vcpkg.json").read_text())
+        options = re.findall(r"option\((\w+) .* ON\)", (ROOT / "cmake/options.cmake").read_text())
+        expected = {option.removeprefix("KILN_").lower(): option for option in options}
+        self.assertEqual(sorted(manifest["default-features"]), sorted(expected))
+        expected["tests"] = "BUILD_TESTING"
+        self.assertEqual(manifest["features"].keys(), expected.keys())
+        port = (ROOT / "ports/kiln/portfile.cmake").read_text()
+        self.assertEqual(
+            dict(re.findall(r"^    ([a-z]+) ([A-Z_]+)\b", port, re.MULTILINE)), expected
+        )

@@ -8,3 +8,7 @@ find_package(ArrayFire REQUIRED)
 
 add_executable(program ../main.cpp)
 target_link_libraries(program Kiln::kiln)
+if(NOT Kiln_Graphics_FOUND)
+  add_executable(refused ../refused.cpp)
+  target_link_libraries(refused Kiln::kiln)
+endif()

@@ -1,5 +1,6 @@
 #include "device/cpu/compiled/arithmetic.h"
 
+#include <algorithm>
 #include <cmath>
 
 #include "base/error.h"

@@ -1,6 +1,7 @@
 // Turns LLVM's text into machine code for this processor, with whichever libLLVM is installed.
 #pragma once
 
+#include <cstdint>
 #include <string>
 
 namespace kiln::cpu::compiled {

@@ -1,0 +1,66 @@
+# What the Linux release has besides Kiln, and how CPack wraps it. See scripts/package.
+
+# In a folder of their own, so that putting lib on a search path hides none of the system's.
+foreach(library IN ITEMS libpng16.so.16 libturbojpeg.so.0 libz.so.1)
+  file(REAL_PATH ${KILN_SHIPPED}/lib/${library} file)
+  install(FILES ${file} DESTINATION lib/kiln RENAME ${library})
+endforeach()
+
+set(licences share/doc/kiln/third-party)
+install(FILES ${CMAKE_CURRENT_LIST_DIR}/third_party.md DESTINATION ${licences} RENAME README.md)
+foreach(package IN ITEMS libfmt-dev libxxhash-dev libeigen3-dev nlohmann-json3-dev libcli11-dev)
+  install(FILES /usr/share/doc/${package}/copyright DESTINATION ${licences} RENAME ${package}.txt)
+endforeach()
+install(FILES /usr/share/common-licenses/MPL-2.0 DESTINATION ${licences} RENAME MPL-2.0.txt)
+foreach(package IN ITEMS libpng libjpeg-turbo libzlib)
+  file(GLOB record ${KILN_SHIPPED}/conda-meta/${package}-[0-9]*.json)
+  file(READ ${record} record)
+  string(JSON unpacked GET "${record}" extracted_package_dir)
+  install(DIRECTORY ${unpacked}/info/licenses/ DESTINATION ${licences}/${package})
+endforeach()
+
+if(TARGET kiln_cub)
+  file(REAL_PATH ${CMAKE_CUDA_COMPILER_TOOLKIT_ROOT} toolkit)
+  file(GLOB terms ${toolkit}/EULA.txt /usr/share/doc/cuda-cudart-[0-9]*/copyright
+       ${toolkit}/*/nvidia_cuda_runtime*/licenses/License.txt)
+  find_file(KILN_CUB_HEADER cub/device/device_radix_sort.cuh NO_DEFAULT_PATH
+            PATHS ${CMAKE_CUDA_TOOLKIT_INCLUDE_DIRECTORIES} PATH_SUFFIXES cccl)
+  if(NOT terms OR NOT KILN_CUB_HEADER)
+    message(FATAL_ERROR "The licences of CUB and the CUDA runtime were not found in ${toolkit}. "
+                        "-DKILN_NVCC=OFF makes a release without them.")
+  endif()
+  list(GET terms 0 terms)
+  install(FILES ${terms} DESTINATION ${licences} RENAME cuda-runtime.txt)
+  # CUB has its licence at the head of each file.
+  file(READ ${KILN_CUB_HEADER} header)
+  string(FIND "${header}" "\n\n" end)
+  string(SUBSTRING "${header}" 0 ${end} notice)
+  file(WRITE ${PROJECT_BINARY_DIR}/package_files/cub.txt "${notice}\n")
+  install(FILES ${PROJECT_BINARY_DIR}/package_files/cub.txt DESTINATION ${licences})
+endif()
+
+set(CPACK_GENERATOR TGZ DEB)
+set(CPACK_PACKAGE_NAME kiln)
+set(CPACK_PACKAGE_VENDOR Kiln)
+set(CPACK_PACKAGE_CONTACT "The Kiln authors")
+set(CPACK_PACKAGE_FILE_NAME kiln-${PROJECT_VERSION}-linux-${KILN_ARCHITECTURE})
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
+set(CPACK_PACKAGE_DESCRIPTION
+    "Programs written for ArrayFire 3.10 run on it unchanged, on the CPU, CUDA and OpenCL.")
+set(CPACK_STRIP_FILES ON)
+
+# Under /usr, compilers, CMake, pkg-config and the loader all find it unaided.
+set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE amd64)
+if(KILN_ARCHITECTURE STREQUAL "aarch64")
+  set(CPACK_DEBIAN_PACKAGE_ARCHITECTURE arm64)
+endif()
+set(CPACK_DEBIAN_PACKAGE_SECTION libs)
+set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
+set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.17), libstdc++6 (>= 4.8)")
+set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
+    "libopenblas0-pthread, libfftw3-single3, libfftw3-double3, libhwy1, libllvm15 | libllvm18 | libllvm19")
+set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, libclblast1, libtiff6, libcairo2, libsdl2-2.0-0")
+set(CPACK_DEBIAN_PACKAGE_CONFLICTS
+    "libarrayfire-dev, libarrayfire-cpu3, libarrayfire-opencl3, libarrayfire-unified3")
+set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
+include(CPack)

@@ -1,0 +1,17 @@
+# With vcpkg's toolchain, each option that is on asks for its feature of vcpkg.json. vcpkg installs
+# them as the project starts, and so before the options have their defaults.
+if(CMAKE_SOURCE_DIR STREQUAL CMAKE_CURRENT_SOURCE_DIR)
+  set(VCPKG_MANIFEST_NO_DEFAULT_FEATURES ON)
+  set(has_every_part ON)
+  foreach(feature IN ITEMS cuda cudnn graphics mkl opencl)
+    string(TOUPPER KILN_${feature} option)
+    if(NOT DEFINED ${option} OR ${option})
+      list(APPEND VCPKG_MANIFEST_FEATURES ${feature})
+    else()
+      set(has_every_part OFF)
+    endif()
+  endforeach()
+  if(has_every_part AND (NOT DEFINED BUILD_TESTING OR BUILD_TESTING))
+    list(APPEND VCPKG_MANIFEST_FEATURES tests)
+  endif()
+endif()

@@ -1,0 +1,61 @@
+#!/usr/bin/env bash
+# Usage: tests/packages/emulated.sh x86_64|aarch64 [GTEST-OPTION…]
+# Runs the CPU suite on that release under qemu-user: on a Core 2, which has no AVX, or on a
+# Cortex-A57, as in a Jetson Nano.
+source "$(dirname "$0")/support.sh"
+
+# Usage: unpack_debian ARCHITECTURE FOLDER PACKAGE… With what they depend on, and nothing installed here.
+unpack_debian() {
+  local folder=$2 apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures=$1"
+    -o "Dir::State=$scratch" -o Dir::State::status=/dev/null -o "Dir::Cache=$scratch"
+    -o APT::Sandbox::User="$(id -un)" -o Debug::NoLocking=1)
+  shift 2
+  mkdir -p "$scratch"/{lists,archives}/partial
+  "${apt[@]}" update
+  "${apt[@]}" install --download-only --no-install-recommends "$@"
+  for package in "$scratch"/archives/*.deb; do dpkg-deb --extract "$package" "$scratch/unpacked"; done
+  mv "$scratch/unpacked" "$folder"
+}
+
+architecture=${1:?Name x86_64 or aarch64}
+shift
+make_release "$architecture"
+python3 tests/packages/contents.py "$tarball" "$deb"
+install_packages qemu-user libgtest-dev
+prefix=$root/build/suite-$architecture/kiln
+rm -rf "$prefix"
+unpack_release "$prefix"
+
+if [[ $architecture == x86_64 ]]; then
+  build_preset test
+  programs=(build/test/bin/library_tests)
+  emulator=(qemu-x86_64 -cpu core2duo -E "LD_LIBRARY_PATH=$prefix/lib")
+  instructions=SSE2
+else
+  build=build/suite-$architecture
+  cmake -S tests/packages/suite -B "$build" -G Ninja --toolchain "$root/cmake/release_toolchain.cmake" \
+    -DKILN_ARCHITECTURE="$architecture" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS="-O1 -w" \
+    -DKILN_ENGINE="$root/build/package-$architecture/src/libkiln_engine.a" \
+    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache >/dev/null
+  cmake --build "$build" --parallel "$(nproc)"
+  programs=("$build/engine_tests" "$build/library_tests")
+  system=$root/build/toolchains/$architecture/debian
+  [[ -d $system ]] || unpack_debian arm64 "$system" libllvm15 libopenblas0-pthread libhwy1 \
+    libfftw3-single3 libfftw3-double3 libtiff6 libcairo2
+  # The tests, unlike the release, need their compiler's libstdc++.
+  folders=$(dirname "$("$tools-g++" -print-file-name=libstdc++.so)")
+  folders+=$(printf ':%s' "$system"/{lib,usr/lib}/aarch64-linux-gnu{,/openblas-pthread})
+  emulator=(qemu-aarch64 -cpu cortex-a57 -L "$system" -E "LD_LIBRARY_PATH=$folders")
+  instructions=NEON
+fi
+
+export KILN_BACKEND=cpu KILN_CACHE_DIR=$scratch/cache KILN_TRIAL_SECONDS=120 OCL_ICD_VENDORS=$scratch/none
+mkdir "$OCL_ICD_VENDORS"
+expect "$instructions.*ran a kernel" "${emulator[@]}" "$prefix/bin/kiln" doctor --require cpu
+for program in "${programs[@]}"; do
+  "${emulator[@]}" "$program" "$@"
+done
+if [[ $architecture == aarch64 ]]; then
+  KILN_CPU_COMPILER=always "${emulator[@]}" "$build/library_tests" --gtest_brief=1 \
+    --gtest_filter='Schedules.*:Maths.*:Morphology.*:Regions.*'
+fi

@@ -1,0 +1,23 @@
+# The CPU suite, built for another processor against its release. emulated.sh uses it.
+cmake_minimum_required(VERSION 3.22)
+project(Suite C CXX)
+set(CMAKE_CXX_STANDARD 20)
+cmake_path(SET checkout NORMALIZE ${CMAKE_CURRENT_SOURCE_DIR}/../../..)
+
+set(BUILD_GMOCK OFF CACHE BOOL "")
+add_subdirectory(/usr/src/googletest googletest EXCLUDE_FROM_ALL)
+list(APPEND CMAKE_PREFIX_PATH ${KILN_SHIPPED})
+find_package(ZLIB REQUIRED)
+find_package(Kiln REQUIRED)
+include_directories(${checkout}src ${checkout}tests SYSTEM ${CMAKE_INCLUDE_PATH})
+
+file(GLOB library_tests CONFIGURE_DEPENDS ${checkout}src/cli/workloads/*.cpp
+     ${checkout}tests/support/*.cpp ${checkout}tests/graph/*.cpp ${checkout}tests/ops/*.cpp
+     ${checkout}tests/api/*.cpp)
+list(FILTER library_tests EXCLUDE REGEX "/opencl_test\\.cpp$")
+add_executable(library_tests ${library_tests})
+target_link_libraries(library_tests PRIVATE Kiln::kiln gtest ZLIB::ZLIB)
+
+# The error bounds of the maths functions, which each instruction set has to meet.
+add_executable(engine_tests ${checkout}tests/device/cpu_maths_test.cpp ${checkout}tests/base/half_test.cpp)
+target_link_libraries(engine_tests PRIVATE ${KILN_ENGINE} gtest_main dl)
