@@ -107,7 +107,7 @@ public class ExceptionTest {
   }
 
   private static final class Own extends RuntimeException {
-    private Own(String message) { super(message); }
+    Own(String message) { super(message); }
   }
 
   @Test

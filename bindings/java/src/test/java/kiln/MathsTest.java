@@ -68,6 +68,24 @@ public class MathsTest {
     }
   }
 
+  @Test
+  public void wholePowersAndTheirLogarithmsAreExact() {
+    Support.assertSameAsJvm(() -> new Kernel() {
+      final double[][] out = new double[8 * 12][4];
+
+      @Override
+      public void run() {
+        int base = getGlobalId() / 8 - 1;
+        int count = getGlobalId() % 8;
+        double[] own = out[getGlobalId()];
+        own[0] = Math.pow(base, count);
+        own[1] = pow((float) base, count % 6);
+        own[2] = Math.log10(Math.pow(10, base + 1));
+        own[3] = log2(1 << count + base + 1);
+      }
+    }, 8 * 12);
+  }
+
   static class Known extends Kernel {
     final double[] out = new double[12];
     float half = 0.5f;

@@ -114,6 +114,32 @@ public class TransferTest {
     assertEquals("[[16, 2], [14, 8], [200, 5, 6]]", Arrays.deepToString(grid));
   }
 
+  static class TwoWays extends Kernel {
+    final int[][] grid = {{1}, {2}};
+    final int[] row = grid[1];
+    final int[] sum = new int[1];
+
+    @Override
+    public void run() {
+      sum[0] = grid[1][0] + row[0];
+    }
+
+    void byGrid() { grid[1][0] *= 10; }
+
+    void byRow() { ++row[0]; }
+  }
+
+  @Test
+  public void aRowThatIsReachedInTwoWaysHasOneValue() {
+    TwoWays kernel = new TwoWays();
+    kernel.setExplicit(true);
+    for (String entry : new String[] {"byGrid", "run", "byRow", "run", "byGrid", "byRow", "run"}) {
+      assertEquals(Support.device(), kernel.execute(entry, Range.create(1)).getTargetDevice());
+    }
+    kernel.get(kernel.sum).get(kernel.grid);
+    assertEquals("422 211", kernel.sum[0] + " " + kernel.row[0]);
+  }
+
   @Test
   public void clonesRunSideBySide() {
     Adding original = explicit();

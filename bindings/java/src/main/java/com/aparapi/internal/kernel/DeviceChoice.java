@@ -157,6 +157,7 @@ public final class DeviceChoice {
     Unsuitable general;
     /** Whether another execution would meet any of them. */
     boolean isLasting;
+    boolean isNews;
 
     /** Null if the device refuses. */
     Run offer(Device device, Function<Device, Run> offer) {
@@ -168,7 +169,7 @@ public final class DeviceChoice {
       }
       add((refusal.isGeneral() ? "" : device.getShortDescription() + ": ") + refusal.getMessage());
       if (refusal.isGeneral()) general = refusal;
-      if (refusal.isLasting() && isAutomatic()) preferences().markFailed(device);
+      if (refusal.isLasting() && isAutomatic()) isNews |= preferences().markFailed(device);
       isLasting |= refusal.isLasting();
       return null;
     }
@@ -185,8 +186,9 @@ public final class DeviceChoice {
     void report(Device next) {
       if (reasons.isEmpty()) return;
       String cause = String.join("; ", reasons);
-      Log.warnOnce(kernel.getClass(), cause,
-          heading + cause + ". Trying next device: " + next.getShortDescription());
+      if (Log.isFirst(kernel.getClass(), cause) || isNews) {
+        Log.warn(heading + cause + ". Trying next device: " + next.getShortDescription());
+      }
     }
   }
 

@@ -52,5 +52,6 @@ public final class KernelPreferences {
     failed.clear();
   }
 
-  synchronized void markFailed(Device device) { failed.add(device); }
+  /** False if that was known. */
+  synchronized boolean markFailed(Device device) { return failed.add(device); }
 }

@@ -24,7 +24,7 @@ public final class Buffers {
     final Object[] rows;
     final DeviceArray memory;
     final String name;
-    /** The rows, or the whole, that were put since the last execution. */
+    /** The rows that were put since the last execution. */
     final Set<Object> pending = Collections.newSetFromMap(new IdentityHashMap<>());
     boolean isWritten;
 
@@ -50,9 +50,9 @@ public final class Buffers {
       }
     }
 
-    void bringHome() {
+    void save() {
       if (isWritten) transfer(false, row -> !pending.contains(row));
-      memory.release();
+      isWritten = false;
     }
   }
 
@@ -103,7 +103,7 @@ public final class Buffers {
 
   /** Frees everything, after downloading what kernels have written. */
   public void bringHome() {
-    residents.forEach(Resident::bringHome);
+    residents.forEach(Resident::save);
     release();
   }
 
@@ -130,10 +130,12 @@ public final class Buffers {
                     && areSame(resident.rows(), rows))
             .findFirst()
             .orElse(null);
+    if (found == null || (slot.isWritten() && !found.isWritten)) {
+      settle(found, whole, rows, slot.isWritten());
+    }
     if (found == null) {
-      evictHolders(whole, rows);
-      found = new Resident(
-          whole, rows, new DeviceArray(hardware, slot.type, DeviceArray.count(rows)), slot.name);
+      DeviceArray memory = new DeviceArray(hardware, slot.type, DeviceArray.count(rows));
+      found = new Resident(whole, rows, memory, slot.name);
       Collections.addAll(found.pending, rows);
       residents.add(found);
     }
@@ -143,16 +145,23 @@ public final class Buffers {
     return found.memory;
   }
 
-  /** A row that is about to have another copy must first get what was written to the old one. */
-  void evictHolders(Object whole, Object[] rows) {
+  /** For rows that are about to go to the device for one execution. */
+  void settle(Object[] rows, boolean isWritten) { settle(null, rows, rows, isWritten); }
+
+  /**
+   * Several arrays may hold a row. It may then have several copies, but only while none is
+   * written.
+   */
+  private void settle(Resident kept, Object whole, Object[] rows, boolean isWritten) {
     Set<Object> wanted = rowsOf(rows);
     residents.removeIf(resident -> {
+      if (resident == kept) return false;
       boolean overlaps = Arrays.stream(resident.rows()).anyMatch(wanted::contains);
-      boolean isGone = resident.whole.get() == null;
-      if (!isGone && resident.whole.get() != whole && !(overlaps && resident.isWritten))
-        return false;
-      resident.bringHome();
-      return true;
+      boolean isStale =
+          resident.whole.get() == null || resident.whole.get() == whole || (overlaps && isWritten);
+      if (overlaps || isStale) resident.save();
+      if (isStale) resident.memory.release();
+      return isStale;
     });
   }
 

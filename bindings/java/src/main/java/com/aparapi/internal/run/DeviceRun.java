@@ -134,7 +134,7 @@ public final class DeviceRun implements Run {
     if (buffers.isExplicit() && slot.isElements()) {
       Object whole = slot.wholeArray(snapshot);
       if (whole != null) return buffers.resident(hardware, slot, whole, rows);
-      buffers.evictHolders(rows, rows);
+      buffers.settle(rows, slot.isWritten());
     }
     Visitor visitor = slot.isPlain()
         ? byArray.computeIfAbsent(rows[0], array -> new Visitor(slot, rows))

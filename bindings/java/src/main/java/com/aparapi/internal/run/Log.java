@@ -7,7 +7,7 @@ import java.util.concurrent.ConcurrentHashMap;
 import java.util.logging.Level;
 import java.util.logging.Logger;
 
-/** Warnings, each of which is given once. */
+/** Warnings, and which have been given. */
 public final class Log {
   /** Whether falling back is an error. */
   public static final boolean IS_STRICT = "1".equals(System.getenv("KILN_STRICT"));
@@ -17,13 +17,17 @@ public final class Log {
 
   private Log() {}
 
-  public static void warnOnce(String message) { warnOnce(Log.class, message, message); }
+  public static void warn(String message) {
+    LOGGER.logp(Level.WARNING, "com.aparapi.Kernel", "execute", message);
+  }
+
+  public static void warnOnce(String message) {
+    if (isFirst(Log.class, message)) warn(message);
+  }
 
   /** Causes that differ only in their sizes count as one. */
-  public static void warnOnce(Class<?> subject, String cause, String message) {
-    if (GIVEN.add(Arrays.asList(subject.getName(), cause.replaceAll("(?<![:\\w$])\\d+", "")))) {
-      LOGGER.logp(Level.WARNING, "com.aparapi.Kernel", "execute", message);
-    }
+  public static boolean isFirst(Class<?> subject, String cause) {
+    return GIVEN.add(Arrays.asList(subject.getName(), cause.replaceAll("(?<![:\\w$])\\d+", "")));
   }
 
   static void detail(String message) { LOGGER.fine(message); }

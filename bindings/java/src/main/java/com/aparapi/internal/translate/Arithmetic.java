@@ -116,12 +116,18 @@ final class Arithmetic {
     return graph.cast(graph.select(goesUp, above, floor), x.type.signed());
   }
 
-  /** In C, 1 or -1 to a power that is not finite may be 1. */
+  private Node isWhole(Node x) { return graph.apply(Op.EQUAL, graph.apply(Op.FLOOR, x), x); }
+
+  /** Java's powers of whole numbers are whole, and 1 or -1 to a power that is not finite is NaN. */
   Node pow(Node x, Node y) {
     if (y == graph.real(y.type, 2)) return graph.apply(Op.MULTIPLY, x, x);
+    Node power = graph.apply(Op.POW, x, y);
+    Node isCount = graph.apply(Op.AND, isWhole(y), graph.apply(Op.LESS, graph.real(y.type, 0), y));
+    power =
+        graph.select(graph.apply(Op.AND, isWhole(x), isCount), graph.apply(Op.RINT, power), power);
     Node isUnit = graph.apply(Op.EQUAL, abs(x), graph.real(x.type, 1));
     Node isFinite = graph.apply(Op.LESS, abs(y), graph.real(y.type, Double.POSITIVE_INFINITY));
-    return graph.select(graph.apply(Op.AND, isUnit, graph.not(isFinite)),
-        graph.real(x.type, Double.NaN), graph.apply(Op.POW, x, y));
+    return graph.select(
+        graph.apply(Op.AND, isUnit, graph.not(isFinite)), graph.real(x.type, Double.NaN), power);
   }
 }

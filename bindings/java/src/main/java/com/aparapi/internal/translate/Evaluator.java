@@ -197,6 +197,11 @@ final class Evaluator extends Interpreter<Operand> {
     Node result = intrinsics.call(method, skipped == 0 ? null : arguments.get(0),
         arguments.subList(skipped, arguments.size()));
     if (result != null) return method.getReturnType() == void.class ? null : result;
+    // Java 8's compiler checks for null in this way.
+    if (method.getName().equals("getClass") && method.getDeclaringClass() == Object.class) {
+      return new Literal(Class.class, null);
+    }
+    if (method.isSynthetic() && method.getName().startsWith("$SWITCH_TABLE$")) return table(method);
     if (method.isAnnotationPresent(Kernel.NoCL.class)) {
       if (method.getReturnType() == void.class&& graph.place != null) return null;
       throw new Refusal("the @NoCL method " + Methods.describe(method));
@@ -213,6 +218,18 @@ final class Evaluator extends Interpreter<Operand> {
       // The inside of a library means nothing to its user.
       throw Methods.isOfPlatform(method.getDeclaringClass()) ? refusal : inner;
     }
+  }
+
+  /** For a switch on an enum, Eclipse's compiler has a method fill in the field of its own name. */
+  private Operand table(Method filler) {
+    try {
+      filler.setAccessible(true);
+      filler.invoke(null);
+    } catch (ReflectiveOperationException | RuntimeException failure) {
+      throw new Refusal("a switch on an enum (" + failure + ")");
+    }
+    return heap.getField(heap.single(lessons.regions.statics),
+        Methods.field(filler.getDeclaringClass(), filler.getName()));
   }
 
   void callEntry(Method entry) {

@@ -40,6 +40,8 @@ public final class Translation {
         return attempt(snapshot, entry, lessons);
       } catch (Lessons.Restart restart) {
         // Each restart has taught it something, and there is only so much to learn.
+      } catch (ClassCastException | NullPointerException | IndexOutOfBoundsException bug) {
+        throw new Refusal("the kernel, for this bug in Kiln: " + bug);
       } catch (StackOverflowError overflow) {
         throw new Refusal("a kernel that nests too deeply for this thread's stack");
       } catch (LinkageError error) {
