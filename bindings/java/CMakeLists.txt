@@ -21,7 +21,9 @@ file(GLOB glue CONFIGURE_DEPENDS src/main/cpp/*.cpp)
 add_library(kiln_java MODULE ${glue} $<TARGET_OBJECTS:kiln_c>)
 target_include_directories(kiln_java SYSTEM PRIVATE ${KILN_JNI_HEADERS} ${KILN_JNI_SYSTEM_HEADERS})
 target_link_libraries(kiln_java PRIVATE kiln_api_settings kiln_engine kiln_old_runtime)
-set_target_properties(kiln_java PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
+# It is loaded from a temporary folder, so it must look for no library near itself.
+set_target_properties(kiln_java PROPERTIES SKIP_BUILD_RPATH ON
+                      LIBRARY_OUTPUT_DIRECTORY ${CMAKE_CURRENT_BINARY_DIR})
 if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   # What no Java kernel reaches is dropped, since the library is unpacked at each start.
   set(exports ${CMAKE_CURRENT_SOURCE_DIR}/src/main/cpp/exports.map)

@@ -111,6 +111,17 @@ public class StartupTest {
   }
 
   @Test
+  public void theLibraryLooksForNothingBesideItself() throws Exception {
+    assumeTrue(System.getProperty("os.name").equals("Linux"));
+    shadow(NativeLibrary.resource(), library -> library);
+    Process readelf =
+        new ProcessBuilder("readelf", "-d", folder.getRoot() + NativeLibrary.resource()).start();
+    String section = new String(readelf.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+    assertContains("NEEDED", section);
+    assertFalse(section, section.contains("PATH"));
+  }
+
+  @Test
   public void theJarHasOnlyItsOwnPackagesAndRunsOnJava8() throws Exception {
     try (JarFile jar = new JarFile(
              new File(Kernel.class.getProtectionDomain().getCodeSource().getLocation().toURI()))) {
