@@ -48,9 +48,11 @@ public class MathsTest {
     }
   }
 
-  private static void assertClose(String name, double expected, double actual, double precision) {
-    assertEquals(
-        name, expected, actual, Double.isFinite(expected) ? precision * Math.abs(expected) : 0);
+  // Below the least normal number, the last bit stops shrinking.
+  private static void assertClose(
+      String name, double expected, double actual, double precision, double leastNormal) {
+    double size = Math.max(Math.abs(expected), leastNormal);
+    assertEquals(name, expected, actual, Double.isFinite(expected) ? precision * size : 0);
   }
 
   @Test
@@ -61,9 +63,10 @@ public class MathsTest {
       for (int function = 0; function < expected.floats[item].length; ++function) {
         String name = "function " + function + " of " + VALUES[item % VALUES.length] + ", "
             + VALUES[item / VALUES.length];
-        assertClose(name, expected.floats[item][function], actual.floats[item][function], 0x1p-19);
-        assertClose(
-            name, expected.doubles[item][function], actual.doubles[item][function], 0x1p-48);
+        assertClose(name, expected.floats[item][function], actual.floats[item][function], 0x1p-19,
+            Float.MIN_NORMAL);
+        assertClose(name, expected.doubles[item][function], actual.doubles[item][function], 0x1p-48,
+            Double.MIN_NORMAL);
       }
     }
   }
