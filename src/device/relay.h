@@ -1,5 +1,5 @@
 // Large transfers to and from pageable memory. A driver copies that through a pinned buffer with
-// one thread, which is several times slower than the bus. Here all the host's threads fill one
+// one thread, which is several times slower than the bus. Here several threads each fill one
 // pinned buffer while the device drains another.
 #pragma once
 
@@ -12,15 +12,17 @@ namespace kiln {
 
 class Relay {
  public:
-  static constexpr size_t piece_bytes = size_t{8} << 20;
-  static constexpr size_t pieces = 3;
-  static constexpr size_t least_bytes = 4 * piece_bytes;
+  static constexpr size_t piece_bytes = size_t{1} << 20;
+  static constexpr size_t most_hands = 16;
+  static constexpr size_t pinned_bytes = 2 * most_hands * piece_bytes;
+  static constexpr size_t least_bytes = pinned_bytes;
 
-  // Starts moving `bytes` between pinned memory and that offset of the device's array.
+  // Starts moving `bytes` between pinned memory and that offset of the device's array. Several
+  // threads call it at once.
   using Move =
       std::function<std::unique_ptr<Event>(std::byte* pinned, size_t offset, size_t bytes)>;
 
-  // It has room for all the pieces.
+  // That has `pinned_bytes`.
   explicit Relay(void* pinned) : pinned_(static_cast<std::byte*>(pinned)) {}
 
   // These return when the transfer is over.
@@ -28,7 +30,13 @@ class Relay {
   void download(void* to, size_t bytes, const Move& move);
 
  private:
-  std::byte* buffer(size_t piece) const { return pinned_ + piece % pieces * piece_bytes; }
+  struct Piece {
+    std::byte* pinned;
+    size_t offset, bytes;
+  };
+
+  // Each thread gets a list of pieces, which take turns in its two buffers.
+  void share_out(size_t bytes, const std::function<void(std::span<const Piece>)>& work);
 
   std::byte* pinned_;
   std::mutex mutex_;

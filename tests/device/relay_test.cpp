@@ -19,10 +19,10 @@ struct LateCopy final : Event {
 };
 
 TEST(Relay, ABufferIsReusedOnlyAfterItsMove) {
-  std::vector<uint32_t> sent(Relay::least_bytes / 4 + 12345);
+  std::vector<uint32_t> sent(Relay::least_bytes / 2 + 12345);
   std::iota(sent.begin(), sent.end(), 0);
   const size_t total = sent.size() * sizeof sent[0];
-  std::vector<std::byte> pinned(Relay::pieces * Relay::piece_bytes);
+  std::vector<std::byte> pinned(Relay::pinned_bytes);
   std::vector<std::byte> device(total);
   Relay relay(pinned.data());
   relay.upload(sent.data(), total, [&](std::byte* from, size_t offset, size_t bytes) {

@@ -117,8 +117,7 @@ class CudaDevice final : public Device {
   Relay* relay_for(const void* host, size_t bytes) {
     if (bytes < Relay::least_bytes || is_known(host)) return nullptr;
     std::call_once(relay_start_, [&] {
-      if (void* pinned = allocate(Space::pinned, Relay::pieces * Relay::piece_bytes))
-        relay_.emplace(pinned);
+      if (void* pinned = allocate(Space::pinned, Relay::pinned_bytes)) relay_.emplace(pinned);
     });
     return relay_ ? &*relay_ : nullptr;
   }
