@@ -14,7 +14,8 @@ void copy_past_caches(void* to, const void* from, size_t bytes) {
 
 }  // namespace
 
-void Relay::share_out(size_t bytes, const std::function<void(std::span<const Piece>)>& work) {
+void Relay::share_out(size_t bytes, size_t most_hands,
+                      const std::function<void(std::span<const Piece>)>& work) {
   const std::lock_guard lock(mutex_);
   const auto hands = std::min<size_t>(cpu::thread_count(), most_hands);
   cpu::run_in_parallel(static_cast<Index>(hands), [&](Index hand) {
@@ -27,7 +28,7 @@ void Relay::share_out(size_t bytes, const std::function<void(std::span<const Pie
 }
 
 void Relay::upload(const void* from, size_t bytes, const Move& move) {
-  share_out(bytes, [&](std::span<const Piece> pieces) {
+  share_out(bytes, most_senders, [&](std::span<const Piece> pieces) {
     std::array<std::unique_ptr<Event>, 2> moves;
     for (size_t turn = 0; turn < pieces.size(); ++turn) {
       const auto [pinned, offset, length] = pieces[turn];
@@ -42,7 +43,7 @@ void Relay::upload(const void* from, size_t bytes, const Move& move) {
 }
 
 void Relay::download(void* to, size_t bytes, const Move& move) {
-  share_out(bytes, [&](std::span<const Piece> pieces) {
+  share_out(bytes, most_fetchers, [&](std::span<const Piece> pieces) {
     const auto start = [&](size_t turn) {
       return turn < pieces.size()
                  ? move(pieces[turn].pinned, pieces[turn].offset, pieces[turn].bytes)

@@ -12,10 +12,12 @@ namespace kiln {
 
 class Relay {
  public:
-  static constexpr size_t piece_bytes = size_t{1} << 20;
-  static constexpr size_t most_hands = 16;
-  static constexpr size_t pinned_bytes = 2 * most_hands * piece_bytes;
-  static constexpr size_t least_bytes = pinned_bytes;
+  static constexpr size_t piece_bytes = size_t{2} << 20;
+  // Threads that fetch mostly wait in the driver, where more of them get in each other's way.
+  static constexpr size_t most_senders = 16;
+  static constexpr size_t most_fetchers = 8;
+  static constexpr size_t pinned_bytes = 2 * most_senders * piece_bytes;
+  static constexpr size_t least_bytes = 32 << 20;
 
   // Starts moving `bytes` between pinned memory and that offset of the device's array. Several
   // threads call it at once.
@@ -36,7 +38,8 @@ class Relay {
   };
 
   // Each thread gets a list of pieces, which take turns in its two buffers.
-  void share_out(size_t bytes, const std::function<void(std::span<const Piece>)>& work);
+  void share_out(size_t bytes, size_t most_hands,
+                 const std::function<void(std::span<const Piece>)>& work);
 
   std::byte* pinned_;
   std::mutex mutex_;

@@ -19,7 +19,7 @@ struct LateCopy final : Event {
 };
 
 TEST(Relay, ABufferIsReusedOnlyAfterItsMove) {
-  std::vector<uint32_t> sent(Relay::least_bytes / 2 + 12345);
+  std::vector<uint32_t> sent(Relay::pinned_bytes / 4 + 12345);
   std::iota(sent.begin(), sent.end(), 0);
   const size_t total = sent.size() * sizeof sent[0];
   std::vector<std::byte> pinned(Relay::pinned_bytes);
