@@ -99,7 +99,6 @@ def main() -> None:
         return
     print(f"Milliseconds, on {kiln.default_device().model}")
     print_heading("Workload", "C++", "Python", "Python / C++", "Kernels, C++ / Python")
-    remark = ""
     for workload in chosen:
         size = workload.sizes[options.backend]
         command = [options.kiln, "bench", workload.name, "--backend", options.backend, "--json"]
@@ -115,8 +114,10 @@ def main() -> None:
         )
         if workload.name == "small_steps" and importlib.util.find_spec("torch"):
             other = time_pytorch(workload, options.backend)
-            remark = f"\nPyTorch's small_steps: {milliseconds(other)}, or {other / seconds:.2f}x\n"
-    print(remark, end="")
+            ratio = f"{seconds / other:.2f}"
+            print_row(
+                "the same, beside PyTorch", milliseconds(other), milliseconds(seconds), ratio, ""
+            )
 
 
 if __name__ == "__main__":

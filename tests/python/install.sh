@@ -8,6 +8,8 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 unset PYTHONPATH
+# CMake's own choice. pip's is the same compiler by another name, which ccache tells apart.
+export CC=${CC:-cc} CXX=${CXX:-c++}
 export PIP_DISABLE_PIP_VERSION_CHECK=1 PIP_QUIET=1 CMAKE_BUILD_PARALLEL_LEVEL=$(nproc)
 
 check() {

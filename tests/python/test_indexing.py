@@ -172,7 +172,7 @@ class Views(unittest.TestCase):
                 wanted[key] = got[key] = filled("int64", wanted[key].shape, turn)
         for wanted, got in pairs:
             assert_same(got, wanted)
-        for wanted, got in pairs if got.device.backend == "cpu" else ():
+        for wanted, got in pairs if pairs[0][1].device.backend == "cpu" else ():
             np.testing.assert_array_equal(np.from_dlpack(got), wanted, strict=True)
 
     def test_results_are_not_views(self):
