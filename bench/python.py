@@ -116,7 +116,11 @@ def main() -> None:
             other = time_pytorch(workload, options.backend)
             ratio = f"{seconds / other:.2f}"
             print_row(
-                "the same, beside PyTorch", milliseconds(other), milliseconds(seconds), ratio, ""
+                "the same, with PyTorch for C++",
+                milliseconds(other),
+                milliseconds(seconds),
+                ratio,
+                "",
             )
 
 
