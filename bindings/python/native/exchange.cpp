@@ -113,7 +113,8 @@ Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Devic
       unlocked([&] { device.wait(); });
     });
   };
-  auto* first = static_cast<std::byte*>(const_cast<void*>(tensor.data())) + lowest * size_of(type);
+  auto* first =
+      const_cast<std::byte*>(static_cast<const std::byte*>(tensor.data())) + lowest * size_of(type);
   auto storage = borrow(device, type, span, first,
                         std::shared_ptr<void>(new nb::ndarray<nb::ro>(tensor), give_back));
   return Variable::over(array_over(device, type, frame, {std::move(storage), 0, steps}), window,
