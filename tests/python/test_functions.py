@@ -263,6 +263,7 @@ class Mistakes(unittest.TestCase):
             (np.exceptions.AxisError, "axis 2", lambda: kiln.sum(x, axis=2)),
             (TypeError, "bitwise_and.*float64", lambda: x & x),
             (TypeError, "str", lambda: kiln.sin("text")),
+            (TypeError, "str", lambda: kiln.concat([x, "text"])),
             (TypeError, "1.5", lambda: kiln.zeros(1.5)),
             (TypeError, "object", lambda: kiln.zeros(1, dtype=object)),
             (OverflowError, "256.*uint8", lambda: kiln.ones(1, dtype="uint8") + 256),

@@ -47,7 +47,7 @@ def unstack(x: Array, /, *, axis: int = 0) -> tuple[Array, ...]:
 
 
 def expand_dims(x: Array, /, axis: Axes = 0) -> Array:
-    rank = x.ndim + (len(axis) if isinstance(axis, Sequence) else 1)
+    rank = x.ndim + (1 if type(axis) is int else np.size(axis))
     added = normalize_axis_tuple(axis, rank)
     extents = iter(x.shape)
     return reshape(x, [1 if each in added else next(extents) for each in range(rank)])

@@ -62,7 +62,8 @@ void assign_result(Variable& target, const Array& result);
 
 }  // namespace kiln::python
 
-// Functions take and give the engine's arrays. One that takes them also takes host values.
+// Functions take and give the engine's arrays. One that takes them also takes host values. Taking
+// may throw, which nanobind's containers do not allow, so no argument is a container of them.
 template <>
 struct nanobind::detail::type_caster<kiln::Array> {
   using Value = kiln::Array;

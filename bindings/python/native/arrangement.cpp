@@ -1,6 +1,4 @@
 // Making arrays, and moving their elements about.
-#include <nanobind/stl/vector.h>
-
 #include "arguments.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
@@ -78,7 +76,13 @@ Array broadcast_to(const Array& x, nb::handle wanted) {
   return broadcast(x, shape);
 }
 
-Array joined_along(const std::vector<Array>& arrays, nb::handle numpy_axis) {
+Array joined_along(const nb::list& operands, nb::handle numpy_axis) {
+  Device* device = nullptr;
+  for (const nb::handle operand : operands) {
+    if (const Variable* variable = variable_of(operand)) device = &variable->device();
+  }
+  std::vector<Array> arrays;
+  for (const nb::handle operand : operands) arrays.push_back(to_array(operand, device));
   if (arrays.empty()) fail(Error::argument, "there are no arrays to join");
   const Array& first = arrays.front();
   const int axis = to_axis(numpy_axis, first.rank());
