@@ -83,6 +83,9 @@ Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Devic
   Strides strides(tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim());
   std::ranges::reverse(shape);
   std::ranges::reverse(strides);
+  // CuPy divides a negative number of bytes as if it had no sign. Multiplying back undoes that.
+  for (Index& stride : strides)
+    stride = static_cast<Index>(static_cast<uint64_t>(stride) * size_of(type)) / size_of(type);
   check_shape(shape);
   if (element_count(shape) == 0) return Variable(allocate(device, type, shape));
 
