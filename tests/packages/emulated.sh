@@ -34,9 +34,8 @@ if [[ $architecture == x86_64 ]]; then
 else
   build=build/suite-$architecture
   cmake -S tests/packages/suite -B "$build" -G Ninja --toolchain "$root/cmake/release_toolchain.cmake" \
-    -DKILN_ARCHITECTURE="$architecture" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS="-O1 -w" \
-    -DKILN_ENGINE="$root/build/package-$architecture/src/libkiln_engine.a" \
-    -DCMAKE_CXX_COMPILER_LAUNCHER=ccache >/dev/null
+    -DKILN_ARCHITECTURE="$architecture" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS="-Og -w" \
+    -DKILN_ENGINE="$root/build/package-$architecture/src/libkiln_engine.a" >/dev/null
   cmake --build "$build" --parallel "$(nproc)"
   programs=("$build/engine_tests" "$build/library_tests")
   system=$root/build/toolchains/$architecture/debian

@@ -17,6 +17,7 @@ file(GLOB library_tests CONFIGURE_DEPENDS ${checkout}src/cli/workloads/*.cpp
 list(FILTER library_tests EXCLUDE REGEX "/opencl_test\\.cpp$")
 add_executable(library_tests ${library_tests})
 target_link_libraries(library_tests PRIVATE Kiln::kiln gtest ZLIB::ZLIB)
+target_precompile_headers(library_tests PRIVATE <gtest/gtest.h> <arrayfire.h> <random>)
 
 # The error bounds of the maths functions, which each instruction set has to meet.
 add_executable(engine_tests ${checkout}tests/device/cpu_maths_test.cpp ${checkout}tests/base/half_test.cpp)
