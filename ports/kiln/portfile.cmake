@@ -10,8 +10,9 @@ vcpkg_check_features(OUT_FEATURE_OPTIONS options FEATURES
     opencl KILN_OPENCL
     tests BUILD_TESTING)
 
-# The rest would depend on what the machine happens to have.
-vcpkg_cmake_configure(SOURCE_PATH "${SOURCE_PATH}"
+# The parts that have no feature are off, since they depend on what the machine happens to have.
+# A parallel configure would lose $ORIGIN.
+vcpkg_cmake_configure(SOURCE_PATH "${SOURCE_PATH}" DISABLE_PARALLEL_CONFIGURE
     OPTIONS ${options} -DKILN_NVCC=OFF -DKILN_JAVA=OFF -DKILN_PYTHON=OFF -DKILN_EXAMPLES=OFF
             -DKILN_DLL_FOLDER=bin "-DCMAKE_INSTALL_RPATH=\$ORIGIN/../../lib")
 vcpkg_cmake_install()

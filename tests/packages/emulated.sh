@@ -27,7 +27,8 @@ rm -rf "$prefix"
 unpack_release "$prefix"
 
 if [[ $architecture == x86_64 ]]; then
-  build_preset test
+  cmake --preset test --log-level=WARNING >/dev/null
+  cmake --build --preset test --target library_tests
   programs=(build/test/bin/library_tests)
   emulator=(qemu-x86_64 -cpu core2duo -E "LD_LIBRARY_PATH=$prefix/lib")
   instructions=SSE2

@@ -36,7 +36,9 @@ cmake --build user
 expect "6 203" user/program
 
 # Every option is off, so none of those libraries is opened, and each says why.
-for option in CUDA OPENCL; do
-  expect "built with KILN_$option=OFF" "$installed/x64-linux-release/tools/kiln/kiln" doctor
-done
+touch libmkl_rt.so.2
+KILN_LIBRARY_PATH=$scratch "$installed/x64-linux-release/tools/kiln/kiln" doctor >report
+expect "built with KILN_CUDA=OFF" cat report
+expect "built with KILN_OPENCL=OFF" cat report
+expect "^$" sed -nE '/libmkl_rt|libOpenCL|libcairo|libSDL/p' report
 expect "built with KILN_GRAPHICS=OFF.*built with KILN_OPENCL=OFF" user/refused
