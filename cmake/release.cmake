@@ -62,5 +62,4 @@ set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
 set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, libclblast1, libtiff6, libcairo2, libsdl2-2.0-0")
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS
     "libarrayfire-dev, libarrayfire-cpu3, libarrayfire-opencl3, libarrayfire-unified3")
-set(CPACK_DEBIAN_PACKAGE_GENERATE_SHLIBS ON)
 include(CPack)
