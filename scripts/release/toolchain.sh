@@ -21,6 +21,8 @@ install_toolchain() {
   local platform=linux-64 compiler=12
   [[ $architecture == x86_64 ]] || platform=linux-$architecture compiler=14
   conda_environment "$folder/compiler" "gxx_impl_$platform=$compiler" "sysroot_$platform=2.17"
+  # conda's GCC would give every file a run path into this machine's folder.
+  sed -i 's/%{!static:-rpath [^}]*}//' "$folder"/compiler/lib/gcc/*/*/specs
   CONDA_OVERRIDE_GLIBC=2.17 conda_environment "$folder/shipped" --platform "$platform" \
     libpng=1.6 libjpeg-turbo=3 zlib=1.3
 
