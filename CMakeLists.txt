@@ -39,6 +39,10 @@ if(NOT MSVC)
   add_compile_options("$<$<COMPILE_LANGUAGE:C,CXX>:-Wall;-Wextra;-Wno-missing-field-initializers>")
 endif()
 
+if(WIN32)
+  include(cmake/windows.cmake)
+endif()
+
 if(NOT KILN_CUDA)
   set(KILN_NVCC OFF)
 endif()

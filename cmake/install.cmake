@@ -19,6 +19,16 @@ install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/kiln RENAME copyright)
 
 set(staged ${PROJECT_BINARY_DIR}/package_files)
+if(WIN32)
+  kiln_finish_for_windows()
+endif()
+
+file(GLOB cpp_api CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/api/cpp/*)
+install(CODE "set(files [[${cpp_api}]])\nset(output [[${staged}/arrayfire.cpp]])")
+install(SCRIPT ${CMAKE_CURRENT_LIST_DIR}/join_cpp_api.cmake)
+install(FILES ${staged}/arrayfire.cpp ${CMAKE_CURRENT_LIST_DIR}/cpp_from_source.cmake
+        DESTINATION share/Kiln)
+
 function(kiln_install_package name version compatibility folder)
   install(EXPORT libraries NAMESPACE ${name}:: FILE ${name}Targets.cmake DESTINATION ${folder})
   configure_package_config_file(${CMAKE_CURRENT_LIST_DIR}/${name}Config.cmake.in

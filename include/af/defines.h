@@ -14,20 +14,38 @@
 #endif
 #define AF_MAX_DIMS 4
 
+/* With KILN_CPP_FROM_SOURCE, the program has its own copy of the C++ API, built from
+   arrayfire.cpp, and takes only the C functions from the library. Visual Studio's programs must,
+   since the DLLs have MinGW's C++ ABI. */
+#if defined(_MSC_VER) && !defined(AFDLL) && !defined(KILN_CPP_FROM_SOURCE)
+#define KILN_CPP_FROM_SOURCE
+#endif
+
 #if defined(_WIN32) && defined(AFDLL)
 #define AFAPI __declspec(dllexport)
+#elif defined(_WIN32) && defined(KILN_CPP_FROM_SOURCE)
+#define AFAPI
 #elif defined(_WIN32)
 #define AFAPI __declspec(dllimport)
 #else
 #define AFAPI __attribute__((visibility("default")))
 #endif
 
-#if defined(AFDLL)
+#if defined(AFDLL) || defined(KILN_BUILDS_CPP_API)
 #define AF_DEPRECATED(msg)
 #elif defined(_MSC_VER)
 #define AF_DEPRECATED(msg) __declspec(deprecated(msg))
 #else
 #define AF_DEPRECATED(msg) __attribute__((deprecated(msg)))
+#endif
+
+/* These macros of <windows.h> would hide af::min and af::max. */
+#if defined(_WIN32) && defined(__cplusplus)
+#ifndef NOMINMAX
+#define NOMINMAX
+#endif
+#undef min
+#undef max
 #endif
 
 #define SIZE_T_FRMT_SPECIFIER "%zu"

@@ -4,13 +4,19 @@
 #include <af/defines.h>
 
 #ifdef __cplusplus
+#ifndef _WIN32
 #include <sys/time.h>
+#endif
 
 namespace af {
 
 // A moment on a clock that never goes back. It does not wait for the device, so call sync first.
 struct timer {
+#ifdef _WIN32
+  long long val;
+#else
   struct timeval val;
+#endif
 
   // The present moment.
   AFAPI static timer start();

@@ -74,5 +74,8 @@ AFAPI size_t getSizeOf(dtype type);
 #define AF_PRINT1(exp) af::print(#exp, exp);
 #define AF_PRINT2(exp, precision) af::print(#exp, exp, precision);
 #define GET_PRINT_MACRO(first, second, name, ...) name
-#define af_print(...) GET_PRINT_MACRO(__VA_ARGS__, AF_PRINT2, AF_PRINT1, unused)(__VA_ARGS__)
+// Without this, Visual Studio passes on __VA_ARGS__ as one argument.
+#define AF_RESCAN(tokens) tokens
+#define af_print(...) \
+  AF_RESCAN(AF_RESCAN(GET_PRINT_MACRO(__VA_ARGS__, AF_PRINT2, AF_PRINT1, unused))(__VA_ARGS__))
 #endif

@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/native.h"
 #include "base/settings.h"
 
 namespace kiln {
@@ -49,9 +50,8 @@ fs::path DiskCache::user_folder() {
   if (const auto folder = environment("KILN_CACHE_DIR")) return *folder;
   if (const auto folder = environment("AF_JIT_KERNEL_CACHE_DIRECTORY")) return *folder;
   if (!choice().folder.empty()) return choice().folder;
-  if (const auto folder = environment("XDG_CACHE_HOME")) return fs::path(*folder) / "kiln";
-  if (const auto folder = environment("HOME")) return fs::path(*folder) / ".cache" / "kiln";
-  return {};
+  const fs::path root = cache_root();
+  return root.empty() ? root : root / "kiln";
 }
 
 fs::path DiskCache::entry(std::string_view recipe) const {

@@ -1,13 +1,13 @@
 #include "base/file.h"
 
-#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <array>
 #include <cerrno>
 #include <random>
-#include <tuple>
+
+#include "base/native.h"
 
 namespace kiln {
 namespace {
@@ -27,7 +27,7 @@ File::File(const fs::path& path, const char* mode, Error code, const std::string
     : name_(name.empty() ? path.string() : name),
       verb_(std::string_view(mode) == "rb" ? "read" : "write"),
       code_(code),
-      file_(std::fopen(path.c_str(), mode), std::fclose) {
+      file_(open_file(path, mode), std::fclose) {
   check(file_ != nullptr);
 }
 
@@ -66,24 +66,24 @@ void File::skip(int64_t count) {
   check(fseeko(file_.get(), count, SEEK_CUR) == 0);
 }
 
-void File::truncate(int64_t size) { check(ftruncate(fileno(file_.get()), size) == 0); }
+void File::truncate(int64_t size) { check(resize_file(fileno(file_.get()), size)); }
 
 // Closing comes first, since it writes whatever is still buffered. The duplicate keeps the lock.
 void File::abandon_after(int64_t size) noexcept {
   const int descriptor = dup(fileno(file_.get()));
   file_.reset();
-  std::ignore = ftruncate(descriptor, size);
+  resize_file(descriptor, size);
   close(descriptor);
 }
 
 // A file system without locks is no reason to refuse the work.
-void File::lock() { flock(fileno(file_.get()), LOCK_EX); }
+void File::lock() { lock_file(fileno(file_.get())); }
 
 void File::flush() { check(std::fflush(file_.get()) == 0); }
 
 void File::sync() {
   flush();
-  check(fsync(fileno(file_.get())) == 0 || errno == EINVAL);  // A pipe has no disk.
+  check(sync_file(fileno(file_.get())));
 }
 
 std::string read_file(const fs::path& path, Error code) {
@@ -104,8 +104,8 @@ void replace_file(const fs::path& path, const std::function<void(File&)>& write,
     write(stream);
     return stream.flush();
   }
-  const fs::path target = weakly_canonical(path, error);  // A link keeps pointing at the file.
-  if (!error && exists(old) && access(path.c_str(), W_OK) != 0) error = last_error();
+  const fs::path target = real_path(path, error);  // A link keeps pointing at the file.
+  if (!error && exists(old) && !may_write(path)) error = last_error();
   if (error) refuse(code, "write", path.string(), error);
   const fs::path draft = target.parent_path() / text(".kiln-{:08x}", std::random_device()());
   File file(draft, "wbx", code, path.string());

@@ -1,8 +1,5 @@
 #include "base/library.h"
 
-#include <dlfcn.h>
-#include <sys/stat.h>
-
 #include <algorithm>
 #include <atomic>
 #include <ctime>
@@ -13,8 +10,8 @@
 #include "base/disk_cache.h"
 #include "base/error.h"
 #include "base/left_out.h"
+#include "base/native.h"
 #include "base/settings.h"
-#include "base/trial.h"
 
 namespace kiln {
 namespace {
@@ -43,19 +40,19 @@ void remember(const LibraryRecord& record) {
   records().list.push_back(record);
 }
 
-std::string real_path(const std::string& path) {
+std::string real_name(const std::string& path) {
   std::error_code error;
-  const fs::path real = fs::canonical(path, error);
+  const fs::path real = real_path(path, error);
   return error ? path : real.string();
 }
 
 Paths candidates(const LibraryRequest& request) {
   Paths paths;
   std::set<std::string> seen;
-  std::ranges::transform(request.avoided, std::inserter(seen, seen.end()), real_path);
+  std::ranges::transform(request.avoided, std::inserter(seen, seen.end()), real_name);
   const auto add = [&](const Paths& more) {
     std::ranges::copy_if(more, std::back_inserter(paths),
-                         [&](const auto& path) { return seen.insert(real_path(path)).second; });
+                         [&](const auto& path) { return seen.insert(real_name(path)).second; });
   };
   for (const Paths& folders : {folders_in("KILN_LIBRARY_PATH"), request.near}) {
     for (const std::string& file : request.files) add(copies_in(folders, file));
@@ -82,13 +79,19 @@ Paths folders_searched(const LibraryRequest& request) {
   return folders;
 }
 
+std::string any_version_of(const std::string& file) {
+  if (!is_windows) return file.substr(0, file.find(".so")) + ".so*";
+  const size_t number = file.find("64_");
+  return number != std::string::npos ? file.substr(0, number) + "64_*.dll" : file;
+}
+
 std::string absence(const LibraryRequest& request) {
   const std::string& file = request.files.front();
-  if (file.find('/') != std::string::npos) return text("{} does not exist", file);
+  if (fs::path(file).has_parent_path()) return text("{} does not exist", file);
   std::string message =
       text("{} is not installed, or not on the search path", joined(request.files, " or "));
   for (const std::string& folder : folders_searched(request)) {
-    const Paths others = matching(folder, file.substr(0, file.find(".so")) + ".so*");
+    const Paths others = matching(folder, any_version_of(file));
     if (!others.empty())
       return text("{} (there is {}, under another name)", message, others.front());
   }
@@ -96,35 +99,30 @@ std::string absence(const LibraryRequest& request) {
 }
 
 std::string places_searched(const LibraryRequest& request) {
-  std::vector<const char*> variables = {"KILN_LIBRARY_PATH", "LD_LIBRARY_PATH"};
+  std::vector<const char*> variables = {"KILN_LIBRARY_PATH"};
+  if (!is_windows) variables.push_back("LD_LIBRARY_PATH");
   variables.insert(variables.end(), request.variables.begin(), request.variables.end());
   Paths values;
   for (const char* name : variables)
     values.push_back(text("{}={}", name, environment(name).value_or("")));
-  return text("Read {}. Searched the ldconfig cache, {}", joined(values, " "),
-              joined(folders_searched(request), " "));
+  return text("Read {}. Searched {}{}", joined(values, " "),
+              is_windows ? "" : "the ldconfig cache, ",
+              joined(folders_searched(request), is_windows ? ";" : " "));
 }
 
 // It includes the program, because a driver may clash with the libraries of one and not another.
 std::string trial_key(const LibraryRequest& request, Paths files) {
   if (!request.companions.empty()) {
-    std::ranges::move(matching(fs::path(files.front()).parent_path(), request.companions),
+    std::ranges::move(matching(fs::path(files.front()).parent_path().string(), request.companions),
                       std::back_inserter(files));
   }
-  std::string key = text("trial of {} in {}", request.purpose, real_path("/proc/self/exe"));
+  std::string key = text("trial of {} in {}", request.purpose, program_path());
   for (const std::string& file : files) {
-    struct stat status = {};
-    stat(file.c_str(), &status);
-    key +=
-        text("\n{} {} {}.{}", file, status.st_size, status.st_mtim.tv_sec, status.st_mtim.tv_nsec);
+    std::error_code ignored;
+    key += text("\n{} {} {}", file, fs::file_size(file, ignored),
+                fs::last_write_time(file, ignored).time_since_epoch().count());
   }
   return key;
-}
-
-void* load(const std::string& path) {
-  void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
-  if (handle == nullptr) fail(Error::load_library, "{}", dlerror());
-  return handle;
 }
 
 // Fails unless the library survives being loaded and exercised in a child process.
@@ -136,12 +134,8 @@ void try_in_child(const LibraryRequest& request, const Paths& files) {
   std::optional<std::string> death = trusts_old_trials ? cache.find(recent_key) : std::nullopt;
   if (!death) {
     if (trusts_old_trials && cache.find(key)) return;
-    const auto work = [&] {
-      const Library library = load_unchecked(files.front());
-      if (request.trial) request.trial(library);
-      return std::string();
-    };
-    const Verdict verdict = run_trial(work, settings().trial_seconds * request.patience);
+    const Verdict verdict = run_trial(files.front(), request.trial, request.trial_note,
+                                      settings().trial_seconds * request.patience);
     if (verdict.outcome == Verdict::not_run) return;
     if (verdict.outcome == Verdict::failed) fail(Error::load_library, "{}", verdict.detail);
     cache.remove(verdict.outcome == Verdict::passed ? recent_key : key);
@@ -162,12 +156,12 @@ std::optional<std::string> try_copy(const LibraryRequest& request, const std::st
       if (dependencies.is_dangerous) return dependencies.fault;
       try_in_child(request, dependencies.files);
     }
-    handle = load(path);
+    handle = load_library(path);
     accept({handle, path});
     return std::nullopt;
   } catch (const Failure& failure) {
     // Left open, it would stand in for every later library of its name.
-    if (handle != nullptr) dlclose(handle);
+    if (handle != nullptr) unload_library(handle);
     if (handle == nullptr && !dependencies.fault.empty()) return dependencies.fault;
     const std::string_view cause = failure.what();
     return cause.starts_with(path) ? std::string(cause) : text("{}: {}", path, cause);
@@ -195,7 +189,7 @@ LibraryRequest permitted(LibraryRequest request) {
 }  // namespace
 
 void* Library::symbol(const char* name, bool required) const {
-  void* address = dlsym(handle_, name);
+  void* address = find_symbol(handle_, name);
   if (address == nullptr && required) {
     fail(Error::load_symbol,
          "it has no function {}, so it is too old or another library of that name", name);
@@ -216,29 +210,37 @@ void open_library(const LibraryRequest& wanted,
     }
     record.path = path;
     if (settings().traces_libraries) note("loaded {} from {}", request.purpose, path);
-    const std::string name = fs::path(real_path(path)).filename();
+    const std::string name = fs::path(real_name(path)).filename().string();
     const size_t suffix = name.find(".so.");
     if (record.version.empty() && suffix != std::string::npos)
       record.version = name.substr(suffix + 4);
     return remember(record);
   }
+  if (request.files.empty()) {
+    record.problem =
+        text("{}: Kiln does not use it on this system. {}.", request.purpose, request.remedy);
+    remember(record);
+    fail(Error::load_library, "{}", record.problem);
+  }
   const bool is_absent = record.rejections.empty();
   record.problem =
       text("{}: {}. {}.", request.purpose,
            is_absent ? absence(request) : joined(record.rejections, "; "), request.remedy);
-  if (is_absent && request.files.front().find('/') == std::string::npos)
+  if (is_absent && !fs::path(request.files.front()).has_parent_path())
     record.problem += text(" {}", places_searched(request));
   remember(record);
   fail(Error::load_library, "{}", record.problem);
 }
 
-Library load_unchecked(const std::string& path) { return {load(path), path}; }
-
 std::optional<std::string> preload(const std::string& path) {
   const Dependencies dependencies = follow_dependencies(path);
-  if (!dependencies.is_dangerous && dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL) != nullptr)
+  if (dependencies.is_dangerous) return dependencies.fault;
+  try {
+    load_library(path);
     return std::nullopt;
-  return dependencies.fault.empty() ? dlerror() : dependencies.fault;
+  } catch (const Failure& failure) {
+    return dependencies.fault.empty() ? failure.what() : dependencies.fault;
+  }
 }
 
 void forget_trials() { trusts_old_trials = false; }

@@ -5,6 +5,7 @@
 #include <optional>
 
 #include "base/search_path.h"
+#include "base/trial.h"
 
 namespace kiln {
 
@@ -37,16 +38,17 @@ class Library {
 struct LibraryRequest {
   std::string purpose;  // Such as "NVRTC".
   // Best first. They are looked for in KILN_LIBRARY_PATH, in `near`, wherever the system looks, and
-  // in `folders`.
+  // in `folders`. With none, the library is recorded as one that this system does without.
   std::vector<std::string> files;
   std::string remedy;
   Paths folders;
   std::vector<const char*> variables;  // Those that `folders` came from.
   Paths near;
   Paths avoided;
-  // Exercises the library in a child process, and throws if it is no good. A pass is remembered
-  // until the library, its dependencies or the files beside it that match `companions` change.
-  std::function<void(const Library&)> trial;
+  // A pass is remembered until the library, its dependencies or the files beside it that match
+  // `companions` change.
+  Trial trial = nullptr;
+  std::string trial_note;
   std::string companions;
   int patience = 1;  // Multiplies the time that the trial may take.
 };
@@ -80,9 +82,6 @@ const Imports* open_imports(const LibraryRequest& request) {
   });
   return imports;
 }
-
-// For a trial only: nothing protects the process that calls it.
-Library load_unchecked(const std::string& path);
 
 // Loads a file that another library will ask for by name. It says why if that fails.
 std::optional<std::string> preload(const std::string& path);

@@ -3,7 +3,6 @@
 #include <algorithm>
 #include <charconv>
 #include <cstdio>
-#include <cstdlib>
 #include <vector>
 
 #include "base/error.h"
@@ -102,12 +101,6 @@ const Settings& settings() {
   // Never destroyed, like all of Kiln's globals, so static destructors may still use the library.
   static const Settings* const instance = new Settings(read_settings());
   return *instance;
-}
-
-std::optional<std::string> environment(const char* name) {
-  const char* value = std::getenv(name);
-  if (value == nullptr || *value == '\0') return std::nullopt;
-  return value;
 }
 
 void log_line(const std::string& line) { std::fprintf(stderr, "kiln: %s\n", line.c_str()); }

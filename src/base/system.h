@@ -12,15 +12,17 @@ namespace kiln {
 int usable_processors();
 
 // The processors' worth of time that a control group and its ancestors allow, if they limit it.
-// `membership` is the content of /proc/self/cgroup, `root` where the hierarchies are mounted.
+// Linux only. `membership` is the content of /proc/self/cgroup, `root` where the hierarchies are
+// mounted.
 std::optional<int> processor_quota(const std::string& membership,
                                    const std::filesystem::path& root);
 
 std::string processor_name();
 size_t physical_memory();
 
-// Aligned to a cache line, and on huge pages if large. Null on failure; freed with std::free.
+// Aligned to a cache line, and on huge pages if large. Null on failure.
 void* allocate_host_memory(size_t bytes);
+void free_host_memory(void* memory);
 
 // Grows by one in the child of each fork, which has none of the parent's other threads.
 int fork_count();

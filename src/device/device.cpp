@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/native.h"
 #include "base/settings.h"
 
 namespace kiln {
@@ -39,7 +40,7 @@ void note_compiling(const char* compiler) {
 void note_source(const std::string& source, const char* extension) {
   const std::string& place = settings().source_trace;
   if (debugging(Debug::source) || place == "stderr") log_line(source);
-  if (place == "stdout") std::puts(source.c_str());
+  if (place == "stdout") print_text(source + '\n');
   if (place.empty() || place == "stderr" || place == "stdout") return;
   const std::string name = text("{:016x}.{}", std::hash<std::string>()(source), extension);
   replace_file(std::filesystem::path(place) / name, source);

@@ -3,6 +3,7 @@
 #include <cstdio>
 
 #include "base/error.h"
+#include "base/native.h"
 #include "base/settings.h"
 #include "device/device.h"
 
@@ -178,7 +179,7 @@ void FreeLists::print(Pool& pool, const char* title) {
   for (const auto& [memory, loan] : loans_) {
     if (loan.is_locked) lines += text("  {} bytes at {} are locked\n", loan.bytes, memory);
   }
-  std::fputs(lines.c_str(), stdout);
+  print_text(lines);
 }
 
 bool FreeLists::is_pressed(Pool& pool) {

@@ -9,6 +9,7 @@
 #include "api/c/sparse_handles.h"
 #include "api/thin/engine_interface.h"
 #include "base/disk_cache.h"
+#include "base/native.h"
 #include "device/registry.h"
 #include "graph/evaluate.h"
 #include "kiln/devices.h"
@@ -65,7 +66,7 @@ af_err af_init() {
   return entry([] { active_device(); });
 }
 af_err af_info() {
-  return entry([] { std::fputs(info_text().c_str(), stdout); });
+  return entry([] { print_text(info_text()); });
 }
 af_err af_info_string(char** str, bool /*verbose*/) {
   return entry(str, [] { return allocated_text(info_text()); });
@@ -113,7 +114,7 @@ af_err af_get_half_support(bool* available, int device) {
 af_err af_set_kernel_cache_directory(const char* path, int override_env) {
   return entry([&] {
     if (to_text(path, "path").empty()) fail(Error::argument, "path is empty");
-    DiskCache::choose_folder(path, override_env != 0);
+    DiskCache::choose_folder(path_of(path), override_env != 0);
   });
 }
 

@@ -4,8 +4,10 @@
 
 #include "af/util.h"
 #include "api/c/entry.h"
+#include "base/dependencies.h"
 #include "base/disk_cache.h"
 #include "base/library.h"
+#include "base/native.h"
 #include "base/settings.h"
 #include "base/trial.h"
 #include "device/registry.h"
@@ -74,18 +76,18 @@ Json backend_report(Backend backend) {
 
 // It is asked in another process, since it may be anything.
 std::string release_of(const std::string& path) {
-  const auto ask = [&] {
-    const Library library = load_unchecked(path);
+  const auto ask = [](const Library& library, std::string& answer) {
     std::array<int, 3> version{};
     library.function<decltype(af_get_version)>("af_get_version")(&version[0], &version[1],
                                                                  &version[2]);
     auto* revision = library.optional_function<decltype(af_get_revision)>("af_get_revision");
-    return text("ArrayFire {}{}", joined(version, "."),
-                revision != nullptr ? text(" ({})", revision()) : "");
+    answer = text("ArrayFire {}{}", joined(version, "."),
+                  revision != nullptr ? text(" ({})", revision()) : "");
   };
-  const Verdict verdict = run_trial(ask, settings().trial_seconds);
-  return verdict.outcome == Verdict::passed ? verdict.detail
-                                            : "a library that does not tell its version";
+  const Verdict verdict = run_trial(path, ask, "", settings().trial_seconds);
+  if (verdict.outcome == Verdict::passed) return verdict.detail;
+  const std::string fault = follow_dependencies(path).fault;
+  return fault.empty() ? "a library that does not tell its version" : text("broken ({})", fault);
 }
 
 // Programs and wrappers that load by name would get these in place of ours.
@@ -93,21 +95,22 @@ Json rival_installations() {
   Json warnings = Json::array();
   const fs::path own = own_path();
   // A binding has its own engine, so no other can take its place.
-  if (!own.filename().string().starts_with("libaf")) return warnings;
-  for (const char* file : {"libaf.so.3", "libafcpu.so.3", "libafcuda.so.3", "libafopencl.so.3"}) {
+  if (!own.filename().string().starts_with(is_windows ? "af" : "libaf")) return warnings;
+  for (const char* name : {"af", "afcpu", "afcuda", "afopencl"}) {
+    const std::string file = text(is_windows ? "{}.dll" : "lib{}.so.3", name);
     Paths copies;
     if (const auto root = environment("AF_PATH"))
       copies = copies_in({*root + "/lib64", *root + "/lib"}, file);
-    if (copies.empty()) copies = system_copies(file);
+    if (copies.empty())
+      copies = is_windows ? copies_in(folders_in("PATH"), file) : system_copies(file);
     std::error_code ignored;
-    if (copies.empty() ||
-        fs::weakly_canonical(copies.front(), ignored).parent_path() == own.parent_path())
+    if (copies.empty() || real_path(copies.front(), ignored).parent_path() == own.parent_path())
       continue;
-    warnings.push_back(
-        text("{} is {}, but {} is ArrayFire {} ({}). Remove it, or put {} first in LD_LIBRARY_PATH "
-             "and its parent in AF_PATH",
-             copies.front(), release_of(copies.front()), own.string(), AF_VERSION,
-             af_get_revision(), own.parent_path().string()));
+    warnings.push_back(text(
+        "{} is {}, but {} is ArrayFire {} ({}). Remove it, or put {} first in {} "
+        "and its parent in AF_PATH",
+        copies.front(), release_of(copies.front()), own.string(), AF_VERSION, af_get_revision(),
+        own.parent_path().string(), is_windows ? "PATH" : "LD_LIBRARY_PATH"));
   }
   return warnings;
 }

@@ -3,6 +3,7 @@
 #include "af/util.h"
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
+#include "base/native.h"
 #include "device/registry.h"
 #include "ops/files/array_file.h"
 #include "ops/files/matrix_market.h"
@@ -11,34 +12,39 @@
 using namespace kiln;
 using namespace kiln::api;
 
+namespace {
+
+std::filesystem::path file_named(const char* filename) {
+  return path_of(to_text(filename, "filename"));
+}
+
+}  // namespace
+
 af_err af_save_array(int* index, const char* key, af_array arr, const char* filename, bool append) {
   return entry(index, [&] {
-    return ops::save_array(to_text(filename, "filename"), to_text(key, "key"), held(arr).array(),
-                           append);
+    return ops::save_array(file_named(filename), to_text(key, "key"), held(arr).array(), append);
   });
 }
 
 af_err af_read_array_index(af_array* out, const char* filename, unsigned index) {
-  return entry(
-      out, [&] { return ops::read_array(active_device(), to_text(filename, "filename"), index); });
+  return entry(out, [&] { return ops::read_array(active_device(), file_named(filename), index); });
 }
 
 af_err af_read_array_key(af_array* out, const char* filename, const char* key) {
   return entry(out, [&] {
-    return ops::read_array(active_device(), to_text(filename, "filename"), to_text(key, "key"));
+    return ops::read_array(active_device(), file_named(filename), to_text(key, "key"));
   });
 }
 
 af_err af_read_array_key_check(int* index, const char* filename, const char* key) {
   return entry(index, [&] {
-    return ops::find_array(to_text(filename, "filename"), to_text(key, "key")).value_or(-1);
+    return ops::find_array(file_named(filename), to_text(key, "key")).value_or(-1);
   });
 }
 
 af_err kiln_load(af_array* out, const char* filename) {
-  return entry(out, [&] {
-    return ops::read_npy(active_device(), to_text(filename, "filename"), dim_count);
-  });
+  return entry(out,
+               [&] { return ops::read_npy(active_device(), file_named(filename), dim_count); });
 }
 
 af_err kiln_save(const char* filename, af_array in) {
@@ -46,7 +52,7 @@ af_err kiln_save(const char* filename, af_array in) {
     const Array& x = held(in, "in").array();
     const Index* end = x.shape().end();
     while (end > x.shape().begin() + 1 && end[-1] == 1) --end;
-    ops::write_npy(to_text(filename, "filename"), reshape(x, {x.shape().begin(), end}));
+    ops::write_npy(file_named(filename), reshape(x, {x.shape().begin(), end}));
   });
 }
 
@@ -54,8 +60,8 @@ af_err kiln_read_matrix_market(af_array* out, const char* filename, af_dtype pre
   return entry(out, [&] {
     if (precision != f32 && precision != f64)
       fail(Error::type, "precision is {}, but must be f32 or f64", to_dtype(precision));
-    return std::visit([](const auto& matrix) { return wrap(matrix); },
-                      ops::read_matrix_market(active_device(), to_text(filename, "filename"),
-                                              to_dtype(precision)));
+    return std::visit(
+        [](const auto& matrix) { return wrap(matrix); },
+        ops::read_matrix_market(active_device(), file_named(filename), to_dtype(precision)));
   });
 }

@@ -1,6 +1,7 @@
 #include "af/image.h"
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
+#include "base/native.h"
 #include "device/registry.h"
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
@@ -17,7 +18,7 @@ using ops::operator/;
 
 Array read_file_named(const char* filename, bool prefer_grey) {
   require_pointer(filename, "filename");
-  return ops::read_image(active_device(), filename, prefer_grey);
+  return ops::read_image(active_device(), path_of(filename), prefer_grey);
 }
 
 Array evaluated(Array image) {
@@ -82,7 +83,7 @@ af_err af_load_image_native(af_array* out, const char* filename) {
 af_err af_save_image(const char* filename, af_array in) {
   return entry([&] {
     require_pointer(filename, "filename");
-    ops::write_image(filename, as_bytes(unwrap(in), true));
+    ops::write_image(path_of(filename), as_bytes(unwrap(in), true));
   });
 }
 
@@ -92,7 +93,7 @@ af_err af_save_image_native(const char* filename, af_array in) {
     const Array image = unwrap(in);
     if (image.type() != DType::u8 && image.type() != DType::u16 && image.type() != DType::f32)
       fail(Error::type, "in is {}, but must be u8, u16 or f32", image);
-    ops::write_image(filename, image);
+    ops::write_image(path_of(filename), image);
   });
 }
 

@@ -4,6 +4,7 @@
 
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
+#include "base/native.h"
 #include "graph/evaluate.h"
 #include "graph/tracing.h"
 #include "ops/data/arrange.h"
@@ -68,11 +69,11 @@ using namespace kiln;
 using namespace kiln::api;
 
 af_err af_print_array(af_array arr) {
-  return entry([&] { std::fputs(array_text("No Name Array", arr, 4, true).c_str(), stdout); });
+  return entry([&] { print_text(array_text("No Name Array", arr, 4, true)); });
 }
 
 af_err af_print_array_gen(const char* exp, af_array arr, int precision) {
-  return entry([&] { std::fputs(array_text(exp, arr, precision, true).c_str(), stdout); });
+  return entry([&] { print_text(array_text(exp, arr, precision, true)); });
 }
 
 af_err af_array_to_string(char** output, const char* exp, af_array arr, int precision,

@@ -237,4 +237,6 @@ void* getRawPtr(const array& in) { return fetch(af_get_raw_ptr, in); }
 bool isLinear(const array& in) { return fetch(af_is_linear, in); }
 bool isOwner(const array& in) { return fetch(af_is_owner, in); }
 
+#undef INSTANTIATE
+
 }  // namespace af

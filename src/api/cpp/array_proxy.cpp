@@ -226,4 +226,8 @@ Proxy Proxy::slices(int first, int last) { return part(2, seq(first, last)); }
 const Proxy Proxy::slice(int index) const { return part(2, index); }
 const Proxy Proxy::slices(int first, int last) const { return part(2, seq(first, last)); }
 
+#undef INSTANTIATE
+#undef DEFINE_ASSIGNMENT
+#undef DEFINE_UPDATES
+
 }  // namespace af

@@ -1,11 +1,15 @@
-// How the C++ API calls the C one, which is all it knows of the library.
+// How the C++ API calls the C one, which is all it knows of the library. Programs
+// may compile this folder themselves, as one file and with any compiler, so it keeps to plain
+// C++17.
 #pragma once
 
 #include <string>
 #include <type_traits>
 
 // A template's instance is exported only if its arguments are.
+#ifndef _WIN32
 #pragma GCC visibility push(default)
+#endif
 #include <af/internal.h>
 #include <arrayfire.h>
 #include <kiln/devices.h>
@@ -20,7 +24,9 @@ class half {
   unsigned short bits;
 };
 }  // namespace half_float
+#ifndef _WIN32
 #pragma GCC visibility pop
+#endif
 
 // clang-format off
 // Calls EACH(Type) for the types of elements, for those and the two kinds of half, and so on.

@@ -56,4 +56,6 @@ INSTANTIATE(unsigned long)
 template bool alltrue<bool>(const array&);
 template bool anytrue<bool>(const array&);
 
+#undef INSTANTIATE
+
 }  // namespace af

@@ -1,6 +1,5 @@
 // Numbers on the host.
 #include <limits>
-#include <numbers>
 
 #include "api/cpp/calls.h"
 
@@ -29,7 +28,7 @@ std::istream& read(std::istream& stream, Complex& number) {
 
 const double NaN = std::numeric_limits<double>::quiet_NaN();
 const double Inf = std::numeric_limits<double>::infinity();
-const double Pi = std::numbers::pi;
+const double Pi = 3.14159265358979323846;
 
 float real(cfloat val) { return val.real; }
 float imag(cfloat val) { return val.imag; }
@@ -68,5 +67,6 @@ AF_FOR_EACH_COMPLEX_PAIR(DEFINE_OPERATOR, +)
 AF_FOR_EACH_COMPLEX_PAIR(DEFINE_OPERATOR, -)
 AF_FOR_EACH_COMPLEX_PAIR(DEFINE_OPERATOR, *)
 AF_FOR_EACH_COMPLEX_PAIR(DEFINE_OPERATOR, /)
+#undef DEFINE_OPERATOR
 
 }  // namespace af

@@ -170,4 +170,6 @@ void replace(array& a, const array& cond, unsigned long long b) {
   call(af_replace_scalar_ulong, a, cond, b);
 }
 
+#undef INSTANTIATE
+
 }  // namespace af

@@ -15,7 +15,7 @@ unsigned checked(unsigned dim) {
 
 template <class Function>
 dim4& combine(dim4& target, const dim4& other, Function function) {
-  std::ranges::transform(target.dims, other.dims, target.dims, function);
+  std::transform(target.dims, std::end(target.dims), other.dims, target.dims, function);
   return target;
 }
 
@@ -39,7 +39,7 @@ dim_t dim4::elements() const { return dims[0] * dims[1] * dims[2] * dims[3]; }
 dim_t dim4::elements() { return static_cast<const dim4&>(*this).elements(); }
 
 dim_t dim4::ndims() const {
-  if (std::ranges::count(dims, 0) > 0) return 0;
+  if (std::count(dims, std::end(dims), 0) > 0) return 0;
   dim_t count = AF_MAX_DIMS;
   while (count > 1 && dims[count - 1] == 1) --count;
   return count;
@@ -47,7 +47,9 @@ dim_t dim4::ndims() const {
 
 dim_t dim4::ndims() { return static_cast<const dim4&>(*this).ndims(); }
 
-bool dim4::operator==(const dim4& other) const { return std::ranges::equal(dims, other.dims); }
+bool dim4::operator==(const dim4& other) const {
+  return std::equal(dims, std::end(dims), other.dims);
+}
 bool dim4::operator!=(const dim4& other) const { return !(*this == other); }
 dim4& dim4::operator*=(const dim4& other) { return combine(*this, other, std::multiplies()); }
 dim4& dim4::operator+=(const dim4& other) { return combine(*this, other, std::plus()); }

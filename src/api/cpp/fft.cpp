@@ -114,4 +114,6 @@ INSTANTIATE(3)
 
 void setFFTPlanCacheSize(size_t cacheSize) { call(af_set_fft_plan_cache_size, cacheSize); }
 
+#undef INSTANTIATE
+
 }  // namespace af

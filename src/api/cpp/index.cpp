@@ -11,7 +11,9 @@ namespace {
 thread_local bool is_in_gfor = false;
 
 af_index_t from_seq(const af_seq& positions, bool is_batch = false) {
-  return {.idx = {.seq = positions}, .isSeq = true, .isBatch = is_batch};
+  af_index_t result = {{}, true, is_batch};
+  result.idx.seq = positions;
+  return result;
 }
 
 }  // namespace
@@ -20,7 +22,13 @@ using namespace calls;
 
 int end = -1;
 // Before any static constructor of a program that links the library's source in.
+#ifdef _MSC_VER
+#pragma warning(suppress : 4073)
+#pragma init_seg(lib)
+seq span = af_span;
+#else
 seq span __attribute__((init_priority(101))) = af_span;
+#endif
 
 void seq::init(double begin, double end, double step) {
   s = {begin, end, step};
@@ -64,9 +72,7 @@ index::index(const seq& s0) : impl(from_seq(s0.s, s0.m_gfor)) {}
 index::index(const af_seq& s0) : impl(from_seq(s0)) {}
 
 index::index(const array& idx0)
-    : impl{.idx = {.arr = fetch(idx0.isbool() ? af_where : af_retain_array, idx0)},
-           .isSeq = false,
-           .isBatch = false} {}
+    : impl{{fetch(idx0.isbool() ? af_where : af_retain_array, idx0)}, false, false} {}
 
 index::index(const index& idx0) : impl(idx0.impl) {
   if (!impl.isSeq) impl.idx.arr = fetch(af_retain_array, impl.idx.arr);

@@ -62,4 +62,6 @@ void deviceGC() { call(af_device_gc); }
 void setMemStepSize(size_t size) { call(af_set_mem_step_size, size); }
 size_t getMemStepSize() { return fetch(af_get_mem_step_size); }
 
+#undef INSTANTIATE
+
 }  // namespace af

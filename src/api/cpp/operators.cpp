@@ -69,4 +69,8 @@ array array::operator-() const { return constant(0, 1, type()) - *this; }
 array array::operator!() const { return make(af_not, arr); }
 array array::operator~() const { return make(af_bitnot, arr); }
 
+#undef DEFINE_ASSIGNMENT
+#undef DEFINE_UPDATES
+#undef DEFINE_OPERATOR
+
 }  // namespace af

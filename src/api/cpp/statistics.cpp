@@ -84,4 +84,6 @@ T corrcoef(const array& X, const array& Y) {
 KILN_FOR_EACH_ELEMENT(INSTANTIATE)
 KILN_FOR_EACH_HALF(INSTANTIATE)
 
+#undef INSTANTIATE
+
 }  // namespace af

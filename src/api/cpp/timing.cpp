@@ -7,14 +7,26 @@
 namespace af {
 namespace {
 
-constexpr long microseconds_per_second = 1'000'000;
+constexpr long long microseconds_per_second = 1'000'000;
 
 thread_local timer last_start;
 
 timer now() {
   const auto elapsed = std::chrono::steady_clock::now().time_since_epoch();
   const auto count = std::chrono::duration_cast<std::chrono::microseconds>(elapsed).count();
+#ifdef _WIN32
+  return {count};
+#else
   return {{count / microseconds_per_second, count % microseconds_per_second}};
+#endif
+}
+
+long long microseconds_of(timer moment) {
+#ifdef _WIN32
+  return moment.val;
+#else
+  return moment.val.tv_sec * microseconds_per_second + moment.val.tv_usec;
+#endif
 }
 
 double seconds_per_call(void (*fn)(), int calls) {
@@ -30,9 +42,8 @@ timer timer::start() { return last_start = now(); }
 double timer::stop() { return stop(last_start); }
 
 double timer::stop(timer start) {
-  const timeval end = now().val;
-  return static_cast<double>(end.tv_sec - start.val.tv_sec) +
-         static_cast<double>(end.tv_usec - start.val.tv_usec) / microseconds_per_second;
+  return static_cast<double>(microseconds_of(now()) - microseconds_of(start)) /
+         microseconds_per_second;
 }
 
 double timeit(void (*fn)()) {
@@ -41,7 +52,7 @@ double timeit(void (*fn)()) {
   const int calls = static_cast<int>(std::clamp(batch_seconds / seconds_per_call(fn, 1), 3.0, 1e5));
   std::array<double, 10> times{};
   for (double& time : times) time = seconds_per_call(fn, calls);
-  std::ranges::sort(times);
+  std::sort(times.begin(), times.end());
   return times[times.size() / 2];
 }
 

@@ -3,7 +3,6 @@
 #include <af/device.h>
 #include <af/exception.h>
 #include <af/util.h>
-#include <dlfcn.h>
 
 #include <array>
 #include <cstring>
@@ -11,7 +10,8 @@
 
 #include "api/thin/engine_interface.h"
 #include "base/dependencies.h"
-#include "base/text.h"
+#include "base/error.h"
+#include "base/native.h"
 
 namespace kiln::thin {
 namespace {
@@ -26,7 +26,7 @@ struct Engine {
 
 template <class Function>
 Function* find(void* handle, const char* name) {
-  return reinterpret_cast<Function*>(dlsym(handle, name));
+  return reinterpret_cast<Function*>(find_symbol(handle, name));
 }
 
 std::string release_of(void* handle) {
@@ -41,12 +41,18 @@ std::string release_of(void* handle) {
 // The search path may lead to another installation's libaf, so only the one beside us will do.
 Engine open_engine() {
   const std::string own = own_path();
-  const std::string path = std::filesystem::path(own).replace_filename("libaf.so.3");
+  const std::string path =
+      std::filesystem::path(own).replace_filename(is_windows ? "af.dll" : "libaf.so.3").string();
   const Dependencies dependencies = follow_dependencies(path);
-  void* handle = dependencies.is_dangerous ? nullptr : dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);
+  void* handle = nullptr;
+  std::string fault = dependencies.fault;
+  try {
+    if (!dependencies.is_dangerous) handle = load_library(path);
+  } catch (const Failure& failure) {
+    if (fault.empty()) fault = failure.what();
+  }
   if (handle == nullptr)
-    return {.problem = text("{} needs the libaf beside it, but {}", own,
-                            dependencies.fault.empty() ? dlerror() : dependencies.fault)};
+    return {.problem = text("{} needs the libaf beside it, but {}", own, fault)};
   auto* calling_through = find<decltype(kilnCallingThrough)>(handle, "kilnCallingThrough");
   const std::string found = release_of(handle);
   if (calling_through != nullptr && found.starts_with(text("{} ", release)))
@@ -64,7 +70,7 @@ const Engine& engine() {
 }  // namespace
 
 void* engine_function(const char* name) {
-  return engine().handle != nullptr ? dlsym(engine().handle, name) : nullptr;
+  return engine().handle != nullptr ? find_symbol(engine().handle, name) : nullptr;
 }
 
 Call::Call() { engine().calling_through(KILN_FLAVOUR); }

@@ -18,7 +18,7 @@ std::string name_in(const Library& library, const std::string& name) {
 }
 
 // Some builds end the process at their first product, if they cannot load a part of themselves.
-void try_product(const Library& library) {
+void try_product(const Library& library, std::string& /*note*/) {
   float factor = 3;
   float product = 0;
   multiply_with({library},
@@ -35,8 +35,10 @@ void limit_threads(const Library& library, const char* getter, const char* sette
 const BlasLibrary* open_blas() {
   LibraryRequest request = {.purpose = "BLAS and LAPACK",
                             .files = {"libopenblas.so.0"},
-                            .remedy = "Install libopenblas0-pthread",
+                            .remedy = is_windows ? "Put the folder of OpenBLAS or MKL on PATH"
+                                                 : "Install libopenblas0-pthread",
                             .trial = try_product};
+  if (is_windows) request.files = {"openblas.dll", "libopenblas.dll"};
   request.files.insert(request.files.end(), mkl_files.begin(), mkl_files.end());
   // Python's package depends on it, and lies beside it.
   const std::filesystem::path packages =

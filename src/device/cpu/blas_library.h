@@ -5,10 +5,13 @@
 
 #include "base/dtype.h"
 #include "base/library.h"
+#include "base/native.h"
 
 namespace kiln::cpu {
 
-inline constexpr std::array mkl_files = {"libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so.1"};
+inline constexpr std::array mkl_files =
+    is_windows ? std::array{"mkl_rt.3.dll", "mkl_rt.2.dll", "mkl_rt.1.dll"}
+               : std::array{"libmkl_rt.so.3", "libmkl_rt.so.2", "libmkl_rt.so.1"};
 
 // A routine in its four types. `lapack_name` explains the pattern.
 class ByType {

@@ -1,7 +1,5 @@
 #include "device/cpu/cpu_device.h"
 
-#include <cstdlib>
-
 #include "base/settings.h"
 #include "base/system.h"
 #include "device/cpu/blas.h"
@@ -59,7 +57,7 @@ class CpuDevice final : public Device {
     // The system may promise more than it has, and kill the process that uses it.
     return bytes > info().memory ? nullptr : allocate_host_memory(bytes);
   }
-  void release(Space /*space*/, void* memory) noexcept override { std::free(memory); }
+  void release(Space /*space*/, void* memory) noexcept override { free_host_memory(memory); }
 
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
     return std::make_unique<TieredProgram>(kernel);

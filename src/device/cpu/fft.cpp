@@ -56,9 +56,14 @@ const Fftw* fftw() {
         .purpose = is_double ? "FFTW for f64" : "FFTW for f32",
         .files = {mkl_files.begin(), mkl_files.end()},
         .remedy = is_double ? "Install libfftw3-double3" : "Install libfftw3-single3"};
-    request.files.emplace_back(is_double ? "libfftw3.so.3" : "libfftw3f.so.3");
+    const char* name = is_double ? "fftw3" : "fftw3f";
+    request.files.push_back(text(is_windows ? "{}.dll" : "lib{}.so.3", name));
+    if (is_windows) {
+      request.files.push_back(text("lib{}-3.dll", name));
+      request.remedy = "Put the folder of FFTW or MKL on PATH";
+    }
     // MKL ends the process at its first plan if it cannot load a part of itself.
-    request.trial = [](const Library& library) {
+    request.trial = [](const Library& library, std::string& /*note*/) {
       std::array<double, 8> room{};
       const int length = 2;
       Imports(library).plan_complex(1, &length, 1, &room[0], nullptr, 1, 2, &room[4], nullptr, 1, 2,
@@ -77,7 +82,7 @@ std::mutex& planner_mutex() {
 
 struct Room {
   explicit Room(Index bytes)
-      : memory(static_cast<std::byte*>(allocate_host_memory(bytes)), std::free) {
+      : memory(static_cast<std::byte*>(allocate_host_memory(bytes)), free_host_memory) {
     if (!memory) throw std::bad_alloc();
   }
   std::unique_ptr<std::byte, void (*)(void*)> memory;

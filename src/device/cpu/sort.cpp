@@ -3,6 +3,7 @@
 #include <bit>
 #include <numeric>
 
+#include "base/native.h"
 #include "device/cpu/threads.h"
 #include "device/tuned_library.h"
 
@@ -40,6 +41,7 @@ struct Highway {
 };
 
 const Highway* open_sorts() {
+  if (is_windows) return nullptr;  // Its functions have other names there.
   const auto* opened = open_tuned<Highway>(
       "sorts on the CPU",
       {.purpose = "Highway", .files = {"libhwy_contrib.so.1"}, .remedy = "Install libhwy1"});

@@ -2,9 +2,11 @@
 
 #include <algorithm>
 #include <memory>
+#include <sstream>
 
 #include "base/disk_cache.h"
 #include "base/error.h"
+#include "base/native.h"
 #include "base/settings.h"
 #include "device/cuda/toolkit.h"
 #include "device/device.h"
@@ -17,17 +19,20 @@ constexpr int oldest_capability = 30;
 constexpr int bad_option = 5;
 constexpr const char* empty_kernel = "extern \"C\" __global__ void nothing() {}";
 
+// From CUDA 12 on, the name has no minor version.
+std::string nvrtc_file(int major, int minor = 0) {
+  if (is_windows) return text("nvrtc64_{}{}_0.dll", major, minor);
+  return major >= 12 ? text("libnvrtc.so.{}", major) : text("libnvrtc.so.{}.{}", major, minor);
+}
+
 // Those that cannot serve come last, so that the message can say why.
 std::vector<std::string> nvrtc_files(int driver_version) {
   std::vector<std::string> files;
   const int newest = driver_version / 1000;
-  for (int major = newest; major >= 12; --major) files.push_back(text("libnvrtc.so.{}", major));
-  for (const char* version : {"11.2", "11.1", "11.0"})
-    files.push_back(text("libnvrtc.so.{}", version));
-  for (int major = newest + 1; major <= newest + 3; ++major)
-    files.push_back(text("libnvrtc.so.{}", major));
-  for (const char* version : {"10.2", "10.1", "10.0"})
-    files.push_back(text("libnvrtc.so.{}", version));
+  for (int major = newest; major >= 12; --major) files.push_back(nvrtc_file(major));
+  for (const int minor : {2, 1, 0}) files.push_back(nvrtc_file(11, minor));
+  for (int major = newest + 1; major <= newest + 3; ++major) files.push_back(nvrtc_file(major));
+  for (const int minor : {2, 1, 0}) files.push_back(nvrtc_file(10, minor));
   return files;
 }
 
@@ -91,9 +96,14 @@ Compiler Compiler::open(const Gpu& gpu, const Paths& avoided) {
            version_text(gpu.driver_version), major < 13 ? text("-cu{}", major) : ""));
   request.avoided = avoided;
   request.patience = 3;
-  request.companions = "libnvrtc-builtins.so*";
-  request.trial = [&](const Library& library) {
-    const Compiler compiler(library, gpu);
+  request.companions = is_windows ? "nvrtc-builtins64_*.dll" : "libnvrtc-builtins.so*";
+  request.trial_note = text("{} {} {}", gpu.capability, gpu.driver_version, gpu.name);
+  request.trial = [](const Library& library, std::string& note) {
+    Gpu same{};
+    std::istringstream words(note);
+    words.imbue(std::locale::classic());
+    std::getline(words >> same.capability >> same.driver_version >> std::ws, same.name);
+    const Compiler compiler(library, same);
     compiler.run(empty_kernel, compiler.targets().front());
   };
   std::optional<Compiler> opened;
@@ -118,8 +128,9 @@ Compiler::Compiler(const Library& library, const Gpu& gpu)
          version_text(version_), version_text(gpu.driver_version));
   }
   // NVRTC opens this by its bare name, and would find none, or another toolkit's.
-  builtins_ = text("libnvrtc-builtins.so.{}", version_text(version_));
-  const Paths beside = copies_in({std::filesystem::path(path_).parent_path()}, builtins_);
+  builtins_ =
+      text(is_windows ? "nvrtc-builtins64_{}{}.dll" : "libnvrtc-builtins.so.{}.{}", major, minor);
+  const Paths beside = copies_in({std::filesystem::path(path_).parent_path().string()}, builtins_);
   const auto fault = beside.empty() ? "it is not beside NVRTC" : preload(beside.front());
   if (fault) builtins_ += text(" ({})", *fault);
   choose_targets(gpu);

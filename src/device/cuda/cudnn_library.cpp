@@ -3,14 +3,21 @@
 #include <memory>
 
 #include "base/error.h"
+#include "base/native.h"
 #include "device/cuda/toolkit.h"
 
 namespace kiln::cuda {
 namespace {
 
+constexpr const char* parts = is_windows ? "cudnn_*.dll" : "libcudnn_*";
+
 // The library is a front for others, and aborts if one of them is missing when it is first needed.
 // So all that Kiln needs are loaded at once, and in a trial first.
 void load_parts(const Library& library) {
+  if (is_windows) {  // It asks for them by name, and Windows would not look in its folder.
+    const std::string folder = std::filesystem::path(library.path()).parent_path().string();
+    for (const std::string& part : matching(folder, parts)) preload(part);
+  }
   for (const char* part : {"Graph", "Ops", "Cnn", "OpsInfer", "OpsTrain", "CnnInfer", "CnnTrain"}) {
     const Import<int()> check(&library, text("cudnn{}VersionCheck", part), Need::optional);
     if (const int status = check.exists() ? check() : 0) {
@@ -40,12 +47,15 @@ std::string release_of(size_t version) {
 
 const Cudnn* open_cudnn(int toolkit, const Paths& near) {
   LibraryRequest request =
-      toolkit_request("cuDNN", {"libcudnn.so.9", "libcudnn.so.8"},
+      toolkit_request("cuDNN", {library_file("cudnn", 9), library_file("cudnn", 8)},
                       text("Install cuDNN 8 or 9 for CUDA {}", toolkit / 1000));
   request.near = near;
   request.patience = 3;
-  request.companions = "libcudnn_*";
-  request.trial = [&](const Library& library) { checked_imports(library, toolkit); };
+  request.companions = parts;
+  request.trial = [](const Library& library, std::string& note) {
+    checked_imports(library, std::stoi(note));
+  };
+  request.trial_note = std::to_string(toolkit);
   const Cudnn* cudnn = nullptr;
   open_library(request, [&](const Library& library) {
     cudnn = checked_imports(library, toolkit).release();

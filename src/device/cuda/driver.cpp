@@ -4,6 +4,7 @@
 #include <array>
 
 #include "base/error.h"
+#include "base/native.h"
 #include "base/settings.h"
 #include "device/cuda/compiler.h"
 
@@ -37,13 +38,15 @@ bool is_wrong_target(int status) { return std::ranges::count(Driver::wrong_targe
 Runtime Runtime::open() {
   const LibraryRequest request = {
       .purpose = driver_purpose,
-      .files = {"libcuda.so.1"},
-      .remedy =
-          "If this machine has an NVIDIA GPU, check the driver with nvidia-smi, or install it "
-          "(nvidia-driver, which holds libcuda1)",
-      .folders = {"/usr/lib/wsl/lib", "/usr/lib/aarch64-linux-gnu/nvidia",
-                  "/usr/lib/aarch64-linux-gnu/tegra", "/usr/local/nvidia/lib64"},
-      .trial = [](const Library& library) { library.function<int(unsigned)>("cuInit")(0); },
+      .files = {is_windows ? "nvcuda.dll" : "libcuda.so.1"},
+      .remedy = text(
+          "If this machine has an NVIDIA GPU, check the driver with nvidia-smi, or install it{}",
+          is_windows ? "" : " (nvidia-driver, which holds libcuda1)"),
+      .folders = is_windows ? Paths()
+                            : Paths{"/usr/lib/wsl/lib", "/usr/lib/aarch64-linux-gnu/nvidia",
+                                    "/usr/lib/aarch64-linux-gnu/tegra", "/usr/local/nvidia/lib64"},
+      .trial = [](const Library& library,
+                  std::string& /*note*/) { library.function<int(unsigned)>("cuInit")(0); },
       // Waking several idle GPUs is slow.
       .patience = 3};
   std::optional<Runtime> runtime;

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "device/cuda/imports.h"
+#include "device/cuda/toolkit.h"
 #include "device/tuned.h"
 
 namespace kiln::cuda {
@@ -33,7 +34,7 @@ class ByType {
 struct Cublas {
   static constexpr const char* name = "cuBLAS";
   static constexpr const char* work = "matrix products on CUDA";
-  static std::string file_for(int toolkit) { return text("libcublas.so.{}", toolkit / 1000); }
+  static std::string file_for(int toolkit) { return library_file("cublas", toolkit / 1000); }
   static constexpr int compute_f32 = 68, compute_f64 = 70, compute_tf32 = 77;
   static constexpr int default_algorithm = -1;
   static constexpr int lower = 0, upper = 1, left = 0;
@@ -56,7 +57,7 @@ struct Cusolver {
   static constexpr const char* name = "cuSOLVER";
   static constexpr const char* work = "factorisations on CUDA";
   static std::string file_for(int toolkit) {
-    return text("libcusolver.so.{}", toolkit < 11010 ? 10 : std::max(toolkit / 1000 - 1, 11));
+    return library_file("cusolver", toolkit < 11010 ? 10 : std::max(toolkit / 1000 - 1, 11));
   }
 
   const Library* from;  // Only while the rest are being made.
@@ -86,7 +87,7 @@ struct Cusolver {
 struct Cufft {
   static constexpr const char* name = "cuFFT";
   static constexpr const char* work = "FFTs on CUDA";
-  static std::string file_for(int toolkit) { return text("libcufft.so.{}", toolkit / 1000 - 1); }
+  static std::string file_for(int toolkit) { return library_file("cufft", toolkit / 1000 - 1); }
   // By Fft::Kind, for single precision.
   static constexpr std::array kinds = {0x29, 0x29, 0x2a, 0x2c};
   static constexpr int double_precision = 0x40;
@@ -107,7 +108,7 @@ struct Cusparse {
   static constexpr const char* name = "cuSPARSE";
   static constexpr const char* work = "sparse products on CUDA";
   static std::string file_for(int toolkit) {
-    return text("libcusparse.so.{}", std::min(toolkit / 1000, 12));
+    return library_file("cusparse", std::min(toolkit / 1000, 12));
   }
   static constexpr int index_s32 = 2, column_major = 1;
   static constexpr int default_algorithm = 0, repeatable_algorithm = 3;

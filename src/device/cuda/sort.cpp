@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/native.h"
 #include "device/cuda/cub/module.h"
 #include "device/tuned_library.h"
 
@@ -19,11 +20,12 @@ struct Module {
 };
 
 const Module* open_module() {
-  static const auto* const module =
-      open_tuned<Module>(work_name, {.purpose = "CUB",
-                                     .files = {"libkiln_cub.so"},
-                                     .remedy = "Build Kiln where nvcc is installed",
-                                     .near = {std::filesystem::path(own_path()).parent_path()}});
+  if (is_windows) return nullptr;  // There, nvcc works only with Microsoft's compiler.
+  static const auto* const module = open_tuned<Module>(
+      work_name, {.purpose = "CUB",
+                  .files = {"libkiln_cub.so"},
+                  .remedy = "Build Kiln where nvcc is installed",
+                  .near = {std::filesystem::path(own_path()).parent_path().string()}});
   return module;
 }
 

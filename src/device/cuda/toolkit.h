@@ -5,6 +5,9 @@
 
 namespace kiln::cuda {
 
+// Such as libcublas.so.12 or cublas64_12.dll.
+std::string library_file(const char* name, int major);
+
 // A request that also searches toolkits, conda environments and pip's wheels.
 LibraryRequest toolkit_request(std::string purpose, std::vector<std::string> files,
                                std::string remedy);

@@ -2,6 +2,7 @@
 
 #include <clblast_c.h>
 
+#include "base/native.h"
 #include "device/tuned_library.h"
 
 namespace kiln::opencl {
@@ -40,7 +41,9 @@ CLBlastStatusCode call(Function* function, const Gemm& gemm, Number one, cl_comm
 const Clblast* library() {
   static const auto* const clblast = open_tuned<Clblast>(
       "large matrix products on OpenCL",
-      {.purpose = "CLBlast", .files = {"libclblast.so.1"}, .remedy = "Install libclblast1"});
+      {.purpose = "CLBlast",
+       .files = {is_windows ? "clblast.dll" : "libclblast.so.1"},
+       .remedy = is_windows ? "Put its folder on PATH" : "Install libclblast1"});
   return clblast;
 }
 

@@ -10,6 +10,7 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/library.h"
+#include "base/native.h"
 #include "base/settings.h"
 #include "device/opencl/opencl_device.h"
 
@@ -22,9 +23,11 @@ using ListPlatforms = decltype(::clGetPlatformIDs);
 
 // Containers often have this driver without the file that lists it.
 constexpr const char* nvidia_driver = "libnvidia-opencl.so.1";
-constexpr const char* driver_packages =
-    "the GPU vendor's driver, such as nvidia-opencl-icd, intel-opencl-icd or mesa-opencl-icd, or "
-    "pocl-opencl-icd for the CPU";
+constexpr const char* driver_packages = is_windows
+                                            ? "the GPU vendor's driver"
+                                            : "the GPU vendor's driver, such as nvidia-opencl-icd, "
+                                              "intel-opencl-icd or mesa-opencl-icd, or "
+                                              "pocl-opencl-icd for the CPU";
 
 struct Listing {
   std::string source;  // The .icd file or the variable.
@@ -32,6 +35,7 @@ struct Listing {
 };
 
 std::string vendors_setting() {
+  if (is_windows) return "the registry";
   return environment("OCL_ICD_VENDORS")
       .value_or(environment("OPENCL_VENDOR_PATH").value_or("/etc/OpenCL/vendors"));
 }
@@ -40,6 +44,10 @@ std::vector<Listing> listed_drivers(std::vector<std::string>& skipped) {
   std::vector<Listing> listings;
   for (const std::string& library : folders_in("OCL_ICD_FILENAMES"))
     listings.push_back({"OCL_ICD_FILENAMES", library});
+  // Each has a source of its own, since that names its record.
+  for (const std::string& library : registered_opencl_drivers())
+    listings.push_back({text("registry entry {}", listings.size() + 1), library});
+  if (is_windows) return listings;
   const std::string vendors = vendors_setting();
   Paths files = matching(vendors, "*.icd");
   std::ranges::reverse(files);
@@ -85,7 +93,7 @@ std::vector<Platform> platforms_of_driver(const Library& library) {
 }
 
 void open_driver(const Listing& listing, std::vector<Platform>& platforms) {
-  const auto list_devices = [](const Library& library) {
+  const auto list_devices = [](const Library& library, std::string& /*note*/) {
     // In the copy of a process that already uses the GPU a driver may refuse, which is no fault.
     try {
       for (const Platform& platform : platforms_of_driver(library)) {
@@ -143,10 +151,10 @@ std::vector<Platform> find_platforms(std::vector<std::string>& skipped) {
   std::optional<Failure> no_loader;
   if (skipped.empty()) {
     try {
-      const std::unique_ptr<const Loader> loader(
-          open_imports<Loader>({text("{} loader", purpose_prefix),
-                                {"libOpenCL.so.1"},
-                                text("Install ocl-icd-libopencl1 and {}", driver_packages)}));
+      const std::unique_ptr<const Loader> loader(open_imports<Loader>(
+          {text("{} loader", purpose_prefix),
+           {is_windows ? "OpenCL.dll" : "libOpenCL.so.1"},
+           text("Install {}{}", is_windows ? "" : "ocl-icd-libopencl1 and ", driver_packages)}));
       const std::vector<cl_platform_id> ids = list_platforms(loader->clGetPlatformIDs);
       // It is stricter than we are about how its lists are written.
       if (ids.size() >= platforms.size()) {

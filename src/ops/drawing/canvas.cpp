@@ -8,6 +8,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/native.h"
 
 namespace kiln::drawing {
 namespace {
@@ -52,8 +53,11 @@ struct Cairo {
 };
 
 const Cairo& cairo() {
-  static const auto* const instance =
-      open_imports<Cairo>({"Cairo", {"libcairo.so.2"}, "Install libcairo2"});
+  static const auto* const instance = open_imports<Cairo>(
+      is_windows ? LibraryRequest{"Cairo",
+                                  {"cairo.dll", "cairo-2.dll", "libcairo-2.dll"},
+                                  "Put its folder on PATH"}
+                 : LibraryRequest{"Cairo", {"libcairo.so.2"}, "Install libcairo2"});
   return *instance;
 }
 

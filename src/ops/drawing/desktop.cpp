@@ -11,6 +11,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/native.h"
 #include "base/settings.h"
 
 namespace kiln::drawing {
@@ -55,7 +56,9 @@ struct Sdl {
 
 const Sdl& sdl() {
   static const auto* const instance = open_imports<Sdl>(
-      {"SDL 2", {"libSDL2-2.0.so.0"}, text("Install libsdl2-2.0-0. {}", way_out)});
+      {"SDL 2",
+       {is_windows ? "SDL2.dll" : "libSDL2-2.0.so.0"},
+       text("{}. {}", is_windows ? "Put its folder on PATH" : "Install libsdl2-2.0-0", way_out)});
   return *instance;
 }
 

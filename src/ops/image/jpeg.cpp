@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/native.h"
 #include "ops/image/codec.h"
 
 namespace kiln::ops {
@@ -26,7 +27,12 @@ struct TurboJpeg {
 
 const TurboJpeg& turbojpeg() {
   static const auto* const instance = open_imports<TurboJpeg>(
-      {"libjpeg-turbo", {"libturbojpeg.so.0"}, "Install libturbojpeg0 (libturbojpeg on Ubuntu)"});
+      is_windows ? LibraryRequest{"libjpeg-turbo",
+                                  {"libturbojpeg.dll", "turbojpeg.dll"},
+                                  "Copy it from Kiln's lib folder"}
+                 : LibraryRequest{"libjpeg-turbo",
+                                  {"libturbojpeg.so.0"},
+                                  "Install libturbojpeg0 (libturbojpeg on Ubuntu)"});
   return *instance;
 }
 

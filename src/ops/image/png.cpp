@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/native.h"
 #include "ops/image/codec.h"
 
 namespace kiln::ops {
@@ -45,8 +46,9 @@ struct Libpng {
 };
 
 const Libpng& libpng() {
-  static const auto* const instance =
-      open_imports<Libpng>({"libpng", {"libpng16.so.16"}, "Install libpng16-16"});
+  static const auto* const instance = open_imports<Libpng>(
+      is_windows ? LibraryRequest{"libpng", {"libpng16.dll"}, "Copy it from Kiln's lib folder"}
+                 : LibraryRequest{"libpng", {"libpng16.so.16"}, "Install libpng16-16"});
   return *instance;
 }
 

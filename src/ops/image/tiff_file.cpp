@@ -5,6 +5,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/native.h"
 #include "ops/image/codec.h"
 
 namespace kiln::ops {
@@ -80,10 +81,12 @@ toff_t seek(thandle_t handle, toff_t offset, int origin) {
 }  // namespace
 
 const Libtiff& libtiff() {
-  static const auto* const instance =
-      open_imports<Libtiff>({"libtiff",
-                             {"libtiff.so.6", "libtiff.so.5"},
-                             "Install libtiff6 (libtiff5 on older systems)"});
+  static const auto* const instance = open_imports<Libtiff>(
+      is_windows
+          ? LibraryRequest{"libtiff", {"tiff.dll", "libtiff-6.dll"}, "Put its folder on PATH"}
+          : LibraryRequest{"libtiff",
+                           {"libtiff.so.6", "libtiff.so.5"},
+                           "Install libtiff6 (libtiff5 on older systems)"});
   return *instance;
 }
 

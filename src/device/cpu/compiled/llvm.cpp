@@ -9,6 +9,7 @@
 
 #include "base/error.h"
 #include "base/library.h"
+#include "base/native.h"
 #include "base/settings.h"
 #include "device/cpu/routines.h"
 
@@ -181,7 +182,7 @@ class Opened final : public Llvm {
 };
 
 // A system may also forbid running code that was made at run time.
-void try_compiling(const Library& library) {
+void try_compiling(const Library& library, std::string& /*note*/) {
   Opened& llvm = *new Opened(library);
   const uintptr_t address = llvm.load(llvm.compile("define i32 @nine() { ret i32 9 }"), "nine");
   if (std::bit_cast<int (*)()>(address)() != 9)
@@ -198,6 +199,8 @@ Llvm* open_best() {
     // The file was renamed in version 18.
     request.files.push_back(text(version >= 18 ? "libLLVM.so.{}.1" : "libLLVM-{}.so", version));
   }
+  // On Windows the code would need stack probes and unwind tables, and another object format.
+  if (is_windows) request = {"LLVM", {}, "The interpreter runs every kernel"};
   Llvm* llvm = nullptr;
   open_library(request, [&](const Library& library) {
     llvm = new Opened(library);

@@ -88,6 +88,8 @@ void* allocate_host_memory(size_t bytes) {
   return memory;
 }
 
+void free_host_memory(void* memory) { std::free(memory); }
+
 int fork_count() {
   static std::atomic<int> count = 0;
   [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++count; });

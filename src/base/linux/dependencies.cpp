@@ -4,7 +4,7 @@
 #include <cstring>
 #include <map>
 
-#include "base/elf.h"
+#include "base/linux/elf.h"
 #include "base/text.h"
 
 namespace kiln {

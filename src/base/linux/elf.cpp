@@ -1,4 +1,4 @@
-#include "base/elf.h"
+#include "base/linux/elf.h"
 
 #include <elf.h>
 

@@ -11,7 +11,10 @@
 #include <climits>
 #include <csignal>
 #include <cstring>
+#include <functional>
 
+#include "base/library.h"
+#include "base/native.h"
 #include "base/text.h"
 
 namespace kiln {
@@ -72,7 +75,13 @@ int reap(pid_t child) {
 
 }  // namespace
 
-Verdict run_trial(const std::function<std::string()>& work, int seconds) {
+Verdict run_trial(const std::string& path, Trial trial, const std::string& note, int seconds) {
+  const auto work = [&] {
+    const Library library(load_library(path), path);
+    std::string answer = note;
+    if (trial != nullptr) trial(library, answer);
+    return answer;
+  };
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {Verdict::not_run};
   const pid_t child = fork();
