@@ -101,6 +101,8 @@ function(kiln_add_library name)
     set(exports ${CMAKE_CURRENT_SOURCE_DIR}/api/exports.map)
     target_link_options(${name} PRIVATE "LINKER:--version-script=${exports}")
     set_target_properties(${name} PROPERTIES LINK_DEPENDS ${exports})
+  elseif(WIN32)
+    kiln_write_import_library(${name})
   endif()
 endfunction()
 
