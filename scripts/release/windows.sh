@@ -18,7 +18,12 @@ fetch_sources() {
     -o "Dir::State::Lists=$PWD/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=
     -o "APT::Sandbox::User=$(id -un)")
   "${apt[@]}" update
-  "${apt[@]}" source "$@"
+  local release
+  release=$(source /etc/os-release && echo "$VERSION_CODENAME")
+  "${apt[@]}" source "$@" || {
+    echo "The mirror lacks the latest source of $*, so $release's own is taken" >&2
+    "${apt[@]}" source "${@/%//$release}"
+  }
 }
 
 # Ready-made DLLs of libpng and libjpeg-turbo need Visual Studio's runtime. These need only Windows.

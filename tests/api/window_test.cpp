@@ -6,6 +6,7 @@
 
 #include "support/naive.h"
 #include "support/temporary_folder.h"
+#include "support/system.h"
 
 namespace {
 
@@ -55,10 +56,10 @@ struct Patch {
 
 class Windows : public testing::Test {
  protected:
-  Windows() { setenv("KILN_FRAMES", folder.path().c_str(), 1); }
+  Windows() { host::set_variable("KILN_FRAMES", folder.path().string()); }
   ~Windows() override {
-    unsetenv("KILN_FRAMES");
-    unsetenv("KILN_FRAME_COUNT");
+    host::set_variable("KILN_FRAMES", "");
+    host::set_variable("KILN_FRAME_COUNT", "");
   }
 
   std::set<std::filesystem::path> files() const {
@@ -332,7 +333,7 @@ TEST_F(Windows, OddDataAndSizesDoNoHarm) {
 }
 
 TEST_F(Windows, ItClosesAfterSoManyFramesOrWhenTheProgramOnlyWaits) {
-  setenv("KILN_FRAME_COUNT", "3", 1);
+  host::set_variable("KILN_FRAME_COUNT", "3");
   af::Window window(8, 8);
   while (!window.close()) window.show();
   window.show();
@@ -366,11 +367,11 @@ TEST_F(Windows, MistakesAreNamed) {
   EXPECT_EQ(af_show(four.get()), AF_ERR_ARG);
   EXPECT_TRUE(files().empty());
 
-  setenv("KILN_FRAME_COUNT", "many", 1);
+  host::set_variable("KILN_FRAME_COUNT", "many");
   EXPECT_TRUE(refuses([] { af::Window(); }, AF_ERR_ARG, {"KILN_FRAME_COUNT is \"many\""}));
-  unsetenv("KILN_FRAME_COUNT");
+  host::set_variable("KILN_FRAME_COUNT", "");
   std::ofstream(folder / "file").put('x');
-  setenv("KILN_FRAMES", (folder / "file").c_str(), 1);
+  host::set_variable("KILN_FRAMES", folder / "file");
   EXPECT_TRUE(refuses([] { af::Window(); }, AF_ERR_RUNTIME, {folder / "file"}));
 }
 

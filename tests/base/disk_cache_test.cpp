@@ -4,6 +4,7 @@
 
 #include "base/file.h"
 #include "support/temporary_folder.h"
+#include "base/native.h"
 
 namespace kiln {
 namespace {
@@ -17,7 +18,9 @@ TEST(DiskCache, FindsWhatItKeptInAPrivateFolder) {
   cache.keep("recipe", "binary");
   EXPECT_EQ(cache.find("recipe"), "binary");
   EXPECT_EQ(cache.find("another"), std::nullopt);
-  EXPECT_EQ(fs::status(folder / "new/cache").permissions(), fs::perms::owner_all);
+  if (!is_windows) {
+    EXPECT_EQ(fs::status(folder / "new/cache").permissions(), fs::perms::owner_all);
+  }
 }
 
 TEST(DiskCache, ADamagedEntryIsAMiss) {

@@ -1,9 +1,9 @@
 // Fusion is tested by counting kernels and bytes, which needs no clock.
 #include <kiln/statistics.h>
-#include <unistd.h>
 
 #include "cli/workloads/workloads.h"
 #include "support/naive.h"
+#include "support/system.h"
 
 namespace {
 
@@ -181,7 +181,7 @@ TEST(Fusion, AStencilWithoutEvalDoesNotBlowUp) {
 TEST(Fusion, SmallPendingResultsDoNotHoardLargeInputs) {
   if (af::getActiveBackend() != AF_BACKEND_CPU)
     GTEST_SKIP() << "only the host's memory has a known size";
-  const auto memory = static_cast<size_t>(sysconf(_SC_PHYS_PAGES) * sysconf(_SC_PAGE_SIZE));
+  const size_t memory = host::memory_bytes();
   const auto count = static_cast<dim_t>(memory / 64 / sizeof(float));
   kiln::reset_peak_bytes();
   std::vector<array> firsts;

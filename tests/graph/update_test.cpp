@@ -1,11 +1,11 @@
 #include <kiln/statistics.h>
-#include <malloc.h>
 
 #include <cmath>
 #include <numeric>
 #include <thread>
 
 #include "support/naive.h"
+#include "support/system.h"
 
 namespace {
 
@@ -86,7 +86,7 @@ TEST(Update, ChainedIndexingLeaksNothing) {
     af::sync();
     size_t buffers = 0;
     af::deviceMemInfo(nullptr, nullptr, nullptr, &buffers);
-    return std::pair(buffers, mallinfo2().uordblks);
+    return std::pair(buffers, host::heap_bytes_in_use());
   };
   const auto [buffers, heap] = turns(2000);
   const auto [later_buffers, later_heap] = turns(200'000);

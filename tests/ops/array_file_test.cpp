@@ -1,4 +1,6 @@
+#ifndef _WIN32
 #include <sys/resource.h>
+#endif
 
 #include <csignal>
 #include <fstream>
@@ -90,6 +92,7 @@ TEST_F(ArrayFile, DamageIsNamedAndLeftAlone) {
                       {"No such file"}));
 }
 
+#ifndef _WIN32  // It has no limit on the size of files.
 TEST_F(ArrayFile, AFailedSaveKeepsWhatWasThere) {
   set_content(sample);
   const array large = af::eval(af::range(100'000));
@@ -107,6 +110,7 @@ TEST_F(ArrayFile, AFailedSaveKeepsWhatWasThere) {
     EXPECT_EQ(std::distance(std::filesystem::directory_iterator(folder.path()), {}), 1);
   }
 }
+#endif
 
 TEST_F(ArrayFile, AnInterruptedAppendIsPassedOver) {
   set_content(sample + std::string(500, 'x'));

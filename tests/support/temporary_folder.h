@@ -1,15 +1,16 @@
 #pragma once
 
-#include <cstdlib>
 #include <filesystem>
+#include <random>
 #include <string>
 
 // A new folder, removed with all it holds.
 class TemporaryFolder {
  public:
   TemporaryFolder() {
-    std::string name = std::filesystem::temp_directory_path() / "kiln test XXXXXX";
-    path_ = mkdtemp(name.data());
+    do {
+      path_ = std::filesystem::temp_directory_path() / ("kiln test " + std::to_string(std::random_device()()));
+    } while (!create_directory(path_));
   }
   TemporaryFolder(const TemporaryFolder&) = delete;
   TemporaryFolder& operator=(const TemporaryFolder&) = delete;
@@ -19,7 +20,7 @@ class TemporaryFolder {
   }
 
   const std::filesystem::path& path() const { return path_; }
-  std::string operator/(const char* name) const { return path_ / name; }
+  std::string operator/(const char* name) const { return (path_ / name).string(); }
 
  private:
   std::filesystem::path path_;
