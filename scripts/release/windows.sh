@@ -28,12 +28,14 @@ fetch_sources() {
 
 # Ready-made DLLs of libpng and libjpeg-turbo need Visual Studio's runtime. These need only Windows.
 build_shipped_dlls() (
+  rm -rf "$toolchain/work"
   mkdir -p "$toolchain/work" "$toolchain/shipped/licences"
   cd "$toolchain/work"
   fetch_sources libpng1.6 libjpeg-turbo
   local alone=-DCMAKE_SHARED_LINKER_FLAGS="-static -s"
   configure_for_windows libpng1.6-*/ png "$alone" -DPNG_STATIC=OFF -DPNG_TESTS=OFF -DAWK=OFF
-  configure_for_windows libjpeg-turbo-*/ jpeg "$alone" -DENABLE_STATIC=OFF -DREQUIRE_SIMD=ON
+  configure_for_windows libjpeg-turbo-*/ jpeg "$alone" -DENABLE_STATIC=OFF -DREQUIRE_SIMD=ON \
+    -DCMAKE_INSTALL_PREFIX=/unused
   cmake --build png --parallel "$(nproc)" --target png
   cmake --build jpeg --parallel "$(nproc)" --target turbojpeg
   cp png/libpng16.dll jpeg/libturbojpeg.dll ../shipped

@@ -5,8 +5,8 @@
 #include <set>
 
 #include "support/naive.h"
-#include "support/temporary_folder.h"
 #include "support/system.h"
+#include "support/temporary_folder.h"
 
 namespace {
 

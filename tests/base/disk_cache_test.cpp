@@ -3,8 +3,8 @@
 #include <gtest/gtest.h>
 
 #include "base/file.h"
-#include "support/temporary_folder.h"
 #include "base/native.h"
+#include "support/temporary_folder.h"
 
 namespace kiln {
 namespace {

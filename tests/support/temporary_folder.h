@@ -9,7 +9,8 @@ class TemporaryFolder {
  public:
   TemporaryFolder() {
     do {
-      path_ = std::filesystem::temp_directory_path() / ("kiln test " + std::to_string(std::random_device()()));
+      path_ = std::filesystem::temp_directory_path() /
+              ("kiln test " + std::to_string(std::random_device()()));
     } while (!create_directory(path_));
   }
   TemporaryFolder(const TemporaryFolder&) = delete;

@@ -34,6 +34,13 @@ int cuModuleLoadData(void** module, const char* image) {
   return strstr(image, REFUSES) != NULL ? 209 : 0;
 }
 
+int cuMemcpyDtoHAsync_v2(float* to) {
+#ifdef ANSWER /* The f32 result of every kernel. */
+  *to = ANSWER;
+#endif
+  return 0;
+}
+
 #define SUCCEED(name) \
   int name(void) { return 0; }
 SUCCEED(cuGetErrorName)
@@ -46,7 +53,6 @@ SUCCEED(cuStreamWaitEvent)
 SUCCEED(cuCtxSynchronize)
 SUCCEED(cuMemFree_v2)
 SUCCEED(cuMemcpyHtoDAsync_v2)
-SUCCEED(cuMemcpyDtoHAsync_v2)
 SUCCEED(cuMemcpyDtoDAsync_v2)
 SUCCEED(cuModuleGetFunction)
 SUCCEED(cuLaunchKernel)

@@ -1,0 +1,5 @@
+cmake_minimum_required(VERSION 3.16)
+project(Backends CXX)
+find_package(ArrayFire 3.7 REQUIRED)
+add_executable(backends backends.cpp)
+target_link_libraries(backends PRIVATE ArrayFire::af)
