@@ -112,7 +112,7 @@ void gforSet(bool val) { is_in_gfor = val; }
 array batchFunc(const array& lhs, const array& rhs, batchFunc_t func) {
   if (is_in_gfor) refuse(AF_ERR_ARG, "batchFunc: it cannot be used inside gfor");
   const auto clear = [](bool* flag) { *flag = false; };
-  const std::unique_ptr<bool, decltype(clear)> guard(&(is_in_gfor = true));
+  const std::unique_ptr<bool, decltype(clear)> guard(&(is_in_gfor = true), clear);
   return func(lhs, rhs);
 }
 
