@@ -1,6 +1,7 @@
 # kiln.jar: Aparapi's API, with ASM and the whole engine inside.
 find_package(Java 11 QUIET COMPONENTS Development Runtime)
 set(asm_jars)
+set(CMAKE_FIND_ROOT_PATH_MODE_INCLUDE NEVER)  # This machine's jars and jni.h serve any target.
 if(Java_FOUND)
   file(REAL_PATH ${Java_JAVAC_EXECUTABLE} javac)
   cmake_path(GET javac PARENT_PATH java_programs)
@@ -31,6 +32,15 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
                       "LINKER:--version-script=${exports}" $<$<CONFIG:Release>:LINKER:--strip-all>)
   set_target_properties(kiln_java PROPERTIES LINK_DEPENDS ${exports})
 endif()
+string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)
+string(REPLACE amd64 x86_64 platform ${platform})
+set(native_files $<TARGET_FILE:kiln_java>)
+if(WIN32)
+  target_compile_definitions(kiln_java PRIVATE "JNIEXPORT=__declspec(dllexport)")
+  target_link_options(kiln_java PRIVATE $<$<CONFIG:Release>:LINKER:--strip-all>)
+  set(native_files $<SHELL_PATH:$<TARGET_FILE:kiln_java>$<SEMICOLON>$<TARGET_FILE:kiln-trial>>)
+  add_dependencies(kiln_java kiln-trial)
+endif()
 
 set(warnings -encoding UTF-8 -Xlint:all,-options,-path)
 if(BUILD_TESTING)
@@ -51,7 +61,7 @@ add_custom_command(
   OUTPUT ${jar}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/share/java
   COMMAND ${Java_JAVA_EXECUTABLE} -cp "${class_path}" ${CMAKE_CURRENT_SOURCE_DIR}/tools/Pack.java
-          ${jar} $<TARGET_FILE:kiln_java> resources ${classes} ${asm_jars}
+          ${jar} ${platform} ${native_files} resources ${classes} ${asm_jars}
   DEPENDS tools/Pack.java kiln_java kiln_classes ${classes} VERBATIM)
 add_custom_target(kiln_jar ALL DEPENDS ${jar})
 install(FILES ${jar} DESTINATION share/java)

@@ -13,7 +13,7 @@ HEADERS = [STANDARD, STANDARD / MINGW, OWN, f"/usr/{MINGW}/include"]
 CLANG_CL = [
     *["clang", "--driver-mode=cl", "--target=x86_64-pc-windows-msvc", "/c", "/W3", "/WX", "/X"],
     *[f"-imsvc{folder}" for folder in HEADERS],
-    *["/clang:-fgnuc-version=4.2.1", "-D__STRICT_ANSI__", "-D__MINGW_IMPORT=extern"],
+    *["/clang:-fgnuc-version=4.2.1", "-D__STRICT_ANSI__", "-D__declspec=__declspec"],
     f"-I{KILN / 'include'}",
 ]
 

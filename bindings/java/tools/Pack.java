@@ -1,4 +1,5 @@
 import com.aparapi.internal.run.NativeLibrary;
+import java.io.File;
 import java.io.IOException;
 import java.nio.file.Files;
 import java.nio.file.Path;
@@ -14,11 +15,11 @@ import org.objectweb.asm.commons.ClassRemapper;
 import org.objectweb.asm.commons.Remapper;
 
 /**
- * Usage: Pack OUT.jar LIBRARY FOLDER IN.jar...
+ * Usage: Pack OUT.jar PLATFORM NATIVE-FILES FOLDER IN.jar...
  *
- * <p>Joins the jars and the native library. ASM moves to a package of Kiln's, where it cannot clash
+ * <p>Joins the jars and the native files. ASM moves to a package of Kiln's, where it cannot clash
  * with a program's own copy. The first jar gives all its files, and the others their classes. The
- * library is also put under the folder, as a resource for Maven's build.
+ * native files are also put under the folder, as resources for Maven's build.
  */
 final class Pack {
   private static final Remapper MOVE_ASM = new Remapper() {
@@ -31,19 +32,21 @@ final class Pack {
   private Pack() {}
 
   public static void main(String[] arguments) throws IOException {
-    Path library = Paths.get(arguments[1]);
-    String name = NativeLibrary.resource().substring(1);
-    try (
-        JarOutputStream out = new JarOutputStream(Files.newOutputStream(Paths.get(arguments[0])))) {
-      for (int position = 3; position < arguments.length; ++position) {
-        copy(arguments[position], position == 3, out);
+    Path jar = Paths.get(arguments[0]);
+    try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar))) {
+      for (int position = 4; position < arguments.length; ++position) {
+        copy(arguments[position], position == 4, out);
       }
-      out.putNextEntry(new JarEntry(name));
-      Files.copy(library, out);
+      for (String path : arguments[2].split(File.pathSeparator)) {
+        Path file = Paths.get(path);
+        String name = NativeLibrary.folder(arguments[1]).substring(1) + file.getFileName();
+        out.putNextEntry(new JarEntry(name));
+        Files.copy(file, out);
+        Path resource = Paths.get(arguments[3], name);
+        Files.createDirectories(resource.getParent());
+        Files.copy(file, resource, StandardCopyOption.REPLACE_EXISTING);
+      }
     }
-    Path resource = Paths.get(arguments[2], name);
-    Files.createDirectories(resource.getParent());
-    Files.copy(library, resource, StandardCopyOption.REPLACE_EXISTING);
   }
 
   private static void copy(String path, boolean isWhole, JarOutputStream out) throws IOException {

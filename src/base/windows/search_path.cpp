@@ -1,7 +1,7 @@
 #include "base/search_path.h"
 
 #include <algorithm>
-#include <cctype>
+#include <utility>
 
 #include "base/native.h"
 #include "base/settings.h"

@@ -43,7 +43,7 @@ const BlasLibrary* open_blas() {
   // Python's package depends on it, and lies beside it.
   const std::filesystem::path packages =
       std::filesystem::path(own_path()).parent_path().parent_path();
-  request.near = matching(packages, "scipy_openblas32/lib");
+  request.near = matching(packages.string(), "scipy_openblas32/lib");
   if (!request.near.empty() || loaded_copy(wheel_file))
     request.files.insert(request.files.begin(), wheel_file);
   const auto* blas = open_tuned<BlasLibrary>("products and factorisations on the CPU", request);

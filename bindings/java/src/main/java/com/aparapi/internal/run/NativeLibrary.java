@@ -1,5 +1,6 @@
 package com.aparapi.internal.run;
 
+import java.io.File;
 import java.io.IOException;
 import java.io.InputStream;
 import java.nio.file.Files;
@@ -12,6 +13,10 @@ import java.util.regex.Pattern;
 
 /** Loads the engine from the jar. */
 public final class NativeLibrary {
+  /** On Windows, the engine tries drivers in this program, which must lie beside it. */
+  private static final String TRIAL = "kiln-trial.exe";
+  private static final long MILLISECONDS_TO_LOAD = 60_000;
+
   private NativeLibrary() {}
 
   /** Such as linux-x86_64. */
@@ -20,9 +25,12 @@ public final class NativeLibrary {
     return system + "-" + System.getProperty("os.arch").replace("amd64", "x86_64");
   }
 
-  /** Where the jar has the library for this platform. The build asks, too. */
+  /** Where the jar has the files for a platform. The build asks, too. */
+  public static String folder(String platform) { return "/com/aparapi/native/" + platform + "/"; }
+
+  /** Where it has the library for this one. */
   public static String resource() {
-    return "/com/aparapi/native/" + platform() + "/" + System.mapLibraryName("kiln_java");
+    return folder(platform()) + System.mapLibraryName("kiln_java");
   }
 
   /** Null if it loads, or else the cause. */
@@ -47,6 +55,12 @@ public final class NativeLibrary {
       // A folder of its own keeps other users from swapping the file.
       file = Files.createTempDirectory(Paths.get(parent).toRealPath(), "kiln").resolve(name);
       Files.copy(content, file);
+      try (InputStream trial = NativeLibrary.class.getResourceAsStream(folder(platform()) + TRIAL)) {
+        if (trial != null) {
+          Files.copy(trial, file.resolveSibling(TRIAL));
+          deleteLeftovers(new File(parent), name);
+        }
+      }
       System.load(file.toString());
       return null;
     } catch (UnsatisfiedLinkError error) {
@@ -60,9 +74,18 @@ public final class NativeLibrary {
     }
   }
 
-  /** Windows keeps a file that is loaded. */
+  /** Windows keeps a file that is loaded, so each process clears up after those that have ended. */
+  private static void deleteLeftovers(File parent, String name) {
+    File[] folders = parent.listFiles((unused, folder) -> folder.matches("kiln\\d+"));
+    for (File folder : folders != null ? folders : new File[0]) {
+      File library = new File(folder, name);
+      boolean isOld = library.lastModified() < System.currentTimeMillis() - MILLISECONDS_TO_LOAD;
+      if (library.exists() && isOld) delete(library.toPath());
+    }
+  }
+
   private static void delete(Path file) {
-    file.toFile().delete();
+    if (file.toFile().delete()) file.resolveSibling(TRIAL).toFile().delete();
     file.getParent().toFile().delete();
   }
 }
