@@ -1,4 +1,5 @@
-// The macros, constants and templates that ArrayFire's programs use, in Visual Studio's default C++.
+// The macros, constants and templates that ArrayFire's programs use, in Visual Studio's default
+// C++.
 #include <arrayfire.h>
 
 int main() {

@@ -3,6 +3,7 @@
 #include "device/opencl/platforms.h"
 
 #include <CL/cl_icd.h>
+#undef near  // On Windows that brings <windows.h>, which has this macro.
 
 #include <algorithm>
 #include <filesystem>
