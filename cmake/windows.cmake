@@ -18,7 +18,7 @@ add_link_options(-static LINKER:--stack,0x100000)
 # MinGW's own maths functions use the x87, which is slow, and wrong for sin(1e22). These names are
 # taken from Windows' instead.
 set(functions sin cos tan asin acos atan atan2 sinh cosh tanh asinh acosh atanh exp exp2 expm1 log
-    log2 log10 log1p pow cbrt erf erfc tgamma fmod remainder floor ceil trunc round fma)
+    log2 log10 log1p pow cbrt erf erfc lgamma tgamma fmod remainder floor ceil trunc round fma)
 list(TRANSFORM functions APPEND f OUTPUT_VARIABLE for_floats)
 list(JOIN functions "\n" functions)
 list(JOIN for_floats "\n" for_floats)
@@ -41,6 +41,9 @@ function(kiln_write_import_library name)
 endfunction()
 
 function(kiln_finish_for_windows)
+  # va_list has an attribute here, which a template's argument loses harmlessly.
+  set_property(SOURCE src/ops/image/tiff_file.cpp DIRECTORY src
+               APPEND PROPERTY COMPILE_OPTIONS -Wno-ignored-attributes)
   add_executable(kiln-trial ${PROJECT_SOURCE_DIR}/src/base/windows/trial_main.cpp)
   target_include_directories(kiln-trial PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_options(kiln-trial PRIVATE $<$<CONFIG:Release>:LINKER:--strip-all>)

@@ -12,7 +12,7 @@ cd "$root"
 install_windows_toolchain
 install_packages wine wine64 googletest pocl-opencl-icd clang lld junit4
 programs=$toolchain/programs
-conda_environment "$programs" --platform win-64 openjdk=17 libopenblas fftw libtiff cairo
+CONDA_OVERRIDE_WIN=10 conda_environment "$programs" --platform win-64 openjdk=17 libopenblas libtiff cairo
 if [[ ! -f $toolchain/lib/libOpenCL.a ]]; then
   configure_for_windows /usr/src/googletest "$toolchain/work" -DBUILD_GMOCK=OFF \
     -DCMAKE_INSTALL_PREFIX="$toolchain"
@@ -31,7 +31,7 @@ wineserver --persistent
 trap 'wineserver --kill' EXIT
 wine wineboot &>/dev/null
 
-# Only some configurations have OpenBLAS and FFTW, so Kiln's own methods run too.
+# The suite has OpenBLAS, libtiff and Cairo. The tests of the zip have nothing but the zip.
 WINEPATH=Z:$programs/Library/bin ctest --test-dir build/windows --output-on-failure \
   --parallel "$(nproc)" -R '^(engine|cpu|cpu_general|cpu_as_gpu_specialized|opencl_sample)$'
 cd tests/windows

@@ -161,8 +161,12 @@ Arithmetic periodic(Fast /*stateless*/, Exact /*stateless*/) {
 
 template <class T>
 T log_gamma(T x) {
+#ifdef _WIN32
+  return static_cast<T>(lgamma(x));
+#else
   int sign = 0;  // The usual form writes it to a global.
   return static_cast<T>(lgamma_r(x, &sign));
+#endif
 }
 
 template <class T>
