@@ -59,6 +59,8 @@ jobs:
               tests/packages/emulated.sh x86_64
           - name: aarch64
             run: tests/packages/emulated.sh aarch64
+          - name: windows
+            run: tests/windows/run.sh
           - name: sources
             run: |
               tests/packages/workflow.sh

@@ -31,10 +31,17 @@ class VisualStudio(Stage):
     def test_a_c_program_links_to_each_import_library(self):
         program = self.compiled(HERE / "without_runtime.c")
         (self.folder / "kernel32.def").write_text("LIBRARY kernel32.dll\nEXPORTS\nExitProcess\n")
-        run("lld-link", "-lib", "-machine:x64", "-def:kernel32.def", folder=self.folder)
+        run("lld-link", "-machine:x64", "-def:kernel32.def", "-out:kernel32.lib", folder=self.folder)
         for name in ("af", "afcpu", "afcuda", "afopencl"):
             options = ["-entry:start", "-subsystem:console", "-nodefaultlib", "-out:c.exe"]
-            run("lld-link", *options, program, LIB / f"{name}.lib", "kernel32.lib", folder=self.folder)
+            run(
+                "lld-link",
+                *options,
+                program,
+                LIB / f"{name}.lib",
+                "kernel32.lib",
+                folder=self.folder,
+            )
             self.assertIn("9.0000", self.wine("c.exe", status=45))
 
     def test_the_cpp_api_from_source_has_all_that_programs_need(self):

@@ -44,8 +44,8 @@ Backend to_backend(af_backend backend) {
 }
 
 std::string info_text() {
-  std::string lines = text("ArrayFire v{} ({}, 64-bit Linux, build {})\n", AF_VERSION,
-                           active_backend(), af_get_revision());
+  std::string lines = text("ArrayFire v{} ({}, 64-bit {}, build {})\n", AF_VERSION,
+                           active_backend(), is_windows ? "Windows" : "Linux", af_get_revision());
   for (int index = 0; index < device_count(active_backend()); ++index) {
     const Device& device = device_numbered(index);
     const DeviceInfo& info = device.info();

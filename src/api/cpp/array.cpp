@@ -154,22 +154,23 @@ void array::write(const Element* ptr, size_t bytes, source src) {
   call(af_write_array, arr, ptr, bytes, src);
 }
 
+// A DLL does not export the instances of member templates with their class.
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define INSTANTIATE(Type)                                                 \
-  template array::array(const dim4&, const Type*, source);                \
-  template array::array(dim_t, const Type*, source);                      \
-  template array::array(dim_t, dim_t, const Type*, source);               \
-  template array::array(dim_t, dim_t, dim_t, const Type*, source);        \
-  template array::array(dim_t, dim_t, dim_t, dim_t, const Type*, source); \
-  template Type* array::host<Type>() const;                               \
-  template Type* array::device<Type>() const;                             \
-  template Type array::scalar<Type>() const;                              \
-  template void array::write<Type>(const Type*, size_t, source);
+#define INSTANTIATE(Type)                                                       \
+  template AFAPI array::array(const dim4&, const Type*, source);                \
+  template AFAPI array::array(dim_t, const Type*, source);                      \
+  template AFAPI array::array(dim_t, dim_t, const Type*, source);               \
+  template AFAPI array::array(dim_t, dim_t, dim_t, const Type*, source);        \
+  template AFAPI array::array(dim_t, dim_t, dim_t, dim_t, const Type*, source); \
+  template AFAPI Type* array::host<Type>() const;                               \
+  template AFAPI Type* array::device<Type>() const;                             \
+  template AFAPI Type array::scalar<Type>() const;                              \
+  template AFAPI void array::write<Type>(const Type*, size_t, source);
 // NOLINTEND(bugprone-macro-parentheses)
 KILN_FOR_EACH_ELEMENT(INSTANTIATE)
 KILN_FOR_EACH_HALF(INSTANTIATE)
-template void* array::device<void>() const;
-template void array::write<void>(const void*, size_t, source);
+template AFAPI void* array::device<void>() const;
+template AFAPI void array::write<void>(const void*, size_t, source);
 
 array::array_proxy array::operator()(const index& s0) {
   return part_of(*this, s0, span, span, span, true);

@@ -196,10 +196,10 @@ Element Proxy::scalar() const {
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
-#define INSTANTIATE(Type)                     \
-  template Type* Proxy::host<Type>() const;   \
-  template Type* Proxy::device<Type>() const; \
-  template Type Proxy::scalar<Type>() const;
+#define INSTANTIATE(Type)                           \
+  template AFAPI Type* Proxy::host<Type>() const;   \
+  template AFAPI Type* Proxy::device<Type>() const; \
+  template AFAPI Type Proxy::scalar<Type>() const;
 // NOLINTEND(bugprone-macro-parentheses)
 KILN_FOR_EACH_ELEMENT(INSTANTIATE)
 KILN_FOR_EACH_HALF(INSTANTIATE)

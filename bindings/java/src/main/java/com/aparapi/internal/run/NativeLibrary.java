@@ -55,7 +55,8 @@ public final class NativeLibrary {
       // A folder of its own keeps other users from swapping the file.
       file = Files.createTempDirectory(Paths.get(parent).toRealPath(), "kiln").resolve(name);
       Files.copy(content, file);
-      try (InputStream trial = NativeLibrary.class.getResourceAsStream(folder(platform()) + TRIAL)) {
+      try (
+          InputStream trial = NativeLibrary.class.getResourceAsStream(folder(platform()) + TRIAL)) {
         if (trial != null) {
           Files.copy(trial, file.resolveSibling(TRIAL));
           deleteLeftovers(new File(parent), name);
