@@ -22,6 +22,7 @@ namespace fs = std::filesystem;
 
 using ListPlatforms = decltype(::clGetPlatformIDs);
 
+constexpr const char* loader_file = is_windows ? "OpenCL.dll" : "libOpenCL.so.1";
 // Containers often have this driver without the file that lists it.
 constexpr const char* nvidia_driver = "libnvidia-opencl.so.1";
 constexpr const char* driver_packages = is_windows
@@ -80,6 +81,14 @@ std::vector<cl_platform_id> list_platforms(ListPlatforms* list) {
   return ids;
 }
 
+// Every object of an installable driver starts with a pointer to its table.
+Api table_of(const void* object) {
+  const cl_icd_dispatch& table = **static_cast<const cl_icd_dispatch* const*>(object);
+#define TAKE(name) table.name,
+  return {KILN_FOR_EACH_OPENCL_FUNCTION(TAKE)};
+#undef TAKE
+}
+
 std::vector<Platform> platforms_of_driver(const Library& library) {
   constexpr const char* entry = "clIcdGetPlatformIDsKHR";
   auto* list = library.optional_function<ListPlatforms>(entry);
@@ -89,7 +98,7 @@ std::vector<Platform> platforms_of_driver(const Library& library) {
   }
   if (list == nullptr) fail(Error::load_symbol, "it does not offer {}", entry);
   std::vector<Platform> platforms;
-  for (cl_platform_id id : list_platforms(list)) platforms.push_back({api_of(id), id});
+  for (cl_platform_id id : list_platforms(list)) platforms.push_back({table_of(id), id});
   return platforms;
 }
 
@@ -129,12 +138,10 @@ struct Loader {
 
 }  // namespace
 
-// Every object of an installable driver starts with a pointer to its table.
+// Wine's loader passes on the objects of Linux drivers, whose tables only it can call.
 Api api_of(const void* object) {
-  const cl_icd_dispatch& table = **static_cast<const cl_icd_dispatch* const*>(object);
-#define TAKE(name) table.name,
-  return {KILN_FOR_EACH_OPENCL_FUNCTION(TAKE)};
-#undef TAKE
+  const auto loader = is_windows ? loaded_copy(loader_file) : std::nullopt;
+  return loader ? Loader{{load_library(*loader), *loader}}.api : table_of(object);
 }
 
 std::vector<Platform> find_platforms(std::vector<std::string>& skipped) {
@@ -154,7 +161,7 @@ std::vector<Platform> find_platforms(std::vector<std::string>& skipped) {
     try {
       const std::unique_ptr<const Loader> loader(open_imports<Loader>(
           {text("{} loader", purpose_prefix),
-           {is_windows ? "OpenCL.dll" : "libOpenCL.so.1"},
+           {loader_file},
            text("Install {}{}", is_windows ? "" : "ocl-icd-libopencl1 and ", driver_packages)}));
       const std::vector<cl_platform_id> ids = list_platforms(loader->clGetPlatformIDs);
       // It is stricter than we are about how its lists are written.
