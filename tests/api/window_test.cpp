@@ -67,7 +67,8 @@ class Windows : public testing::Test {
   }
 
   Frame last_frame() const {
-    const naive::Array planes = naive::to_host(af::loadImage(files().rbegin()->c_str(), true));
+    const naive::Array planes =
+        naive::to_host(af::loadImage(files().rbegin()->string().c_str(), true));
     Frame frame = {static_cast<int>(planes.dims[1]), static_cast<int>(planes.dims[0])};
     const size_t count = planes.values.size() / 3;
     for (size_t at = 0; at < count; ++at)
@@ -116,8 +117,8 @@ TEST_F(Windows, AnImageKeepsItsPixelsAndItsShape) {
   for (const array& image : {naive::to_device(planes, u8), naive::to_device(planes, s32),
                              naive::to_device(planes, f32) / 255}) {
     window.image(image);
-    EXPECT_TRUE(
-        naive::matches(af::loadImage(files().rbegin()->c_str(), true).cols(10, 39), planes));
+    EXPECT_TRUE(naive::matches(af::loadImage(files().rbegin()->string().c_str(), true).cols(10, 39),
+                               planes));
     EXPECT_EQ(last_frame().at(9, 0), white);
   }
 }

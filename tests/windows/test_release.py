@@ -35,7 +35,9 @@ class Release(Stage):
 
     def assert_tries_every_back_end(self, path):
         printed = self.wine(path)
-        self.assert_names(printed, "available: 5\n", "64-bit Windows", "1 sums to 4950", "4 sums to 4950")
+        self.assert_names(
+            printed, "available: 5\n", "64-bit Windows", "1 sums to 4950", "4 sums to 4950"
+        )
         self.assertRegex(printed, r"(?s)2 is refused: .*:501\).*nvcuda\.dll is not installed")
 
     def test_the_program_that_asks_for_every_back_end(self):

@@ -29,9 +29,11 @@ class VisualStudio(Stage):
         return path
 
     def test_a_c_program_links_to_each_import_library(self):
-        program = self.compiled(HERE / "without_runtime.c")
+        program = self.compiled(HERE / "without_runtime.c", "/GS-")
         (self.folder / "kernel32.def").write_text("LIBRARY kernel32.dll\nEXPORTS\nExitProcess\n")
-        run("lld-link", "-machine:x64", "-def:kernel32.def", "-out:kernel32.lib", folder=self.folder)
+        run(
+            "lld-link", "-machine:x64", "-def:kernel32.def", "-out:kernel32.lib", folder=self.folder
+        )
         for name in ("af", "afcpu", "afcuda", "afopencl"):
             options = ["-entry:start", "-subsystem:console", "-nodefaultlib", "-out:c.exe"]
             run(
