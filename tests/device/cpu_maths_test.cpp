@@ -19,8 +19,16 @@ struct Bound {
   double ulps;
 };
 
+#ifdef _WIN32  // MinGW's sinl and cosl have only the x87's 66 bits of pi.
+long double sine(long double x) { return std::sin(static_cast<double>(x)); }
+long double cosine(long double x) { return std::cos(static_cast<double>(x)); }
+#else
+constexpr auto sine = sinl;
+constexpr auto cosine = cosl;
+#endif
+
 const Bound bounds[] = {{Op::exp, expl, 1.5}, {Op::expm1, expm1l, 2.5}, {Op::tanh, tanhl, 3.5},
-                        {Op::log, logl, 1},   {Op::sin, sinl, 3},       {Op::cos, cosl, 3},
+                        {Op::log, logl, 1},   {Op::sin, sine, 3},       {Op::cos, cosine, 3},
                         {Op::erf, erfl, 2},   {Op::round, roundl, 0}};
 
 // Every magnitude, the range where the functions bend, and the neighbours of multiples of pi / 2.
@@ -78,6 +86,14 @@ void check_bounds(DType type) {
       }
     }
   }
+}
+
+TEST(CpuMaths, AHugeAngleIsReducedExactly) {
+  const std::vector<double> in(chunk, 1e22);
+  std::vector<double> out(chunk);
+  const Source source = {in.data()};
+  routines().arithmetic(Op::sin, DType::f64, DType::f64).on_lanes(out.data(), &source, chunk);
+  EXPECT_DOUBLE_EQ(out[0], -0.8522008497671888);
 }
 
 TEST(CpuMaths, FloatsKeepTheirBounds) { check_bounds<float, uint32_t>(DType::f32); }
