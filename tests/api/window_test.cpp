@@ -1,4 +1,5 @@
 // Windows are tested by the frames that they write.
+#include <algorithm>
 #include <cmath>
 #include <fstream>
 #include <optional>

@@ -101,6 +101,12 @@ class Installation(unittest.TestCase):
         state = r"std::.*::id|std::cout|.*_S_empty_rep_storage|__cxa_get_globals|__cxa_throw"
         self.assertEqual(re.findall(rf"^\w+ \w ({state})$", symbols, re.MULTILINE), [])
 
+    @unittest.skipIf(FLAGS, "sanitizers need their settings")
+    def test_it_needs_no_environment_variable(self):
+        caches = (f"{name}={self.prefix}/caches" for name in ("POCL_CACHE_DIR", "KILN_CACHE_DIR"))
+        result = run("env", "-i", *caches, self.prefix / "bin/kiln", "doctor", "--require", "cpu")
+        self.assertEqual(result.returncode, 0, result.stderr)
+
     def test_the_command_finds_its_library(self):
         self.assertIn(f"at {self.prefix}/lib/libaf", run(self.prefix / "bin/kiln", "doctor").stdout)
 

@@ -1,6 +1,7 @@
 #include "device/opencl/opencl_device.h"
 
 #include <bit>
+#include <cstdlib>
 
 #include "base/disk_cache.h"
 #include "base/error.h"
@@ -322,6 +323,10 @@ class OpenClDevice final : public Device {
 }  // namespace
 
 Devices open_devices(std::vector<std::string>& skipped) {
+#ifdef __linux__
+  // PoCL looks for ld on PATH alone, and aborts without it. This is what an unset PATH means.
+  if (!environment("PATH")) setenv("PATH", "/bin:/usr/bin", 0);
+#endif
   Devices devices;
   for (Candidate& candidate : list_hardware(skipped)) {
     candidate.info.index = static_cast<int>(devices.size());
