@@ -19,7 +19,7 @@ add_executable(library_tests ${library_tests})
 target_link_libraries(library_tests PRIVATE Kiln::kiln gtest ZLIB::ZLIB)
 target_precompile_headers(library_tests PRIVATE <gtest/gtest.h> <arrayfire.h> <random>)
 # glibc 2.17 has only the first version.
-set_property(SOURCE ${checkout}tests/graph/update_test.cpp PROPERTY COMPILE_DEFINITIONS mallinfo2=mallinfo)
+set_property(SOURCE ${checkout}tests/support/system.cpp PROPERTY COMPILE_DEFINITIONS mallinfo2=mallinfo)
 
 # The error bounds of the maths functions, which each instruction set has to meet.
 add_executable(engine_tests ${checkout}tests/device/cpu_maths_test.cpp ${checkout}tests/base/half_test.cpp)
