@@ -19,6 +19,7 @@ vcpkg_cmake_install()
 
 if(VCPKG_TARGET_IS_WINDOWS)
     set(arrayfire_package cmake)
+    set(VCPKG_POLICY_ALLOW_EXES_IN_BIN enabled)  # kiln-trial.exe must lie beside af.dll.
 else()
     set(arrayfire_package share/ArrayFire/cmake)
 endif()

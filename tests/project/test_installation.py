@@ -98,7 +98,9 @@ class Installation(unittest.TestCase):
         """A second set of facets, streams or exceptions in flight would not be the program's."""
         symbols = run("nm", "--demangle", "--defined-only", *self.libraries()).stdout
         self.assertIn("af::array::", symbols)
-        state = r"std::.*::id|std::cout|.*_S_empty_rep_storage|__cxa_get_globals|__cxa_throw"
+        # GCC 4.8 had no facets for char16_t or char32_t, and Kiln asks no locale for them.
+        facets = r"std::(?!codecvt<char(?:16|32)_t).*::id"
+        state = facets + r"|std::cout|.*_S_empty_rep_storage|__cxa_get_globals|__cxa_throw"
         self.assertEqual(re.findall(rf"^\w+ \w ({state})$", symbols, re.MULTILINE), [])
 
     @unittest.skipIf(FLAGS, "sanitizers need their settings")
