@@ -30,6 +30,9 @@ file(GLOB library_tests CONFIGURE_DEPENDS support/*.cpp graph/*.cpp ops/*.cpp ap
 add_executable(library_tests ${library_tests})
 target_include_directories(library_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(library_tests PRIVATE kiln_workloads GTest::gtest ZLIB::ZLIB OpenCL::OpenCL)
+if(WIN32)
+  target_link_libraries(library_tests PRIVATE $<LINK_ONLY:kiln_engine>)  # For UTF-8 paths alone.
+endif()
 if(NOT MSVC AND CMAKE_BUILD_TYPE STREQUAL "Release")
   target_compile_options(engine_tests PRIVATE -O1)
   target_compile_options(library_tests PRIVATE -O1)

@@ -20,11 +20,11 @@ class ArrayFile : public testing::Test {
  protected:
   std::string content() const {
     std::ostringstream bytes;
-    bytes << std::ifstream(name, std::ios::binary).rdbuf();
+    bytes << std::ifstream(std::filesystem::path(name), std::ios::binary).rdbuf();
     return bytes.str();
   }
   void set_content(const std::string& bytes) const {
-    std::ofstream(name, std::ios::binary) << bytes;
+    std::ofstream(std::filesystem::path(name), std::ios::binary) << bytes;
   }
 
   template <class Number>

@@ -39,13 +39,13 @@ std::string png(unsigned width, unsigned height, char depth, char colour, const 
 class Image : public testing::Test {
  protected:
   const char* file_with(const std::string& content) {
-    std::ofstream(path, std::ios::binary) << content;
+    std::ofstream(std::filesystem::path(path), std::ios::binary) << content;
     return path.c_str();
   }
 
   static std::string content_of(const std::string& file) {
     std::ostringstream content;
-    content << std::ifstream(file, std::ios::binary).rdbuf();
+    content << std::ifstream(std::filesystem::path(file), std::ios::binary).rdbuf();
     return content.str();
   }
 

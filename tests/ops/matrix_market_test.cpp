@@ -14,7 +14,7 @@ using naive::holds;
 class MatrixMarket : public testing::Test {
  protected:
   array read(const std::string& content, af::dtype precision = f64) const {
-    std::ofstream(path_, std::ios::binary) << content;
+    std::ofstream(std::filesystem::path(path_), std::ios::binary) << content;
     const array matrix = kiln::read_matrix_market(path_, precision);
     return matrix.issparse() ? af::dense(matrix) : matrix;
   }
