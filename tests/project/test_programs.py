@@ -138,8 +138,8 @@ class Settings(unittest.TestCase):
             self.assertIn(f'{name} is "lots"', result.stderr)
 
     def test_arrayfires_variables_have_their_effects(self):
-        def log(steps, backend="cpu", **settings):
-            return run(BUILD / "bin/user", steps, KILN_BACKEND=backend, **settings).stderr
+        def log(*steps, backend="cpu", **settings):
+            return run(BUILD / "bin/user", *steps, KILN_BACKEND=backend, **settings).stderr
 
         self.assertEqual(log("matmul"), "")
         self.assertIn("loaded BLAS and LAPACK from", log("matmul", AF_SHOW_LOAD_PATH="1"))

@@ -137,9 +137,11 @@ def engine_in_place(scene):
     return c.pointer(scene.handle("af_random_engine"))
 
 
+ONE_PATCH = {"in": array(("f32", 1)), **dict.fromkeys(["px", "py"], fixed(c.c_longlong(0)))}
 # For calls that chance would not find.
 HINTS = {
-    "af_wrap": {"in": array(("f32", 1)), **dict.fromkeys(["px", "py"], fixed(c.c_longlong(0)))},
+    "af_wrap": ONE_PATCH,
+    "af_wrap_v2": ONE_PATCH,
     "af_solve_lu": {"a": array(("f32", 1)), "piv": array(("ones", 1)), "b": array(("f32", 1))},
     "af_create_sparse_array": {
         "values": array(("f32", 8)),
