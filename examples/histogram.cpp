@@ -10,7 +10,8 @@ int main() try {
   af::info();
   const af::array bytes = af::clamp(128 + 32 * af::randn(1 << 22), 0, 255).as(u8);
   af::array counts = af::constant(0, kernels::bins, u32);
-  kernels::histogram(kiln::Range(1024 * kernels::bins).in_groups_of(kernels::bins), bytes, counts);
+  kernels::histogram(kiln::Range(dim_t{1024} * kernels::bins).in_groups_of(kernels::bins), bytes,
+                     counts);
 
   const af::array coarse = af::sum(af::moddims(counts, 16, 16), 0);
   for (int row = 0; row < 16; ++row) {
