@@ -133,7 +133,7 @@ bool try_failing_cold(const Program& program, long allocation) {
 }  // namespace
 
 void* operator new(size_t bytes) {
-  if (allocations_left >= 0 && allocations_left-- == 0) throw std::bad_alloc();
+  if (allocations_left >= 0 && allocations_left.fetch_sub(1) == 0) throw std::bad_alloc();
   return std::malloc(bytes);
 }
 void operator delete(void* memory) noexcept { std::free(memory); }
