@@ -23,6 +23,8 @@ struct TurboJpeg {
   KILN_IMPORT(tjDecompress2);
   KILN_IMPORT(tjCompress2);
   KILN_IMPORT(tjFree);
+  // From version 3.
+  int (*get)(tjhandle, int) = library.optional_function<int(tjhandle, int)>("tj3Get");
 };
 
 const TurboJpeg& turbojpeg() {
@@ -59,6 +61,9 @@ Picture decode_jpeg(std::string_view file, bool prefer_grey) {
                                              &subsampling, &colours);
   // A subsampling that has no name counts as a failure here, and yet it can be decoded.
   if (subsampling >= 0) check(status, codec);
+  // Version 3 then leaves the colours untold.
+  constexpr int colour_space_parameter = 8;
+  if (subsampling < 0 && api.get != nullptr) colours = api.get(codec.get(), colour_space_parameter);
   if (width == 0) fail(Error::runtime, "the JPEG data ends before its image");
   const bool has_inks = colours == TJCS_CMYK || colours == TJCS_YCCK;
   const int format = has_inks                              ? TJPF_CMYK
