@@ -24,7 +24,4 @@ size_t physical_memory();
 void* allocate_host_memory(size_t bytes);
 void free_host_memory(void* memory);
 
-// Grows by one in the child of each fork, which has none of the parent's other threads.
-int fork_count();
-
 }  // namespace kiln

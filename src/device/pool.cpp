@@ -1,8 +1,8 @@
 #include "device/pool.h"
 
 #include "base/settings.h"
-#include "device/borrowing.h"
 #include "device/device.h"
+#include "device/lender.h"
 
 namespace kiln {
 
@@ -47,11 +47,15 @@ bool Pool::is_pressed() {
   return bytes_in_use_ > least_since_relief_ / 4 * 5 && manager().is_pressed(*this);
 }
 
+bool Pool::is_guest(const Buffer& buffer) const {
+  return buffer.manager_ != &free_lists_ && buffer.manager_ != &lender();
+}
+
 // The peak and the least are only advice, so a race between threads may blur them.
 void Pool::enrol(Buffer& buffer) {
   const size_t total = bytes_in_use_ += buffer.bytes();
   if (total > peak_bytes_) peak_bytes_.store(total, std::memory_order_relaxed);
-  if (buffer.manager_ == &free_lists_) return;
+  if (!is_guest(buffer)) return;
   const std::lock_guard lock(guests_mutex_);
   guests_.insert(&buffer);
 }
@@ -59,7 +63,7 @@ void Pool::enrol(Buffer& buffer) {
 void Pool::dismiss(Buffer& buffer) noexcept {
   const size_t total = bytes_in_use_ -= buffer.bytes();
   if (total < least_since_relief_) least_since_relief_.store(total, std::memory_order_relaxed);
-  if (buffer.manager_ != &free_lists_) {
+  if (is_guest(buffer)) {
     const std::lock_guard lock(guests_mutex_);
     guests_.erase(&buffer);
   }
@@ -73,8 +77,10 @@ Buffer::Buffer(Device& device, int64_t count, int element_size)
   pool_.enrol(*this);
 }
 
-Buffer::Buffer(Device& device, Block block)
-    : pool_(device.pool()), manager_(&Borrowing::manager_or(pool_.manager())), block_(block) {
+Buffer::Buffer(Device& device, Block block, Ownership ownership)
+    : pool_(device.pool()),
+      manager_(ownership == Ownership::taken ? &pool_.manager() : &lender()),
+      block_(block) {
   device.check_foreign(block);
   manager_->adopt(pool_, block);
   pool_.enrol(*this);

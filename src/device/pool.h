@@ -12,6 +12,8 @@ class Buffer;
 class Device;
 
 enum class Space { device, pinned };
+// Borrowed memory stays another library's.
+enum class Ownership { taken, borrowed };
 
 class Pool {
  public:
@@ -44,6 +46,7 @@ class Pool {
 
  private:
   friend class Buffer;
+  bool is_guest(const Buffer& buffer) const;
   void enrol(Buffer& buffer);
   void dismiss(Buffer& buffer) noexcept;
 
@@ -52,7 +55,7 @@ class Pool {
   FreeLists free_lists_;
   std::atomic<MemoryManager*> manager_ = &free_lists_;
   std::mutex guests_mutex_;
-  std::unordered_set<Buffer*> guests_;  // The buffers of any other manager.
+  std::unordered_set<Buffer*> guests_;  // The buffers of a user's manager.
   std::atomic<size_t> bytes_in_use_ = 0;
   std::atomic<size_t> peak_bytes_ = 0;
   std::atomic<size_t> least_since_relief_ = 0;
@@ -66,8 +69,8 @@ class Buffer {
  public:
   // Uninitialised.
   Buffer(Device& device, int64_t count, int element_size);
-  // Takes over memory that the user has.
-  Buffer(Device& device, Block block);
+  // Over memory that the user has.
+  Buffer(Device& device, Block block, Ownership ownership);
   Buffer(const Buffer&) = delete;
   Buffer& operator=(const Buffer&) = delete;
   ~Buffer() { pool_.dismiss(*this); }

@@ -2,7 +2,6 @@
 
 #include "base/settings.h"
 #include "graph/bounds.h"
-#include "graph/owed_work.h"
 #include "graph/plan.h"
 #include "graph/tape.h"
 #include "graph/tracing.h"

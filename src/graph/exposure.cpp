@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "base/settings.h"
-#include "device/borrowing.h"
 #include "graph/tracing.h"
 
 namespace kiln {
@@ -21,15 +20,16 @@ bool reads(const NodeRef& root, const Storage& storage) {
   return false;
 }
 
-std::shared_ptr<Storage> foreign_storage(Device& device, DType type, Index count, void* memory) {
+std::shared_ptr<Storage> foreign_storage(Device& device, DType type, Index count, void* memory,
+                                         Ownership ownership) {
   const auto address = device.pool().has_addresses() ? std::bit_cast<uintptr_t>(memory) : 0;
   const int alignment =
       device.info().style == Style::threads ? size_of(type) : size_of(real_type(type));
   if (address % alignment != 0)
     fail(Error::argument, "data is {}, but {} must lie at a multiple of {}", memory, type,
          alignment);
-  auto storage =
-      std::make_shared<Storage>(device, Block{memory, static_cast<size_t>(count * size_of(type))});
+  auto storage = std::make_shared<Storage>(
+      device, Block{memory, static_cast<size_t>(count * size_of(type))}, ownership);
   storage->allows_wide_access = address % widest_access == 0 && count % ir::max_width == 0;
   return storage;
 }
@@ -73,16 +73,15 @@ void settle(const Array& result) {
 
 Array adopt(Device& device, DType type, const Shape& shape, void* memory) {
   check_fits(device, type, shape);
-  return array_over(
-      device, type, shape,
-      {foreign_storage(device, type, element_count(shape), memory), 0, dense_strides(shape)});
+  return array_over(device, type, shape,
+                    {foreign_storage(device, type, element_count(shape), memory, Ownership::taken),
+                     0, dense_strides(shape)});
 }
 
 std::shared_ptr<Storage> borrow(Device& device, DType type, Index count, void* memory,
                                 std::shared_ptr<void> owner) {
   check_fits(device, type, {count});
-  const Borrowing borrowing;
-  std::shared_ptr<Storage> own = foreign_storage(device, type, count, memory);
+  std::shared_ptr<Storage> own = foreign_storage(device, type, count, memory, Ownership::borrowed);
   Storage* storage = own.get();
   // The deleter itself lives for as long as there are weak references.
   return {storage, [own = std::move(own), owner = std::move(owner)](Storage* /*same*/) mutable {

@@ -1,7 +1,5 @@
 #include "graph/node.h"
 
-#include "graph/owed_work.h"
-
 namespace kiln {
 namespace {
 
@@ -11,6 +9,8 @@ Node* newest_held = nullptr;
 Node* newest_settled = nullptr;
 
 void link(Node& node) {
+  node.held_since = present_moment.load(std::memory_order_relaxed);
+  present_moment.store(node.held_since + 1, std::memory_order_relaxed);
   node.older_held = std::exchange(newest_held, &node);
   if (node.older_held != nullptr) node.older_held->newer_held = &node;
 }
@@ -66,9 +66,10 @@ void remove_handle(Node& node) {
   if (--node.handles == 0 && !node.is_leaf()) unlink(node);
 }
 
-std::vector<NodeRef> held_lazy_nodes(const Device& device) {
+std::vector<NodeRef> held_lazy_nodes(const Device& device, Moment since) {
   std::vector<NodeRef> nodes;
-  for (Node* node = newest_held; node != nullptr; node = node->older_held) {
+  for (Node* node = newest_held; node != nullptr && node->held_since >= since;
+       node = node->older_held) {
     if (&node->device == &device) nodes.push_back(node->shared_from_this());
   }
   return nodes;

@@ -21,8 +21,11 @@ inline constexpr int max_expression_nodes = 128;
 struct Storage {
   Storage(Device& device, DType type, Index count)
       : buffer(device, count, size_of(type)), bytes(count * size_of(type)) {}
-  Storage(Device& device, Block foreign)
-      : buffer(device, foreign), bytes(foreign.bytes), is_foreign(true), is_exposed(true) {}
+  Storage(Device& device, Block foreign, Ownership ownership)
+      : buffer(device, foreign, ownership),
+        bytes(foreign.bytes),
+        is_foreign(true),
+        is_exposed(true) {}
 
   Buffer buffer;
   const size_t bytes;                       // As asked for; the buffer is rounded up.
@@ -35,6 +38,11 @@ struct Storage {
 // The graph's lock guards everything below that is neither const nor atomic. It is never held
 // while compiling, launching or waiting.
 [[nodiscard]] std::unique_lock<BriefMutex> lock_graph();
+
+// Counts the times that the user has come to hold an unevaluated array. Only the graph's lock
+// changes it.
+using Moment = uint64_t;
+inline std::atomic<Moment> present_moment = 0;
 
 struct Node : std::enable_shared_from_this<Node> {
   Node(Device& device, DType type, const Shape& shape, Operation&& operation)
@@ -59,6 +67,9 @@ struct Node : std::enable_shared_from_this<Node> {
 
   Node* newer_held = nullptr;
   Node* older_held = nullptr;
+  Moment held_since = 0;
+  // No unevaluated array that has been held since before then reads it.
+  Moment read_since = present_moment.load(std::memory_order_relaxed);
   int walk_position = -1;
 
   bool is_leaf() const { return operation.kind == Kind::leaf; }
@@ -73,7 +84,9 @@ std::vector<NodeRef> leaves_of(const Storage& storage);
 void add_handle(Node& node);
 void remove_handle(Node& node);
 // The unevaluated arrays that the user holds on a device, newest first.
-std::vector<NodeRef> held_lazy_nodes(const Device& device);
+std::vector<NodeRef> held_lazy_nodes(const Device& device, Moment since = 0);
+// Those of them that owe work.
+std::vector<NodeRef> nodes_that_owe_work(const Device& device);
 
 // The nodes of some expressions, each once, with inputs before their users. One at a time.
 class Walk {

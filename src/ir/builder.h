@@ -84,7 +84,6 @@ class Builder {
   int instruction_count() const { return static_cast<int>(instructions_.size()); }
   DType type_of(Value value) const { return instructions_[value.id].type; }
   Op op_of(Value value) const { return instructions_[value.id].op; }
-  const Instruction& instruction_of(Value value) const { return instructions_[value.id]; }
   // How many loops and branches enclose the value's definition.
   int depth_of(Value value) const { return blocks_[block_of_[value.id]].depth; }
   bool in_scope(Value value) const { return blocks_[block_of_[value.id]].open; }

@@ -5,6 +5,7 @@
 
 #include "af/defines.h"
 #include "api/c/arguments.h"
+#include "base/fork.h"
 
 namespace kiln::api {
 
@@ -17,6 +18,7 @@ char* allocated_text(const std::string& content);
 template <class Body>
 af_err entry(const Body& body, const char* function = __builtin_FUNCTION()) noexcept {
   try {
+    const CallInProgress call;
     body();
     return AF_SUCCESS;
   } catch (...) {

@@ -1,12 +1,10 @@
 #include "base/system.h"
 
-#include <pthread.h>
 #include <sched.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
 #include <algorithm>
-#include <atomic>
 #include <cstdlib>
 #include <fstream>
 #include <limits>
@@ -89,11 +87,5 @@ void* allocate_host_memory(size_t bytes) {
 }
 
 void free_host_memory(void* memory) { std::free(memory); }
-
-int fork_count() {
-  static std::atomic<int> count = 0;
-  [[maybe_unused]] static const int registered = pthread_atfork(nullptr, nullptr, [] { ++count; });
-  return count.load(std::memory_order_relaxed);
-}
 
 }  // namespace kiln

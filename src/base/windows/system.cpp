@@ -98,13 +98,6 @@ size_t physical_memory() {
 void* allocate_host_memory(size_t bytes) { return _aligned_malloc(std::max<size_t>(bytes, 1), 64); }
 void free_host_memory(void* memory) { _aligned_free(memory); }
 
-// Windows has no fork, but it ends all other threads before it runs the destructors of DLLs.
-int fork_count() {
-  static auto* const is_ending = reinterpret_cast<BOOLEAN (*)()>(
-      find_symbol(GetModuleHandleW(L"ntdll.dll"), "RtlDllShutdownInProgress"));
-  return is_ending != nullptr && is_ending() != 0 ? 1 : 0;
-}
-
 std::vector<std::string> registered_opencl_drivers() {
   std::vector<std::string> drivers;
   // Display adapters and their software components. The keys of removed hardware stay behind.

@@ -5,7 +5,7 @@
 #include "base/system.h"
 #include "device/cpu/blas_library.h"
 #include "device/cpu/threads.h"
-#include "device/plan_cache.h"
+#include "device/fft_plans.h"
 #include "device/tuned_library.h"
 
 namespace kiln::cpu {

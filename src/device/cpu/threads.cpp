@@ -8,6 +8,7 @@
 #include <thread>
 #include <vector>
 
+#include "base/fork.h"
 #include "base/settings.h"
 #include "base/system.h"
 

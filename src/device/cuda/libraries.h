@@ -7,7 +7,7 @@
 #include "device/cuda/cudnn_library.h"
 #include "device/cuda/library_imports.h"
 #include "device/cuda/toolkit.h"
-#include "device/plan_cache.h"
+#include "device/fft_plans.h"
 #include "device/tuned_library.h"
 
 namespace kiln::cuda {

@@ -1,13 +1,10 @@
-#include "device/borrowing.h"
+#include "device/lender.h"
 
 #include "base/error.h"
 
 namespace kiln {
 namespace {
 
-thread_local bool is_borrowing = false;
-
-// It stands for the owner, so it neither gives memory out nor frees any.
 class Lender final : public MemoryManager {
   Block take(Pool& /*pool*/, int64_t /*count*/, int /*element_size*/) override {
     bug("borrowed memory cannot be allocated");
@@ -28,12 +25,9 @@ class Lender final : public MemoryManager {
 
 }  // namespace
 
-Borrowing::Borrowing() { is_borrowing = true; }
-Borrowing::~Borrowing() { is_borrowing = false; }
-
-MemoryManager& Borrowing::manager_or(MemoryManager& usual) {
-  static auto* const lender = new Lender;
-  return is_borrowing ? *lender : usual;
+MemoryManager& lender() {
+  static auto* const only = new Lender;
+  return *only;
 }
 
 }  // namespace kiln
