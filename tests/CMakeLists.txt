@@ -52,6 +52,11 @@ kiln_test_configuration(cpu_as_gpu_specialized
 # Compiling every kernel is slow, so only a sample is. `./test --all` compiles them all.
 kiln_test_configuration(cpu_compiled KILN_BACKEND=cpu KILN_CPU_COMPILER=always
                         GTEST_FILTER=Schedules.*:Maths.*:Morphology.*:Regions.*:Fusion*)
+if(UNIX)
+  add_test(NAME cpu_large_graphs COMMAND sh -c "ulimit -s 256 && exec \"$0\"" $<TARGET_FILE:library_tests>)
+  set_tests_properties(cpu_large_graphs PROPERTIES TIMEOUT 1200 ENVIRONMENT
+                       "KILN_BACKEND=cpu;KILN_TEST_STEPS=1000000;GTEST_FILTER=LargeGraphs.*:ManyPending*")
+endif()
 kiln_test_configuration(cuda KILN_BACKEND=cuda)
 kiln_test_configuration(cuda_specialized KILN_BACKEND=cuda KILN_SPECIALIZE=always KILN_TUNED_LIBRARIES=0)
 
@@ -82,8 +87,10 @@ target_link_libraries(files PRIVATE af)
 add_executable(desktop project/desktop.cpp)
 target_link_libraries(desktop PRIVATE af)
 if(UNIX)
-  add_executable(faults project/faults.cpp)
-  target_link_libraries(faults PRIVATE af)
+  add_executable(faults project/faults/main.cpp project/faults/injection.cpp)
+  target_link_libraries(faults PRIVATE af ${CMAKE_DL_LIBS})
+  add_executable(process project/process.cpp)
+  target_link_libraries(process PRIVATE af)
 endif()
 set(MPI_CXX_SKIP_MPICXX ON)
 find_package(MPI QUIET COMPONENTS CXX)

@@ -56,8 +56,13 @@ void Pool::enrol(Buffer& buffer) {
   const size_t total = bytes_in_use_ += buffer.bytes();
   if (total > peak_bytes_) peak_bytes_.store(total, std::memory_order_relaxed);
   if (!is_guest(buffer)) return;
-  const std::lock_guard lock(guests_mutex_);
-  guests_.insert(&buffer);
+  try {
+    const std::lock_guard lock(guests_mutex_);
+    guests_.insert(&buffer);
+  } catch (const std::bad_alloc&) {
+    dismiss(buffer);
+    throw;
+  }
 }
 
 void Pool::dismiss(Buffer& buffer) noexcept {

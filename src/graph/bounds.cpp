@@ -36,17 +36,18 @@ NodeRef place_to_cut(const Walk& walk, int limit) {
 }
 
 // The bytes of the buffers that an expression reads and the user no longer holds.
-Index pinned_bytes(const NodeRef& root) {
+Index pinned_bytes(const NodeRef& root, std::unordered_map<const Storage*, bool>& is_pinned) {
   const Walk walk(root);
   std::unordered_set<const Storage*> seen;
   Index bytes = 0;
   for (int position = 0; position < walk.size(); ++position) {
     const Storage* storage = walk[position].storage.get();
     if (storage == nullptr || !seen.insert(storage).second) continue;
+    if (walk[position].handles > 0) continue;
     const auto is_held = [](const NodeRef& leaf) { return leaf->handles > 0; };
-    if (walk[position].handles == 0 && std::ranges::none_of(leaves_of(*storage), is_held)) {
-      bytes += static_cast<Index>(storage->buffer.bytes());
-    }
+    const auto [known, is_new] = is_pinned.try_emplace(storage);
+    if (is_new) known->second = std::ranges::none_of(leaves_of(*storage), is_held);
+    if (known->second) bytes += static_cast<Index>(storage->buffer.bytes());
   }
   return bytes;
 }
@@ -84,10 +85,12 @@ void bound_memory(Device& device) {
     pressed->pool().note_relief();
   };
   const std::unique_ptr<Device, decltype(finish)> guard(&device);
+  std::unordered_map<const Storage*, bool> is_pinned;  // A buffer may have very many views.
   auto lock = lock_graph();
   for (const NodeRef& node : held_lazy_nodes(device)) {
     // What a kernel has already computed on the way to something else is only a named step.
-    const Index pinned = node->is_leaf() || node->evaluations > 0 ? 0 : pinned_bytes(node);
+    const Index pinned =
+        node->is_leaf() || node->evaluations > 0 ? 0 : pinned_bytes(node, is_pinned);
     if (pinned == 0) continue;
     lock.unlock();
     if (device.pool().manager().is_too_much(device.pool(), pinned, node->bytes()))

@@ -37,15 +37,20 @@ std::shared_ptr<Storage> foreign_storage(Device& device, DType type, Index count
 }  // namespace
 
 void evaluate_readers(const Device& device, const Storage& storage, const char* reason) {
+  auto lock = lock_graph();
+  if (storage.is_exposed) return;
+  const Moment searched = present_moment;
+  Moment since = searched;
+  for (const NodeRef& leaf : leaves_of(storage)) since = std::min(since, leaf->read_since);
   std::vector<Array> readers;
-  {
-    const auto lock = lock_graph();
-    if (storage.is_exposed) return;
-    for (const NodeRef& node : held_lazy_nodes(device)) {
-      if (reads(node, storage)) readers.emplace_back(node);
-    }
+  for (const NodeRef& node : held_lazy_nodes(device, since)) {
+    if (reads(node, storage)) readers.emplace_back(node);
   }
+  lock.unlock();
   for (const Array& reader : readers) evaluate(reader, reason);
+  lock.lock();
+  for (const NodeRef& leaf : leaves_of(storage)) leaf->read_since = searched;
+  lock.unlock();
   if (tracer() != nullptr) tracer()->vacate(storage);
 }
 

@@ -10,6 +10,9 @@ namespace {
 // Copying this much takes less time than looking for another way.
 constexpr Index trivial_bytes = 16 << 10;
 
+// With more views than this, it is quicker to part from them all once than to check each time.
+constexpr size_t most_checked_views = 256;
+
 // The offsets between which all of an array's elements lie.
 struct Reach {
   Index first, last;
@@ -31,11 +34,14 @@ Index total_bytes(const std::vector<Array>& arrays) {
 // Evaluates the lazy arrays that read the target, if together they are no larger than it.
 void settle_readers(const Array& target, std::vector<NodeRef> candidates) {
   std::vector<Array> readers;
+  Moment searched = 0;
   {
     const auto lock = lock_graph();
     if (target.node()->handles > 0) return;
+    searched = present_moment;
     std::erase_if(candidates, [](const NodeRef& node) { return node->handles > 0; });
-    std::ranges::move(held_lazy_nodes(target.device()), std::back_inserter(candidates));
+    std::ranges::move(held_lazy_nodes(target.device(), target.node()->read_since),
+                      std::back_inserter(candidates));
     for (const NodeRef& candidate : candidates) {
       const Walk walk(candidate);
       if (Walk::contains(*target.node())) readers.emplace_back(candidate);
@@ -43,6 +49,8 @@ void settle_readers(const Array& target, std::vector<NodeRef> candidates) {
   }
   if (total_bytes(readers) > target.node()->bytes()) return;
   evaluate(readers, "it reads an array that is about to change");
+  const auto lock = lock_graph();
+  target.node()->read_since = searched;
 }
 
 // Gives memory of their own to the views that meet `written`, if together they are no larger than
@@ -54,11 +62,13 @@ bool detach_views(const Array& target, const Reach& written) {
     const std::shared_ptr<Storage>& storage = target.node()->storage;
     if (storage.use_count() == 1) return true;
     const std::vector<NodeRef> leaves = leaves_of(*storage);
+    storage->leaves.assign(leaves.begin(), leaves.end());
     // Any other owner is a launch or a copy that another thread is preparing.
     if (storage.use_count() > static_cast<long>(leaves.size())) return false;
     for (const NodeRef& leaf : leaves) {
       const Reach reach(leaf->operation.offset, leaf->shape, leaf->operation.strides);
-      if (leaf != target.node() && reach.meets(written)) views.emplace_back(leaf);
+      const bool is_in_the_way = leaves.size() > most_checked_views || reach.meets(written);
+      if (leaf != target.node() && is_in_the_way) views.emplace_back(leaf);
     }
   }
   if (!views.empty() && total_bytes(views) >= target.node()->bytes()) return false;

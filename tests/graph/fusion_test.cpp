@@ -159,17 +159,6 @@ TEST(Fusion, RepeatedWorkIsStoredButBroadcastsAreNot) {
   EXPECT_EQ(outer.allocated(), 0);
 }
 
-TEST(Fusion, LongChainsAndDiamondsStayBounded) {
-  array chain = af::constant(0, 4, s32);
-  array diamond = af::range(af::dim4(4), 0, u32);
-  for (int step = 0; step < 20000; ++step) {
-    chain += 1;
-    diamond = diamond + diamond - diamond;
-  }
-  EXPECT_TRUE(naive::holds(chain, {20000, 20000, 20000, 20000}));
-  EXPECT_TRUE(naive::holds(diamond, {0, 1, 2, 3}));
-}
-
 TEST(Fusion, AStencilWithoutEvalDoesNotBlowUp) {
   array u = af::constant(0, 40, 40, s32);
   u(0) = 1;

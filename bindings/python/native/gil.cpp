@@ -27,11 +27,14 @@ bool is_finalizing() { return Py_IsInitialized() == 0; }
 }  // namespace
 
 Unlocked::Unlocked(bool is_wanted) {
-  if (is_wanted && !is_finalizing() && PyGILState_Check() != 0) state_ = PyEval_SaveThread();
+  if (!is_wanted || is_finalizing() || PyGILState_Check() == 0) return;
+  call_.emplace();
+  state_ = PyEval_SaveThread();
 }
 
 Unlocked::~Unlocked() {
   if (state_ == nullptr) return;
+  call_.reset();
   try {
     PyEval_RestoreThread(static_cast<PyThreadState*>(state_));
   } catch (...) {

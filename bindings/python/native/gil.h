@@ -2,7 +2,9 @@
 #pragma once
 
 #include <functional>
+#include <optional>
 
+#include "base/fork.h"
 #include "graph/array.h"
 
 namespace kiln::python {
@@ -17,6 +19,7 @@ class Unlocked {
 
  private:
   void* state_ = nullptr;
+  std::optional<CallInProgress> call_;  // While it has the GIL, no other thread can fork.
 };
 
 template <class Work>

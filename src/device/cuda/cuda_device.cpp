@@ -34,7 +34,9 @@ class CudaEvent final : public Event {
   }
   CudaEvent(const CudaEvent&) = delete;
   CudaEvent& operator=(const CudaEvent&) = delete;
-  ~CudaEvent() override { runtime_.driver.destroy_event(handle_); }
+  ~CudaEvent() override {
+    if (!runtime_.start.is_lost()) runtime_.driver.destroy_event(handle_);
+  }
 
   void wait() const override { runtime_.call(runtime_.driver.wait_for_event, handle_); }
 
@@ -150,6 +152,7 @@ class CudaDevice final : public Device {
   }
 
   void release(Space space, void* memory) noexcept override {
+    if (runtime_->start.is_lost()) return;
     driver_.set_context(context_);
     driver_.wait_for_stream(stream_);
     (space == Space::device ? driver_.release : driver_.release_pinned)(memory);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "device/cuda/imports.h"
+#include "device/driver_start.h"
 
 namespace kiln::cuda {
 
@@ -14,6 +15,7 @@ class Runtime {
 
   template <class Function, class... Arguments>
   void call(const Function& function, Arguments... arguments) const {
+    start.require_alive("CUDA");
     check(function(arguments...), function.name());
   }
   void check(int status, const char* function) const;
@@ -21,6 +23,7 @@ class Runtime {
 
   Driver driver;
   int version = 0;
+  DriverStart start;
 
  private:
   explicit Runtime(const Library& library);

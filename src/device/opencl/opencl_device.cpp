@@ -6,6 +6,7 @@
 #include "base/disk_cache.h"
 #include "base/error.h"
 #include "base/settings.h"
+#include "device/driver_start.h"
 #include "device/opencl/blas.h"
 #include "device/opencl/hardware.h"
 #include "device/opencl/source.h"
@@ -31,11 +32,17 @@ class OpenClEvent final : public Event {
   }
   OpenClEvent(const OpenClEvent&) = delete;
   OpenClEvent& operator=(const OpenClEvent&) = delete;
-  ~OpenClEvent() override { api_.clReleaseEvent(handle_); }
+  ~OpenClEvent() override {
+    if (!start_.is_lost()) api_.clReleaseEvent(handle_);
+  }
 
-  void wait() const override { check(api_.clWaitForEvents(1, &handle_), "clWaitForEvents"); }
+  void wait() const override {
+    start_.require_alive("OpenCL");
+    check(api_.clWaitForEvents(1, &handle_), "clWaitForEvents");
+  }
 
  private:
+  DriverStart start_;
   const Api& api_;
   cl_event handle_ = nullptr;
 };
@@ -111,6 +118,7 @@ class OpenClDevice final : public Device {
   }
 
   void check_foreign(Block block) override {
+    require_open();
     const auto ask = [&](cl_mem_info what, auto answer) {
       const cl_int status =
           api_.clGetMemObjectInfo(memory_of({block.memory}), what, sizeof answer, &answer, nullptr);
@@ -145,6 +153,7 @@ class OpenClDevice final : public Device {
   using Binary = std::unique_ptr<_cl_program, decltype(::clReleaseProgram)*>;
 
   void require_open() const {
+    start_.require_alive("OpenCL");
     if (is_closed_) fail(Error::device, "the context of {} has been deleted", info().name);
   }
   cl_context context() const { return require_open(), context_; }
@@ -186,6 +195,7 @@ class OpenClDevice final : public Device {
   }
 
   void release(Space space, void* memory) noexcept override {
+    if (start_.is_lost()) return;
     auto* buffer = static_cast<cl_mem>(memory);
     if (space == Space::pinned) {
       const std::lock_guard lock(objects_mutex_);
@@ -306,6 +316,7 @@ class OpenClDevice final : public Device {
     return hardware_.platform.is_from_loader && multiply_with_clblast(gemm, queue());
   }
 
+  DriverStart start_;
   Hardware hardware_;
   Api api_;
   cl_device_id id_;

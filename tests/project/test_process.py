@@ -1,0 +1,84 @@
+"""Threads, forks, dlclose and the end of the process (process.cpp)."""
+
+import sys
+import unittest
+
+from support import BUILD, FLAGS, run, working_backends
+
+FORKED = "was started before this process was forked"
+ENDING = "the process is ending"
+
+# It closes the library while a thread that has used it is still alive, and opens it again.
+REOPEN = """
+import _ctypes, ctypes, sys
+from concurrent.futures import ThreadPoolExecutor
+
+def total(af):
+    array, real = ctypes.c_void_p(), ctypes.c_double()
+    af.af_range(ctypes.byref(array), 1, (ctypes.c_longlong * 1)(1 << 20), 0, 8)
+    af.af_sum_all(ctypes.byref(real), ctypes.byref(ctypes.c_double()), array)
+    return real.value == sum(range(1 << 20))
+
+for turn in range(3):
+    af = ctypes.CDLL(sys.argv[1])
+    with ThreadPoolExecutor() as pool:
+        print(total(af), pool.submit(total, af).result())
+        _ctypes.dlclose(af._handle)
+"""
+
+
+def cases():
+    """Each back end's settings, and for OpenCL on a CPU how little of the work it gets."""
+    backends = working_backends()
+    yield from (({"KILN_BACKEND": backend, "KILN_THREADS": "3"}, []) for backend in backends)
+    yield {"KILN_BACKEND": "cpu", "KILN_CPU_COMPILER": "always"}, ["4"]
+    has_opencl = run(BUILD / "bin/kiln", "doctor", "--require", "opencl").returncode == 0
+    if has_opencl and "opencl" not in backends and not FLAGS:
+        yield {"KILN_BACKEND": "opencl"}, ["3"]
+
+
+class Process(unittest.TestCase):
+    cases = tuple(cases())
+
+    def outcomes(self, scene, settings, arguments):
+        result = run("timeout", "600", BUILD / "bin/process", scene, *arguments, **settings)
+        self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
+        return set(result.stdout.splitlines())
+
+    def play(self, scene, drivers_may_say=None):
+        for settings, arguments in self.cases:
+            with self.subTest(scene=scene, **settings):
+                outcomes = self.outcomes(scene, settings, arguments)
+                self.assertTrue(outcomes)
+                if drivers_may_say and settings["KILN_BACKEND"] != "cpu":
+                    outcomes = {line for line in outcomes if drivers_may_say not in line}
+                self.assertLessEqual(outcomes, {"right"})
+
+    def test_threads_share_arrays(self):
+        self.play("threads")
+
+    def test_a_fork_before_any_call_may_use_every_back_end(self):
+        self.play("fork_first")
+
+    def test_a_later_fork_has_the_cpu(self):
+        self.play("fork_after_use", FORKED)
+        self.play("fork_among_threads", FORKED)
+
+    def test_a_fork_in_the_middle_of_a_long_call_is_refused(self):
+        [outcome] = self.outcomes("fork_in_long_call", {"KILN_BACKEND": "cpu"}, [])
+        self.assertIn("forked while another thread was in a long call", outcome)
+
+    def test_exit_handlers_and_destructors(self):
+        self.play("exit_first")
+        self.play("exit_with_new_work", ENDING)
+        self.play("exit_with_old_work", ENDING)
+
+    def test_the_process_ends_while_threads_work(self):
+        self.play("exit_among_threads")
+
+    @unittest.skipIf(FLAGS, "Python is not built with the sanitizers")
+    def test_dlclose(self):
+        for settings, _ in self.cases:
+            for library in ("libaf.so.3", "libafcpu.so.3"):
+                result = run(sys.executable, "-c", REOPEN, BUILD / "lib" / library, **settings)
+                self.assertEqual((result.returncode, result.stdout), (0, "True True\n" * 3))
