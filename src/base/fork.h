@@ -20,6 +20,19 @@ class CallInProgress {
   std::atomic<int>& depth_;  // The thread's own, so that threads share no cache line.
 };
 
+// OpenBLAS stops its threads before each fork, even under a call that is using them. So every
+// fork waits while one of these lives. A thread may have only one.
+class ForksDelayed {
+ public:
+  ForksDelayed();
+  ForksDelayed(const ForksDelayed&) = delete;
+  ForksDelayed& operator=(const ForksDelayed&) = delete;
+  ~ForksDelayed();
+};
+
+// Makes a fork do its waiting before it tells the libraries that have been opened so far.
+void precede_fork_handlers();
+
 // Grows by one in the child of each fork.
 int fork_count();
 

@@ -31,6 +31,11 @@ std::atomic<int> forks = 0;
 std::atomic<int> gate = 0;
 constexpr int interrupted = -1;
 
+std::atomic<int> delays = 0;
+std::atomic<int> forks_under_way = 0;
+// The handlers are registered more than once, and only the outermost act.
+thread_local int handler_depth = 0;
+
 bool is_in_call() { return own_seat != nullptr && own_seat->depth > 0; }
 
 bool others_are_in_calls() {
@@ -41,7 +46,7 @@ bool others_are_in_calls() {
 }
 
 // Kiln's own forks do not wait, since other threads may be waiting for what they find out.
-void before_fork() {
+void wait_for_calls() {
   if (is_in_call() || gate == interrupted) return;
   ++gate;
   if (seats == own_seat && (own_seat == nullptr || own_seat->next == nullptr)) return;
@@ -52,12 +57,23 @@ void before_fork() {
   } while (others_are_in_calls() && std::chrono::steady_clock::now() < deadline);
 }
 
+void before_fork() {
+  if (handler_depth++ > 0) return;
+  wait_for_calls();
+  ++forks_under_way;
+  while (delays > 0) std::this_thread::sleep_for(pause);
+}
+
 void in_parent() {
+  if (--handler_depth > 0) return;
+  --forks_under_way;
   if (!is_in_call() && gate != interrupted) --gate;
 }
 
 void in_child() {
+  if (--handler_depth > 0) return;
   ++forks;
+  forks_under_way = delays = 0;
   if (gate != interrupted) gate = others_are_in_calls() ? interrupted : 0;
 }
 
@@ -73,7 +89,7 @@ void watch_forks() {
   static pthread_once_t once = PTHREAD_ONCE_INIT;
   pthread_once(&once, [] {
     pthread_key_create(&seat_key, leave_seat);
-    pthread_atfork(before_fork, in_parent, in_child);
+    precede_fork_handlers();
   });
 }
 
@@ -110,6 +126,17 @@ std::atomic<int>& enter() {
 }  // namespace
 
 CallInProgress::CallInProgress() : depth_(enter()) {}
+
+ForksDelayed::ForksDelayed() {
+  for (++delays; forks_under_way > 0; ++delays) {
+    --delays;
+    std::this_thread::sleep_for(pause);
+  }
+}
+
+ForksDelayed::~ForksDelayed() { --delays; }
+
+void precede_fork_handlers() { pthread_atfork(before_fork, in_parent, in_child); }
 
 int fork_count() {
   watch_forks();

@@ -14,6 +14,11 @@ CallInProgress::CallInProgress() : depth_(unread_depth) {
   depth_.store(1, std::memory_order_relaxed);
 }
 
+ForksDelayed::ForksDelayed() = default;
+ForksDelayed::~ForksDelayed() = default;
+
+void precede_fork_handlers() {}
+
 // Windows has no fork, but it ends all other threads before it runs the destructors of DLLs.
 int fork_count() {
   static auto* const is_ending = reinterpret_cast<BOOLEAN (*)()>(

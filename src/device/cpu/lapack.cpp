@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/scalar.h"
 #include "device/cpu/blas_library.h"
 #include "device/cpu/eigen/eigen.h"
@@ -184,6 +185,7 @@ void factorize(const Algebra& work) {
   const Index size = work.rows * std::max(work.columns, work.count);
   const bool threads_itself = library != nullptr && size > largest_single_threaded;
   const Index grain = threads_itself ? work.batches : largest_single_threaded / size;
+  const ForksDelayed delayed;
   run_in_ranges(work.batches, grain, [&](Index first, Index last) {
     for (Index batch = first; batch < last; ++batch) {
       const int status =

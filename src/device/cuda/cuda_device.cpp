@@ -1,5 +1,6 @@
 #include "device/cuda/cuda_device.h"
 
+#include "base/compiling.h"
 #include "base/error.h"
 #include "device/cuda/compiler.h"
 #include "device/cuda/driver.h"
@@ -196,6 +197,8 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    runtime_->start.require_alive("CUDA");
+    const Compiling compiling;
     const std::string source = source_of(kernel);
     note_source(source, "cu");
     void* module = load(source);

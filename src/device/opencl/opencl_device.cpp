@@ -1,8 +1,10 @@
 #include "device/opencl/opencl_device.h"
 
 #include <bit>
+#include <bitset>
 #include <cstdlib>
 
+#include "base/compiling.h"
 #include "base/disk_cache.h"
 #include "base/error.h"
 #include "base/settings.h"
@@ -19,7 +21,8 @@ struct Function : Program {
   size_t lanes = 0;
   std::vector<ir::Parameter> parameters;
   bool spills = false;
-  mutable std::mutex mutex;  // Arguments are set on the kernel itself.
+  mutable std::mutex mutex;                 // Arguments are set on the kernel itself.
+  mutable std::bitset<65> launched_widths;  // Of the number of lanes, in bits.
 };
 
 cl_mem memory_of(Address address) { return static_cast<cl_mem>(address.memory); }
@@ -253,6 +256,7 @@ class OpenClDevice final : public Device {
   }
 
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    const Compiling compiling;
     auto function = std::make_unique<Function>();
     function->lanes = kernel.lanes;
     function->parameters = kernel.parameters;
@@ -283,6 +287,9 @@ class OpenClDevice final : public Device {
       fail(Error::size, "{} counts in 32 bits, and this work needs {} lanes", *this, total);
     }
     const std::lock_guard lock(function.mutex);
+    // A driver for a CPU compiles again, on its own threads, when it learns the size of a launch.
+    std::optional<Compiling> compiling;
+    if (!info().is_gpu && !function.launched_widths[std::bit_width(total)]) compiling.emplace();
     cl_uint next = 0;
     const auto set = [&](size_t size, const void* value) {
       check(api_.clSetKernelArg(function.handle, next++, size, value), "clSetKernelArg");
@@ -310,6 +317,8 @@ class OpenClDevice final : public Device {
                                          &function.lanes, 0, nullptr, nullptr);
     });
     check(api_.clFlush(queue()), "clFlush");
+    if (compiling) wait();
+    function.launched_widths.set(std::bit_width(total));
   }
 
   bool run(const Gemm& gemm) override {

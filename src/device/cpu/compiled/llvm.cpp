@@ -2,11 +2,11 @@
 
 #include <atomic>
 #include <bit>
-#include <cstdlib>
 #include <memory>
 #include <mutex>
 #include <utility>
 
+#include "base/compiling.h"
 #include "base/error.h"
 #include "base/library.h"
 #include "base/native.h"
@@ -72,25 +72,7 @@ struct Api {
   KILN_FROM_LLVM(OrcLLJITLookup, Handle(Handle, uint64_t*, const char*));
 };
 
-// Held while LLVM works, and by the handler that runs before its static destructors.
-std::mutex& turn() {
-  static auto* const mutex = new std::mutex;
-  return *mutex;
-}
-
 std::atomic<bool> has_opened = false;
-std::atomic<bool> has_closed = false;
-
-std::unique_lock<std::mutex> take_turn() {
-  std::unique_lock lock(turn());
-  if (has_closed) fail(Error::runtime, "the process is ending");
-  return lock;
-}
-
-void close() {
-  const std::lock_guard lock(turn());
-  has_closed = true;
-}
 
 class Opened final : public Llvm {
  public:
@@ -125,7 +107,8 @@ class Opened final : public Llvm {
   const std::string& target() const override { return target_; }
 
   std::string compile(const std::string& source) override {
-    const auto lock = take_turn();
+    const Compiling compiling;
+    const std::lock_guard lock(mutex_);
     // The context owns the module, and the parser the buffer.
     const std::unique_ptr<void, void (*)(Handle)> context(api_.ContextCreate(),
                                                           api_.ContextDispose);
@@ -144,7 +127,8 @@ class Opened final : public Llvm {
   }
 
   uintptr_t load(const std::string& object, const std::string& name) override {
-    const auto lock = take_turn();
+    const Compiling compiling;
+    const std::lock_guard lock(mutex_);
     check(api_.OrcLLJITAddObjectFile(jit_, api_.OrcLLJITGetMainJITDylib(jit_), buffer_of(object)));
     uint64_t address = 0;
     check(api_.OrcLLJITLookup(jit_, &address, name.c_str()));
@@ -175,6 +159,7 @@ class Opened final : public Llvm {
   }
 
   Api api_;
+  std::mutex mutex_;
   Handle jit_ = nullptr;
   Handle machine_ = nullptr;
   Handle options_ = nullptr;
@@ -203,11 +188,11 @@ Llvm* open_best() {
   if (is_windows) request = {"LLVM", {}, "The interpreter runs every kernel"};
   Llvm* llvm = nullptr;
   open_library(request, [&](const Library& library) {
+    const Compiling compiling;
     llvm = new Opened(library);
     const std::string file = library.path().substr(library.path().rfind("libLLVM"));
     return file.substr(file.find_first_of("123456789"), 2);
   });
-  std::atexit(close);
   has_opened = true;
   return llvm;
 }
@@ -215,6 +200,7 @@ Llvm* open_best() {
 }  // namespace
 
 Llvm* Llvm::open() {
+  if (Compiling::is_too_late()) return nullptr;
   static Llvm* const instance = []() -> Llvm* {
     if (settings().cpu_compiler == When::never || routines().vector_bytes == 0) return nullptr;
     try {
@@ -225,7 +211,7 @@ Llvm* Llvm::open() {
       return nullptr;
     }
   }();
-  return has_closed ? nullptr : instance;
+  return instance;
 }
 
 bool Llvm::is_open() { return has_opened; }
