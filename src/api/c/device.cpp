@@ -170,9 +170,11 @@ af_err kiln_to(af_array* out, af_array in, af_backend backend, int device) {
   });
 }
 
-void kilnCallingThrough(af_backend flavour) {
+af_backend kilnCallingThrough(af_backend flavour) {
+  thread_local af_backend current = AF_BACKEND_DEFAULT;
   set_calling_library(flavour == AF_BACKEND_DEFAULT ? std::nullopt
                                                     : std::optional(static_cast<Backend>(flavour)));
+  return std::exchange(current, flavour);
 }
 
 af_err kiln_get_statistics(kiln_statistics* statistics) {

@@ -73,8 +73,8 @@ void* engine_function(const char* name) {
   return engine().handle != nullptr ? find_symbol(engine().handle, name) : nullptr;
 }
 
-Call::Call() { engine().calling_through(KILN_FLAVOUR); }
-Call::~Call() { engine().calling_through(AF_BACKEND_DEFAULT); }
+Call::Call() : outer_(engine().calling_through(KILN_FLAVOUR)) {}
+Call::~Call() { engine().calling_through(outer_); }
 
 }  // namespace kiln::thin
 

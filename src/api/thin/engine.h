@@ -17,6 +17,9 @@ class Call {
   Call(const Call&) = delete;
   Call& operator=(const Call&) = delete;
   ~Call();
+
+ private:
+  af_backend outer_;
 };
 
 template <class Result, class... Parameters>
