@@ -1,5 +1,6 @@
 #include <af/internal.h>
 
+#include <cstdlib>
 #include <map>
 #include <numeric>
 #include <thread>
@@ -72,6 +73,40 @@ TEST(DevicePointer, StaysPutThroughWritesAndAssignments) {
   EXPECT_EQ(a.device<float>(), memory);
   EXPECT_TRUE(holds(a, {5, 6, 2, 9}));
   a.unlock();
+}
+
+TEST(DevicePointer, StaysPutThroughOperationsInPlace) {
+  array a = af::eval(af::iota(af::dim4(2, 2)).copy());
+  void* memory = a.device<float>();
+  af::transposeInPlace(a);
+  EXPECT_EQ(af::getRawPtr(a), memory);
+  EXPECT_TRUE(holds(a, {0, 2, 1, 3}));
+  af::replace(a, a < 3, 7.0);
+  af::replace(a, a > 0, a - 1);
+  EXPECT_EQ(af::getRawPtr(a), memory);
+  EXPECT_TRUE(holds(a, {-1, 2, 1, 7}));
+  const array twin = a;
+  af::transposeInPlace(a);
+  EXPECT_TRUE(holds(twin, {-1, 2, 1, 7}));
+  twin.unlock();
+
+  array one = stored_range(1);
+  memory = one.device<float>();
+  af::transposeInPlace(one);
+  EXPECT_EQ(af::getRawPtr(one), memory);
+  one.unlock();
+}
+
+TEST(DevicePointer, ARefusedSparseMatrixLeavesTheMemoryItsOwners) {
+  if (af::getActiveBackend() != AF_BACKEND_CPU) GTEST_SKIP() << "the memory comes from malloc";
+  auto* values = static_cast<float*>(std::calloc(2, sizeof(float)));
+  const size_t before = use().buffers_in_use;
+  EXPECT_TRUE(
+      refuses([&] { af::sparse(2, 2, 2, values, nullptr, nullptr, f32, AF_STORAGE_COO, afDevice); },
+              AF_ERR_ARG, {"rowIdx"}));
+  EXPECT_EQ(use().buffers_in_use, before);
+  // Had Kiln freed the memory, it would not know it here.
+  EXPECT_EQ(af_free_device_v2(values), AF_SUCCESS);
 }
 
 TEST(DevicePointer, LockedMemoryOutlivesItsArray) {

@@ -97,8 +97,12 @@ void deliver(af_array* out, const Array& result, const char* name) {
 }
 
 void replace_elements(Array& target, const Array& result) {
-  if (target.node()->is_exposed) return overwrite_all(target, result);
-  target = result;
+  if (!target.node()->is_exposed || target.node() == result.node()) {
+    target = result;
+    return;
+  }
+  settle(result);  // While it is lazy it reads the target, which could then not be written.
+  overwrite_all(target, result);
 }
 
 int owner_count(const Array& array) {

@@ -148,7 +148,7 @@ af_err af_transpose_inplace(af_array in, bool conjugate) {
   return entry([&] {
     modify(in, "in", [&](Array& x) {
       if (x.size(0) != x.size(1)) fail(Error::size, "in is {}, but must be square", x);
-      x = transposed(x, conjugate);
+      replace_elements(x, transposed(x, conjugate));
     });
   });
 }

@@ -72,19 +72,20 @@ af_err af_create_sparse_array_from_ptr(af_array* out, dim_t nRows, dim_t nCols, 
     const Format format = to_format(stype, "stype");
     require_floats(to_dtype(type), "type");
     ops::check_sparse_size(nRows, nCols, nNZ);
-    const ops::SparseParts parts = {
-        format,
-        nRows,
-        nCols,
-        borrowed(values, "values", src, to_dtype(type), nNZ),
-        borrowed(rowIdx, "rowIdx", src, DType::s32, format == Format::csr ? nRows + 1 : nNZ),
-        borrowed(colIdx, "colIdx", src, DType::s32, format == Format::csc ? nCols + 1 : nNZ)};
     // A call that fails must leave the caller's memory theirs.
+    std::vector<Array> parts;
+    parts.reserve(3);
+    const auto part = [&](const void* data, const char* name, DType own, Index count) {
+      return parts.emplace_back(borrowed(data, name, src, own, count));
+    };
     try {
-      return wrap(ops::checked_sparse(parts));
+      return wrap(ops::checked_sparse(
+          {format, nRows, nCols, part(values, "values", to_dtype(type), nNZ),
+           part(rowIdx, "rowIdx", DType::s32, format == Format::csr ? nRows + 1 : nNZ),
+           part(colIdx, "colIdx", DType::s32, format == Format::csc ? nCols + 1 : nNZ)}));
     } catch (...) {
-      for (const Array& part : {parts.values, parts.row_indices, parts.column_indices}) {
-        if (src == afDevice && !part.is_empty()) storage_of(part)->buffer.set_locked(true);
+      for (const Array& taken : parts) {
+        if (src == afDevice && !taken.is_empty()) storage_of(taken)->buffer.set_locked(true);
       }
       throw;
     }
