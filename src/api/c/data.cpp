@@ -73,7 +73,7 @@ void replace_with(af_array a, const Array& result) {
       fail(Error::size, "cond and b stretch to dims {}, which do not fit a {}", result.shape(),
            target);
     }
-    target = result;
+    replace_elements(target, result);
   });
 }
 
@@ -250,7 +250,11 @@ af_err af_select(af_array* out, af_array cond, af_array a, af_array b) {
 }
 
 af_err af_replace(af_array a, af_array cond, af_array b) {
-  return entry([&] { replace_with(a, select_checked(cond, unwrap(a, "a"), unwrap(b, "b"))); });
+  return entry([&] {
+    // In a statement of its own, so that nothing else holds `a` when it is written.
+    const Array result = select_checked(cond, unwrap(a, "a"), unwrap(b, "b"));
+    replace_with(a, result);
+  });
 }
 
 af_err af_select_scalar_r(af_array* out, af_array cond, af_array a, double b) {
