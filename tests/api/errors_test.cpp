@@ -24,6 +24,27 @@ TEST(Errors, NameTheFunctionTheArgumentAndTheValues) {
   EXPECT_EQ(af::count<int>(a >= 0), 12);
 }
 
+TEST(Errors, NullPointersThatOnlyTheCppApiSeesAreRefused) {
+  array a = af::randu(2);
+  array* list[] = {&a, nullptr};
+  unsigned position = 7;
+  float* nowhere = nullptr;
+  const auto is_refused = [](const char* name, const std::function<void()>& call) {
+    return refuses(call, AF_ERR_ARG, {name, "null pointer"});
+  };
+  EXPECT_TRUE(is_refused("eval: arrays", [] { af::eval(1, static_cast<array**>(nullptr)); }));
+  EXPECT_TRUE(is_refused("eval: an entry", [&] { af::eval(2, +list); }));
+  EXPECT_TRUE(is_refused("min: val", [&] { af::min(nowhere, &position, a); }));
+  EXPECT_TRUE(is_refused("max: val", [&] { af::max(nowhere, &position, a); }));
+  EXPECT_TRUE(is_refused("dim4: dims", [] { af::dim4(2U, static_cast<const dim_t*>(nullptr)); }));
+  EXPECT_TRUE(is_refused("timeit: fn", [] { af::timeit(nullptr); }));
+  EXPECT_TRUE(is_refused("batchFunc: func", [&] { af::batchFunc(a, a, nullptr); }));
+  EXPECT_TRUE(is_refused("indices", [&] { array::array_proxy(a, nullptr); }));
+  EXPECT_EQ(position, 7U);
+  EXPECT_FALSE(af::gforGet());
+  EXPECT_STREQ(af::exception(static_cast<const char*>(nullptr)).what(), "");
+}
+
 TEST(Errors, RunningOutOfMemoryLeavesTheLibraryUsable) {
   const array huge = af::constant(1, 1 << 24, 1 << 24);
   EXPECT_TRUE(refuses([&] { huge.eval(); }, AF_ERR_NO_MEM, {"1125899906842624 bytes"}));

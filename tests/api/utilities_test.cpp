@@ -1,6 +1,9 @@
 #include <af/internal.h>
 #include <af/macros.h>
 
+#include <climits>
+#include <cmath>
+
 #include "support/naive.h"
 
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -22,6 +25,27 @@ TEST(OlderNames, MeanWhatTheNewOnesDo) {
   EXPECT_EQ(af::deviceget(), af::getDevice());
   EXPECT_FLOAT_EQ(af::var<float>(x, true), 4.75F / 3);
   EXPECT_FLOAT_EQ(af::var<float>(x, false), 4.75F / 4);
+}
+
+TEST(HostNumbers, KeepEveryDigitOfALongBesideItsPosition) {
+  constexpr long long large = (1LL << 60) + 1;
+  const array x({large + 2, large, large + 4});
+  long long value = 0;
+  unsigned position = 0;
+  af::min(&value, &position, x);
+  EXPECT_EQ(std::pair(value, position), std::pair(large, 1U));
+  af::max(&value, &position, x);
+  EXPECT_EQ(std::pair(value, position), std::pair(large + 4, 2U));
+}
+
+TEST(HostNumbers, OutsideAnIntegersRangeHaveOneValue) {
+  const auto only = [](float value) { return af::constant(value, 1); };
+  EXPECT_EQ(af::sum<int>(only(NAN)), 0);
+  EXPECT_EQ(af::sum<int>(only(1e30F)), INT_MAX);
+  EXPECT_EQ(af::sum<long long>(only(-INFINITY)), LLONG_MIN);
+  EXPECT_EQ(af::sum<unsigned long long>(only(0x1.8p63F)), 3ULL << 62);
+  EXPECT_EQ(af::sum<int>(af::constant(UINT_MAX, 1, u32)), -1);
+  EXPECT_EQ(af::sum<unsigned>(only(-2)), UINT_MAX - 1);
 }
 
 TEST(Colour, SpacesHaveTheirKnownPoints) {

@@ -213,7 +213,10 @@ const array::array_proxy array::slices(int first, int last) const {
 void eval(int num, array** arrays) {
   std::vector<af_array> handles;
   handles.reserve(num > 0 ? num : 0);
-  for (int position = 0; position < num; ++position) handles.push_back(arrays[position]->get());
+  for (int position = 0; position < num; ++position) {
+    const array* entry = not_null(arrays, "eval: arrays")[position];
+    handles.push_back(not_null(entry, "eval: an entry of arrays")->get());
+  }
   call(af_eval_multiple, num, handles.data());
 }
 

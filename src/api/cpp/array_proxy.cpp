@@ -104,7 +104,7 @@ Proxy::array_proxy(array& par, af_index_t* indices, bool linear) : impl(nullptr)
   made->parent = &par;
   made->is_linear = linear;
   for (int dim = 0; dim < AF_MAX_DIMS; ++dim) {
-    const af_index_t& given = indices[dim];
+    const af_index_t& given = not_null(indices, "array_proxy: indices")[dim];
     made->indices[dim] = given.isSeq ? index(seq(given.idx.seq, given.isBatch))
                                      : index(make(af_retain_array, given.idx.arr));
   }

@@ -3,6 +3,7 @@
 // C++17.
 #pragma once
 
+#include <limits>
 #include <string>
 #include <type_traits>
 
@@ -67,6 +68,13 @@ inline void check(af_err code) {
   if (code != AF_SUCCESS) throw_last_error(code);
 }
 
+// For a pointer that no C function would see. `name` starts with the function's.
+template <class Pointer>
+Pointer not_null(Pointer pointer, const char* name) {
+  if (pointer == nullptr) refuse(AF_ERR_ARG, std::string(name) + " is a null pointer");
+  return pointer;
+}
+
 inline af_array lowered(const array& argument) { return argument.get(); }
 
 template <class T>
@@ -122,8 +130,12 @@ T from_parts(double real, double imag) {
     return {static_cast<Part>(real), static_cast<Part>(imag)};
   } else if constexpr (is_half<T>) {
     return constant(real, 1, f16).scalar<T>();
-  } else if constexpr (std::is_unsigned_v<T> && !std::is_same_v<T, bool>) {
-    return real < 0 ? static_cast<T>(static_cast<long long>(real)) : static_cast<T>(real);
+  } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
+    // Outside T's range, a plain cast would give whatever the processor likes.
+    using Limits = std::numeric_limits<T>;
+    if (real >= -0x1p63 && real < 0x1p63) return static_cast<T>(static_cast<long long>(real));
+    if (real >= static_cast<double>(Limits::max())) return Limits::max();
+    return real > 0 ? static_cast<T>(real) : real < 0 ? Limits::min() : T{0};
   } else {
     return static_cast<T>(real);
   }

@@ -27,6 +27,7 @@ dim4::dim4(dim_t first, dim_t second, dim_t third, dim_t fourth)
 dim4::dim4(const dim4& other) = default;
 
 dim4::dim4(unsigned ndims, const dim_t* dims) : dim4(1) {
+  if (ndims > 0) calls::not_null(dims, "dim4: dims");
   std::copy_n(dims, std::min<unsigned>(ndims, AF_MAX_DIMS), this->dims);
 }
 

@@ -8,7 +8,7 @@ namespace af {
 exception::exception() : exception("Unknown error") {}
 
 exception::exception(const char* msg) : m_msg(), m_err(AF_ERR_UNKNOWN) {
-  std::snprintf(m_msg, sizeof(m_msg), "%s", msg);
+  std::snprintf(m_msg, sizeof(m_msg), "%s", msg != nullptr ? msg : "");
 }
 
 exception::exception(const char* file, unsigned line, af_err err)

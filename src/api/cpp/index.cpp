@@ -113,7 +113,7 @@ array batchFunc(const array& lhs, const array& rhs, batchFunc_t func) {
   if (is_in_gfor) refuse(AF_ERR_ARG, "batchFunc: it cannot be used inside gfor");
   const auto clear = [](bool* flag) { *flag = false; };
   const std::unique_ptr<bool, decltype(clear)> guard(&(is_in_gfor = true), clear);
-  return func(lhs, rhs);
+  return not_null(func, "batchFunc: func")(lhs, rhs);
 }
 
 }  // namespace af

@@ -5,13 +5,16 @@ namespace {
 
 using namespace calls;
 
+template <class T>
+constexpr bool is_long = std::is_integral_v<T> && sizeof(T) == 8;
+
 // A reduction over the whole array, by its two C functions.
 template <class T, class ToNumber, class ToArray, class... Arguments>
 T whole(ToNumber to_number, ToArray to_array, const array& in, Arguments... arguments) {
   if constexpr (std::is_same_v<T, array>) {
     return make(to_array, in, arguments...);
   } else {
-    if constexpr (std::is_integral_v<T> && sizeof(T) == 8) {
+    if constexpr (is_long<T>) {
       // A double would lose digits.
       if (in.type() == s64 || in.type() == u64) {
         return static_cast<T>(
@@ -20,6 +23,15 @@ T whole(ToNumber to_number, ToArray to_array, const array& in, Arguments... argu
     }
     return fetch_number<T>(to_number, in, arguments...);
   }
+}
+
+// The least or greatest element, and its position.
+template <class T>
+void locate(decltype(af_imin_all)* function, T (*alone)(const array&), T* val, unsigned* idx,
+            const array& in) {
+  const T found = fetch_number<T>(function, idx, in);
+  // A double would lose digits.
+  *val = is_long<T> && (in.type() == s64 || in.type() == u64) ? alone(in) : found;
 }
 
 }  // namespace
@@ -85,11 +97,11 @@ T product(const array& in, double nanval) {
 }
 template <typename T>
 void min(T* val, unsigned* idx, const array& in) {
-  *val = fetch_number<T>(af_imin_all, idx, in);
+  locate<T>(af_imin_all, min<T>, not_null(val, "min: val"), idx, in);
 }
 template <typename T>
 void max(T* val, unsigned* idx, const array& in) {
-  *val = fetch_number<T>(af_imax_all, idx, in);
+  locate<T>(af_imax_all, max<T>, not_null(val, "max: val"), idx, in);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)

@@ -48,7 +48,7 @@ double timer::stop(timer start) {
 
 double timeit(void (*fn)()) {
   constexpr double batch_seconds = 0.05;
-  seconds_per_call(fn, 1);  // The first call compiles.
+  seconds_per_call(calls::not_null(fn, "timeit: fn"), 1);  // The first call compiles.
   const int calls = static_cast<int>(std::clamp(batch_seconds / seconds_per_call(fn, 1), 3.0, 1e5));
   std::array<double, 10> times{};
   for (double& time : times) time = seconds_per_call(fn, calls);
