@@ -166,6 +166,22 @@ class Dispatch(unittest.TestCase):
                 assert_same(got, wanted if hasattr(np, name) else wanted.astype(got.dtype), 32, 1)
         self.assertEqual(launches_of(lambda: np.sum(np.exp(np.sin(x) * 2))), 0)
 
+    def test_a_namesake_of_numpys_does_its_own_work(self):
+        def square(x):
+            return x + 1
+
+        def mean(x):
+            return x + 1
+
+        x = kiln.asarray([2, 3])
+        self.assertEqual(x.__array_ufunc__(square, "__call__", x).tolist(), [3, 4])
+        self.assertEqual(x.__array_function__(mean, [kiln.Array], (x,), {}).tolist(), [3, 4])
+
+    def test_nanmean_counts_past_the_range_of_float16(self):
+        x = np.full(70_000, 2**-8, np.float16)
+        x[0] = np.nan
+        assert_same(np.nanmean(kiln.asarray(x)), np.asarray(2**-8, np.float16), 2)
+
     def test_writes_reach_their_targets(self):
         x, host = kiln.zeros((2, 2)), np.ones((2, 2))
         self.assertIs(np.add(x, 1, out=x), x)

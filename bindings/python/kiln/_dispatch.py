@@ -3,6 +3,7 @@
 import functools
 import inspect
 import operator
+import sys
 from collections.abc import Collection
 from typing import Any
 
@@ -62,18 +63,20 @@ def _on_host(
     return mapped(lambda item: targets.get(id(item), _uploaded(item, device)), result)
 
 
-def call(name: str, function: Function, device: Device, args: Any, kwargs: Any) -> Any:
-    """`function` is NumPy's, for when Kiln's of that name does not take the arguments."""
+def call(function: Function, device: Device, args: Any, kwargs: Any) -> Any:
+    """`function` is NumPy's, and runs unless Kiln has a counterpart that takes the arguments."""
     given = {key: value for key, value in kwargs.items() if value is not np._NoValue}
     try:
-        bound = _signature_of(FUNCTIONS[name]).bind(*args, **given)
+        own = FUNCTIONS[_NAMES[function]]
+        bound = _signature_of(own).bind(*args, **given)
     except (KeyError, TypeError):
         changed = [args[0]] if function in _CHANGERS and args else [kwargs.get("out")]
+        name = _NAMES.get(function, function.__name__)
         return _on_host(f"numpy.{name}", function, device, args, kwargs, changed)
     out = bound.arguments.get("out")
     if out is not None:
         bound.arguments["out"] = None
-    result = FUNCTIONS[name](*_uploaded(bound.args, device), **_uploaded(bound.kwargs, device))
+    result = own(*_uploaded(bound.args, device), **_uploaded(bound.kwargs, device))
     return _delivered(result, out)
 
 
@@ -82,7 +85,7 @@ def array_function(
 ) -> Any:
     if not all(kind is Array or kind is np.ndarray for kind in types):
         return NotImplemented
-    return call(_NAMES.get(function, function.__name__), function, self.device, args, kwargs)
+    return call(function, self.device, args, kwargs)
 
 
 def _is_foreign(value: Any) -> bool:
@@ -90,11 +93,18 @@ def _is_foreign(value: Any) -> bool:
     return kind not in (Array, np.ndarray) and hasattr(kind, "__array_ufunc__")
 
 
+def _known_name(ufunc: np.ufunc) -> str | None:
+    """Another library's ufunc, such as one from Numba, may have the same name and do other work."""
+    homes = (np, sys.modules.get("scipy.special"))
+    is_known = any(getattr(home, ufunc.__name__, None) is ufunc for home in homes)
+    return ufunc.__name__ if is_known else None
+
+
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
     outs = kwargs.get("out", ())
     if any(map(_is_foreign, (*inputs, *outs))):
         return NotImplemented
-    name = ufunc.__name__
+    name = _known_name(ufunc)
     options = {key: value for key, value in kwargs.items() if key != "out" and value is not None}
     if method == "__call__" and name in UFUNCS and options.keys() <= {"dtype"} and len(outs) <= 1:
         if not options:
@@ -104,13 +114,13 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwarg
         if f"{dtype.char * ufunc.nin}->{dtype.char}" in ufunc.types and dtype.kind != "b":
             operands = [_core.cast(_on(x, self.device), dtype) for x in inputs]
             return _delivered(UFUNCS[name](*operands), outs[0] if outs else None)
-    elif (name, method) in UFUNC_METHODS:
+    elif name is not None and (name, method) in UFUNC_METHODS:
         options["axis"] = kwargs.get("axis", 0)
         function = FUNCTIONS[UFUNC_METHODS[name, method]]
         if options.keys() <= _signature_of(function).parameters.keys():
             return _delivered(function(*inputs, **options), outs[0] if outs else None)
     changed = [inputs[0]] if method == "at" else list(outs)
-    return _on_host(name, getattr(ufunc, method), self.device, inputs, kwargs, changed)
+    return _on_host(ufunc.__name__, getattr(ufunc, method), self.device, inputs, kwargs, changed)
 
 
 def _on(x: Any, device: Device) -> Array:

@@ -30,7 +30,7 @@ def _like_function(name: str) -> Function:
         is_plain = len(args) <= 1 and kwargs.keys() <= {"axis", "keepdims"}
         if is_plain and name in _ALONG_AXES:
             return FUNCTIONS[name](self, *args, **kwargs)
-        return _dispatch.call(name, getattr(np, name), self.device, (self, *args), kwargs)
+        return _dispatch.call(getattr(np, name), self.device, (self, *args), kwargs)
 
     method.__name__ = name
     return method

@@ -49,7 +49,9 @@ def _mean(a: Array, *, axis: Any, dtype: Any, keepdims: bool) -> Array:
 
 def _nanmean(a: Array, *, axis: Any, dtype: Any, keepdims: bool) -> Array:
     total = _core.sum(_without_nan(a, 0), axis=axis, dtype=dtype, keepdims=keepdims)
-    return total / _core.sum(a == a, axis=axis, dtype=total.dtype, keepdims=keepdims)
+    # A count soon overflows a narrow type.
+    count = _core.sum(a == a, axis=axis, dtype=_types.as_floats(total).dtype, keepdims=keepdims)
+    return _core.cast(total / count, total.dtype) if total.dtype.kind == "f" else total / count
 
 
 def _nan_extreme(function: Function, stand_in: float) -> Function:
