@@ -19,7 +19,6 @@ class DLDeviceType(IntEnum):
     CUDA_MANAGED = 13
 
 
-HOST = (DLDeviceType.CPU, 0)
 LEGACY_STREAM = 1
 DLPACK_VERSION = (1, 1)
 

@@ -121,10 +121,13 @@ def _lu_diagonal(x: Array) -> tuple[Array, Array]:
     return diagonal(_by_rows(packed, x)), count_nonzero(swaps, axis=-1) & 1 == 1
 
 
+def _sign_and_logarithm_of_product(leads: Array) -> tuple[Array, Array]:
+    return _core.prod(_core.sign(leads), axis=-1), _core.sum(_core.log(abs(leads)), axis=-1)
+
+
 def slogdet(x: Array, /) -> SignAndLogarithm:
     leads, is_odd = _lu_diagonal(x)
-    sign = _core.prod(_core.sign(leads), axis=-1)
-    logarithm = _core.sum(_core.log(abs(leads)), axis=-1)
+    sign, logarithm = _sign_and_logarithm_of_product(leads)
     return SignAndLogarithm(where(is_odd & (sign != 0), -sign, sign), logarithm)
 
 
@@ -132,10 +135,9 @@ def det(x: Array, /) -> Array:
     leads, is_odd = _lu_diagonal(x)
     product = _core.prod(leads, axis=-1)
     # Where a part of the product has left the range, the whole may still lie inside it.
-    sign = _core.prod(_core.sign(leads), axis=-1)
-    by_logarithms = sign * _core.exp(_core.sum(_core.log(abs(leads)), axis=-1))
+    sign, logarithm = _sign_and_logarithm_of_product(leads)
     is_safe = _core.isfinite(product) & (product != 0)
-    unsigned = where(is_safe, product, by_logarithms)
+    unsigned = where(is_safe, product, sign * _core.exp(logarithm))
     return where(is_odd & (sign != 0), -unsigned, unsigned)
 
 

@@ -41,9 +41,7 @@ Array signal_operand(af_array handle, const char* name) {
 
 // The other operands take the signal's type.
 Array operand_for(const Array& signal, af_array handle, const char* name) {
-  const Array operand = unwrap(handle, name);
-  if (is_complex(operand.type())) fail(Error::type, "{} is {}, but must be real", name, operand);
-  return ops::cast(operand, signal.type());
+  return ops::cast(real_operand(unwrap(handle, name), name), signal.type());
 }
 
 void require_shape(const Array& array, const char* name, const Shape& shape) {

@@ -24,12 +24,7 @@ HandleTable<SharedEngine>& engines() {
 }
 
 const SharedEngine& engine_of(af_random_engine handle) {
-  const SharedEngine* engine = engines().find(handle);
-  if (engine == nullptr) {
-    fail(Error::argument, "engine is {}, which has been released or is not a random engine",
-         handle);
-  }
-  return *engine;
+  return engines().at(handle, "engine", "a random engine");
 }
 
 RandomEngine& engine_at(const af_random_engine* handle) {
@@ -122,14 +117,14 @@ af_err af_random_engine_get_seed(unsigned long long* seed, af_random_engine engi
 }
 
 af_err af_set_default_random_engine_type(af_random_engine_type rtype) {
-  return entry([&] { engine_of(default_handle())->set_algorithm(to_algorithm(rtype)); });
+  return entry([&] { default_engine().set_algorithm(to_algorithm(rtype)); });
 }
 
 af_err af_set_seed(unsigned long long seed) {
-  return entry([&] { engine_of(default_handle())->set_seed(seed); });
+  return entry([&] { default_engine().set_seed(seed); });
 }
 af_err af_get_seed(unsigned long long* seed) {
-  return entry(seed, [] { return engine_of(default_handle())->seed(); });
+  return entry(seed, [] { return default_engine().seed(); });
 }
 
 af_err af_random_uniform(af_array* out, unsigned ndims, const dim_t* dims, af_dtype type,

@@ -148,10 +148,7 @@ af_err af_meanvar(af_array* mean, af_array* var, af_array in, af_array weights, 
     const bool is_weighted = weights != nullptr && !held(weights, "weights").array().is_empty();
     const Weights factors = is_weighted ? weights_for(x, weights) : std::nullopt;
     // The Python package passes -1 by default, and means what C++ does by it.
-    if (dim == -1) {
-      const auto* longer = std::ranges::find_if(x.shape(), [](Index size) { return size != 1; });
-      dim = (longer - x.shape().begin()) % dim_count;
-    }
+    if (dim == -1) dim = first_long_axis(x.shape());
     wrap_all({{mean, mean_along(x, dim, factors)},
               {var, variance_along(x, dim, to_correction(bias), factors)}});
   });
