@@ -1,4 +1,4 @@
-// Resampling images, and cutting them into patches.
+// Resampling images.
 #include "ops/image/geometry.h"
 
 #include <cmath>
@@ -9,7 +9,6 @@
 #include "api/c/interpolation.h"
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
-#include "ops/image/patches.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 
@@ -21,12 +20,6 @@ using Affine = std::array<float, 6>;
 
 void require_finite(float value, const char* name) {
   require(std::isfinite(value), name, value, "finite");
-}
-
-Array source_image(af_array handle) {
-  Array image = unwrap(handle);
-  if (image.is_empty()) fail(Error::size, "in is {}, which has no pixels to sample", image);
-  return image;
 }
 
 // If either is 0, both are the image's.
@@ -65,48 +58,6 @@ Array transformed(af_array in, af_array transform, dim_t odim0, dim_t odim1, af_
     coefficients.push_back(ops::slice(ops::slice(matrix, 0, {at % 3, 1}), 1, {at / 3, 1}));
   return ops::transform(image, is_inverse ? coefficients : ops::inverted(coefficients), extents[0],
                         extents[1], to_interpolation(method));
-}
-
-ops::Patches to_patches(const Extents& extents, const ops::Patches& patches) {
-  for (const int axis : {0, 1}) {
-    const auto [window, stride, padding] = patches[axis];
-    const char* name = axis == 0 ? "x" : "y";
-    if (window < 1 || stride < 1) {
-      fail(Error::argument, "w{} is {} and s{} is {}, but each must be at least 1", name, window,
-           name, stride);
-    }
-    if (padding < 0 || padding >= window || padding > INT32_MAX) {
-      fail(Error::argument, "p{} is {}, but must be at least 0 and less than w{}, which is {}",
-           name, padding, name, window);
-    }
-    if (window - 2 * padding > extents[axis]) {
-      fail(Error::argument, "w{} is {}, but dim {} of the image has only {} pixels and p{} is {}",
-           name, window, axis, extents[axis], name, padding);
-    }
-  }
-  // A longer stride gives the same single patch.
-  ops::Patches tidy = patches;
-  for (const int axis : {0, 1})
-    tidy[axis].stride = std::min(tidy[axis].stride, extents[axis] + 2 * tidy[axis].padding);
-  return tidy;
-}
-
-Array wrapped(af_array in, const Extents& extents, const ops::Patches& asked, bool is_column) {
-  const Array given = unwrap(in);
-  if (extents[0] < 1 || extents[1] < 1)
-    fail(Error::size, "ox is {} and oy is {}, but each must be at least 1", extents[0], extents[1]);
-  check_shape({extents[0], extents[1]});
-  const ops::Patches patches = to_patches(extents, asked);
-  const Array columns = is_column ? given : ops::transpose(given);
-  const Shape window = {patches[0].window, patches[1].window};
-  const Shape counts = {patches[0].count(extents[0]), patches[1].count(extents[1])};
-  check_shape(window);
-  check_shape(counts);
-  if (columns.size(0) != element_count(window) || columns.size(1) != element_count(counts)) {
-    fail(Error::size, "in is {}, but must hold {} patches of {} pixels, each in a {}", given,
-         element_count(counts), element_count(window), is_column ? "column" : "row");
-  }
-  return ops::wrap(columns, extents, patches);
 }
 
 }  // namespace
@@ -221,36 +172,5 @@ af_err af_skew(af_array* out, af_array in, float skew0, float skew1, dim_t odim0
       for (float& value : map) value *= factor;
     }
     return affine(image, map, extents_or_own(image, odim0, odim1), method);
-  });
-}
-
-af_err af_unwrap(af_array* out, af_array in, dim_t wx, dim_t wy, dim_t sx, dim_t sy, dim_t px,
-                 dim_t py, bool is_column) {
-  return entry(out, [&] {
-    const Array image = source_image(in);
-    const Array columns = ops::unwrap(
-        image, to_patches({image.size(0), image.size(1)}, {{{wx, sx, px}, {wy, sy, py}}}));
-    return is_column ? columns : ops::transpose(columns);
-  });
-}
-
-af_err af_wrap(af_array* out, af_array in, dim_t ox, dim_t oy, dim_t wx, dim_t wy, dim_t sx,
-               dim_t sy, dim_t px, dim_t py, bool is_column) {
-  return entry(out, [&] {
-    return wrapped(in, {ox, oy}, {{{wx, sx, px}, {wy, sy, py}}}, is_column);
-  });
-}
-
-af_err af_wrap_v2(af_array* out, af_array in, dim_t ox, dim_t oy, dim_t wx, dim_t wy, dim_t sx,
-                  dim_t sy, dim_t px, dim_t py, bool is_column) {
-  return entry([&] {
-    require_pointer(out, "the output");
-    Array image = wrapped(in, {ox, oy}, {{{wx, sx, px}, {wy, sy, py}}}, is_column);
-    if (*out != nullptr) {
-      const Array present = unwrap(*out, "*out");
-      check_output(present, image, "*out");
-      image = ops::operator+(present, image);
-    }
-    deliver(out, image);
   });
 }

@@ -13,6 +13,12 @@ inline Array image_operand(af_array handle, const char* name = "in", int dims = 
   return image;
 }
 
+inline Array source_image(af_array handle) {
+  Array image = unwrap(handle);
+  if (image.is_empty()) fail(Error::size, "in is {}, which has no pixels to sample", image);
+  return image;
+}
+
 inline const Array& single_image(const Array& image, Error code, const char* name = "in") {
   if (numdims(image.shape()) > 2) fail(code, "{} is {}, but must be one image", name, image);
   return image;

@@ -8,6 +8,7 @@
 #include "api/c/random.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
+#include "ops/vision/difference_of_gaussians.h"
 #include "ops/vision/homography.h"
 #include "ops/vision/matching.h"
 #include "ops/vision/orb.h"

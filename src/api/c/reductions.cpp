@@ -1,5 +1,5 @@
+// Reductions along a dim or over a whole array, and the positions of elements.
 #include "af/algorithm.h"
-
 #include "api/c/entry.h"
 #include "graph/evaluate.h"
 #include "ops/data/selection.h"
