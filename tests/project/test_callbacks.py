@@ -20,6 +20,7 @@ int main(void) {
   const dim_t dims[] = {2, 2};
   const float matrix[] = {2, 0, 0, 4}, sides[] = {6, 20};
   af_array a, b, x;
+  af_set_backend(AF_BACKEND_CPU); /* For this library alone: libaf keeps to KILN_BACKEND. */
   af_create_array(&a, matrix, 2, dims, f32);
   af_create_array(&b, sides, 1, dims, f32);
   const kiln_solver_options options = {.precondition = unchanged};
