@@ -259,6 +259,7 @@ class Mistakes(unittest.TestCase):
             (ValueError, "'tpu'", lambda: kiln.ones(1, device="tpu")),
             (ValueError, r"\(2, 3\)", lambda: bool(x)),
             (ValueError, r"2\^56", lambda: kiln.ones((2**40, 2**40))),
+            (ValueError, "repeats adds up", lambda: kiln.repeat(x, [2**63 - 1] * 2 + [3], axis=1)),
             (MemoryError, "no room", lambda: kiln.ones(2**50).eval()),
             (np.exceptions.AxisError, "axis 2", lambda: kiln.sum(x, axis=2)),
             (TypeError, "bitwise_and.*float64", lambda: x & x),

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from kiln import _core
 from kiln._core import Array, broadcast_to, permute_dims, reshape
 from kiln._exchange import asarray
-from kiln._types import Axes, int64
+from kiln._types import Axes, float32, int64
 
 
 def along(axis: int, part: slice | int | None) -> tuple[slice | int | None, ...]:
@@ -117,6 +117,8 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     if counts.size == 1:
         copies = broadcast_to(expand_dims(x, axis + 1), (*before, length, least, *after))
         return reshape(copies, (*before, length * least, *after), copy=True)
+    if (total := float(_core.sum(counts, dtype=float32))) > 2**62:
+        raise ValueError(f"repeats adds up to {total:.3g}, which is too many")
     ends = _core.running_totals(counts, 0, int64, False)
     places = _core.iota(int(ends[-1]) if length > 0 else 0, int64, x.device)
     sources = _core.count_before(ends, places, True)

@@ -42,10 +42,10 @@ void release(af_array handle) {
 }
 
 void wrap_all(std::initializer_list<std::pair<af_array*, Array>> outputs) {
-  std::vector<std::unique_ptr<void, void (*)(af_array)>> handles;
+  std::vector<OwnedHandle> handles;
   for (const auto& [out, array] : outputs) {
     require_pointer(out, "an output");
-    handles.emplace_back(wrap(array), release);
+    handles.push_back(OwnedHandle(wrap(array)));
   }
   auto handle = handles.begin();
   for (const auto& [out, array] : outputs) *out = handle++->release();

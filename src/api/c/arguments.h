@@ -12,6 +12,11 @@ inline constexpr int dim_count = AF_MAX_DIMS;
 
 af_array wrap(Array array);
 void release(af_array handle);
+struct Releaser {
+  void operator()(af_array handle) const { release(handle); }
+};
+// A handle that the caller will get only if all goes well.
+using OwnedHandle = std::unique_ptr<void, Releaser>;
 // A handle in each output, or in none.
 void wrap_all(std::initializer_list<std::pair<af_array*, Array>> outputs);
 

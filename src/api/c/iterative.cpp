@@ -12,8 +12,6 @@
 namespace kiln::api {
 namespace {
 
-using Handle = std::unique_ptr<void, void (*)(af_array)>;
-
 void check_like(const Array& x, const char* name, const Array& b) {
   if (x.type() != b.type())
     fail(Error::different_types, "{} is {}, but must have the type of b {}", name, x, b);
@@ -45,7 +43,7 @@ ops::Operator jacobi(af_array a) {
 ops::Operator preconditioner_of(af_array a, const kiln_solver_options& options) {
   if (options.precondition != nullptr) {
     return [options](const Array& residual) {
-      const Handle in(wrap(residual), release);
+      const OwnedHandle in(wrap(residual));
       af_array out = nullptr;
       if (const af_err status = options.precondition(&out, in.get(), options.context);
           status != AF_SUCCESS)

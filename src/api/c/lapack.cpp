@@ -69,7 +69,7 @@ void decompose(af_array* u, af_array* s, af_array* vt, af_array in, Vectors vect
             {vt, a.result(parts.right_adjoint)}});
 }
 
-// `work` gives the new value of `in`, and writes the other output.
+// `work` gives the new value of `in`.
 template <class Work>
 void in_place(af_array in, int needs, const Work& work) {
   modify(in, "in", [&](Array& target) {
@@ -187,14 +187,16 @@ af_err af_lu(af_array* lower, af_array* upper, af_array* pivot, af_array in) {
 
 af_err af_lu_inplace(af_array* pivot, af_array in, bool is_lapack_piv) {
   return entry([&] {
+    require_pointer(pivot, "pivot");
+    OwnedHandle swaps;
     in_place(in, any_matrices, [&](const Operand& a) {
       const auto [packed, pivots] =
           a.is_empty() ? ops::Lu{a.matrix, a.nothing(DType::s32)} : ops::lu(a.matrix);
-      wrap_all(
-          {{pivot,
-            is_lapack_piv || a.is_empty() ? pivots : ops::permutation_of(pivots, packed.size(0))}});
+      swaps.reset(wrap(
+          is_lapack_piv || a.is_empty() ? pivots : ops::permutation_of(pivots, packed.size(0))));
       return packed;
     });
+    *pivot = swaps.release();
   });
 }
 
@@ -211,12 +213,14 @@ af_err af_qr(af_array* q, af_array* r, af_array* tau, af_array in) {
 
 af_err af_qr_inplace(af_array* tau, af_array in) {
   return entry([&] {
+    OwnedHandle factors;
     in_place(in, any_matrices, [&](const Operand& a) {
       const auto [packed, scales] =
           a.is_empty() ? ops::Qr{a.matrix, a.nothing()} : ops::qr(a.matrix);
-      if (tau != nullptr) *tau = wrap(a.result(scales));
+      factors.reset(wrap(a.result(scales)));
       return packed;
     });
+    if (tau != nullptr) *tau = factors.release();
   });
 }
 
@@ -235,12 +239,14 @@ af_err af_cholesky(af_array* out, int* info, af_array in, bool is_upper) {
 af_err af_cholesky_inplace(int* info, af_array in, bool is_upper) {
   return entry([&] {
     require_pointer(info, "info");
+    int outcome = 0;
     in_place(in, one_matrix | square, [&](const Operand& a) {
       const auto [packed, failed_minor] =
           a.is_empty() ? ops::Cholesky{a.matrix, 0} : ops::cholesky(a.matrix, is_upper);
-      *info = failed_minor;
+      outcome = failed_minor;
       return packed;
     });
+    *info = outcome;
   });
 }
 

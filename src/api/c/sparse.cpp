@@ -115,9 +115,12 @@ af_err af_sparse_get_info(af_array* values, af_array* rowIdx, af_array* colIdx, 
                           af_array in) {
   return entry([&] {
     const Sparse matrix = unwrap_sparse(in);
-    if (values != nullptr) *values = wrap(matrix->values);
-    if (rowIdx != nullptr) *rowIdx = wrap(matrix->row_indices);
-    if (colIdx != nullptr) *colIdx = wrap(matrix->column_indices);
+    OwnedHandle entries(wrap(matrix->values));
+    OwnedHandle rows(wrap(matrix->row_indices));
+    OwnedHandle columns(wrap(matrix->column_indices));
+    if (values != nullptr) *values = entries.release();
+    if (rowIdx != nullptr) *rowIdx = rows.release();
+    if (colIdx != nullptr) *colIdx = columns.release();
     if (stype != nullptr) *stype = static_cast<af_storage>(matrix->format);
   });
 }

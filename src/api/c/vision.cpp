@@ -48,7 +48,7 @@ void describe_into(af_features* feat, af_array* desc, const Detect& detect) {
   require_pointer(feat, "feat");
   require_pointer(desc, "desc");
   const ops::Described found = detect();
-  std::unique_ptr<void, void (*)(af_array)> descriptors(wrap(found.descriptors), release);
+  OwnedHandle descriptors(wrap(found.descriptors));
   *feat = wrap(found.features);
   *desc = descriptors.release();
 }
