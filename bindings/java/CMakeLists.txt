@@ -32,8 +32,6 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
                       "LINKER:--version-script=${exports}" $<$<CONFIG:Release>:LINKER:--strip-all>)
   set_target_properties(kiln_java PROPERTIES LINK_DEPENDS ${exports})
 endif()
-string(TOLOWER ${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR} platform)
-string(REPLACE amd64 x86_64 platform ${platform})
 set(native_files $<TARGET_FILE:kiln_java>)
 if(WIN32)
   target_compile_definitions(kiln_java PRIVATE "JNIEXPORT=__declspec(dllexport)")
@@ -61,7 +59,8 @@ add_custom_command(
   OUTPUT ${jar}
   COMMAND ${CMAKE_COMMAND} -E make_directory ${PROJECT_BINARY_DIR}/share/java
   COMMAND ${Java_JAVA_EXECUTABLE} -cp "${class_path}" ${CMAKE_CURRENT_SOURCE_DIR}/tools/Pack.java
-          ${jar} ${platform} ${native_files} resources ${classes} ${asm_jars}
+          ${jar} ${CMAKE_SYSTEM_NAME} ${CMAKE_SYSTEM_PROCESSOR} ${native_files} resources ${classes}
+          ${asm_jars}
   DEPENDS tools/Pack.java kiln_java kiln_classes ${classes} VERBATIM)
 add_custom_target(kiln_jar ALL DEPENDS ${jar})
 install(FILES ${jar} DESTINATION share/java)

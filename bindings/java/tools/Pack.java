@@ -15,7 +15,7 @@ import org.objectweb.asm.commons.ClassRemapper;
 import org.objectweb.asm.commons.Remapper;
 
 /**
- * Usage: Pack OUT.jar PLATFORM NATIVE-FILES FOLDER IN.jar...
+ * Usage: Pack OUT.jar SYSTEM PROCESSOR NATIVE-FILES FOLDER IN.jar...
  *
  * <p>Joins the jars and the native files. ASM moves to a package of Kiln's, where it cannot clash
  * with a program's own copy. The first jar gives all its files, and the others their classes. The
@@ -34,15 +34,15 @@ final class Pack {
   public static void main(String[] arguments) throws IOException {
     Path jar = Paths.get(arguments[0]);
     try (JarOutputStream out = new JarOutputStream(Files.newOutputStream(jar))) {
-      for (int position = 4; position < arguments.length; ++position) {
-        copy(arguments[position], position == 4, out);
+      for (int position = 5; position < arguments.length; ++position) {
+        copy(arguments[position], position == 5, out);
       }
-      for (String path : arguments[2].split(File.pathSeparator)) {
+      for (String path : arguments[3].split(File.pathSeparator)) {
         Path file = Paths.get(path);
-        String name = NativeLibrary.folder(arguments[1]).substring(1) + file.getFileName();
+        String name = NativeLibrary.folder(arguments[1], arguments[2]) + file.getFileName();
         out.putNextEntry(new JarEntry(name));
         Files.copy(file, out);
-        Path resource = Paths.get(arguments[3], name);
+        Path resource = Paths.get(arguments[4], name);
         Files.createDirectories(resource.getParent());
         Files.copy(file, resource, StandardCopyOption.REPLACE_EXISTING);
       }

@@ -241,7 +241,7 @@ public abstract class Kernel extends KernelBuiltIns implements Cloneable {
   }
 
   /** The transfers and launches of the last execution, if that was on a device. */
-  public List<ProfileInfo> getProfileInfo() { return runner.buffers().events(); }
+  public List<ProfileInfo> getProfileInfo() { return runner.buffers().events.toList(); }
 
   private KernelProfile profile() { return KernelManager.instance().getProfile(getClass()); }
 

@@ -94,7 +94,7 @@ public final class KernelRunner {
       return new DeviceRun(kernel, entry, range, (OpenCLDevice) device, buffers, clock);
     }
     buffers.bringHome();
-    buffers.forgetEvents();
+    buffers.events.forget();
     if (device == JavaDevice.ALTERNATIVE_ALGORITHM)
       return number -> kernel.executeFallbackAlgorithm(range, number);
     return new JavaRun(kernel, entry, range, device == JavaDevice.SEQUENTIAL);

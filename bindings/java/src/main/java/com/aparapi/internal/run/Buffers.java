@@ -1,6 +1,5 @@
 package com.aparapi.internal.run;
 
-import com.aparapi.Config;
 import com.aparapi.ProfileInfo;
 import com.aparapi.internal.translate.Slot;
 import java.lang.ref.WeakReference;
@@ -56,13 +55,10 @@ public final class Buffers {
     }
   }
 
-  private static final int MOST_EVENTS = 1 << 16;
-
-  /** The last objects that were found to be distinct. */
-  List<Object[]> distinct = Collections.emptyList();
+  public final Events events = new Events();
+  final Aliasing aliasing = new Aliasing();
 
   private final List<Resident> residents = new ArrayList<>();
-  private List<ProfileInfo> events = new ArrayList<>();
   private boolean isExplicit;
 
   public boolean isExplicit() { return isExplicit; }
@@ -110,15 +106,7 @@ public final class Buffers {
   public void release() {
     for (Resident resident : residents) resident.memory.release();
     residents.clear();
-    distinct = Collections.emptyList();
-  }
-
-  static boolean areSame(Object[] a, Object[] b) {
-    if (a.length != b.length) return false;
-    for (int position = 0; position < a.length; ++position) {
-      if (a[position] != b[position]) return false;
-    }
-    return true;
+    aliasing.forget();
   }
 
   /** The memory of an array of any dimensions, brought up to date. */
@@ -127,7 +115,7 @@ public final class Buffers {
         residents.stream()
             .filter(resident
                 -> resident.whole.get() == whole && resident.memory.hardware == hardware
-                    && areSame(resident.rows(), rows))
+                    && Aliasing.areSame(resident.rows(), rows))
             .findFirst()
             .orElse(null);
     if (found == null || (slot.isWritten() && !found.isWritten)) {
@@ -168,18 +156,6 @@ public final class Buffers {
   void transfer(boolean isUpload, DeviceArray memory, Object[] rows, long first, String name) {
     long start = System.nanoTime();
     memory.transfer(isUpload, rows, first);
-    record(new ProfileInfo(name, isUpload ? ProfileInfo.TYPE.W : ProfileInfo.TYPE.R, start));
+    events.add(name, isUpload ? ProfileInfo.TYPE.W : ProfileInfo.TYPE.R, start);
   }
-
-  void record(ProfileInfo event) {
-    if (events.size() < MOST_EVENTS) events.add(event);
-    if (Config.enableVerboseJNI) System.err.println(event);
-    if (Config.enableProfilingCSV) {
-      System.out.println(event.getType() + ",\"" + event.getLabel() + "\"," + event.getStart() + ","
-          + event.getEnd());
-    }
-  }
-
-  public List<ProfileInfo> events() { return new ArrayList<>(events); }
-  public void forgetEvents() { events = new ArrayList<>(); }
 }

@@ -1,5 +1,7 @@
 package com.aparapi.internal.run;
 
+import static com.aparapi.internal.translate.Snapshot.length;
+
 import com.aparapi.exception.AparapiJNIException;
 import com.aparapi.internal.translate.DType;
 import java.lang.ref.PhantomReference;
@@ -39,12 +41,10 @@ final class DeviceArray {
 
   final Hardware hardware;
   final long handle;
-  final long count;
   private final Keeper keeper;
 
   DeviceArray(Hardware hardware, DType type, long count) {
     this.hardware = hardware;
-    this.count = count;
     handle = allocate(hardware, type, count);
     keeper = new Keeper(this);
   }
@@ -64,8 +64,6 @@ final class DeviceArray {
   }
 
   void release() { keeper.release(); }
-
-  static int length(Object row) { return row == null ? 0 : Array.getLength(row); }
 
   static long count(Object[] rows) {
     long count = 0;

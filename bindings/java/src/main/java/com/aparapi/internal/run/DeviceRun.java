@@ -59,8 +59,8 @@ public final class DeviceRun implements Run {
     arguments = new long[2 * slots.size()];
     clock.accept(ProfilingEvent.OPENCL_GENERATED);
     checkLimits();
-    Aliasing.check(program, snapshot, buffers);
-    buffers.forgetEvents();
+    buffers.aliasing.check(program, snapshot);
+    buffers.events.forget();
     boolean isReady = false;
     try {
       if (!isEmpty) prepare(clock);
@@ -152,10 +152,10 @@ public final class DeviceRun implements Run {
     }
     long start = System.nanoTime();
     long[] fault = Engine.run(hardware.pointer, program.handle, sizes, arguments);
-    buffers.record(new ProfileInfo(program.entry, ProfileInfo.TYPE.X, start));
+    buffers.events.add(program.entry, ProfileInfo.TYPE.X, start);
     if (fault == null) return;
     int[] ids = {(int) fault[2], (int) fault[3], (int) fault[4]};
-    throw JavaRun.failure(
+    throw Run.failure(
         range, pass, ids, program.translation.exception((int) fault[0], fault[1], snapshot));
   }
 

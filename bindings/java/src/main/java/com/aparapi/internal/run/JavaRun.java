@@ -3,7 +3,8 @@ package com.aparapi.internal.run;
 import com.aparapi.Kernel;
 import com.aparapi.Range;
 import com.aparapi.exception.AparapiKernelFailedException;
-import com.aparapi.internal.translate.Methods;
+import com.aparapi.internal.translate.ClassFile;
+import com.aparapi.internal.translate.Members;
 import com.aparapi.internal.translate.Space;
 import java.lang.reflect.Field;
 import java.lang.reflect.Method;
@@ -36,7 +37,15 @@ public final class JavaRun implements Run {
   private static final ClassValue<Boolean> USES_BARRIERS = new ClassValue<Boolean>() {
     @Override
     protected Boolean computeValue(Class<?> kernelClass) {
-      return Methods.mayUseBarriers(kernelClass);
+      return ClassFile.mayUseBarriers(kernelClass);
+    }
+  };
+
+  /** For groups whose items take turns on a thread, and so cannot wait for each other. */
+  private static final Phaser NO_BARRIER = new Phaser() {
+    @Override
+    public int arriveAndAwaitAdvance() {
+      throw new IllegalStateException("the kernel calls a barrier that its class file does not");
     }
   };
 
@@ -54,7 +63,7 @@ public final class JavaRun implements Run {
       throw new IllegalStateException(
           "Java Sequential runs groups of one item, but the range is " + range);
     }
-    Method method = entry.equals("run") ? null : Methods.entry(kernel.getClass(), entry);
+    Method method = entry.equals("run") ? null : Members.entry(kernel.getClass(), entry);
     if (method != null) method.setAccessible(true);
     sizes = Run.sizesOf(range, true);
     items = Math.multiplyExact((long) sizes[0] * sizes[1], sizes[2]);
@@ -71,18 +80,6 @@ public final class JavaRun implements Run {
           + " items");
     }
     while (workers.size() < count) workers.add(new Worker(kernel, method, range, locals));
-  }
-
-  static AparapiKernelFailedException failure(Range range, int pass, int[] ids, Throwable cause) {
-    int[] global = Arrays.copyOf(ids, range.getDims());
-    int[] group = new int[global.length];
-    int[] local = new int[global.length];
-    Arrays.setAll(group, dim -> ids[dim] / range.getLocalSize(dim));
-    Arrays.setAll(local, dim -> ids[dim] % range.getLocalSize(dim));
-    return new AparapiKernelFailedException("Kernel failed in pass " + pass + ", group "
-            + Arrays.toString(group) + ", global id " + Arrays.toString(global) + ", local id "
-            + Arrays.toString(local) + ": " + cause,
-        cause);
   }
 
   @Override
@@ -105,7 +102,7 @@ public final class JavaRun implements Run {
       return true;
     } catch (Throwable thrown) {
       failure.compareAndSet(
-          null, failure(range, worker.state.getPassId(), worker.state.getGlobalIds(), thrown));
+          null, Run.failure(range, worker.state.getPassId(), worker.state.getGlobalIds(), thrown));
       return false;
     }
   }
@@ -147,6 +144,7 @@ public final class JavaRun implements Run {
     AtomicLong next = new AtomicLong();
     onEachWorker(number -> {
       Worker worker = workers.get(number);
+      if (range.getWorkGroupSize() > 1) worker.state.setLocalBarrier(NO_BARRIER);
       int[] ids = worker.state.getGlobalIds();
       for (long first; failure.get() == null && (first = next.getAndAdd(chunk)) < items;) {
         unflatten(first, sizes, ids);

@@ -1,11 +1,12 @@
 package com.aparapi.internal.run;
 
 import java.io.File;
+import java.io.FileNotFoundException;
 import java.io.IOException;
 import java.io.InputStream;
+import java.net.URL;
 import java.nio.file.Files;
 import java.nio.file.Path;
-import java.nio.file.Paths;
 import java.util.LinkedHashSet;
 import java.util.Locale;
 import java.util.Set;
@@ -19,25 +20,36 @@ public final class NativeLibrary {
 
   private NativeLibrary() {}
 
-  /** Such as linux-x86_64. */
-  private static String platform() {
-    String system = System.getProperty("os.name").toLowerCase(Locale.ROOT).split(" ")[0];
-    return system + "-" + System.getProperty("os.arch").replace("amd64", "x86_64");
+  /** Where the jar has a platform's files. The build asks too, with CMake's names for it. */
+  public static String folder(String system, String processor) {
+    String platform = (system.split(" ")[0] + "-" + processor).toLowerCase(Locale.ROOT);
+    return "com/aparapi/native/" + platform.replace("amd64", "x86_64").replace("arm64", "aarch64")
+        + "/";
   }
 
-  /** Where the jar has the files for a platform. The build asks, too. */
-  public static String folder(String platform) { return "/com/aparapi/native/" + platform + "/"; }
+  private static String folder() {
+    return folder(System.getProperty("os.name"), System.getProperty("os.arch"));
+  }
 
   /** Where it has the library for this one. */
-  public static String resource() {
-    return folder(platform()) + System.mapLibraryName("kiln_java");
+  public static String resource() { return folder() + System.mapLibraryName("kiln_java"); }
+
+  /**
+   * Null unless it is in the same jar as this class. A search of the class path could end in the
+   * working directory.
+   */
+  private static InputStream open(String resource) throws IOException {
+    String own = NativeLibrary.class.getName().replace('.', '/') + ".class";
+    String root = own.replaceAll("[^/]+/", "../").replaceFirst("[^/]+$", "");
+    try {
+      return new URL(NativeLibrary.class.getResource("/" + own), root + resource).openStream();
+    } catch (FileNotFoundException missing) {
+      return null;
+    }
   }
 
   /** Null if it loads, or else the cause. */
   static String load() {
-    if (NativeLibrary.class.getResource(resource()) == null) {
-      return "the jar has no native library for " + platform() + " (" + resource() + ")";
-    }
     // The temporary folder may be full, or mounted so that nothing in it can run.
     Set<String> causes = new LinkedHashSet<>();
     for (String property : new String[] {"java.io.tmpdir", "user.home"}) {
@@ -51,12 +63,11 @@ public final class NativeLibrary {
   private static String loadFrom(String parent) {
     String name = System.mapLibraryName("kiln_java");
     Path file = null;
-    try (InputStream content = NativeLibrary.class.getResourceAsStream(resource())) {
-      // A folder of its own keeps other users from swapping the file.
-      file = Files.createTempDirectory(Paths.get(parent).toRealPath(), "kiln").resolve(name);
+    try (InputStream content = open(resource())) {
+      if (content == null) return "the jar has no " + resource();
+      file = PrivateFolder.createIn(parent).resolve(name);
       Files.copy(content, file);
-      try (
-          InputStream trial = NativeLibrary.class.getResourceAsStream(folder(platform()) + TRIAL)) {
+      try (InputStream trial = open(folder() + TRIAL)) {
         if (trial != null) {
           Files.copy(trial, file.resolveSibling(TRIAL));
           deleteLeftovers(new File(parent), name);
@@ -69,7 +80,7 @@ public final class NativeLibrary {
           .replaceFirst("^" + Pattern.quote(file + ": "), "")
           .replace(file.toString(), name);
     } catch (IOException | RuntimeException failure) {
-      return "it cannot be unpacked into " + parent + ": " + failure;
+      return "it cannot be unpacked into \"" + parent + "\": " + failure;
     } finally {
       if (file != null) delete(file);
     }

@@ -2,7 +2,6 @@ package com.aparapi.internal.run;
 
 import com.aparapi.Config;
 import com.aparapi.exception.AparapiJNIException;
-import com.aparapi.internal.translate.Methods;
 import com.aparapi.internal.translate.Refusal;
 import com.aparapi.internal.translate.Snapshot;
 import com.aparapi.internal.translate.Translation;
@@ -25,10 +24,9 @@ public final class Program {
 
   private Program(Snapshot snapshot, String entry) {
     this.entry = entry;
-    Class<?> kernelClass = snapshot.kernel.getClass();
-    String name = kernelClass.getName() + "." + entry;
+    String name = snapshot.kernel.getClass().getName() + "." + entry;
     try {
-      translation = Translation.of(snapshot, Methods.entry(kernelClass, entry));
+      translation = Translation.of(snapshot, entry);
       if (Config.enableShowGeneratedOpenCL) System.out.print(name + ":\n" + translation.listing);
       handle = Engine.createKernel(name.getBytes(StandardCharsets.UTF_8), translation.words);
     } catch (Refusal | AparapiJNIException refusal) {

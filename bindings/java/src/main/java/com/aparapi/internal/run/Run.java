@@ -1,6 +1,8 @@
 package com.aparapi.internal.run;
 
 import com.aparapi.Range;
+import com.aparapi.exception.AparapiKernelFailedException;
+import java.util.Arrays;
 
 /** One execution, on a device that has accepted it. */
 public interface Run extends AutoCloseable {
@@ -12,6 +14,18 @@ public interface Run extends AutoCloseable {
       sizes[3 + dim] = withGroup ? range.getLocalSize(dim) : 0;
     }
     return sizes;
+  }
+
+  static AparapiKernelFailedException failure(Range range, int pass, int[] ids, Throwable cause) {
+    int[] global = Arrays.copyOf(ids, range.getDims());
+    int[] group = new int[global.length];
+    int[] local = new int[global.length];
+    Arrays.setAll(group, dim -> ids[dim] / range.getLocalSize(dim));
+    Arrays.setAll(local, dim -> ids[dim] % range.getLocalSize(dim));
+    return new AparapiKernelFailedException("Kernel failed in pass " + pass + ", group "
+            + Arrays.toString(group) + ", global id " + Arrays.toString(global) + ", local id "
+            + Arrays.toString(local) + ": " + cause,
+        cause);
   }
 
   void pass(int pass);

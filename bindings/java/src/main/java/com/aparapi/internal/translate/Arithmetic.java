@@ -38,6 +38,18 @@ final class Arithmetic {
     return graph.cast(graph.cast(x, type), type.widened());
   }
 
+  /** The JVM keeps only the bits of an int that fit a narrower field or result. */
+  Operand narrow(Operand value, Class<?> type) {
+    if (type == boolean.class) return graph.apply(Op.AND, (Node) value, graph.integer(1));
+    if (type != byte.class && type != short.class&& type != char.class) return value;
+    Node x = (Node) value;
+    if (!x.isConstant()) return graph.cast(graph.cast(x, DType.of(type)), DType.S32);
+    long bits = x.immediate;
+    return graph.integer(type == byte.class ? (byte) bits
+            : type == short.class           ? (short) bits
+                                            : (char) bits);
+  }
+
   Node binary(int opcode, Node a, Node b) {
     if (opcode <= Opcodes.DREM) {
       Op op = BASIC[(opcode - Opcodes.IADD) / 4];

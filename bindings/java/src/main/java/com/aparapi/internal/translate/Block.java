@@ -1,7 +1,9 @@
 package com.aparapi.internal.translate;
 
 import java.util.ArrayList;
+import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Set;
 import java.util.stream.Collectors;
 
 /** Nodes that run in order, and then no edge, one, or a choice between two. */
@@ -26,7 +28,7 @@ final class Block {
 
   final List<Node> parameters = new ArrayList<>();
   List<Node> nodes = new ArrayList<>();
-  final List<Edge> incoming = new ArrayList<>();
+  final Set<Edge> incoming = new LinkedHashSet<>(2);
   final List<Edge> outgoing = new ArrayList<>();
   /** With two edges, the first is taken if this is true. */
   Node condition;
@@ -36,8 +38,15 @@ final class Block {
   /** Its position in reverse postorder. */
   int rank;
   Block dominator;
-  /** The headers of the loops that hold it, outermost first. */
-  final List<Block> loops = new ArrayList<>();
+  /** The header of the innermost loop that holds it, if one does. */
+  Block loop;
+  /** For a header, that of the loop around its own. */
+  Block outerLoop;
+
+  /** How many dominators it has. */
+  private int depth;
+  /** One of them, spaced as in a skew-binary list, so that a climb takes logarithmic time. */
+  private Block far = this;
 
   Node addParameter(DType type) {
     Node parameter = new Node(Op.PARAMETER, type, 0);
@@ -66,10 +75,30 @@ final class Block {
   }
 
   /** A header has two ways in: one that starts its loop, and one that starts another turn. */
-  boolean isHeader() { return loops.contains(this); }
+  boolean isHeader() { return loop == this; }
+
+  boolean isInLoop(Block header) {
+    Block around = loop;
+    while (around != null && around.rank > header.rank) around = around.outerLoop;
+    return around == header;
+  }
+
+  void setDominator(Block parent) {
+    dominator = parent;
+    depth = parent.depth + 1;
+    Block above = parent.far;
+    far = parent.depth - above.depth == above.depth - above.far.depth ? above.far : parent;
+  }
 
   boolean dominates(Block other) {
-    while (other != null && other.rank > rank) other = other.dominator;
+    while (other.depth > depth) other = other.far.depth >= depth ? other.far : other.dominator;
     return other == this;
+  }
+
+  /** The nearest block that dominates both. */
+  Block commonDominator(Block other) {
+    Block own = this;
+    while (!own.dominates(other)) own = own.far.dominates(other) ? own.dominator : own.far;
+    return own;
   }
 }

@@ -20,14 +20,17 @@ final class Emitter {
   private static final class Scope {
     final Scope parent;
     final Step opening;
+    final int depth;
 
     Scope(Scope parent, Step opening) {
       this.parent = parent;
       this.opening = opening;
+      depth = parent == null ? 0 : parent.depth + 1;
+      Limits.checkNesting(depth);
     }
 
     boolean holds(Scope other) {
-      while (other != null && other != this) other = other.parent;
+      while (other.depth > depth) other = other.parent;
       return other == this;
     }
   }

@@ -16,7 +16,8 @@ final class Folding {
     if (op == Op.ADD) return a.is(0) ? b : b.is(0) ? a : null;
     if (op == Op.MULTIPLY) return a.is(0) || b.is(1) ? a : b.is(0) || a.is(1) ? b : null;
     // This is how a boolean that was stored or returned becomes a condition again.
-    if ((op == Op.EQUAL || op == Op.NOT_EQUAL) && b.isConstant() && isChoiceOfConstants(a, 4)) {
+    boolean isTest = op == Op.EQUAL || op == Op.NOT_EQUAL || (op == Op.AND && b.is(1));
+    if (isTest && b.isConstant() && isChoiceOfConstants(a, 4)) {
       return graph.select(
           a.operands[0], graph.apply(op, a.operands[1], b), graph.apply(op, a.operands[2], b));
     }

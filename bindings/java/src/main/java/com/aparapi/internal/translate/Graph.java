@@ -22,6 +22,17 @@ final class Graph {
   Place place;
 
   private final Map<List<Object>, Node> globals = new HashMap<>();
+  private int values;
+  private int jumps;
+
+  void countValues(int more) {
+    Limits.check(values += more, Limits.VALUES, "values, with all calls inlined,");
+  }
+
+  private Edge newEdge() {
+    Limits.check(++jumps, Limits.JUMPS, "jumps, with all calls inlined,");
+    return new Edge(current);
+  }
 
   Node global(Op op, DType type, long immediate) {
     return globals.computeIfAbsent(Arrays.asList(op, type, immediate), key -> {
@@ -51,7 +62,9 @@ final class Graph {
 
   Node make(Op op, DType type, Node... operands) {
     Node folded = Folding.fold(this, op, type, operands);
-    return folded != null ? folded : add(new Node(op, type, 0, operands));
+    if (folded != null) return folded;
+    countValues(1);
+    return add(new Node(op, type, 0, operands));
   }
 
   /** For an operation whose result has the type of its last operand, or is a truth value. */
@@ -73,6 +86,7 @@ final class Graph {
   Node asInteger(Node condition) { return select(condition, integer(1), integer(0)); }
 
   Node effect(Op op, DType type, Site site, Node... operands) {
+    countValues(1);
     Node node = add(new Node(op, type, 0, operands));
     node.site = site;
     return node;
@@ -90,7 +104,7 @@ final class Graph {
 
   /** Ends the block with an edge that leads nowhere yet. */
   Edge jump() {
-    Edge edge = new Edge(current);
+    Edge edge = newEdge();
     current.end(null, edge);
     return edge;
   }
@@ -101,7 +115,7 @@ final class Graph {
     if (condition.isConstant()) {
       edges[condition.is(1) ? 0 : 1] = jump();
     } else {
-      Arrays.setAll(edges, side -> new Edge(current));
+      Arrays.setAll(edges, side -> newEdge());
       current.end(condition, edges);
     }
     return edges;

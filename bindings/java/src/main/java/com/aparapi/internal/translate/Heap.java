@@ -12,11 +12,14 @@ import java.util.Iterator;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
+import java.util.TreeSet;
 import java.util.function.BiFunction;
 import java.util.function.Function;
 
 /** Translates the use of fields, arrays and references into accesses to flat arrays. */
 final class Heap {
+  private static final int MOST_NAMED = 10;
+
   final Scratch scratch;
 
   private final Graph graph;
@@ -24,6 +27,7 @@ final class Heap {
   private final Lessons lessons;
   private final List<Region> singles = new ArrayList<>();
   private final Map<Region, Region> canonical = new HashMap<>();
+  private final Set<String> nullFields = new TreeSet<>();
 
   Heap(Graph graph, Inputs inputs, Lessons lessons) {
     this.graph = graph;
@@ -65,20 +69,15 @@ final class Heap {
   /** The same, for work that throws if the reference is null. */
   Operand dereference(Operand reference, BiFunction<Region, Node, Operand> work) {
     return split(reference, (region, ordinal) -> {
-      if (region.isNull()) throw graph.fail(NullPointerException.class, nullFields());
+      if (region.isNull()) throw graph.fail(NullPointerException.class, describeNulls());
       graph.check(new Site(graph.place, NullPointerException.class, region + " is null"),
           isPresent(region, ordinal));
       return work.apply(region, ordinal);
     });
   }
 
-  private String nullFields() {
-    Object[] names = canonical.keySet()
-                         .stream()
-                         .filter(region -> canonical.get(region).isNull())
-                         .map(Region::toString)
-                         .sorted()
-                         .toArray();
+  private String describeNulls() {
+    Object[] names = nullFields.stream().limit(MOST_NAMED).toArray();
     return names.length == 0 ? null : "these fields are null: " + Arrays.toString(names);
   }
 
@@ -156,10 +155,10 @@ final class Heap {
 
   void putField(Operand owner, Field field, Operand value) {
     dereference(owner, (region, ordinal) -> {
-      if (region.isKernel() || !(value instanceof Node)) {
+      if (region.isKernel() || !(value instanceof Node) || Modifier.isFinal(field.getModifiers())) {
         throw new Refusal("an assignment to the field " + region.nameOf(field));
       }
-      if (lessons.assigned.add(field)) throw new Lessons.Restart();
+      lessons.hasLearnt |= lessons.assigned.add(field);
       Node column = inputs.array(Kind.FIELD, region, field, ((Node) value).type);
       access(Op.STORE, region, column, ordinal, (Node) value);
       return null;
@@ -175,6 +174,7 @@ final class Heap {
   private Region firstPathTo(Region region) {
     if (region.scratch != null && Space.of(region.field) == Space.PRIVATE) return region;
     if (inputs.ask(snapshot -> snapshot.hasNulls(region), "nulls", region)) {
+      nullFields.add(region.toString());
       return lessons.regions.nothing;
     }
     // Plain arrays may share a buffer instead, which needs no other translation.
@@ -253,10 +253,15 @@ final class Heap {
           region.isPlural || (region.scratch != null && scratch.length(region) == 0);
       Node position = needsCheck ? position(region, ordinal, index) : index;
       Node[] narrowed =
-          Arrays.stream(values).map(x -> graph.cast(x, memory.type)).toArray(Node[] ::new);
+          Arrays.stream(values).map(x -> asElement(x, memory.type)).toArray(Node[] ::new);
       Node result = access(op, region, memory, position, narrowed);
       return op == Op.STORE ? null : graph.cast(result, memory.type.widened());
     });
+  }
+
+  private Node asElement(Node x, DType type) {
+    boolean isBoolean = type == DType.of(boolean.class);
+    return graph.cast(isBoolean ? graph.apply(Op.AND, x, graph.integer(1)) : x, type);
   }
 
   private DType elementType(Region region) {

@@ -3,19 +3,18 @@ package com.aparapi.internal.translate;
 import com.aparapi.internal.translate.Arithmetic.Test;
 import com.aparapi.internal.translate.Block.Edge;
 import com.aparapi.internal.translate.MethodBody.Stretch;
-import java.lang.reflect.Modifier;
 import java.util.ArrayList;
-import java.util.Arrays;
 import java.util.Collections;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Map;
 import java.util.Set;
+import java.util.TreeMap;
 import java.util.function.IntUnaryOperator;
 import org.objectweb.asm.Opcodes;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.LookupSwitchInsnNode;
 import org.objectweb.asm.tree.TableSwitchInsnNode;
-import org.objectweb.asm.tree.TryCatchBlockNode;
 import org.objectweb.asm.tree.analysis.AnalyzerException;
 import org.objectweb.asm.tree.analysis.Frame;
 
@@ -27,8 +26,9 @@ final class Inliner {
   private final Place caller;
   /** Tells this call from all others, and is the same after a restart. */
   private final String path;
-  private final Join[] arrivals;
-  private final Loop[] loops;
+  // Both are by the rank of a stretch, so what a call does not reach costs it nothing.
+  private final TreeMap<Integer, Join> arrivals = new TreeMap<>();
+  private final Map<Integer, Loop> loops = new TreeMap<>();
   private final Join returns;
 
   private Stretch stretch;
@@ -41,19 +41,19 @@ final class Inliner {
     final Block header = new Block();
     final Operand[] state;
     final List<Integer> carried = new ArrayList<>();
-    final Set<Region> madeBefore = evaluator.heap.scratch.allocated();
+    final int allocations = evaluator.heap.scratch.allocations();
 
     Loop(Operand[] before) {
       state = before.clone();
       for (int slot = 0; slot < state.length; ++slot) {
-        if (state[slot] == null || (slot < body.node.maxLocals && !start.carried.get(slot)))
-          continue;
+        if (state[slot] == null || (slot < body.variables && !start.carried.get(slot))) continue;
         carried.add(slot);
         if (state[slot] instanceof Node) {
           state[slot] = header.addParameter(((Node) state[slot]).type);
         } else {
           Set<Region> regions = new LinkedHashSet<>(Reference.from(state[slot]).regions);
           regions.addAll(evaluator.lessons.carried.getOrDefault(key(slot), Collections.emptySet()));
+          graph.countValues(regions.size());
           state[slot] = new Reference(
               regions, header.addParameter(DType.S32), header.addParameter(DType.S32));
         }
@@ -67,6 +67,7 @@ final class Inliner {
     void jumpToHeader(Operand[] values) {
       Edge edge = graph.jump();
       edge.connect(header);
+      graph.countValues(carried.size());
       for (int slot : carried) {
         if (values[slot] instanceof Node) {
           edge.arguments.add((Node) values[slot]);
@@ -80,21 +81,19 @@ final class Inliner {
     void close() {
       Operand[] after = turns.close();
       if (after == null) return;
-      graph.place = placeOf(body.code[start.first]);
-      boolean hasLearnt = false;
+      graph.place = new Place(caller, body, body.instructionFrom(start.first));
       for (int slot : carried) {
         if (after[slot] instanceof Node) continue;
         for (Region region : Reference.from(after[slot]).regions) {
           if (((Reference) state[slot]).regions.contains(region)) continue;
-          if (region.isAllocated() && !madeBefore.contains(region.scratch)) {
+          if (evaluator.heap.scratch.isMadeAfter(region, allocations)) {
             throw new Refusal("an array that is made in a loop and kept for its next turn");
           }
           evaluator.lessons.carried.computeIfAbsent(key(slot), key -> new LinkedHashSet<>())
               .add(region);
-          hasLearnt = true;
+          evaluator.lessons.hasLearnt = true;
         }
       }
-      if (hasLearnt) throw new Lessons.Restart();
       jumpToHeader(after);
     }
   }
@@ -105,27 +104,25 @@ final class Inliner {
     this.body = body;
     this.caller = graph.place;
     this.path = path;
-    this.arrivals = new Join[body.stretches.size()];
-    this.loops = new Loop[arrivals.length];
     this.returns = new Join(graph);
-    Arrays.setAll(arrivals, rank -> new Join(graph));
   }
 
   /** Gives the result, which is null for a void method. */
   Operand run(List<? extends Operand> arguments) {
     try {
-      refuseWholeMethod();
-      frame = new Frame<>(body.node.maxLocals, body.node.maxStack);
+      if (caller != null) Limits.check(caller.depth + 1, Limits.CALL_DEPTH, "nested calls");
+      if (body.obstacle != null)
+        throw new Refusal(body.obstacle).at(new Place(caller, body, body.obstaclePosition));
+      // No instruction adds more than two operands.
+      frame = new Frame<>(body.variables, 2 * Math.min(body.code.length, Limits.VARIABLES));
       int variable = 0;
       for (Operand argument : arguments) {
         frame.setLocal(variable, argument);
         variable += argument.getSize();
       }
-      arrivals[0].add(graph.jump(), stateFor(body.stretches.get(0)));
-      for (Stretch next : body.stretches) visit(next);
-      for (Loop loop : loops) {
-        if (loop != null) loop.close();
-      }
+      arrive(graph.jump(), body.stretches.get(0));
+      while (!arrivals.isEmpty()) visit(body.stretches.get(arrivals.firstKey()));
+      loops.values().forEach(Loop::close);
       return returns.result();
     } catch (Refusal refusal) {
       throw refusal.at(graph.place);
@@ -134,32 +131,14 @@ final class Inliner {
     }
   }
 
-  private Place placeOf(AbstractInsnNode instruction) {
-    return new Place(caller, body, body.instructionFrom(instruction));
-  }
-
-  private void refuseWholeMethod() {
-    if (Modifier.isSynchronized(body.method.getModifiers())) {
-      throw new Refusal("a synchronized method").at(placeOf(body.code[0]));
-    }
-    for (AbstractInsnNode instruction : body.code) {
-      if (instruction.getOpcode() == Opcodes.MONITORENTER) {
-        throw new Refusal("a synchronized block").at(placeOf(instruction));
-      }
-    }
-    for (TryCatchBlockNode handler : body.node.tryCatchBlocks) {
-      throw new Refusal("try with catch or finally").at(placeOf(handler.start));
-    }
-    if (body.irreducible != null) {
-      throw new Refusal("a loop with two ways in").at(placeOf(body.code[body.irreducible.first]));
-    }
-  }
-
   private void visit(Stretch next) {
     stretch = next;
-    Operand[] state = arrivals[stretch.rank].close();
-    if (state == null) return;
-    if (stretch.carried != null) state = (loops[stretch.rank] = new Loop(state)).state;
+    Operand[] state = arrivals.remove(stretch.rank).close();
+    if (stretch.carried != null) {
+      Loop loop = new Loop(state);
+      loops.put(stretch.rank, loop);
+      state = loop.state;
+    }
     frame.clearStack();
     for (int slot = 0; slot < state.length; ++slot) {
       if (slot < frame.getLocals()) {
@@ -176,6 +155,7 @@ final class Inliner {
         evaluator.begin(path + "/" + position);
         if (leave(instruction)) return;
         frame.execute(instruction, evaluator);
+        Limits.check(frame.getStackSize(), Limits.VARIABLES, "operands on a method's stack");
       }
       go(graph.jump(), 0);
     } catch (Graph.DeadEnd end) {
@@ -195,9 +175,17 @@ final class Inliner {
   }
 
   private void go(Edge edge, int successor) {
+    if (edge == null) return;
     Stretch target = stretch.successors.get(successor);
-    Join join = target.rank <= stretch.rank ? loops[target.rank].turns : arrivals[target.rank];
-    join.add(edge, stateFor(target));
+    if (target.rank <= stretch.rank) {
+      loops.get(target.rank).turns.add(edge, stateFor(target));
+    } else {
+      arrive(edge, target);
+    }
+  }
+
+  private void arrive(Edge edge, Stretch target) {
+    arrivals.computeIfAbsent(target.rank, rank -> new Join(graph)).add(edge, stateFor(target));
   }
 
   /** False if the instruction is none that ends a stretch. */
@@ -216,7 +204,10 @@ final class Inliner {
           : ((LookupSwitchInsnNode) instruction).keys::get;
       search((Node) frame.pop(), keys, 0, stretch.successors.size() - 1);
     } else if (opcode >= Opcodes.IRETURN && opcode <= Opcodes.RETURN) {
-      returns.add(graph.jump(), opcode == Opcodes.RETURN ? null : frame.pop());
+      Operand result = opcode == Opcodes.RETURN
+          ? null
+          : evaluator.arithmetic.narrow(frame.pop(), body.method.getReturnType());
+      returns.add(graph.jump(), result);
     } else if (opcode == Opcodes.ATHROW) {
       Operand thrown = frame.pop();
       if (!(thrown instanceof Operand.Literal)) throw new Refusal("throwing a stored exception");

@@ -64,8 +64,11 @@ final class Inputs {
   /** The value of a size, which may be computed from fields and lengths. */
   int require(Node size) {
     if (size.isConstant()) return (int) size.immediate;
-    if (fix(size, 8)) throw new Lessons.Restart();
-    throw new Refusal("a new array whose length is not known before the kernel runs");
+    if (!fix(size, 8))
+      throw new Refusal("a new array whose length is not known before the kernel runs");
+    // With more constants, some paths may vanish, and the arrays that are made on them.
+    lessons.carried.clear();
+    throw new Lessons.Restart();
   }
 
   private boolean fix(Node node, int depth) {

@@ -44,7 +44,7 @@ final class Intrinsics {
     Class<?> owner = method.getDeclaringClass();
     String name = method.getName();
     Node[] x = arguments.stream().filter(Node.class ::isInstance).toArray(Node[] ::new);
-    if (Methods.isBuiltIn(owner)) {
+    if (isBuiltIn(owner)) {
       if (name.startsWith("atomic")) return atomic(name, arguments.get(0), x);
       if (name.endsWith("Barrier")) return graph.effect(Op.BARRIER, DType.B8, null);
       if (name.startsWith("get")) return id(name, x);
@@ -55,8 +55,13 @@ final class Intrinsics {
     }
     if (owner == AtomicInteger.class) return atomicMethod(name, receiver, x);
     if (owner == Enum.class && name.equals("ordinal")) return heap.enumOrdinal(receiver);
-    if (Methods.isOfPlatform(owner)) return bits(name, x, method.getReturnType());
+    if (Members.isOfPlatform(owner)) return bits(name, x, method.getReturnType());
     return mapped(method, x);
+  }
+
+  /** Whether it is one of the classes from which Kernel has its built-ins. */
+  private static boolean isBuiltIn(Class<?> type) {
+    return type != Object.class && type.isAssignableFrom(Kernel.class.getSuperclass());
   }
 
   private Node id(String name, Node[] x) {

@@ -10,15 +10,17 @@ import java.util.stream.Collectors;
 
 /** Paths that meet, each with its own operands. A null operand is one that nothing will read. */
 final class Join {
+  /** An operand that only waits here costs much less than a value of the graph. */
+  private static final int WAITING_FOR_A_VALUE = 32;
+
   private final Graph graph;
   private final List<Edge> edges = new ArrayList<>();
   private final List<Operand[]> states = new ArrayList<>();
 
   Join(Graph graph) { this.graph = graph; }
 
-  /** A null edge is passed over. */
   void add(Edge edge, Operand... state) {
-    if (edge == null) return;
+    graph.countValues(state.length / WAITING_FOR_A_VALUE);
     edges.add(edge);
     states.add(state);
   }
@@ -49,7 +51,10 @@ final class Join {
     if (operands.stream().allMatch(operand -> operand == first)) return first;
     if (first instanceof Node) return parameter(operands, operand -> (Node) operand);
     Set<Region> regions = new LinkedHashSet<>();
-    for (Operand operand : operands) regions.addAll(Reference.from(operand).regions);
+    for (Operand operand : operands) {
+      graph.countValues(Reference.from(operand).regions.size());
+      regions.addAll(Reference.from(operand).regions);
+    }
     return new Reference(regions, parameter(operands, operand -> ((Reference) operand).tag),
         parameter(operands, operand -> ((Reference) operand).ordinal));
   }
@@ -57,6 +62,7 @@ final class Join {
   private Node parameter(List<Operand> operands, Function<Operand, Node> part) {
     List<Node> nodes = operands.stream().map(part).collect(Collectors.toList());
     if (nodes.stream().allMatch(node -> node == nodes.get(0))) return nodes.get(0);
+    graph.countValues(nodes.size());
     for (int path = 0; path < nodes.size(); ++path) edges.get(path).arguments.add(nodes.get(path));
     return graph.current.addParameter(nodes.get(0).type);
   }

@@ -1,6 +1,7 @@
 package com.aparapi.internal.translate;
 
 import java.lang.reflect.Method;
+import java.lang.reflect.Modifier;
 import java.util.ArrayDeque;
 import java.util.ArrayList;
 import java.util.Arrays;
@@ -12,6 +13,7 @@ import java.util.List;
 import java.util.Map;
 import java.util.Set;
 import org.objectweb.asm.Opcodes;
+import org.objectweb.asm.Type;
 import org.objectweb.asm.tree.AbstractInsnNode;
 import org.objectweb.asm.tree.IincInsnNode;
 import org.objectweb.asm.tree.JumpInsnNode;
@@ -35,25 +37,29 @@ final class MethodBody {
     final BitSet assigned = new BitSet();
     /** If it starts a loop, those that the loop assigns. */
     BitSet carried;
+    /** How many loops hold it. */
+    int depth;
     int rank;
   }
 
   final Method method;
-  final MethodNode node;
   final AbstractInsnNode[] code;
   /** In reverse postorder. */
   final List<Stretch> stretches;
-  /** The start of a loop that has another way in, if there is one. */
-  Stretch irreducible;
+  /** The slots of its local variables. */
+  int variables;
+  /** Null, or else what in it no device can run, and where that is. */
+  String obstacle;
+  int obstaclePosition;
 
   private final String file;
   private final Map<AbstractInsnNode, Stretch> starts = new HashMap<>();
 
   MethodBody(Method method, MethodNode node, String file) {
     this.method = method;
-    this.node = node;
     this.file = file;
     this.code = node.instructions.toArray();
+    variables = Type.getArgumentsAndReturnSizes(node.desc) >> 2;
     cut();
     stretches = Order.reversePostorder(starts.get(code[0]), stretch -> stretch.successors);
     for (int rank = 0; rank < stretches.size(); ++rank) {
@@ -61,8 +67,29 @@ final class MethodBody {
       stretch.rank = rank;
       for (Stretch next : stretch.successors) next.predecessors.add(stretch);
     }
-    findLiveVariables();
-    stretches.forEach(this::findLoop);
+    findObstacles(node);
+    for (Stretch stretch : stretches) {
+      if (obstacle == null) findLoop(stretch);
+    }
+    if (obstacle == null) findLiveVariables();
+  }
+
+  private void findObstacles(MethodNode node) {
+    if (Modifier.isSynchronized(method.getModifiers())) noteObstacle("a synchronized method", 0);
+    for (int position = 0; position < code.length; ++position) {
+      int opcode = code[position].getOpcode();
+      if (opcode == Opcodes.MONITORENTER || opcode == Opcodes.MONITOREXIT)
+        noteObstacle("a synchronized block", position);
+    }
+    if (node.tryCatchBlocks.isEmpty()) return;
+    int start = Arrays.asList(code).indexOf(node.tryCatchBlocks.get(0).start);
+    noteObstacle("try with catch or finally", Math.max(start, 0));
+  }
+
+  private void noteObstacle(String construct, int position) {
+    if (obstacle != null) return;
+    obstacle = construct;
+    obstaclePosition = instructionFrom(position);
   }
 
   StackTraceElement frameAt(int position) {
@@ -73,13 +100,12 @@ final class MethodBody {
   }
 
   /** The first real instruction from there on, which has the right line. */
-  int instructionFrom(AbstractInsnNode start) {
-    int position = Arrays.asList(code).indexOf(start);
-    while (code[position].getOpcode() < 0) ++position;
+  int instructionFrom(int position) {
+    while (position + 1 < code.length && code[position].getOpcode() < 0) ++position;
     return position;
   }
 
-  private static List<LabelNode> targets(AbstractInsnNode instruction) {
+  static List<LabelNode> targets(AbstractInsnNode instruction) {
     List<LabelNode> labels = new ArrayList<>();
     if (instruction instanceof JumpInsnNode) {
       labels.add(((JumpInsnNode) instruction).label);
@@ -121,10 +147,12 @@ final class MethodBody {
     }
   }
 
-  private static void noteVariable(Stretch stretch, AbstractInsnNode instruction) {
+  private void noteVariable(Stretch stretch, AbstractInsnNode instruction) {
     boolean isIncrement = instruction instanceof IincInsnNode;
     if (!isIncrement && !(instruction instanceof VarInsnNode)) return;
     int variable = isIncrement ? ((IincInsnNode) instruction).var : ((VarInsnNode) instruction).var;
+    Limits.check(variable + 1, Limits.VARIABLES, "variables in " + method.getName());
+    variables = Math.max(variables, variable + 2);
     boolean isLoad = instruction.getOpcode() <= Opcodes.ALOAD;
     if ((isLoad || isIncrement) && !stretch.assigned.get(variable)) stretch.live.set(variable);
     if (!isLoad) stretch.assigned.set(variable);
@@ -156,7 +184,8 @@ final class MethodBody {
     for (Set<Stretch> seen = new HashSet<>(); !pending.isEmpty();) {
       Stretch stretch = pending.pop();
       if (stretch == header || !seen.add(stretch)) continue;
-      if (stretch.rank < header.rank) irreducible = header;
+      if (stretch.rank < header.rank) noteObstacle("a loop with two ways in", header.first);
+      Limits.checkNesting(++stretch.depth);
       header.carried.or(stretch.assigned);
       pending.addAll(stretch.predecessors);
     }

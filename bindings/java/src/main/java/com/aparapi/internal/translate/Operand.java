@@ -13,6 +13,7 @@ interface Operand extends Value {
   final class Literal implements Operand {
     final Class<?> type;
     String text;
+    boolean isConstructed;
 
     Literal(Class<?> type, String text) {
       this.type = type;

@@ -52,36 +52,30 @@ final class Order {
 
   static void findDominatorsAndLoops(List<Block> blocks) {
     for (Block block : blocks) {
+      Block common = null;
       for (Edge edge : block.incoming) {
         if (edge.isBackward()) {
           markLoop(edge);
         } else {
-          block.dominator =
-              block.dominator == null ? edge.source : common(block.dominator, edge.source);
+          common = common == null ? edge.source : common.commonDominator(edge.source);
         }
       }
+      if (common != null) block.setDominator(common);
     }
   }
 
-  private static Block common(Block a, Block b) {
-    while (a != b) {
-      if (a.rank > b.rank) {
-        a = a.dominator;
-      } else {
-        b = b.dominator;
-      }
-    }
-    return a;
-  }
-
+  /** Outer loops come first. */
   private static void markLoop(Edge back) {
     Block header = back.target;
-    header.loops.add(header);
+    header.outerLoop = header.loop;
+    header.loop = header;
+    int depth = 0;
+    for (Block loop = header; loop != null; loop = loop.outerLoop) Limits.checkNesting(++depth);
     Deque<Block> pending = new ArrayDeque<>(Collections.singleton(back.source));
     while (!pending.isEmpty()) {
       Block block = pending.pop();
-      if (block.loops.contains(header)) continue;
-      block.loops.add(header);
+      if (block.loop == header) continue;
+      block.loop = header;
       for (Edge edge : block.incoming) pending.add(edge.source);
     }
   }

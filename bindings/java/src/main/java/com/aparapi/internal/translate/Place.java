@@ -9,12 +9,17 @@ final class Place {
   final Place caller;
   final MethodBody body;
   final int position;
+  /** How many calls led to it. */
+  final int depth;
 
   Place(Place caller, MethodBody body, int position) {
     this.caller = caller;
     this.body = body;
     this.position = position;
+    this.depth = caller == null ? 0 : caller.depth + 1;
   }
+
+  Class<?> owner() { return body.method.getDeclaringClass(); }
 
   boolean isInside(Method method) {
     return body.method.equals(method) || (caller != null && caller.isInside(method));

@@ -4,9 +4,16 @@ package com.aparapi.internal.translate;
 public final class Refusal extends RuntimeException {
   private static final long serialVersionUID = 1;
 
+  /** Whether the whole kernel is at fault, and not just this place. */
+  final boolean isOfLimit;
   private transient Place place;
 
-  Refusal(String construct) { super(construct, null, false, false); }
+  Refusal(String construct) { this(construct, false); }
+
+  Refusal(String construct, boolean isOfLimit) {
+    super(construct, null, false, false);
+    this.isOfLimit = isOfLimit;
+  }
 
   /** The innermost place counts. */
   Refusal at(Place where) {

@@ -10,10 +10,6 @@ import java.util.Map;
  * a number, and each field or element is a position in a flat array.
  */
 final class Region {
-  /** A walk along a linked structure would go on making regions. */
-  private static final int DEEPEST = 12;
-  private static final int MOST = 1000;
-
   final int id;
   final Class<?> type;
   final Region parent;
@@ -58,8 +54,8 @@ final class Region {
     this.depth = parent == null ? 0 : parent.depth + 1;
     this.isPlural = parent != null && (parent.isPlural || field == null);
     this.scratch = startsScratch ? this : parent == null ? null : parent.scratch;
-    if (depth > DEEPEST || id > MOST)
-      throw new Refusal("a walk along linked objects, " + name + ",");
+    if (depth > Limits.PATH_LENGTH) throw new Refusal("a walk along linked objects, " + name + ",");
+    Limits.check(id, Limits.REGIONS, "paths to objects and uses of new");
   }
 
   Region field(Field member) {

@@ -2,18 +2,16 @@ package com.aparapi.internal.translate;
 
 import java.util.Arrays;
 import java.util.HashMap;
-import java.util.HashSet;
 import java.util.Map;
-import java.util.Set;
 import java.util.concurrent.atomic.AtomicInteger;
 
 /** The arrays that belong to a group or a work item. They are rectangular, and start as zeros. */
 final class Scratch {
-  private static final int MOST_ELEMENTS = 1 << 20;
-
   private final Graph graph;
   private final Inputs inputs;
   private final Map<Region, Node> memories = new HashMap<>();
+  /** For each array that the kernel makes, how many it has made before. */
+  private final Map<Region, Integer> turns = new HashMap<>();
 
   Scratch(Graph graph, Inputs inputs) {
     this.graph = graph;
@@ -28,10 +26,16 @@ final class Scratch {
     Class<?> element = region.type;
     for (int level = 0; level < sizes.length; ++level) element = element.getComponentType();
     if (!element.isPrimitive()) throw new Refusal("a new array of " + element.getSimpleName());
+    turns.put(region, turns.size());
     memories.put(region, graph.add(declare(Op.PRIVATE_ARRAY, region)));
   }
 
-  Set<Region> allocated() { return new HashSet<>(memories.keySet()); }
+  int allocations() { return turns.size(); }
+
+  /** Whether the kernel makes the array after so many others. */
+  boolean isMadeAfter(Region region, int allocations) {
+    return turns.getOrDefault(region.scratch, -1) >= allocations;
+  }
 
   int length(Region region) {
     if (region.isAllocated()) return region.scratch.extents[region.level()];
@@ -54,9 +58,7 @@ final class Scratch {
     Region region = root;
     for (; region.type.isArray(); region = region.elements()) {
       count *= length(region);
-      if (count > MOST_ELEMENTS) {
-        throw new Refusal(root + ", of over " + MOST_ELEMENTS + " elements for a group or item,");
-      }
+      Limits.check(count, Limits.SCRATCH_ELEMENTS, "elements for a group or item in " + root);
     }
     count = Math.max(count, 1);
     if (region.type == AtomicInteger.class) return new Node(op, DType.S32, count);

@@ -17,6 +17,8 @@ import java.util.Set;
  */
 final class Simplifier {
   private static final int MOST_SPECULATED = 12;
+  /** Most kernels settle in a few. One that does not is only slower for stopping. */
+  private static final int MOST_ROUNDS = 32;
 
   private final Graph graph;
   private final Set<Block> absorbed = new HashSet<>();
@@ -27,18 +29,25 @@ final class Simplifier {
   /** Returns the blocks that remain, in order. */
   static List<Block> simplify(Graph graph) {
     Simplifier simplifier = new Simplifier(graph);
-    do {
+    for (int round = 1; round <= MOST_ROUNDS; ++round) {
       simplifier.hasChanged = false;
       for (Block block : Order.of(graph)) simplifier.refold(block);
-      if (simplifier.hasChanged) continue;
+      if (simplifier.hasChanged && round < MOST_ROUNDS) continue;
       List<Block> blocks = Order.of(graph);
       removeDeadNodes(blocks);
       for (int rank = blocks.size() - 1; rank >= 0; --rank) simplifier.reshape(blocks.get(rank));
-    } while (simplifier.hasChanged);
+      for (Block block : Order.of(graph)) simplifier.lengthen(block);
+      if (!simplifier.hasChanged) break;
+    }
     return Order.of(graph);
   }
 
   private void refold(Block block) {
+    // In a loop that has just been cut off, a value could come to stand for itself.
+    if (block != graph.entry && block.incoming.stream().allMatch(Edge::isBackward)) {
+      block.outgoing.forEach(Edge::disconnect);
+      return;
+    }
     for (int position = block.parameters.size() - 1; position >= 0; --position) {
       Node parameter = block.parameters.get(position);
       Set<Node> sources = new HashSet<>();
@@ -94,14 +103,22 @@ final class Simplifier {
     }
   }
 
+  /** Later blocks come first. It appends no long one, which would be copied again and again. */
   private void reshape(Block block) {
     graph.current = block;
     while (!absorbed.contains(block)
         && (block.condition == null
-                ? append(block)
+                ? append(block, MOST_SPECULATED)
                 : choose(block) || reshapeSide(block, 0) || reshapeSide(block, 1))) {
       hasChanged = true;
     }
+  }
+
+  /** Earlier blocks come first. */
+  private void lengthen(Block block) {
+    graph.current = block;
+    while (!absorbed.contains(block) && block.condition == null && append(block, Integer.MAX_VALUE))
+      hasChanged = true;
   }
 
   private static boolean hasOneWayIn(Block block) {
@@ -122,10 +139,10 @@ final class Simplifier {
     absorbed.add(block);
   }
 
-  private boolean append(Block block) {
+  private boolean append(Block block, int mostNodes) {
     if (block.outgoing.isEmpty()) return false;
     Block next = block.outgoing.get(0).target;
-    if (hasOneWayIn(next) && next != block) {
+    if (hasOneWayIn(next) && next != block && next.nodes.size() <= mostNodes) {
       absorb(next);
     } else if (onlyThrows(next)) {
       block.outgoing.get(0).disconnect();

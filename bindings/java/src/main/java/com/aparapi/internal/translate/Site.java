@@ -40,7 +40,7 @@ final class Site {
     try {
       Constructor<?> constructor =
           text == null ? type.getDeclaredConstructor() : type.getDeclaredConstructor(String.class);
-      if (!Methods.isOfPlatform(type)) constructor.setAccessible(true);
+      if (!Members.isOfPlatform(type)) constructor.setAccessible(true);
       return (Throwable) (text == null ? constructor.newInstance() : constructor.newInstance(text));
     } catch (ReflectiveOperationException failure) {
       return new IllegalStateException("the kernel threw " + type.getName() + ": " + text, failure);

@@ -83,5 +83,5 @@ public final class Snapshot {
     return length;
   }
 
-  static int length(Object array) { return array == null ? 0 : Array.getLength(array); }
+  public static int length(Object array) { return array == null ? 0 : Array.getLength(array); }
 }

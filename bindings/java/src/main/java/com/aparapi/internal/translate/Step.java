@@ -8,10 +8,10 @@ final class Step {
   final Node[] operands;
   /** For a jump, its block or loop. */
   Step label;
-  /** For a block or a loop, what runs after it. */
-  Block sequel;
   /** For a block, whether anything jumps out of it. */
   boolean isUsed;
+  /** While it is among {@link Steps}. */
+  Step next;
 
   Step(Op op, Node target, Node... operands) {
     this.op = op;

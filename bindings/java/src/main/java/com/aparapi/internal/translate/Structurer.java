@@ -7,6 +7,7 @@ import java.util.Collections;
 import java.util.Deque;
 import java.util.HashMap;
 import java.util.HashSet;
+import java.util.LinkedList;
 import java.util.List;
 import java.util.Map;
 import java.util.Set;
@@ -18,7 +19,6 @@ import java.util.Set;
  */
 final class Structurer {
   private final Graph graph;
-  private final List<Block> blocks;
   private final Map<Block, List<Block>> followers = new HashMap<>();
   private final Map<Block, List<Block>> exits = new HashMap<>();
   private final Set<Block> placed = new HashSet<>();
@@ -26,19 +26,21 @@ final class Structurer {
   /** What each variable holds until an edge sets it. */
   private final Map<Node, Node> defaults = new HashMap<>();
   private final Map<Block, Step> loops = new HashMap<>();
-  private final Deque<Step> open = new ArrayDeque<>();
+  /** The headers of the loops that some edge leaves. */
+  private final Set<Block> ending = new HashSet<>();
+  /** For each sequel, the open blocks and loops that it follows, innermost first. */
+  private final Map<Block, Deque<Step>> open = new HashMap<>();
+  /** What is still to be written. Recursion would go as deep as the kernel is long. */
+  private final Deque<Runnable> agenda = new ArrayDeque<>();
 
   private Structurer(Graph graph, List<Block> blocks) {
     this.graph = graph;
-    this.blocks = blocks;
     for (Block block : blocks) {
       for (Node node : block.parameters) homes.put(node, block);
       for (Node node : block.nodes) homes.put(node, block);
+      for (Edge edge : block.outgoing) ending.addAll(loopsLeft(block, edge.target));
       if (block.dominator == null) continue;
-      Block left = block.dominator.loops.stream()
-                       .filter(loop -> !block.loops.contains(loop))
-                       .findFirst()
-                       .orElse(null);
+      Block left = loopsLeft(block.dominator, block).peekLast();
       if (left == null && block.incoming.size() == (block.isHeader() ? 2 : 1)) continue;
       placed.add(block);
       (left != null ? exits : followers)
@@ -47,56 +49,64 @@ final class Structurer {
     }
   }
 
+  /** Their headers, innermost first. */
+  private static Deque<Block> loopsLeft(Block from, Block to) {
+    Deque<Block> left = new LinkedList<>();
+    for (Block loop = from.loop; loop != null && !to.isInLoop(loop); loop = loop.outerLoop)
+      left.add(loop);
+    return left;
+  }
+
   static List<Step> structure(Graph graph, List<Block> blocks) {
-    List<Step> steps = new ArrayList<>();
-    new Structurer(graph, blocks).write(graph.entry, null, steps);
+    Steps out = new Steps();
+    Structurer structurer = new Structurer(graph, blocks);
+    structurer.write(graph.entry, null, out);
+    while (!structurer.agenda.isEmpty()) structurer.agenda.pop().run();
+    List<Step> steps = out.toList();
     steps.removeIf(step
         -> (step.op == Op.END ? step.label : step).op == Op.BLOCK
             && !(step.op == Op.END ? step.label : step).isUsed);
     return steps;
   }
 
+  /** The last thing that a task does. Each runs after all that the one before it leads to. */
+  private void then(Runnable... tasks) {
+    for (int position = tasks.length - 1; position >= 0; --position) agenda.push(tasks[position]);
+  }
+
   /** Writes a block and all that it holds. Running off the end leads to `next`. */
-  private void write(Block block, Block next, List<Step> out) {
+  private void write(Block block, Block next, Steps out) {
     if (!block.isHeader()) {
       writeInside(block, next, out);
       return;
     }
     List<Block> after = exits.getOrDefault(block, Collections.emptyList());
     openBlocks(after, block.dominator, out);
-    Step loop = new Step(Op.LOOP, null);
-    loop.sequel = after.isEmpty() ? next : after.get(0);
+    Block sequel = after.isEmpty() ? next : after.get(0);
+    Step loop = begin(Op.LOOP, sequel, out);
     loops.put(block, loop);
-    open.push(loop);
-    out.add(loop);
-    if (isEndless(block)) {
+    if (!ending.contains(block)) {
       // Only an exception ends it, but the engine wants a way out.
       Step never = new Step(Op.BREAK, null, graph.truth(false));
       never.label = loop;
       out.add(never);
     }
-    writeInside(block, block, out);
-    end(open.pop(), out);
-    closeBlocks(after, next, out);
+    then(() -> writeInside(block, block, out), () -> {
+      finish(sequel, out);
+      closeBlocks(after, next, out);
+    });
   }
 
-  private boolean isEndless(Block header) {
-    return blocks.stream()
-        .filter(block -> block.loops.contains(header))
-        .flatMap(block -> block.outgoing.stream())
-        .allMatch(edge -> edge.target.loops.contains(header));
-  }
-
-  private void writeInside(Block block, Block next, List<Step> out) {
+  private void writeInside(Block block, Block next, Steps out) {
     for (Node node : block.nodes) out.add(new Step(node));
     List<Block> after = followers.getOrDefault(block, Collections.emptyList());
     openBlocks(after, block, out);
-    writeEnding(block, after.isEmpty() ? next : after.get(0), out);
-    closeBlocks(after, next, out);
+    Block first = after.isEmpty() ? next : after.get(0);
+    then(() -> writeEnding(block, first, out), () -> closeBlocks(after, next, out));
   }
 
   /** The values of `known` and its dominators exist at this point. */
-  private void openBlocks(List<Block> after, Block known, List<Step> out) {
+  private void openBlocks(List<Block> after, Block known, Steps out) {
     for (Block block : after) {
       for (Node parameter : block.parameters) {
         Node initial = block.sourcesOf(parameter)
@@ -108,28 +118,37 @@ final class Structurer {
         out.add(new Step(Op.COPY, parameter, initial));
       }
     }
+    for (int position = after.size() - 1; position >= 0; --position)
+      begin(Op.BLOCK, after.get(position), out);
+  }
+
+  private void closeBlocks(List<Block> after, Block next, Steps out) {
     for (int position = after.size() - 1; position >= 0; --position) {
-      Step step = new Step(Op.BLOCK, null);
-      step.sequel = after.get(position);
-      open.push(step);
-      out.add(step);
+      Block block = after.get(position);
+      Block sequel = position + 1 < after.size() ? after.get(position + 1) : next;
+      agenda.push(() -> {
+        finish(block, out);
+        write(block, sequel, out);
+      });
     }
   }
 
-  private void closeBlocks(List<Block> after, Block next, List<Step> out) {
-    for (int position = 0; position < after.size(); ++position) {
-      end(open.pop(), out);
-      write(after.get(position), position + 1 < after.size() ? after.get(position + 1) : next, out);
-    }
+  private Step begin(Op op, Block sequel, Steps out) {
+    Step step = new Step(op, null);
+    open.computeIfAbsent(sequel, key -> new LinkedList<>()).push(step);
+    out.add(step);
+    return step;
   }
 
-  private static void end(Step opening, List<Step> out) {
+  private void finish(Block sequel, Steps out) { end(open.get(sequel).pop(), out); }
+
+  private static void end(Step opening, Steps out) {
     Step end = new Step(Op.END, null);
     end.label = opening;
     out.add(end);
   }
 
-  private void writeEnding(Block block, Block next, List<Step> out) {
+  private void writeEnding(Block block, Block next, Steps out) {
     if (block.condition != null) {
       writeBranch(block, next, out);
     } else if (!block.outgoing.isEmpty()) {
@@ -144,47 +163,44 @@ final class Structurer {
     }
   }
 
-  private static boolean endsInJump(List<Step> steps) {
-    Step last = steps.isEmpty() ? null : steps.get(steps.size() - 1);
-    return last != null && (last.op == Op.BREAK || last.op == Op.CONTINUE)
-        && last.operands.length == 0;
+  private void writeBranch(Block block, Block next, Steps out) {
+    Steps first = new Steps();
+    Steps second = new Steps();
+    Runnable writeFirst = () -> follow(block.outgoing.get(0), next, first);
+    Runnable writeSecond = () -> follow(block.outgoing.get(1), next, second);
+    then(writeFirst, writeSecond, () -> arrange(block.condition, first, second, out));
   }
 
-  private void writeBranch(Block block, Block next, List<Step> out) {
-    List<Step> first = new ArrayList<>();
-    List<Step> second = new ArrayList<>();
-    follow(block.outgoing.get(0), next, first);
-    follow(block.outgoing.get(1), next, second);
-    Node condition = block.condition;
+  private void arrange(Node condition, Steps first, Steps second, Steps out) {
     // A side that jumps away goes first, so that the other needs no nesting.
     boolean swaps =
-        endsInJump(second) ? !endsInJump(first) || second.size() < first.size() : first.isEmpty();
+        second.endsInJump() ? !first.endsInJump() || second.size < first.size : first.size == 0;
     if (swaps) {
       graph.current = new Block();
       condition = graph.not(condition);
       for (Node node : graph.current.nodes) out.add(new Step(node));
     }
-    List<Step> chosen = swaps ? second : first;
-    List<Step> otherwise = swaps ? first : second;
-    if (chosen.size() == 1 && endsInJump(chosen)) {
-      Step jump = new Step(chosen.get(0).op, null, condition);
-      jump.label = chosen.get(0).label;
+    Steps chosen = swaps ? second : first;
+    Steps otherwise = swaps ? first : second;
+    if (chosen.size == 1 && chosen.endsInJump()) {
+      Step jump = new Step(chosen.first.op, null, condition);
+      jump.label = chosen.first.label;
       out.add(jump);
-    } else if (!chosen.isEmpty()) {
+    } else if (chosen.size > 0) {
       Step branch = new Step(Op.IF, null, condition);
       out.add(branch);
-      out.addAll(chosen);
-      if (!endsInJump(chosen) && !otherwise.isEmpty()) {
+      out.take(chosen);
+      if (!chosen.endsInJump() && otherwise.size > 0) {
         out.add(new Step(Op.ELSE, null));
-        out.addAll(otherwise);
-        otherwise.clear();
+        out.take(otherwise);
+        otherwise = new Steps();
       }
       end(branch, out);
     }
-    out.addAll(otherwise);
+    out.take(otherwise);
   }
 
-  private void follow(Edge edge, Block next, List<Step> out) {
+  private void follow(Edge edge, Block next, Steps out) {
     Block target = edge.target;
     if (!edge.isBackward() && !placed.contains(target)) {
       for (int position = 0; position < edge.arguments.size(); ++position) {
@@ -195,7 +211,7 @@ final class Structurer {
     }
     assign(edge, out);
     if (target == next) return;
-    Step left = open.stream().filter(step -> step.sequel == target).findFirst().orElse(null);
+    Step left = open.containsKey(target) ? open.get(target).peek() : null;
     Step jump = new Step(left != null ? Op.BREAK : Op.CONTINUE, null);
     jump.label = left != null ? left : loops.get(target);
     jump.label.isUsed = true;
@@ -203,19 +219,19 @@ final class Structurer {
   }
 
   /** All the parameters change at once, so one that is also a source is copied first. */
-  private void assign(Edge edge, List<Step> out) {
+  private void assign(Edge edge, Steps out) {
     List<Node> parameters = edge.target.parameters;
-    List<Step> sets = new ArrayList<>();
+    Steps sets = new Steps();
     for (int position = 0; position < parameters.size(); ++position) {
       Node parameter = parameters.get(position);
       Node source = edge.arguments.get(position);
       if (source == (edge.isBackward() ? parameter : defaults.get(parameter))) continue;
-      if (parameters.contains(source)) {
+      if (source.op == Op.PARAMETER && homes.get(source) == edge.target) {
         source = new Node(Op.COPY, source.type, 0, source);
         out.add(new Step(source));
       }
       sets.add(new Step(Op.SET, null, parameter, source));
     }
-    out.addAll(sets);
+    out.take(sets);
   }
 }

@@ -33,13 +33,15 @@ public final class Translation {
   }
 
   /** Throws a {@link Refusal} if the method does what no device can. */
-  public static Translation of(Snapshot snapshot, Method entry) {
+  public static Translation of(Snapshot snapshot, String entry) {
     Lessons lessons = new Lessons(snapshot.kernel.getClass());
-    while (true) {
+    for (int attempts = 1;; ++attempts) {
+      Limits.check(attempts, Limits.ATTEMPTS,
+          "rounds of finding the sizes of new arrays and where variables point");
       try {
-        return attempt(snapshot, entry, lessons);
+        return attempt(snapshot, Members.entry(snapshot.kernel.getClass(), entry), lessons);
       } catch (Lessons.Restart restart) {
-        // Each restart has taught it something, and there is only so much to learn.
+        lessons.hasLearnt = false;
       } catch (ClassCastException | NullPointerException | IndexOutOfBoundsException bug) {
         throw new Refusal("the kernel, for this bug in Kiln: " + bug);
       } catch (StackOverflowError overflow) {
@@ -53,7 +55,8 @@ public final class Translation {
   private static Translation attempt(Snapshot snapshot, Method entry, Lessons lessons) {
     Graph graph = new Graph();
     Inputs inputs = new Inputs(graph, lessons, snapshot);
-    new Evaluator(graph, inputs, lessons).callEntry(entry);
+    new Evaluator(graph, inputs, lessons).calls.enter(entry);
+    if (lessons.hasLearnt) throw new Lessons.Restart();
     List<Block> blocks = Simplifier.simplify(graph);
     Order.findDominatorsAndLoops(blocks);
     noteAccesses(graph, blocks);
@@ -72,7 +75,7 @@ public final class Translation {
         slot.isRead |= node.op != Op.STORE;
         slot.isWritten |= node.op != Op.LOAD;
         slot.isWrittenAtEachId |= node.op == Op.STORE
-            && node.operands[1] == graph.global(Op.GLOBAL_ID, DType.S32, 0)
+            && node.operands[1] == graph.global(Op.GLOBAL_ID, DType.S32, 0) && exit != null
             && block.dominates(exit);
       }
     }
