@@ -27,8 +27,8 @@ import org.junit.rules.TemporaryFolder;
  * they are taken from the class path if they are there, so a machine needs no compiler.
  */
 public class GeneratedTest {
-  private static final int FIRST = setting("KILN_TEST_SEED", 0);
-  private static final int COUNT = setting("KILN_TEST_PROGRAMS", 100);
+  static final int FIRST = setting("KILN_TEST_SEED", 0);
+  static final int COUNT = setting("KILN_TEST_PROGRAMS", 100);
 
   @Rule public final TemporaryFolder folder = new TemporaryFolder();
 
@@ -37,16 +37,16 @@ public class GeneratedTest {
   }
 
   public static void main(String[] arguments) throws IOException {
-    compile(Paths.get(arguments[0]));
+    compile(Paths.get(arguments[0]), COUNT);
   }
 
-  private static void compile(Path into) throws IOException {
+  private static void compile(Path into, int count) throws IOException {
     String[][] styles = {{"--release", "8", "-g"}, {"-g:none"}, {}};
     for (int style = 0; style < styles.length; ++style) {
       List<String> arguments = new ArrayList<>(Arrays.asList(styles[style]));
       arguments.addAll(
           Arrays.asList("-Xlint:none", "-nowarn", "-cp", System.getProperty("java.class.path")));
-      for (int seed = FIRST; seed < FIRST + COUNT; ++seed) {
+      for (int seed = FIRST; seed < FIRST + count; ++seed) {
         if (seed % styles.length != style) continue;
         Path file = into.resolve(Generator.nameOf(seed) + ".java");
         arguments.add(
@@ -59,12 +59,16 @@ public class GeneratedTest {
     }
   }
 
+  /** A loader of the first so many. */
+  static URLClassLoader load(File folder, int count) throws IOException {
+    if (Generator.class.getResource("/" + Generator.nameOf(FIRST) + ".class") == null)
+      compile(folder.toPath(), count);
+    return new URLClassLoader(new URL[] {folder.toURI().toURL()});
+  }
+
   @Test
   public void kernelsGiveTheJvmsResults() throws Exception {
-    File classes = folder.getRoot();
-    if (getClass().getResource("/" + Generator.nameOf(FIRST) + ".class") == null)
-      compile(classes.toPath());
-    try (URLClassLoader loader = new URLClassLoader(new URL[] {classes.toURI().toURL()})) {
+    try (URLClassLoader loader = load(folder.getRoot(), COUNT)) {
       for (int seed = FIRST; seed < FIRST + COUNT; ++seed) {
         try {
           compare(loader.loadClass(Generator.nameOf(seed)));
@@ -77,13 +81,7 @@ public class GeneratedTest {
   }
 
   private static void compare(Class<?> type) {
-    Supplier<Kernel> maker = () -> {
-      try {
-        return (Kernel) type.getConstructor().newInstance();
-      } catch (ReflectiveOperationException failure) {
-        throw new AssertionError(failure);
-      }
-    };
+    Supplier<Kernel> maker = () -> Support.create(type);
     Range range = Range.create(Generated.ITEMS);
     if (throwsIn(maker.get(), range, 1)) {
       Support.assertThrowsAsJvm(maker, Generated.ITEMS);

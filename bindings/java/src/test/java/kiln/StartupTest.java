@@ -27,14 +27,27 @@ import org.junit.rules.TemporaryFolder;
 public class StartupTest {
   @Rule public final TemporaryFolder folder = new TemporaryFolder();
 
+  /** A locale could change how its number and its function are spelt. */
+  static final class Counter extends Kernel {
+    final int[] count = {0};
+
+    @Override
+    public void run() {
+      count[0] += (int) (sin(count[0] * 0.125f) + 1.5f);
+    }
+  }
+
   public static void main(String[] arguments) {
-    DeviceTest.Counter kernel = new DeviceTest.Counter();
+    Counter kernel = new Counter();
     kernel.execute(1).execute(1);
     System.out.println(
         "counted " + kernel.count[0] + " on " + kernel.getTargetDevice().getShortDescription());
   }
 
-  /** The folder is first on the class path. Settings that start with KILN are the environment's. */
+  /**
+   * The folder is the working directory, and first on the class path. Settings that start with KILN
+   * are the environment's.
+   */
   private String outputWith(String... settings) throws Exception {
     ProcessBuilder builder =
         new ProcessBuilder(Paths.get(System.getProperty("java.home"), "bin", "java").toString(),
@@ -48,14 +61,13 @@ public class StartupTest {
       }
     }
     builder.command().add(getClass().getName());
-    return new String(builder.redirectErrorStream(true).start().getInputStream().readAllBytes(),
-        StandardCharsets.UTF_8);
+    return Support.outputOf(builder.directory(folder.getRoot()));
   }
 
   private void shadow(String resource, UnaryOperator<String> change) throws Exception {
-    Path file = folder.getRoot().toPath().resolve(resource.substring(1));
+    Path file = folder.getRoot().toPath().resolve(resource);
     Files.createDirectories(file.getParent());
-    try (InputStream in = Kernel.class.getResourceAsStream(resource)) {
+    try (InputStream in = Kernel.class.getResourceAsStream("/" + resource)) {
       Files.writeString(file,
           change.apply(new String(in.readAllBytes(), StandardCharsets.ISO_8859_1)),
           StandardCharsets.ISO_8859_1);
@@ -71,6 +83,7 @@ public class StartupTest {
   @Test
   public void aLibraryThatDoesNotLoadGivesItsCause() throws Exception {
     assumeTrue(System.getProperty("os.name").equals("Linux"));
+    shadow("com/aparapi/internal/run/NativeLibrary.class", same -> same);
     shadow(NativeLibrary.resource(), library -> library.replace("libgcc_s.so.1", "libnone_.so.1"));
     assertOneWarning("libnone_.so.1: cannot open shared object file", outputWith());
     shadow(NativeLibrary.resource(), library -> library.replace("GLIBC_2.", "GLIBC_9."));
@@ -95,6 +108,61 @@ public class StartupTest {
   }
 
   @Test
+  public void theLibraryComesFromTheJarAlone() throws Exception {
+    shadow(NativeLibrary.resource(), library -> "not a library");
+    assertContains("counted 2 on Kiln<CPU>", outputWith());
+  }
+
+  private String outputUnpackingInto(Object temporary) throws Exception {
+    return outputWith("-Djava.io.tmpdir=" + temporary, "-Duser.home=?");
+  }
+
+  @Test
+  public void theLibraryIsNotUnpackedIntoTheWorkingDirectory() throws Exception {
+    for (String path : new String[] {"", "."})
+      assertOneWarning("depends on the working directory", outputUnpackingInto(path));
+  }
+
+  @Test
+  public void norWhereAnotherUserCouldSwapIt() throws Exception {
+    assumeTrue(System.getProperty("os.name").equals("Linux"));
+    Path inner = folder.newFolder("outer", "inner").toPath().toRealPath();
+    Path link = Files.createSymbolicLink(folder.getRoot().toPath().resolve("link"), inner);
+    Files.setAttribute(inner, "unix:mode", 0700);
+    for (int mode : new int[] {0707, 0770}) {
+      Files.setAttribute(inner.getParent(), "unix:mode", mode);
+      assertOneWarning("other users can write " + inner.getParent(), outputUnpackingInto(link));
+    }
+    assertEquals(0, inner.toFile().list().length);
+    Files.setAttribute(inner.getParent(), "unix:mode", 01777);
+    assertContains("counted 2 on Kiln<CPU>", outputUnpackingInto(link));
+    // Only root can give a folder away.
+    if (!Files.getAttribute(inner, "unix:uid").equals(0)) return;
+    Files.setAttribute(inner, "unix:uid", 12345);
+    assertOneWarning(inner + " belongs to another user", outputUnpackingInto(inner));
+  }
+
+  /** The JVM's names come first, and CMake's second. */
+  @Test
+  public void theJarLooksWhereTheBuildPacks() throws Exception {
+    assertEquals(NativeLibrary.folder("Linux", "amd64"), NativeLibrary.folder("Linux", "x86_64"));
+    assertEquals(
+        NativeLibrary.folder("Windows 11", "amd64"), NativeLibrary.folder("Windows", "AMD64"));
+    assertEquals(
+        NativeLibrary.folder("Windows 11", "aarch64"), NativeLibrary.folder("Windows", "ARM64"));
+    assertEquals("com/aparapi/native/linux-aarch64/", NativeLibrary.folder("Linux", "aarch64"));
+  }
+
+  @Test
+  public void theLocaleChangesNoCode() throws Exception {
+    String show = "-Dcom.aparapi.enableShowGeneratedOpenCL=true";
+    String usual = outputWith(show, "-Duser.language=en");
+    assertContains("constant f32 1.5", usual);
+    for (String language : new String[] {"tr", "ar", "de"})
+      assertEquals(usual, outputWith(show, "-Duser.language=" + language, "-Duser.country=EG"));
+  }
+
+  @Test
   public void propertiesReportWhatHappens() throws Exception {
     String output = outputWith(Arrays
                                    .stream(new String[] {"enableShowGeneratedOpenCL=true",
@@ -103,9 +171,9 @@ public class StartupTest {
                                        "dumpFlags=true", "logLevel=FINE", "executionMode=cpu, JTP"})
                                    .map(property -> "-Dcom.aparapi." + property)
                                    .toArray(String[] ::new));
-    for (String part : new String[] {": store %", "execution complete: DeviceTest$Counter",
+    for (String part : new String[] {": store %", "execution complete: StartupTest$Counter",
              "Kiln<CPU>: 2 runs", "R,\"count\",", "com.aparapi.enableVerboseJNI=false",
-             "translated kiln.DeviceTest$Counter.run"}) {
+             "translated kiln.StartupTest$Counter.run"}) {
       assertContains(part, output);
     }
   }
@@ -114,17 +182,15 @@ public class StartupTest {
   public void theLibraryLooksForNothingBesideItself() throws Exception {
     assumeTrue(System.getProperty("os.name").equals("Linux"));
     shadow(NativeLibrary.resource(), library -> library);
-    Process readelf =
-        new ProcessBuilder("readelf", "-d", folder.getRoot() + NativeLibrary.resource()).start();
-    String section = new String(readelf.getInputStream().readAllBytes(), StandardCharsets.UTF_8);
+    String section = Support.outputOf(
+        new ProcessBuilder("readelf", "-d", NativeLibrary.resource()).directory(folder.getRoot()));
     assertContains("NEEDED", section);
     assertFalse(section, section.contains("PATH"));
   }
 
   @Test
   public void theJarHasOnlyItsOwnPackagesAndRunsOnJava8() throws Exception {
-    try (JarFile jar = new JarFile(
-             new File(Kernel.class.getProtectionDomain().getCodeSource().getLocation().toURI()))) {
+    try (JarFile jar = new JarFile(Support.jar())) {
       for (JarEntry entry : Collections.list(jar.entries())) {
         if (!entry.getName().endsWith(".class")) continue;
         assertTrue(entry.getName(), entry.getName().startsWith("com/aparapi/"));

@@ -2,6 +2,7 @@ package kiln;
 
 import static org.junit.Assert.assertArrayEquals;
 import static org.junit.Assert.assertEquals;
+import static org.junit.Assert.assertFalse;
 import static org.junit.Assert.assertThrows;
 import static org.junit.Assert.assertTrue;
 
@@ -12,8 +13,12 @@ import com.aparapi.device.Device;
 import com.aparapi.device.OpenCLDevice;
 import com.aparapi.exception.AparapiKernelFailedException;
 import com.aparapi.internal.kernel.KernelManager;
+import java.io.File;
+import java.io.IOException;
 import java.lang.reflect.Field;
 import java.lang.reflect.Modifier;
+import java.net.URISyntaxException;
+import java.nio.charset.StandardCharsets;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.LinkedHashSet;
@@ -30,6 +35,14 @@ final class Support {
   private Support() {}
 
   static OpenCLDevice device() { return OpenCLDevice.listDevices(null).get(0); }
+
+  static Kernel create(Class<?> type) {
+    try {
+      return (Kernel) type.getConstructor().newInstance();
+    } catch (ReflectiveOperationException failure) {
+      throw new AssertionError(failure);
+    }
+  }
 
   static void prefer(Kernel kernel, Device... devices) {
     KernelManager.instance().setPreferredDevices(
@@ -71,6 +84,38 @@ final class Support {
 
   static void assertSameAsJvm(Supplier<? extends Kernel> maker, int items) {
     assertSameAsJvm(maker, Range.create(items), 1);
+  }
+
+  /** Gives the warning, which must name a cause, if it leaves the device; or else nothing. */
+  static String assertSameAsJvmAnywhere(Supplier<? extends Kernel> maker, Range range, int passes) {
+    Kernel reference = maker.get();
+    Kernel kernel = maker.get();
+    Throwable expected = thrownBy(() -> byHand(reference, range, passes));
+    List<String> warnings = warningsOf(() -> {
+      Throwable failure = thrownBy(() -> kernel.execute(range, passes));
+      if (expected == null) {
+        if (failure != null) throw new AssertionError(failure);
+        assertSameData("", reference, kernel);
+      } else {
+        assertContains("in pass " + reference.getKernelState().getPassId() + ",", "" + failure);
+        assertEquals(expected.getClass(), failure.getCause().getClass());
+      }
+    });
+    assertEquals(warnings.toString(), kernel.isRunningCL() ? 0 : 1, warnings.size());
+    for (String warning : warnings) {
+      assertContains("cannot translate", warning);
+      assertFalse(warning, warning.matches("(?s).*(bug in Kiln|thread's stack|the bytecode).*"));
+    }
+    return String.join("", warnings);
+  }
+
+  private static Throwable thrownBy(Runnable work) {
+    try {
+      work.run();
+      return null;
+    } catch (RuntimeException | LinkageError thrown) {
+      return thrown;
+    }
   }
 
   /** Compares bits, except that all NaNs are equal. */
@@ -147,6 +192,16 @@ final class Support {
       logger.removeHandler(handler);
       logger.setUseParentHandlers(true);
     }
+  }
+
+  /** With its errors. */
+  static String outputOf(ProcessBuilder builder) throws IOException {
+    return new String(builder.redirectErrorStream(true).start().getInputStream().readAllBytes(),
+        StandardCharsets.UTF_8);
+  }
+
+  static File jar() throws URISyntaxException {
+    return new File(Kernel.class.getProtectionDomain().getCodeSource().getLocation().toURI());
   }
 
   static int[] counting(int count) { return IntStream.range(0, count).toArray(); }
