@@ -182,15 +182,16 @@ public class BytecodeTest {
   @Test
   public void anExceptionThatIsConstructedOnTwoPathsKeepsItsMessage() {
     String construct = ", invokespecial java/lang/Error <init> (Ljava/lang/String;)V, ";
-    Kernel kernel =
-        new Loader(new Assembly("new java/lang/Error, dup, iload 1, ifeq b, ldc other" + construct
-                       + "goto end, b:, ldc first" + construct + "end:, athrow")
-                       .bytes())
-            .get();
-    Support.warningsOf(() -> {
-      Throwable failure = assertThrows(AparapiKernelFailedException.class, () -> kernel.execute(1));
-      assertEquals("first", failure.getCause().getMessage());
-    });
+    for (String jump : new String[] {"ifeq", "ifne"}) {
+      Assembly two = new Assembly("new java/lang/Error, dup, iload 1, " + jump + " b, ldc ifne"
+          + construct + "goto end, b:, ldc ifeq" + construct + "end:, athrow");
+      Kernel kernel = new Loader(two.bytes()).get();
+      Support.warningsOf(() -> {
+        Throwable thrown =
+            assertThrows(AparapiKernelFailedException.class, () -> kernel.execute(1));
+        assertEquals(jump, thrown.getCause().getMessage());
+      });
+    }
   }
 
   /** Variable 2 is 0, which shows only once the loop has been simplified. */

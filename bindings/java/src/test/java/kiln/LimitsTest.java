@@ -81,6 +81,8 @@ public class LimitsTest {
     String cause = "over 200 nested loops and branches";
     assertLimit(cause, LimitsTest::nestedBranches, 200, 201);
     nestedBranches(2500).assertRefused(cause);
+    String exit = READ + "iload 1, if_icmpne on#, iconst_5, ireturn, on#:, ";
+    assertLimit(cause, count -> new Assembly(times(count, exit) + END), 190, 4000);
     assertLimit(cause, depth -> new Assembly(nestedLoops(depth, "")), 200, 201);
     new Assembly(nestedLoops(4000, "")).assertRefused(cause);
     new Assembly(nestedLoops(150, "iload 1, dup, invokestatic this f (II)I, istore 1, "))
@@ -106,7 +108,7 @@ public class LimitsTest {
         -> new Assembly(variables(900) + times(count, "iload 1, ldc #, if_icmpeq end, ")
             + times(899, "iinc @ 1, ") + "end:, iconst_0, " + times(899, "iload @, iadd, ")
             + "ireturn");
-    assertLimit("over 200000 values", merges, 20, 4000);
+    assertLimit("over 200000 values", merges, 20, 1000);
     IntFunction<Assembly> switches = count
         -> new Assembly(times(count, "iload 1, invokestatic this f (I)I, istore 1, ") + END)
                .function("f", "(I)I",
@@ -132,7 +134,7 @@ public class LimitsTest {
 
   @Test
   public void rounds() {
-    assertLimit("over 32 rounds", LimitsTest::relay, 30, 31);
+    assertLimit("over 32 rounds", LimitsTest::relay, 31, 32);
   }
 
   @Test
@@ -145,6 +147,14 @@ public class LimitsTest {
         + END);
     for (int at = 0; at < 80; ++at) kernel.field("a" + at, "[I", "iconst_1, newarray int");
     kernel.assertTranslated();
+  }
+
+  /** Its bytecode is inside every limit. A small heap may fill before the result is too long. */
+  @Test
+  public void aResultThatIsTooLong() {
+    new Assembly(times(140, "iload 1, dup, invokestatic this f (II)I, istore 1, ") + END)
+        .function("f", "(II)I", times(100, "turn#:, iinc 1 1, iload 1, iflt turn#, ") + END)
+        .assertRefused("cannot translate");
   }
 
   @Test
@@ -166,16 +176,15 @@ public class LimitsTest {
   public void longKernelsCostInProportion() {
     String[] pieces = {"iload 1, invokestatic this f (I)I, istore 1, ",
         "iload 1, ifeq skip#, " + READ + "istore 1, skip#:, ",
-        READ + "iload 1, if_icmpne on#, iconst_5, ireturn, on#:, ",
         "turn#:, iinc 1 1, iload 1, iflt turn#, "};
     for (String piece : pieces) {
       IntFunction<Assembly> kernel = count
           -> new Assembly(times(count, piece) + END)
                  .function("f", "(I)I", "iload 0, iload 0, imul, iconst_3, iadd, ireturn");
-      long small = bytesToTranslate(kernel.apply(1000));
-      long large = bytesToTranslate(kernel.apply(4000));
+      long small = bytesToTranslate(kernel.apply(500));
+      long large = bytesToTranslate(kernel.apply(2000));
       assertTrue(piece + small + " and " + large + " bytes", large < 5 * small);
-      kernel.apply(4000).assertTranslated();
+      kernel.apply(2000).assertTranslated();
     }
   }
 }

@@ -64,6 +64,7 @@ final class Emitter {
 
   private void findScopes() {
     Scope scope = new Scope(null, null);
+    Scope nowhere = new Scope(scope, steps.isEmpty() ? null : steps.get(0));
     for (Step step : steps) {
       scopes.put(step, scope);
       for (Node operand : step.operands) {
@@ -71,6 +72,8 @@ final class Emitter {
           globals.add(operand);
           continue;
         }
+        // A reference may still name an array that is made on a path which has been dropped.
+        if (operand.op == Op.PRIVATE_ARRAY) homes.putIfAbsent(operand, nowhere);
         Scope left = outlived.getOrDefault(operand, homes.get(operand));
         if (left.holds(scope)) continue;
         while (!left.parent.holds(scope)) left = left.parent;
@@ -118,7 +121,8 @@ final class Emitter {
     for (int position = 0; position < operands.length; ++position) {
       Node operand = step.operands[position];
       boolean isNear = operand.isGlobal || homes.get(operand).holds(scopes.get(step));
-      operands[position] = (isNear ? values : variables).get(operand);
+      operands[position] =
+          (isNear && values.containsKey(operand) ? values : variables).get(operand);
     }
     if (step.target != null) {
       compute(step, operands);

@@ -167,7 +167,9 @@ final class Inliner {
 
   private Operand[] stateFor(Stretch target) {
     Operand[] state = new Operand[frame.getLocals() + frame.getStackSize()];
-    target.live.stream().forEach(variable -> state[variable] = frame.getLocal(variable));
+    for (int variable = 0; variable < frame.getLocals(); ++variable) {
+      if (target.live.get(variable)) state[variable] = frame.getLocal(variable);
+    }
     for (int depth = 0; depth < frame.getStackSize(); ++depth) {
       state[frame.getLocals() + depth] = frame.getStack(depth);
     }

@@ -5,7 +5,7 @@ final class Limits {
   static final int CLASS_FILE_BYTES = 1 << 23;
   /** A method's local variables, and also the operands on its stack. */
   static final int VARIABLES = 1000;
-  /** Of bytecode. Calls are inlined, so a short source can be a vast kernel. */
+  /** Of bytecode, and of the result. Calls are inlined, so a short source can be a vast kernel. */
   static final int INSTRUCTIONS = 100_000;
   // One instruction can add many of these to the graph.
   static final int VALUES = 200_000;

@@ -76,7 +76,7 @@ final class LoadedClass {
       out.writeByte(1);
       out.writeUTF(attribute);
     }
-    writeShorts(out, 0, 1, 0, 0, 0, methods);
+    writeShorts(out, 0, 0, 0, 0, 0, methods);
     for (byte[] code : Arrays.asList(parts).subList(0, methods)) {
       writeShorts(out, 0, constants, constants, 1, constants);
       out.writeInt(code.length + 12);

@@ -55,14 +55,15 @@ final class Scratch {
 
   private Node declare(Op op, Region root) {
     long count = 1;
-    Region region = root;
-    for (; region.type.isArray(); region = region.elements()) {
+    Class<?> element = root.type;
+    for (Region region = null; element.isArray(); element = element.getComponentType()) {
+      region = region == null ? root : region.elements();
       count *= length(region);
       Limits.check(count, Limits.SCRATCH_ELEMENTS, "elements for a group or item in " + root);
     }
     count = Math.max(count, 1);
-    if (region.type == AtomicInteger.class) return new Node(op, DType.S32, count);
-    if (!region.type.isPrimitive()) throw new Refusal("the local or private objects of " + root);
-    return new Node(op, DType.of(region.type), count);
+    if (element == AtomicInteger.class) return new Node(op, DType.S32, count);
+    if (!element.isPrimitive()) throw new Refusal("the local or private objects of " + root);
+    return new Node(op, DType.of(element), count);
   }
 }

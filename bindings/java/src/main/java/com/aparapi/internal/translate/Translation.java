@@ -3,6 +3,7 @@ package com.aparapi.internal.translate;
 import java.lang.reflect.Method;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 import java.util.function.Predicate;
 
 /** A kernel in Kiln's language. It serves every instance of its class that it {@link #fits}. */
@@ -10,6 +11,7 @@ public final class Translation {
   /** The kernel's parameters, in order. */
   public final List<Slot> slots;
   public final long[] words;
+  /** Null unless it is to be shown. */
   public final String listing;
   /** Whether it can tell how work items are grouped. */
   public final boolean needsGroups;
@@ -23,7 +25,7 @@ public final class Translation {
   private Translation(Emitter emitter, Inputs inputs) {
     slots = emitter.slots;
     words = emitter.out.words.build().toArray();
-    listing = emitter.out.listing.toString();
+    listing = Objects.toString(emitter.out.listing, null);
     needsGroups = emitter.out.needsGroups;
     needsDoubles = emitter.out.needsDoubles;
     sharedBytes = emitter.out.sharedBytes;
@@ -46,6 +48,8 @@ public final class Translation {
         throw new Refusal("the kernel, for this bug in Kiln: " + bug);
       } catch (StackOverflowError overflow) {
         throw new Refusal("a kernel that nests too deeply for this thread's stack");
+      } catch (OutOfMemoryError full) {
+        throw new Refusal("a kernel that is too large for this JVM's heap");
       } catch (LinkageError error) {
         throw new Refusal("a kernel that uses a class which does not load: " + error);
       }
