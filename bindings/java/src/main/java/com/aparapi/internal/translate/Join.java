@@ -30,6 +30,7 @@ final class Join {
     if (edges.isEmpty()) return null;
     graph.current = new Block();
     for (Edge edge : edges) edge.connect(graph.current);
+    if (states.size() == 1) return states.get(0);
     Operand[] merged = new Operand[states.get(0).length];
     for (int slot = 0; slot < merged.length; ++slot) {
       List<Operand> operands = new ArrayList<>();
