@@ -15,6 +15,12 @@ install(TARGETS af afcpu afcuda afopencl EXPORT libraries
         LIBRARY DESTINATION lib ARCHIVE DESTINATION lib RUNTIME DESTINATION ${KILN_DLL_FOLDER}
         INCLUDES DESTINATION include)
 install(TARGETS kiln RUNTIME DESTINATION ${KILN_DLL_FOLDER})
+# CMake would otherwise pad the build's run paths with empty entries, which mean the working directory.
+foreach(target IN ITEMS af afcpu afcuda afopencl kiln kiln_cub kiln_python)
+  if(TARGET ${target} AND NOT CMAKE_CONFIGURATION_TYPES)
+    set_target_properties(${target} PROPERTIES BUILD_WITH_INSTALL_RPATH ON)
+  endif()
+endforeach()
 install(DIRECTORY ${PROJECT_SOURCE_DIR}/include/ DESTINATION include)
 install(FILES ${PROJECT_SOURCE_DIR}/LICENSE DESTINATION share/doc/kiln RENAME copyright)
 

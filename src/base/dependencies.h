@@ -9,7 +9,7 @@ namespace kiln {
 struct Dependencies {
   Paths files;                // The library, and what it would bring into the process.
   std::string fault;          // The first thing wrong, with the chain that leads to it.
-  bool is_dangerous = false;  // Loading it would kill the process.
+  bool is_dangerous = false;  // Loading it might kill the process, or use the working directory.
 };
 
 Dependencies follow_dependencies(const std::string& path);

@@ -1,5 +1,6 @@
 // What is slow to make and kept between runs, such as compiled kernels. The cache is disposable: a
-// damaged entry is a miss, and a folder that cannot be written is no error.
+// damaged entry is a miss, and a folder that cannot be written is no error. Entries are run, so
+// none is taken from a file or folder that another user can change.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +15,7 @@ class DiskCache {
  public:
   static constexpr uintmax_t default_capacity = uintmax_t{256} << 20;
 
-  // An empty path turns the cache off.
+  // An empty path turns the cache off. One entry may take a quarter of the capacity.
   explicit DiskCache(std::filesystem::path folder, uintmax_t capacity = default_capacity)
       : folder_(std::move(folder)), capacity_(capacity) {}
 
@@ -28,8 +29,12 @@ class DiskCache {
   void keep(std::string_view recipe, std::string_view binary) const;
   void remove(std::string_view recipe) const;
 
+  // A sentence on why entries are not found or not kept. Empty if all is well.
+  std::string problem() const;
+
  private:
   std::filesystem::path entry(std::string_view recipe) const;
+  bool is_usable() const;
   void prune() const;
 
   std::filesystem::path folder_;

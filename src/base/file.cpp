@@ -3,8 +3,10 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <cerrno>
+#include <optional>
 #include <random>
 
 #include "base/native.h"
@@ -21,6 +23,25 @@ namespace fs = std::filesystem;
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
+// Without `access`, the file is like any new one.
+void write_and_rename(const fs::path& target, std::optional<fs::perms> access,
+                      const std::function<void(File&)>& write, Error code,
+                      const std::string& name) {
+  const fs::path draft = target.parent_path() / text(".kiln-{:08x}", std::random_device()());
+  File file(draft, access ? "wbxp" : "wbx", code, name);
+  std::error_code error;
+  try {
+    if (access) permissions(draft, *access, error);  // Some file systems have none.
+    write(file);
+    file.close();
+    rename(draft, target, error);
+    if (error) refuse(code, "write", name, error);
+  } catch (...) {
+    remove(draft, error);
+    throw;
+  }
+}
+
 }  // namespace
 
 File::File(const fs::path& path, const char* mode, Error code, const std::string& name)
@@ -35,9 +56,11 @@ void File::check(bool succeeded) const {
   if (!succeeded) refuse(code_, verb_, name_, last_error());
 }
 
+int File::descriptor() const { return fileno(file_.get()); }
+
 int64_t File::size() const {
   struct stat facts {};
-  check(fstat(fileno(file_.get()), &facts) == 0);
+  check(fstat(descriptor(), &facts) == 0);
   if (!S_ISREG(facts.st_mode))
     fail(code_, "cannot {} \"{}\": it is not a plain file", verb_, name_);
   return facts.st_size;
@@ -53,6 +76,16 @@ void File::read(void* bytes, size_t count) {
   if (read_some(bytes, count) != count) fail(code_, "\"{}\" ends too soon", name_);
 }
 
+bool File::read_more(std::string& content, size_t most) {
+  const size_t before = content.size();
+  std::array<char, 1 << 14> block;
+  while (const size_t count = read_some(block.data(), std::min(block.size(), most))) {
+    content.append(block.data(), count);
+    most -= count;
+  }
+  return content.size() > before;
+}
+
 void File::write(std::string_view bytes) {
   check(bytes.empty() || std::fwrite(bytes.data(), 1, bytes.size(), file_.get()) == bytes.size());
 }
@@ -66,32 +99,29 @@ void File::skip(int64_t count) {
   check(fseeko(file_.get(), count, SEEK_CUR) == 0);
 }
 
-void File::truncate(int64_t size) { check(resize_file(fileno(file_.get()), size)); }
+void File::truncate(int64_t size) { check(resize_file(descriptor(), size)); }
 
 // Closing comes first, since it writes whatever is still buffered. The duplicate keeps the lock.
-void File::abandon_after(int64_t size) noexcept {
-  const int descriptor = dup(fileno(file_.get()));
+void File::restore(std::string_view start, int64_t size) noexcept {
+  const int duplicate = dup(descriptor());
   file_.reset();
-  resize_file(descriptor, size);
-  close(descriptor);
+  // The start may count on the later bytes.
+  if (start.empty() || (lseek(duplicate, 0, SEEK_SET) == 0 &&
+                        ::write(duplicate, start.data(), start.size()) == std::ssize(start)))
+    resize_file(duplicate, size);
+  ::close(duplicate);
 }
 
 // A file system without locks is no reason to refuse the work.
-void File::lock() { lock_file(fileno(file_.get())); }
+void File::lock() { lock_file(descriptor()); }
 
-void File::flush() { check(std::fflush(file_.get()) == 0); }
+void File::sync() { check(std::fflush(file_.get()) == 0 && sync_file(descriptor())); }
 
-void File::sync() {
-  flush();
-  check(sync_file(fileno(file_.get())));
-}
+void File::close() { check(std::fclose(file_.release()) == 0); }
 
 std::string read_file(const fs::path& path, Error code) {
-  File file(path, "rb", code);
   std::string content;
-  std::array<char, 1 << 14> block;
-  while (const size_t count = file.read_some(block.data(), block.size()))
-    content.append(block.data(), count);
+  File(path, "rb", code).read_more(content);
   return content;
 }
 
@@ -102,27 +132,23 @@ void replace_file(const fs::path& path, const std::function<void(File&)>& write,
   if (is_other(old)) {  // A pipe or device cannot be replaced.
     File stream(path, "wb", code);
     write(stream);
-    return stream.flush();
+    return stream.close();
   }
   const fs::path target = real_path(path, error);  // A link keeps pointing at the file.
   if (!error && exists(old) && !may_write(path)) error = last_error();
   if (error) refuse(code, "write", path.string(), error);
-  const fs::path draft = target.parent_path() / text(".kiln-{:08x}", std::random_device()());
-  File file(draft, "wbx", code, path.string());
-  try {
-    if (exists(old)) permissions(draft, old.permissions(), ignored);
-    write(file);
-    file.flush();
-    rename(draft, target, error);
-    if (error) refuse(code, "write", path.string(), error);
-  } catch (...) {
-    remove(draft, ignored);
-    throw;
-  }
+  write_and_rename(target, exists(old) ? std::optional(old.permissions()) : std::nullopt, write,
+                   code, path.string());
 }
 
 void replace_file(const fs::path& path, std::string_view content) {
   replace_file(path, [&](File& file) { file.write(content); });
+}
+
+void replace_privately(const fs::path& path, std::string_view content) {
+  const auto write = [&](File& file) { file.write(content); };
+  write_and_rename(path, fs::perms::owner_read | fs::perms::owner_write, write, Error::runtime,
+                   path.string());
 }
 
 }  // namespace kiln

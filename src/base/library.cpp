@@ -50,9 +50,14 @@ Paths candidates(const LibraryRequest& request) {
   Paths paths;
   std::set<std::string> seen;
   std::ranges::transform(request.avoided, std::inserter(seen, seen.end()), real_name);
+  // A relative path will be refused, so it must not stand for a whole one to the same file.
+  const auto is_new = [&](const std::string& path) {
+    const std::string real = real_name(path);
+    return !is_windows && !path.starts_with('/') ? !seen.contains(real) && seen.insert(path).second
+                                                 : seen.insert(real).second;
+  };
   const auto add = [&](const Paths& more) {
-    std::ranges::copy_if(more, std::back_inserter(paths),
-                         [&](const auto& path) { return seen.insert(real_name(path)).second; });
+    std::ranges::copy_if(more, std::back_inserter(paths), is_new);
   };
   for (const Paths& folders : {folders_in("KILN_LIBRARY_PATH"), request.near}) {
     for (const std::string& file : request.files) add(copies_in(folders, file));

@@ -28,7 +28,7 @@ class MatrixMarket : public testing::Test {
 
  private:
   TemporaryFolder folder_;
-  std::string path_ = folder_ / "a.mtx";
+  std::string path_ = folder_ / "größe (copy 2).MTX";
 };
 
 TEST_F(MatrixMarket, TakesFilesAsTheyAreSaved) {
@@ -38,8 +38,9 @@ TEST_F(MatrixMarket, TakesFilesAsTheyAreSaved) {
   };
   for (const std::string& content :
        {clean, changed("\n", "\r\n"), changed("\n", "\r"), changed("\n", " \t\n\n% caf\xe9\n  "),
-        changed(" ", "\t  "), "\xef\xbb\xbf" + clean, "\n" + clean,
-        clean.substr(0, clean.size() - 1),
+        changed(" ", "\t  "), changed(" ", "\xc2\xa0"), changed("5\n", "5\r\n"), clean + "\n \n\n",
+        changed("\n1", "\n% \xe7\x94\xbb \xf0\x9f\x99\x82 \x1b[0m\n1"), "\xef\xbb\xbf" + clean,
+        "\n" + clean, clean.substr(0, clean.size() - 1),
         changed("%%MatrixMarket matrix coordinate", "%MATRIXMARKET Matrix COORDINATE"),
         changed("-200", "-2.0D+02"), changed("-200", "-.2d3"), changed("-200", "-2.+002"),
         changed("1 1 1.5", "+1 01 +15E-1 % note"),
@@ -48,6 +49,28 @@ TEST_F(MatrixMarket, TakesFilesAsTheyAreSaved) {
   }
   EXPECT_EQ(read(clean, f32).type(), f32);
   EXPECT_TRUE(holds(read(general + "1 2 0\n"), {0, 0}));
+}
+
+TEST_F(MatrixMarket, LinesMayCrossTheBlocksThatAreRead) {
+  for (size_t before = 0; before < 12; ++before) {
+    const std::string comment = std::string((1 << 20) - general.size() - before, '%') + "\r\n";
+    EXPECT_TRUE(holds(read(general + comment + "1 1 1\r\n1 1 25"), {25}));
+    EXPECT_TRUE(is_refused(general + comment + "1 1 1\r\nx", "line 4"));
+  }
+}
+
+TEST_F(MatrixMarket, NumbersAtTheEndsOfTheRange) {
+  const std::string one = start + "array real general\n1 1\n";
+  const std::string zeros(400, '0');
+  EXPECT_EQ(read(one + "3.4028235e38", f32).scalar<float>(), std::numeric_limits<float>::max());
+  EXPECT_EQ(read(one + "1e-45", f32).scalar<float>(), std::numeric_limits<float>::denorm_min());
+  EXPECT_TRUE(holds(read(one + "0." + zeros + "1"), {0}));
+  EXPECT_TRUE(holds(read(one + "1e-99999999999999999999"), {0}));
+  EXPECT_TRUE(is_refused(one + "1" + zeros + "e-5", "too large"));
+}
+
+TEST_F(MatrixMarket, AnEmptyArrayTakesNoMemory) {
+  EXPECT_EQ(read(start + "array real general\n2000000000 0\n").dims(), af::dim4(2000000000, 0));
 }
 
 TEST_F(MatrixMarket, FillsInWhatASymmetryLeavesOut) {
@@ -78,6 +101,10 @@ TEST_F(MatrixMarket, NamesTheLineAtFault) {
   EXPECT_TRUE(is_refused(general + "2 2 1\n1 1 1\n2 2 1\n", "line 4: there are more"));
   EXPECT_TRUE(is_refused(general + "2 2 1\n0 1 1\n", "line 3: the row is \"0\""));
   EXPECT_TRUE(is_refused(general + "2 2 1\n1 1 1,5\n", "line 3: \"1,5\" is not a number"));
+  EXPECT_TRUE(is_refused(general + "2 2 1\n1 1 2024-01\n", "not a number"));
+  EXPECT_TRUE(is_refused(general + "2 2 1\n1 1 \u22125\n", R"("\xe2\x88\x925" is not a number)"));
+  EXPECT_TRUE(is_refused(general + "2 2 1\n1 1 12\u00a0345\n", "line 3: it has 4 words"));
+  EXPECT_TRUE(is_refused(general + "2,2,1\n", "(\"2,2,1\"), but needs 3, with spaces between"));
   EXPECT_TRUE(is_refused(general + "2 2 1\n1 1 +-5\n", "not a number"));
   EXPECT_TRUE(is_refused(general + "2 2 1\n1 1 1e60\n", "too large for f32"));
   EXPECT_TRUE(is_refused(start + "coordinate real symmetric\n2 2 2\n2 1 1\n1 2 1\n",

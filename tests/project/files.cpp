@@ -1,6 +1,7 @@
-// For test_files.py and test_images.py. `resave NPY…` and `print NPY` load files. `save FILE N` and
-// `append FILE N` store N numbers, and print the length of each array in the file. `decode IMAGE…`
-// and `encode IMAGE…` convert to and from IMAGE.npy, and print a line for each: empty, or an error.
+// For the tests of files. `resave NPY…`, `print NPY`, `read FILE` and `matrix MTX` load files.
+// `save FILE N` and `append FILE N` store N numbers and, unless a word follows, print the length of
+// each array in the file. `decode IMAGE…` and `encode IMAGE…` convert to and from IMAGE.npy, and
+// print a line for each: empty, or an error.
 #include <arrayfire.h>
 #include <kiln/files.h>
 
@@ -26,6 +27,10 @@ int main(int argc, char** argv) try {
   const std::string action = argv[1];
   if (action == "print") {
     af::print("", kiln::load(argv[2]));
+  } else if (action == "read") {
+    af::print("", af::readArray(argv[2], 0U));
+  } else if (action == "matrix") {
+    af::print("", kiln::read_matrix_market(argv[2]));
   } else if (action == "resave") {
     for (int at = 2; at < argc; ++at) kiln::save(argv[at], kiln::load(argv[at]));
   } else if (action == "decode" || action == "encode") {
@@ -36,7 +41,7 @@ int main(int argc, char** argv) try {
   } else {
     const unsigned last =
         af::saveArray("key", af::range(std::stoi(argv[3])), argv[2], action == "append");
-    for (unsigned at = 0; at <= last; ++at)
+    for (unsigned at = 0; argc == 4 && at <= last; ++at)
       std::cout << af::readArray(argv[2], at).elements() << ' ';
   }
 } catch (const std::exception& error) {

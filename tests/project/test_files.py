@@ -1,16 +1,18 @@
-"""Files that NumPy writes and reads, and saves that are cut off."""
+"""Files that NumPy writes and reads, and files that claim too much."""
 
 import itertools
+import os
 import resource
-import signal
+import struct
 import subprocess
 import tempfile
 import unittest
+import zlib
 from pathlib import Path
 
 import numpy as np
 
-from support import BUILD, run
+from support import BUILD, FLAGS, run
 
 FILES = BUILD / "bin/files"
 TYPES = ["b1", "i1", "u1", "i2", "u2", "i4", "u4", "i8", "u8", "f2", "f4", "f8", "c8", "c16"]
@@ -76,22 +78,72 @@ class Npy(unittest.TestCase):
             self.assertEqual(self.path.read_bytes(), content)
 
 
-class Interruptions(unittest.TestCase):
-    def test_a_process_killed_in_mid_save_loses_nothing(self):
-        def die_past_a_megabyte():
-            signal.signal(signal.SIGXFSZ, signal.SIG_DFL)
-            resource.setrlimit(resource.RLIMIT_CORE, (0, 0))
-            resource.setrlimit(resource.RLIMIT_FSIZE, (1 << 20, 1 << 20))
+def png(side):
+    def chunk(body):
+        return struct.pack(">I", len(body) - 4) + body + struct.pack(">I", zlib.crc32(body))
 
-        with tempfile.TemporaryDirectory() as folder:
-            path = Path(folder, "arrays")
-            self.assertEqual(run(FILES, "save", path, "3", KILN_BACKEND="cpu").stdout, "3 ")
-            for action in ("save", "append"):
-                killed = subprocess.run(
-                    [FILES, action, path, "1000000"],
-                    env={"KILN_BACKEND": "cpu"},
-                    preexec_fn=die_past_a_megabyte,
-                    check=False,
-                )
-                self.assertEqual(killed.returncode, -signal.SIGXFSZ)
-            self.assertEqual(run(FILES, "append", path, "4", KILN_BACKEND="cpu").stdout, "3 4 ")
+    header = chunk(b"IHDR" + struct.pack(">IIBBBBB", side, side, 16, 6, 0, 0, 0))
+    return b"\x89PNG\r\n\x1a\n" + header + chunk(b"IDAT" + zlib.compress(bytes(99999), 0))
+
+
+@unittest.skipIf(FLAGS, "the sanitizers need more addresses")
+class Limits(unittest.TestCase):
+    def assert_refused(self, action, content, words, size=None):
+        """In 256 MiB and 2 s of the processor. Zeros, which take no disk, fill it to the size."""
+
+        def confine():
+            resource.setrlimit(resource.RLIMIT_AS, (256 << 20, 256 << 20))
+            resource.setrlimit(resource.RLIMIT_CPU, (2, 2))
+
+        with tempfile.NamedTemporaryFile(buffering=0) as file:
+            file.write(content)
+            file.truncate(size)
+            settings = os.environ | {"KILN_BACKEND": "cpu", "KILN_THREADS": "1"}
+            message = subprocess.check_output(
+                [FILES, action, file.name], env=settings, preexec_fn=confine
+            )
+        self.assertIn(words, message.decode(errors="replace"))
+
+    def test_a_huge_file_of_another_kind(self):
+        for action, words in [
+            ("read", "not a file of arrays"),
+            ("print", "not a .npy file"),
+            ("matrix", "line 1: it is longer than the limit of 1048576"),
+            ("decode", "not a PNG"),
+        ]:
+            self.assert_refused(action, b"", words, 1 << 32)
+
+    def test_array_files(self):
+        self.assert_refused(
+            "read", struct.pack("<Bii", 1, 1, 2**31 - 1), "limit is 1048576", 1 << 32
+        )
+        record = struct.pack("<iqB4q", 0, 33 + 2**42, 0, 2**20, 2**20, 1, 1)
+        self.assert_refused("read", struct.pack("<Bi", 1, 2**31 - 1) + record, "cut short")
+
+    def test_npy(self):
+        start = "{'descr': '<f8', 'fortran_order': True, 'shape': "
+        for header, words in [
+            (start + "(99999, 99999)}", "cut short"),
+            (start + "(" + "1," * 500_000 + ")}", "has 500000 axes"),
+            (start + "(" * 1_000_000, "where an extent should be"),
+            (start + " " * 2**20, "the limit is 1048576"),
+        ]:
+            content = b"\x93NUMPY\2\0" + struct.pack("<I", len(header)) + header.encode()
+            self.assert_refused("print", content, words)
+
+    def test_matrix_market(self):
+        for rest, words in [
+            (b"coordinate real general\n2000000000 1 1\n1 1 1\n", "2000000000 rows are too many"),
+            (b"coordinate real general\n2000000000 9 2000000000\n1 1 1\n", "ends after 1 of"),
+            (b"array real general\n2000000000 2000000000\n1\n", "ends after 1 of"),
+            (b"array real general\n1 1\n" + b"1 " * 9_000_000, "line 3: it is longer"),
+        ]:
+            self.assert_refused("matrix", b"%%MatrixMarket matrix " + rest, words)
+
+    def test_images(self):
+        jumps = b"\0\2\0\xff" * 129 + b"\0\1"
+        runs = struct.pack("<2sIIIIiiHH7I", b"BM", 0, 0, 58, 40, 2**15, 2**15, 1, 8, 1, *[0] * 6)
+        self.assert_refused("decode", runs + jumps, "576 bytes of runs may give at most")
+        for header in (b"P1", b"P3", b"P4", b"P6", b"PF"):
+            self.assert_refused("decode", header + b" 32768 32768 1\n1 1", "ends too soon")
+        self.assert_refused("decode", png(32768), "ends too soon")

@@ -307,6 +307,8 @@ class Damage(Files):
             "d.bmp": (bmp(4, 1, 8, 1, PALETTE, b"\x09\1\0\1"), "leaves the image"),
             "a.pgm": (b"P5 99999999999 99999999999 255\n", "99999999999 by"),
             "b.pgm": (b"P5 1 1 9\n\x0a", "the largest is 9"),
+            "c.pgm": (b"P2 2 1 9 " + b"0" * 64 + b"5\n", "a word of over 64 bytes"),
+            "a.pfm": (b"Pf 1 1 nan\n1234", "the scale is"),
             "a.jpg": (jpeg.replace(sides, struct.pack(">HH", 65000, 65000), 1), "65000 by 65000"),
             "b.jpg": (jpeg.replace(sides, struct.pack(">HH", 9000, 9000), 1), "libjpeg-turbo"),
             "a.tif": (plain, "900000 by 900000"),

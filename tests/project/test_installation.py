@@ -112,6 +112,10 @@ class Installation(unittest.TestCase):
     def test_the_command_finds_its_library(self):
         self.assertIn(f"at {self.prefix}/lib/libaf", run(self.prefix / "bin/kiln", "doctor").stdout)
 
+    def test_no_run_path_leads_to_the_working_directory(self):
+        section = run("readelf", "-d", self.prefix / "bin/kiln", *self.libraries()).stdout
+        self.assertEqual(re.findall(r"PATH.*\[(.*)\]", section), ["$ORIGIN/../lib"] * 5)
+
     def test_each_header_stands_alone(self):
         # test_mpi.py has <kiln/mpi.h>.
         headers = sorted(set((ROOT / "include").glob("*/*.h*")) - {ROOT / "include/kiln/mpi.h"})

@@ -4,6 +4,7 @@
 #include <kiln/devices.h>
 #include <kiln/kernel.h>
 
+#include <clocale>
 #include <cstdlib>
 #include <iostream>
 #include <locale>
@@ -53,6 +54,14 @@ std::string stray() {
   return outcomes;
 }
 
+// With numbers that a locale would write in its own way.
+std::string run_named(const std::string& name) {
+  const kiln::Kernel kernel(name, [](kiln::Out<float> x) { x[kiln::global_id()] = 12345.25F; });
+  af::array x(1);
+  kernel(x.dims(), x);
+  return std::to_string(x.scalar<float>());
+}
+
 std::string take(const std::string& step) {
   if (step == "cpu" || step == "cuda" || step == "opencl") {
     af::setBackend(step == "cpu"    ? AF_BACKEND_CPU
@@ -68,6 +77,8 @@ std::string take(const std::string& step) {
   if (step == "fft") return std::to_string(af::real(af::fft(af::range(6))).scalar<float>());
   if (step == "sort") return std::to_string(af::sort(-af::range(300'000)).scalar<float>());
   if (step == "stray") return stray();
+  if (step.starts_with("named=")) return run_named(step.substr(6));
+  if (step == "locale") return std::setlocale(LC_ALL, "") != nullptr ? "ok" : "no such locale";
   if (step == "layer") return train_layer();
   if (step == "chain") {
     af::array x = af::range(3);

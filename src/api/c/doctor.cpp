@@ -84,9 +84,11 @@ std::string release_of(const std::string& path) {
     answer = text("ArrayFire {}{}", joined(version, "."),
                   revision != nullptr ? text(" ({})", revision()) : "");
   };
+  const Dependencies dependencies = follow_dependencies(path);
+  const std::string& fault = dependencies.fault;
+  if (dependencies.is_dangerous) return text("not safe to load ({})", fault);
   const Verdict verdict = run_trial(path, ask, "", settings().trial_seconds);
   if (verdict.outcome == Verdict::passed) return verdict.detail;
-  const std::string fault = follow_dependencies(path).fault;
   return fault.empty() ? "a library that does not tell its version" : text("broken ({})", fault);
 }
 
@@ -120,7 +122,8 @@ Json gather() {
   Json report = {{"kiln", KILN_VERSION},
                  {"arrayfire", AF_VERSION},
                  {"path", own_path()},
-                 {"cache", DiskCache::user_folder().string()}};
+                 {"cache", DiskCache::user_folder().string()},
+                 {"cache_problem", DiskCache(DiskCache::user_folder()).problem()}};
   report["warnings"] = rival_installations();
   for (const Backend backend : backends_by_preference)
     report["backends"].push_back(backend_report(backend));
@@ -145,8 +148,11 @@ std::string as_text(const Json& report) {
   };
   line(0, text("Kiln {}, with the interface of ArrayFire {}, at {}", words(report["kiln"]),
                words(report["arrayfire"]), words(report["path"])));
-  line(0, text("The default back end is {}. Compiled kernels are kept in \"{}\".",
-               words(report["default"]), words(report["cache"])));
+  const std::string cache_problem = words(report["cache_problem"]);
+  line(0, text("The default back end is {}. {}", words(report["default"]),
+               cache_problem.empty()
+                   ? text("Compiled kernels are kept in \"{}\".", words(report["cache"]))
+                   : cache_problem));
   for (const Json& warning : report["warnings"]) line(0, "Warning: " + words(warning));
   for (const Json& backend : report["backends"]) {
     line(0, text("\n{}: {}", words(backend["name"]), backend["works"] ? "works" : "does not work"));

@@ -3,12 +3,26 @@
 #include <algorithm>
 #include <cstring>
 #include <map>
+#include <utility>
 
 #include "base/linux/elf.h"
 #include "base/text.h"
 
 namespace kiln {
 namespace {
+
+constexpr size_t most_files = 512;
+
+bool is_relative(const std::string& path) { return !path.starts_with('/'); }
+
+// The program may run in a folder that is also searched under its whole name.
+std::string whole_name(const std::string& path, const Paths& copies) {
+  const auto same = std::ranges::find_if(copies, [&](const std::string& copy) {
+    std::error_code ignored;
+    return !is_relative(copy) && std::filesystem::equivalent(copy, path, ignored);
+  });
+  return is_relative(path) && same != copies.end() ? *same : path;
+}
 
 std::string named(const std::filesystem::path& path) {
   return text("{} ({})", path.filename().string(), path.parent_path().string());
@@ -51,6 +65,10 @@ class Follower {
     if (result_.fault.empty()) result_.fault = std::move(fault);
   }
 
+  void forbid(std::string fault) {
+    if (!std::exchange(result_.is_dangerous, true)) result_.fault = std::move(fault);
+  }
+
   // A file for another kind of process counts only if there is no other.
   std::optional<Found> resolve(const std::string& name, const ElfFile& user, const Paths& rpath) {
     if (const auto loaded = loaded_copy(name)) return Found{*loaded, true};
@@ -61,17 +79,26 @@ class Follower {
       std::error_code ignored;
       return std::filesystem::exists(copy, ignored) && !elf(copy).is_foreign;
     });
-    return Found{usable != copies.end() ? *usable : copies.front(), false};
+    return Found{whole_name(usable != copies.end() ? *usable : copies.front(), copies), false};
   }
 
   // `chain` is a sentence that ends by naming this file, and `link` lets it go on.
   void visit(const std::string& path, const std::string& chain, const char* link, Paths rpath) {
     result_.files.push_back(path);
+    if (is_relative(path)) {
+      return forbid(
+          text("{}{}is reached from the working directory, where anyone may have put it. "
+               "Use whole paths, and no empty entry in a list of folders",
+               chain, link));
+    }
     const ElfFile& file = elf(path);
-    result_.is_dangerous |= file.is_truncated;
+    if (file.is_dangerous) return forbid(chain + link + file.fault);
     if (!file.fault.empty()) return report(text("{}{}{}", chain, link, file.fault));
     rpath.insert(rpath.begin(), file.rpath.begin(), file.rpath.end());
     for (const std::string& name : file.needed) {
+      if (resolved_.size() > most_files)
+        return forbid(
+            text("{} is among over {} libraries that need each other", named(path), most_files));
       const auto [entry, is_new] = resolved_.try_emplace(name);
       if (is_new) entry->second = resolve(name, file, rpath);
       const std::optional<Found> found = entry->second;
@@ -85,12 +112,12 @@ class Follower {
               rpath);
       const ElfFile& provider = elf(found->path);
       for (const auto& [library, version] : file.version_needs) {
-        if (library != name || provider.versions.empty() ||
-            std::ranges::count(provider.versions, version) > 0)
+        if (library != name || provider.versions.empty() || provider.versions.contains(version))
           continue;
         report(text("{}{}needs {}; {} has {}{}", chain, link, version, found->path,
                     newest_like(version, provider),
                     found->is_loaded ? ", and is the copy that this process loaded" : ""));
+        break;
       }
     }
   }

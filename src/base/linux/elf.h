@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -13,16 +14,16 @@ struct ElfFile {
     std::string version;
   };
 
-  // Why it cannot be loaded into this process, to follow its name: "is cut short…". Else empty.
+  // Why it cannot be loaded into this process, to follow its name: "is truncated…". Else empty.
   std::string fault;
   bool is_foreign = false;    // It is for another kind of process, so the system passes over it.
-  bool is_truncated = false;  // Loading it would kill the process.
+  bool is_dangerous = false;  // It is damaged, so loading it might kill the process.
 
   std::vector<std::string> needed;
   std::vector<std::string> rpath;
   std::vector<std::string> runpath;
   std::vector<VersionNeed> version_needs;
-  std::vector<std::string> versions;
+  std::set<std::string> versions;
 };
 
 ElfFile read_elf(const std::filesystem::path& path);

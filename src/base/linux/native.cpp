@@ -1,6 +1,7 @@
 #include "base/native.h"
 
 #include <dlfcn.h>
+#include <fcntl.h>
 #include <sys/file.h>
 #include <unistd.h>
 
@@ -24,10 +25,11 @@ std::string program_path() {
   return fs::read_symlink("/proc/self/exe", ignored);
 }
 
+// A relative one would be in whatever folder the program runs.
 fs::path cache_root() {
-  if (const auto folder = environment("XDG_CACHE_HOME")) return *folder;
-  if (const auto folder = environment("HOME")) return fs::path(*folder) / ".cache";
-  return {};
+  const fs::path chosen = environment("XDG_CACHE_HOME").value_or("");
+  const fs::path home = environment("HOME").value_or("");
+  return chosen.is_absolute() ? chosen : home.is_absolute() ? home / ".cache" : fs::path();
 }
 
 std::optional<std::string> environment(const char* name) {
@@ -36,8 +38,15 @@ std::optional<std::string> environment(const char* name) {
   return value;
 }
 
+// A program that this one starts must not inherit the file, and with it the lock.
 std::FILE* open_file(const fs::path& path, const char* mode) {
-  return std::fopen(path.c_str(), mode);
+  if (!std::string_view(mode).ends_with('p'))
+    return std::fopen(path.c_str(), text("{}e", mode).c_str());
+  const int descriptor = open(path.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600);
+  if (descriptor < 0) return nullptr;
+  std::FILE* stream = fdopen(descriptor, "wb");
+  if (stream == nullptr) close(descriptor);
+  return stream;
 }
 
 bool may_write(const fs::path& path) { return access(path.c_str(), W_OK) == 0; }

@@ -48,6 +48,20 @@ bool is_built_in(const std::string& folder) {
          std::ranges::count(listed, folder) == 0;
 }
 
+// The loader first tries subfolders that are named after processors. Those matter in a relative
+// folder, where whatever it could take must be seen.
+Paths with_subfolders(const std::string& folder) {
+  if (folder.starts_with('/')) return {folder};
+  Paths folders = matching(folder,
+                           "{glibc-hwcaps/*,{,tls/}{,haswell/,xeon_phi/,x86_64/,aarch64/}"
+                           "{,avx512_1/,atomics/}{,x86_64/}}");
+  if (folders.empty()) folders.push_back(folder);
+  return folders;
+}
+
+// If Kiln was found by a relative path, that means another file once the program changes folder.
+[[gnu::constructor]] void settle_own_path() { own_path(); }
+
 }  // namespace
 
 Paths folders_in(const char* variable) { return split(environment(variable).value_or(""), ':'); }
@@ -55,9 +69,9 @@ Paths folders_in(const char* variable) { return split(environment(variable).valu
 Paths matching(const std::string& folder, const std::string& pattern) {
   std::string escaped;
   for (const char letter : folder)
-    escaped.append(std::strchr("*?[\\", letter) != nullptr ? "\\" : "").push_back(letter);
+    escaped.append(std::strchr("*?[{\\", letter) != nullptr ? "\\" : "").push_back(letter);
   glob_t found{};
-  glob(text("{}/{}", escaped, pattern).c_str(), GLOB_NOSORT, nullptr, &found);
+  glob(text("{}/{}", escaped, pattern).c_str(), GLOB_NOSORT | GLOB_BRACE, nullptr, &found);
   Paths paths(found.gl_pathv, found.gl_pathv + found.gl_pathc);
   globfree(&found);
   std::ranges::sort(
@@ -68,9 +82,11 @@ Paths matching(const std::string& folder, const std::string& pattern) {
 Paths copies_in(const Paths& folders, const std::string& file) {
   Paths copies;
   for (const std::string& folder : folders) {
-    const fs::path path = fs::path(folder) / file;
-    if (std::error_code ignored; exists(symlink_status(path, ignored)))
-      copies.push_back(path.string());
+    for (const std::string& place : with_subfolders(folder)) {
+      const fs::path path = fs::path(place) / file;
+      if (std::error_code ignored; exists(symlink_status(path, ignored)))
+        copies.push_back(path.string());
+    }
   }
   return copies;
 }
@@ -118,10 +134,13 @@ std::optional<std::string> loaded_copy(const std::string& file) {
 }
 
 std::string own_path() {
-  Dl_info info{};
-  dladdr(reinterpret_cast<void*>(&own_path), &info);
-  std::error_code ignored;
-  return fs::weakly_canonical(info.dli_fname, ignored).string();
+  static const auto* const path = [] {
+    Dl_info info{};
+    dladdr(reinterpret_cast<void*>(&own_path), &info);
+    std::error_code ignored;
+    return new std::string(fs::weakly_canonical(info.dli_fname, ignored).string());
+  }();
+  return *path;
 }
 
 }  // namespace kiln

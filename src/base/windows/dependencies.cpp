@@ -3,14 +3,31 @@
 #include <algorithm>
 #include <map>
 
+#include "base/pe.h"
 #include "base/text.h"
-#include "base/windows/pe.h"
 #include "base/windows/win32.h"
 
 namespace kiln {
 namespace {
 
 namespace fs = std::filesystem;
+
+constexpr size_t most_files = 512;
+
+PeFile read_pe(const fs::path& path) {
+  const auto unreadable = [] { return PeFile{text("cannot be read (error {})", GetLastError())}; };
+  const win32::Handle file = win32::open_shared(path.c_str(), GENERIC_READ, OPEN_EXISTING);
+  LARGE_INTEGER size = {};
+  if (!file || GetFileSizeEx(file.get(), &size) == 0) return unreadable();
+  if (size.QuadPart == 0) return parse_pe({});
+  const win32::Handle mapping(
+      CreateFileMappingW(file.get(), nullptr, PAGE_READONLY, 0, 0, nullptr));
+  if (!mapping) return unreadable();
+  const std::unique_ptr<const void, BOOL (*)(const void*)> view(
+      MapViewOfFile(mapping.get(), FILE_MAP_READ, 0, 0, 0), UnmapViewOfFile);
+  if (!view) return unreadable();
+  return parse_pe({static_cast<const char*>(view.get()), static_cast<size_t>(size.QuadPart)});
+}
 
 std::string named(const fs::path& path) {
   return text("{} ({})", path.filename().string(), path.parent_path().string());
@@ -100,6 +117,11 @@ class Follower {
     for (const PeFile::Import& import : file.imports) {
       const std::string name = lowered(import.library);
       if (is_api_set(name)) continue;
+      if (resolved_.size() > most_files) {
+        result_.is_dangerous = true;
+        report(text("{} is among over {} libraries that need each other", named(path), most_files));
+        break;
+      }
       const auto [entry, is_new] = resolved_.try_emplace(name);
       if (is_new) entry->second = resolve(import.library, path);
       const std::optional<Found> found = entry->second;

@@ -38,6 +38,12 @@ void add_matches(const fs::path& folder, const std::string& pattern, Paths& matc
 
 std::string folder_of(const std::string& file) { return fs::path(file).parent_path().string(); }
 
+// MinGW's std::filesystem would say so of a network share too.
+bool is_relative(const std::string& path) {
+  const size_t slash = path.find_first_of("/\\");
+  return slash != 0 && !(slash == 2 && path[1] == ':');
+}
+
 }  // namespace
 
 Paths folders_in(const char* variable) {
@@ -55,12 +61,14 @@ Paths matching(const std::string& folder, const std::string& pattern) {
   return paths;
 }
 
-// LoadLibraryEx takes only whole paths with backslashes.
+// LoadLibraryEx takes only whole paths with backslashes. A relative one would lead from the current
+// folder, where anyone may have put a DLL.
 Paths copies_in(const Paths& folders, const std::string& file) {
   Paths copies;
   for (const std::string& folder : folders) {
     const fs::path path = fs::path(folder) / file;
-    if (GetFileAttributesW(path.c_str()) == INVALID_FILE_ATTRIBUTES) continue;
+    if (is_relative(path.string()) || GetFileAttributesW(path.c_str()) == INVALID_FILE_ATTRIBUTES)
+      continue;
     copies.push_back(fetch_text([&](wchar_t* buffer, DWORD size) {
       return GetFullPathNameW(path.c_str(), size, buffer, nullptr);
     }));
@@ -68,7 +76,7 @@ Paths copies_in(const Paths& folders, const std::string& file) {
   return copies;
 }
 
-// Unlike Windows, Kiln leaves out the current folder, where anyone may have put a DLL.
+// Unlike Windows, Kiln leaves out the current folder.
 Paths system_folders() {
   Paths folders = {folder_of(own_path()), folder_of(program_path()), system_folder()};
   std::ranges::move(folders_in("PATH"), std::back_inserter(folders));

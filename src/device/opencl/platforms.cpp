@@ -150,6 +150,11 @@ std::vector<Platform> find_platforms(std::vector<std::string>& skipped) {
   const auto try_driver = [&](const Listing& listing) {
     try {
       open_driver(listing, platforms);
+      // The system's loader would search for it again, and take that copy.
+      for (const std::string& copy : is_windows ? Paths() : system_copies(listing.library)) {
+        if (!copy.starts_with('/'))
+          fail(Error::load_library, "passed over {}, which is in the working directory", copy);
+      }
     } catch (const Failure& failure) {
       skipped.emplace_back(failure.what());
     }

@@ -12,6 +12,7 @@ namespace {
 namespace fs = std::filesystem;
 
 constexpr uint8_t version = 1;
+constexpr int32_t longest_key = 1 << 20;
 constexpr int64_t description_bytes = 1 + 4 * sizeof(int64_t);
 
 // Walks over the records, and checks each against the size of the file before believing it.
@@ -25,6 +26,7 @@ class Reader {
     }
     count_ = number<int32_t>("its count of arrays");
     if (count_ < 0) damaged(text("its count of arrays is {}", count_));
+    size_ = file.size();  // That count may include an array that was appended a moment ago.
   }
 
   int count() const { return count_; }
@@ -40,8 +42,8 @@ class Reader {
     if (place_ + 1 == count_) return false;
     ++place_;
     const auto key_length = number<int32_t>("the length of its key");
-    if (key_length < 0) damaged(text("the length of its key is {}", key_length));
-    require(key_length, "its key");
+    if (key_length < 0 || key_length > longest_key)
+      damaged(text("the length of its key is {}, and the limit is {}", key_length, longest_key));
     key_.resize(key_length);
     take(key_.data(), key_length, "its key");
     const auto size = number<int64_t>("its size");
@@ -105,9 +107,8 @@ class Reader {
   Shape shape_ = {0, 0, 0, 0};
 };
 
-void write_header(File& file, int32_t count) {
-  file.write(bytes_in(version));
-  file.write(bytes_in(count));
+std::string header_of(int32_t count) {
+  return std::string(bytes_in(version)).append(bytes_in(count));
 }
 
 void write_record(File& file, std::string_view key, const Array& x) {
@@ -124,40 +125,46 @@ void write_record(File& file, std::string_view key, const Array& x) {
 // bytes, and the next append writes over them.
 int append(File& file, std::string_view key, const Array& x) {
   file.lock();
-  if (file.size() == 0) write_header(file, 0);
-  file.seek(0);
-  Reader reader(file);
-  while (reader.next()) {
+  int count = 0;
+  int64_t end = 0;
+  if (file.size() > 0) {
+    Reader reader(file);
+    while (reader.next()) {
+    }
+    count = reader.count();
+    end = reader.end();
   }
-  if (reader.count() == INT32_MAX)
-    fail(Error::size, "\"{}\" can count no more arrays", file.name());
-  file.truncate(reader.end());
-  file.seek(reader.end());
+  if (count == INT32_MAX) fail(Error::size, "\"{}\" can count no more arrays", file.name());
+  file.truncate(end);
+  file.seek(end);
+  std::string overwritten;
   try {
+    if (end == 0) file.write(header_of(0));
     write_record(file, key, x);
-  } catch (const Failure&) {
-    file.abandon_after(reader.end());
+    overwritten = header_of(count);
+    file.seek(0);
+    file.write(header_of(count + 1));
+    file.sync();
+  } catch (...) {
+    file.restore(overwritten, end);
     throw;
   }
-  file.seek(0);
-  write_header(file, reader.count() + 1);
-  file.sync();
-  return reader.count();
+  return count;
 }
 
 }  // namespace
 
 int save_array(const fs::path& path, std::string_view key, const Array& x, bool appends) {
-  if (key.size() > INT32_MAX)
-    fail(Error::argument, "key has {} bytes, which is too many", key.size());
+  if (std::ssize(key) > longest_key)
+    fail(Error::argument, "key has {} bytes, and the limit is {}", key.size(), longest_key);
   evaluate(x);
   if (appends) {
-    File(path, "ab", Error::argument).flush();  // It makes the file if there is none.
+    File(path, "ab", Error::argument).close();  // It makes the file if there is none.
     File file(path, "r+b", Error::argument);
     return append(file, key, x);
   }
   const auto write = [&](File& file) {
-    write_header(file, 1);
+    file.write(header_of(1));
     write_record(file, key, x);
   };
   replace_file(path, write, Error::argument);

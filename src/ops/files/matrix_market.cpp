@@ -1,127 +1,13 @@
 #include "ops/files/matrix_market.h"
 
-#include <charconv>
-#include <cmath>
-#include <unordered_map>
-
-#include "base/file.h"
 #include "graph/evaluate.h"
+#include "ops/files/lines.h"
 
 namespace kiln::ops {
 namespace {
 
-using Word = std::string_view;
-
-constexpr size_t longest_quote = 40;
-
-// The lines that hold more than space and comments, as words.
-class Lines {
- public:
-  Lines(Word content, std::string file) : rest_(content), file_(std::move(file)) {}
-
-  // False at the end. A comment runs from % to the end of its line.
-  bool next(bool keeps_comments = false) {
-    words_.clear();
-    while (words_.empty() && !rest_.empty()) {
-      const auto length =
-          std::ranges::find_if(rest_, [](char c) { return c == '\n' || c == '\r'; }) -
-          rest_.begin();
-      const Word line = rest_.substr(0, length);
-      rest_.remove_prefix(
-          std::min(line.size() + (rest_.substr(length).starts_with("\r\n") ? 2 : 1), rest_.size()));
-      ++number_;
-      split_words(keeps_comments ? line : line.substr(0, line.find('%')));
-    }
-    return !words_.empty();
-  }
-
-  size_t size() const { return words_.size(); }
-  Word operator[](size_t at) const { return words_[at]; }
-  Index number() const { return number_; }
-
-  template <class... Arguments>
-  [[noreturn]] void refuse_at(Index line, Word pattern, const Arguments&... arguments) const {
-    fail(Error::argument, "\"{}\", line {}: {}", file_, line, text(pattern, arguments...));
-  }
-  template <class... Arguments>
-  [[noreturn]] void refuse(Word pattern, const Arguments&... arguments) const {
-    refuse_at(std::max<Index>(number_, 1), pattern, arguments...);
-  }
-
-  void require_words(size_t count, Word what) const {
-    if (size() != count) refuse("it has {} words, but needs {}: {}", size(), count, what);
-  }
-
-  Index integer(size_t at, const char* what, Index least, Index most) const {
-    const Word word = without_plus(at);
-    Index value = 0;
-    const auto [end, error] = std::from_chars(word.data(), word.data() + word.size(), value);
-    if (error != std::errc() || end != word.data() + word.size() || value < least || value > most)
-      refuse("{} is \"{}\", but must be a whole number from {} to {}", what, quote(at), least,
-             most);
-    return value;
-  }
-
-  template <class Real>
-  Real real(size_t at) const {
-    std::string respelled;
-    Word word = without_plus(at);
-    double value = 0;
-    const auto parse = [&] {
-      return std::from_chars(word.data(), word.data() + word.size(), value);
-    };
-    auto result = parse();
-    // Fortran writes an exponent as D+05, and a long one as +105.
-    if (const size_t stop = result.ptr - word.data(); stop > 0 && stop < word.size()) {
-      const bool has_letter = Word("dDqQ").find(word[stop]) != Word::npos;
-      if (has_letter || word[stop] == '+' || word[stop] == '-')
-        word = respelled =
-            text("{}e{}", word.substr(0, stop), word.substr(stop + (has_letter ? 1 : 0)));
-      result = parse();
-    }
-    if (result.ec == std::errc::invalid_argument || result.ptr != word.data() + word.size())
-      refuse("\"{}\" is not a number", quote(at));
-    const bool vanishes = result.ec != std::errc() && word.find('-', 1) != Word::npos;
-    if (vanishes) return 0;
-    if (result.ec != std::errc() ||
-        (std::isfinite(value) && std::abs(value) > std::numeric_limits<Real>::max()))
-      refuse("{} is too large for f{}", quote(at), 8 * sizeof(Real));
-    return static_cast<Real>(value);
-  }
-
-  // Which of the choices the word is, in any letter case.
-  size_t choice(size_t at, const char* what, std::initializer_list<Word> choices) const {
-    const auto* found = std::ranges::find_if(choices, [&](Word choice) { return is(at, choice); });
-    if (found == choices.end())
-      refuse("{} is \"{}\", but must be one of {}", what, quote(at), joined(choices, ", "));
-    return found - choices.begin();
-  }
-
-  bool is(size_t at, Word lower_case) const {
-    return std::ranges::equal(words_[at], lower_case, {},
-                              [](char c) { return c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c; });
-  }
-
- private:
-  void split_words(Word line) {
-    const auto is_space = [](char c) { return c == ' ' || c == '\t' || c == '\f' || c == '\v'; };
-    for (const auto* at = line.begin();
-         (at = std::find_if_not(at, line.end(), is_space)) != line.end();) {
-      const auto* start = std::exchange(at, std::find_if(at, line.end(), is_space));
-      words_.emplace_back(start, at);
-    }
-  }
-
-  Word quote(size_t at) const { return words_[at].substr(0, longest_quote); }
-  Word without_plus(size_t at) const {
-    return words_[at].substr(words_[at].starts_with('+') && !words_[at].starts_with("+-") ? 1 : 0);
-  }
-
-  Word rest_;
-  std::string file_;
-  std::vector<Word> words_;
-  Index number_ = 0;
-};
+// Each row takes memory, even if the file has nothing in it.
+constexpr Index most_spare_rows = 1 << 27;
 
 enum class Symmetry { general, symmetric, skew, hermitian };
 
@@ -157,6 +43,10 @@ Header read_header(Lines& lines) {
                    : header.symmetry == Symmetry::general
                        ? rows * columns
                        : rows * (rows + (header.symmetry == Symmetry::skew ? -1 : 1)) / 2;
+  if (!header.is_dense && rows - header.entries > most_spare_rows) {
+    lines.refuse("{} rows are too many for {} entries: the limit is {} more rows than entries",
+                 rows, header.entries, most_spare_rows);
+  }
   return header;
 }
 
@@ -193,18 +83,38 @@ class Entries {
     if (has_lower_ && has_upper_) refuse_mirror_images();
   }
 
-  Sparse on(Device& device, DType precision) const {
+  std::variant<Sparse, Array> on(Device& device, DType precision) const {
+    const DType type = header_.numbers == 2 ? complex_type(precision) : precision;
+    if (header_.is_dense)
+      return upload(device, type, {header_.rows, header_.columns, 1, 1}, in_place().data());
     const auto count = std::ssize(rows_);
     check_sparse_size(header_.rows, header_.columns, count);
-    const DType type = header_.numbers == 2 ? complex_type(precision) : precision;
-    return {
+    const Sparse matrix(
         {Format::coo, header_.rows, header_.columns, upload(device, type, {count}, numbers_.data()),
          upload(device, DType::s32, {count}, rows_.data()),
          upload(device, DType::s32, {count}, columns_.data())},
-        false};
+        false);
+    return matrix.tidy();
   }
 
  private:
+  // An entry off the diagonal of a matrix with a symmetry.
+  struct Mirrored {
+    Index place_below;
+    bool is_above;
+    Index line;
+    auto operator<=>(const Mirrored&) const = default;
+  };
+
+  std::vector<Real> in_place() const {
+    const auto parts = static_cast<Index>(header_.numbers);
+    std::vector<Real> all(header_.rows * header_.columns * parts);
+    for (Index at = 0; at < std::ssize(rows_); ++at)
+      std::copy_n(&numbers_[at * parts], parts,
+                  &all[(columns_[at] * header_.rows + rows_[at]) * parts]);
+    return all;
+  }
+
   void append(Index row, Index column, Real real, Real imag) {
     rows_.push_back(static_cast<int32_t>(row));
     columns_.push_back(static_cast<int32_t>(column));
@@ -219,29 +129,32 @@ class Entries {
     append(row, column, real, imag);
     if (symmetry == Symmetry::general || row == column) return;
     (row > column ? has_lower_ : has_upper_) = true;
-    mirrored_.emplace_back(row * header_.rows + column, lines_.number());
+    if (!header_.is_dense)
+      mirrored_.push_back({std::max(row, column) * header_.rows + std::min(row, column),
+                           row < column, lines_.number()});
     append(column, row, symmetry == Symmetry::skew ? -real : real,
            symmetry == Symmetry::symmetric ? imag : -imag);
   }
 
   // A file that lists both halves would be doubled.
-  void refuse_mirror_images() const {
-    std::unordered_map<Index, Index> seen;
-    for (const auto& [place, line] : mirrored_) {
-      const auto image = seen.find(place % header_.rows * header_.rows + place / header_.rows);
-      if (image != seen.end())
-        lines_.refuse_at(
-            line, "its entry mirrors that of line {}, but with a symmetry only one may be given",
-            image->second);
-      seen.emplace(place, line);
-    }
+  void refuse_mirror_images() {
+    std::ranges::sort(mirrored_);
+    const auto pair =
+        std::ranges::adjacent_find(mirrored_, [](const Mirrored& a, const Mirrored& b) {
+          return a.place_below == b.place_below && a.is_above != b.is_above;
+        });
+    if (pair == mirrored_.end()) return;
+    const auto [first, second] = std::minmax(pair[0].line, pair[1].line);
+    lines_.refuse_at(second,
+                     "its entry mirrors that of line {}, but with a symmetry only one may be given",
+                     first);
   }
 
   const Lines& lines_;
   const Header& header_;
   std::vector<int32_t> rows_, columns_;
   std::vector<Real> numbers_;
-  std::vector<std::pair<Index, Index>> mirrored_;  // A place, and its line.
+  std::vector<Mirrored> mirrored_;
   bool has_lower_ = false;
   bool has_upper_ = false;
 };
@@ -250,18 +163,10 @@ class Entries {
 
 std::variant<Sparse, Array> read_matrix_market(Device& device, const std::filesystem::path& path,
                                                DType precision) {
-  const std::string content = read_file(path, Error::argument);
-  const auto starts = [&](Word bytes) { return content.starts_with(bytes); };
-  if (starts("\x1f\x8b") || starts("PK") || starts("BZh"))
-    fail(Error::argument, "\"{}\" is compressed. Unpack it first", path.string());
-  if (starts("\xff\xfe") || starts("\xfe\xff"))
-    fail(Error::argument, "\"{}\" is UTF-16. Save it as UTF-8", path.string());
-  Lines lines(Word(content).substr(starts("\xef\xbb\xbf") ? 3 : 0), path.string());
+  Lines lines(path);
   const Header header = read_header(lines);
-  const Sparse matrix = is_double(precision) ? Entries<double>(lines, header).on(device, precision)
-                                             : Entries<float>(lines, header).on(device, precision);
-  if (header.is_dense) return dense_of(matrix);
-  return matrix.tidy();
+  return is_double(precision) ? Entries<double>(lines, header).on(device, precision)
+                              : Entries<float>(lines, header).on(device, precision);
 }
 
 }  // namespace kiln::ops

@@ -113,8 +113,9 @@ class HeaderParser {
 // Also gives the number of bytes that follow it.
 std::pair<Header, int64_t> read_header(File& file) {
   const int64_t size = file.size();
-  std::string start(magic.size() + 2, '\0');
-  file.read_some(start.data(), start.size());
+  std::string start;
+  file.read_more(start, magic.size() + 2);
+  start.resize(magic.size() + 2);
   if (start.starts_with("PK"))
     fail(Error::argument, "\"{}\" is a zip archive, such as .npz. Unpack its .npy files",
          file.name());

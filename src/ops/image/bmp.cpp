@@ -102,6 +102,12 @@ Header read_header(std::string_view file) {
 
 // Pixels that the file skips on purpose have the palette's first colour.
 Picture read_runs(std::string_view file, const Header& header) {
+  // A run gives under 128 pixels a byte, but a few jumps could claim gigabytes.
+  const Index most_pixels = (Index{1} << 24) + 128 * std::ssize(file);
+  if (header.width * header.height > most_pixels) {
+    fail(Error::size, "it is {} by {} pixels, but {} bytes of runs may give at most {}",
+         header.width, header.height, file.size(), most_pixels);
+  }
   Picture indices(header.width, header.height, 1);
   size_t offset = header.pixels_offset;
   const auto take = [&](size_t count) {

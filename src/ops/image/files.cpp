@@ -99,12 +99,10 @@ Array decode_image(Device& device, std::string_view file, bool prefer_grey) {
 Array read_image(Device& device, const std::filesystem::path& path, bool prefer_grey) {
   File file(path, "rb");
   std::string content;
-  std::array<char, 1 << 14> block;
-  while (const size_t count = file.read_some(block.data(), block.size())) {
-    // Some other file, which may be huge, is refused by its start.
-    if (content.empty()) naming(path, [&] { format_of_content({block.data(), count}); });
-    content.append(block.data(), count);
-  }
+  // Some other file, which may be huge, is refused by its start.
+  file.read_more(content, 16);
+  naming(path, [&] { format_of_content(content); });
+  file.read_more(content);
   return naming(path, [&] { return decode_image(device, content, prefer_grey); });
 }
 
@@ -127,7 +125,12 @@ std::string encode_image(const Array& image, ImageFormat format) {
 }
 
 void write_image(const std::filesystem::path& path, const Array& image) {
-  replace_file(path, naming(path, [&] { return encode_image(image, format_of_name(path)); }));
+  const std::string content =
+      naming(path, [&] { return encode_image(image, format_of_name(path)); });
+  replace_file(path, [&](File& file) {
+    file.write(content);
+    file.sync();
+  });
 }
 
 }  // namespace kiln::ops

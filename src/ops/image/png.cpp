@@ -109,8 +109,8 @@ Picture decode_png(std::string_view file) {
   api.png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   api.png_read_info(png, info);
   check_picture_size(api.png_get_image_width(png, info), api.png_get_image_height(png, info));
-  // libpng would fill a row of any stated size. Deflate shrinks data at most 1032 times.
-  if (api.png_get_rowbytes(png, info) / 1032 > file.size())
+  // libpng would fill rows of any stated size. Deflate shrinks data at most 1032 times.
+  if (api.png_get_rowbytes(png, info) * api.png_get_image_height(png, info) / 1032 > file.size())
     fail(Error::runtime, "the PNG data ends too soon");
   const bool has_palette = api.png_get_color_type(png, info) == PNG_COLOR_TYPE_PALETTE;
   (has_palette ? api.png_set_packing : api.png_set_expand)(png);

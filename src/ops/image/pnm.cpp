@@ -1,6 +1,7 @@
 // The Netpbm formats: P1 to P3 in text, P4 to P7 in binary, and Pf and PF with floats.
 #include <bit>
 #include <charconv>
+#include <cmath>
 
 #include "base/error.h"
 #include "ops/image/codec.h"
@@ -23,6 +24,8 @@ class Scanner {
     while (length < std::min(longest, rest_.size()) && !is_gap(rest_[length])) ++length;
     // A number at the very end may have lost digits.
     if (length == 0 || (length == rest_.size() && longest > 1)) ends_too_soon();
+    if (longest > 1 && !is_gap(rest_[length]))
+      fail(Error::runtime, "the PNM data has a word of over {} bytes", longest);
     return take(length);
   }
 
@@ -110,7 +113,8 @@ Picture read_floats(Scanner& scanner, Picture picture) {
   const std::string_view word = scanner.word();
   const std::string_view digits = word.substr(word.starts_with('+') ? 1 : 0);
   double scale = 0;
-  if (std::from_chars(digits.begin(), digits.end(), scale).ptr != digits.end() || scale == 0)
+  if (std::from_chars(digits.begin(), digits.end(), scale).ptr != digits.end() ||
+      !(std::abs(scale) > 0))
     fail(Error::runtime, "the scale is \"{}\", but must be a number other than 0", word);
   const bool is_swapped = (scale < 0) != (std::endian::native == std::endian::little);
   const size_t size = picture.row_bytes();
@@ -173,6 +177,9 @@ Picture decode_pnm(std::string_view file) {
   const DType type = kind == 'f' || kind == 'F' ? DType::f32
                      : header.white > UINT8_MAX ? DType::u16
                                                 : DType::u8;
+  check_picture_size(header.width, header.height);
+  const Index least_row = kind == '4' ? ceil_div(header.width, 8) : header.width * header.channels;
+  if (least_row * header.height > std::ssize(file)) ends_too_soon();
   Picture picture(header.width, header.height, static_cast<int>(header.channels), type);
   if (type == DType::f32) return read_floats(scanner, std::move(picture));
   if (kind == '1' || kind == '4') return read_bits(scanner, std::move(picture), kind == '1');

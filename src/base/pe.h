@@ -1,9 +1,10 @@
-// Reads what a DLL imports and exports, without loading or running any of it.
+// Reads what a DLL imports and exports, without loading or running any of it. Only Windows
+// needs it, but it is portable so that it can be tested anywhere.
 #pragma once
 
-#include <filesystem>
 #include <set>
 #include <string>
+#include <string_view>
 #include <vector>
 
 namespace kiln {
@@ -23,6 +24,6 @@ struct PeFile {
   std::set<std::string> exports;
 };
 
-PeFile read_pe(const std::filesystem::path& path);
+PeFile parse_pe(std::string_view bytes);
 
 }  // namespace kiln
