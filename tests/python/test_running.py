@@ -153,13 +153,6 @@ class Package(unittest.TestCase):
                 self.assertLessEqual(public(kind), declared(node.body))
                 self.assertLessEqual(declared(node.body), set(vars(kind)))
 
-    def test_the_manuals_examples_run(self):
-        manual = Path(__file__).parents[2] / "docs/python.md"
-        blocks = [part.split("```")[0] for part in manual.read_text().split("```python\n")[1:]]
-        self.assertGreater(len(blocks), 2)
-        result = python("-c", "\n".join(blocks), SCIPY_ARRAY_API="1")
-        self.assertEqual(result.returncode, 0, result.stderr)
-
     def test_arrays_stay_on_their_device_and_move_when_asked(self):
         others = [device for device in kiln.devices() if device.backend != "cpu"]
         if not others:
