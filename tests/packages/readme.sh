@@ -57,9 +57,16 @@ if (($# > 0)); then
 fi
 expect "energy [0-9.]+" in_checkout ./run
 expect "area is about 1\.5" in_checkout ./run examples/java/Mandelbrot.java
+expect "energy" in_checkout env KILN_FRAMES=frames KILN_FRAME_COUNT=30 ./run examples/fluid.cpp
+expect "30\.png" ls "$system/kiln/frames"
 expect "CPU: works" in_checkout bash -ec '
   cmake -S . -B build/plain -DBUILD_TESTING=OFF
   cmake --build build/plain --parallel 4
   cmake --install build/plain --prefix ~/kiln
   ~/kiln/bin/kiln doctor'
 in_checkout ./test
+expect "CPU: works" in_checkout bash -ec '
+  python3 -m venv ~/environment
+  source ~/environment/bin/activate
+  pip install .
+  python -m kiln doctor'
