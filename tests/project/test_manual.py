@@ -1,4 +1,4 @@
-"""Every block of the manual runs and prints what the manual shows, and every link leads somewhere."""
+"""Every block of the manual runs and prints what it shows, and every link leads somewhere."""
 
 import os
 import re
@@ -13,7 +13,7 @@ from test_mpi import ONE_MACHINE
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
 JAVA_PAGE = ROOT / "docs/java.md"
 
-# Commands that need another system or a release: the file in tests/ that runs each, and its words there.
+# Commands that need a release or another system: the file in tests/ that runs each, and its words.
 ELSEWHERE = {
     "scripts/package": ("packages/release.sh", "make_release x86_64"),
     "scripts/package aarch64": ("packages/emulated.sh", "make_release"),
