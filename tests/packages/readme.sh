@@ -10,7 +10,9 @@ mirror=$(apt-get indextargets --format '$(REPO_URI)' 'Origin: Debian' 'Codename:
 "${as_root[@]}" debootstrap --variant=minbase bookworm "$system" ${mirror:+"$mirror"} >/dev/null
 write() { "${as_root[@]}" tee "$system$1" >/dev/null; }
 
-# The same updates too, since ccache needs the same compiler and headers.
+# ccache needs the same compiler and C library. If the mirrors no longer have those, the builds are cold.
+{ dpkg-query -W -f 'Package: src:${source:Package}\nPin: version ${Version}\nPin-Priority: 1001\n\n' \
+  g++-12 libc6-dev 2>/dev/null || true; } | write /etc/apt/preferences.d/host
 apt-get indextargets --format 'deb $(REPO_URI) $(RELEASE) main' 'Origin: Debian' 'Component: main' |
   sed -n '/ bookworm/p' | sort -u | write /etc/apt/sources.list.d/host.list
 [[ ! -s $system/etc/apt/sources.list.d/host.list ]] || write /etc/apt/sources.list </dev/null
