@@ -61,6 +61,8 @@ jobs:
             run: tests/packages/emulated.sh aarch64
           - name: windows
             run: tests/windows/run.sh
+          - name: readme
+            run: tests/packages/readme.sh
           - name: sources
             run: |
               tests/packages/workflow.sh
