@@ -45,7 +45,7 @@ TEST(HostNumbers, OutsideAnIntegersRangeHaveOneValue) {
   EXPECT_EQ(af::sum<long long>(only(-INFINITY)), LLONG_MIN);
   EXPECT_EQ(af::sum<unsigned long long>(only(0x1.8p63F)), 3ULL << 62);
   EXPECT_EQ(af::sum<int>(af::constant(UINT_MAX, 1, u32)), -1);
-  EXPECT_EQ(af::sum<unsigned>(only(-2)), UINT_MAX - 1);
+  EXPECT_EQ(af::sum<unsigned>(only(-2)), 0U);
 }
 
 TEST(Colour, SpacesHaveTheirKnownPoints) {

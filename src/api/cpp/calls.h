@@ -131,11 +131,11 @@ T from_parts(double real, double imag) {
   } else if constexpr (is_half<T>) {
     return constant(real, 1, f16).scalar<T>();
   } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
-    // Outside T's range, a plain cast would give whatever the processor likes.
-    using Limits = std::numeric_limits<T>;
-    if (real >= -0x1p63 && real < 0x1p63) return static_cast<T>(static_cast<long long>(real));
-    if (real >= static_cast<double>(Limits::max())) return Limits::max();
-    return real > 0 ? static_cast<T>(real) : real < 0 ? Limits::min() : T{0};
+    // As a cast of arrays does. C++ leaves what does not fit undefined.
+    constexpr T lowest = std::numeric_limits<T>::lowest();
+    constexpr T highest = (std::numeric_limits<T>::max)();
+    if (real >= static_cast<double>(highest)) return highest;
+    return real > static_cast<double>(lowest) ? static_cast<T>(real) : real < 0 ? lowest : T();
   } else {
     return static_cast<T>(real);
   }

@@ -5,33 +5,33 @@ namespace {
 
 using namespace calls;
 
-template <class T>
-constexpr bool is_long = std::is_integral_v<T> && sizeof(T) == 8;
+// A double would lose some of their digits.
+bool has_longs(const array& in) { return in.type() == s64 || in.type() == u64; }
+long long first_long(const array& in) { return in.as(s64).scalar<long long>(); }
 
-// A reduction over the whole array, by its two C functions.
+// A reduction over the whole array, by its two C functions. Integers wrap into an integer T.
 template <class T, class ToNumber, class ToArray, class... Arguments>
 T whole(ToNumber to_number, ToArray to_array, const array& in, Arguments... arguments) {
   if constexpr (std::is_same_v<T, array>) {
     return make(to_array, in, arguments...);
   } else {
-    if constexpr (is_long<T>) {
-      // A double would lose digits.
-      if (in.type() == s64 || in.type() == u64) {
-        return static_cast<T>(
-            make(to_array, in, arguments...).as(s64).template scalar<long long>());
-      }
+    if constexpr (std::is_integral_v<T>) {
+      if (has_longs(in)) return static_cast<T>(first_long(make(to_array, in, arguments...)));
+      if (in.isinteger()) return static_cast<T>(fetch_number<long long>(to_number, in, arguments...));
     }
     return fetch_number<T>(to_number, in, arguments...);
   }
 }
 
-// The least or greatest element, and its position.
-template <class T>
-void locate(decltype(af_imin_all)* function, T (*alone)(const array&), T* val, unsigned* idx,
-            const array& in) {
-  const T found = fetch_number<T>(function, idx, in);
-  // A double would lose digits.
-  *val = is_long<T> && (in.type() == s64 || in.type() == u64) ? alone(in) : found;
+template <class T, class Locate>
+T located(Locate locate, unsigned* idx, const array& in) {
+  if constexpr (std::is_integral_v<T>) {
+    if (in.isinteger()) {
+      const auto rough = fetch_number<long long>(locate, idx, in);
+      return static_cast<T>(has_longs(in) ? first_long(in(seq(*idx, *idx))) : rough);
+    }
+  }
+  return fetch_number<T>(locate, idx, in);
 }
 
 }  // namespace
@@ -97,11 +97,11 @@ T product(const array& in, double nanval) {
 }
 template <typename T>
 void min(T* val, unsigned* idx, const array& in) {
-  locate<T>(af_imin_all, min<T>, not_null(val, "min: val"), idx, in);
+  *not_null(val, "min: val") = located<T>(af_imin_all, idx, in);
 }
 template <typename T>
 void max(T* val, unsigned* idx, const array& in) {
-  locate<T>(af_imax_all, max<T>, not_null(val, "max: val"), idx, in);
+  *not_null(val, "max: val") = located<T>(af_imax_all, idx, in);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
