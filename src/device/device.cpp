@@ -71,6 +71,10 @@ const Program& Device::program(const ir::Kernel& kernel) {
 
 void Device::launch(const Launch& launch) {
   if (launch.groups == 0) return;
+  if (launch.groups > INT32_MAX) {
+    fail(Error::size, "{} needs {} groups, but a launch has at most {}. Divide the work",
+         launch.program.name, launch.groups, INT32_MAX);
+  }
   ++launches_;
   if (!debugging(Debug::launches)) {
     run(launch);
