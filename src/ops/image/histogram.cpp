@@ -28,7 +28,10 @@ Array equalize(const Array& image, const Array& counts) {
   const Array range = extreme(Extreme::greatest, totals, every_axis) - least;
   const Array levels =
       (totals - least) * (scalar_like(totals, static_cast<double>(counts.elements() - 1)) / range);
-  return reshape(cast(take(levels, 0, cast(image, DType::s32)), image.type()), image.shape());
+  // Clamped in their own type, since a cast would wrap large integers.
+  const Array last = scalar_like(image, static_cast<double>(counts.elements() - 1));
+  const Array bins = cast(minimum(maximum(image, scalar_like(image, 0)), last), DType::s32);
+  return reshape(cast(take(levels, 0, bins), image.type()), image.shape());
 }
 
 }  // namespace kiln::ops
