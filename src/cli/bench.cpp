@@ -60,7 +60,28 @@ struct Figures {
   double seconds, first_seconds;
   unsigned long long kernels;
   size_t peak_bytes, data_bytes;
+  double loop_seconds;  // 0 if there is no plain loop.
 };
+
+double seconds_for(const Loop& work) {
+  const auto start = std::chrono::steady_clock::now();
+  work();
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
+// In ascending order.
+std::vector<double> times_of(const std::function<double()>& timed_run) {
+  std::vector<double> times;
+  for (double spent = 0; times.size() < least_runs || spent < seconds_to_spend; spent += times.back())
+    times.push_back(timed_run());
+  std::sort(times.begin(), times.end());
+  return times;
+}
+
+double median_seconds(const Loop& loop) {
+  const std::vector<double> times = times_of([&] { return seconds_for(loop); });
+  return times[times.size() / 2];
+}
 
 Figures measure(const Workload& workload, dim_t size, const std::string& folder) {
   Arrays inputs;
@@ -76,10 +97,10 @@ Figures measure(const Workload& workload, dim_t size, const std::string& folder)
   Arrays outputs;
   const auto timed_run = [&] {
     outputs.clear();
-    const auto start = std::chrono::steady_clock::now();
-    outputs = workload.run(inputs, size);
-    af::sync();
-    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+    return seconds_for([&] {
+      outputs = workload.run(inputs, size);
+      af::sync();
+    });
   };
 
   const double first = timed_run();
@@ -88,16 +109,14 @@ Figures measure(const Workload& workload, dim_t size, const std::string& folder)
   outputs.clear();
   kiln::reset_peak_bytes();
   const kiln_statistics before = kiln::statistics();
-  std::vector<double> times;
-  for (spent = 0; times.size() < least_runs || spent < seconds_to_spend; spent += times.back())
-    times.push_back(timed_run());
+  const std::vector<double> times = times_of(timed_run);
   const kiln_statistics after = kiln::statistics();
-  std::sort(times.begin(), times.end());
 
   if (workload.prepare != nullptr) write_all(folder, "prepared", inputs);
   write_all(folder, "output", outputs);
   return {times[times.size() / 2], first, (after.launches - before.launches) / times.size(),
-          after.peak_bytes, total_bytes(inputs) + total_bytes(outputs)};
+          after.peak_bytes, total_bytes(inputs) + total_bytes(outputs),
+ workload.plain_loop != nullptr ? median_seconds(workload.plain_loop(inputs)) : 0};
 }
 
 template <class... Cells>
@@ -128,14 +147,16 @@ void run(const Options& options) {
     if (!options.as_json) {
       print_row(workload->name, size, 1000 * figures.seconds, 1000 * figures.first_seconds,
                 figures.kernels, figures.peak_bytes >> 20);
+      if (figures.loop_seconds > 0) print_row("  a plain loop", size, 1000 * figures.loop_seconds);
       continue;
     }
     std::cout << R"({"workload": ")" << workload->name << R"(", "size": )" << size
               << R"(, "seconds": )" << figures.seconds << R"(, "first_seconds": )"
               << figures.first_seconds << R"(, "kernels": )" << figures.kernels
               << R"(, "peak_bytes": )" << figures.peak_bytes << R"(, "data_bytes": )"
-              << figures.data_bytes << "}\n"
-              << std::flush;
+              << figures.data_bytes;
+    if (figures.loop_seconds > 0) std::cout << R"(, "loop_seconds": )" << figures.loop_seconds;
+    std::cout << "}\n" << std::flush;
   }
 }
 

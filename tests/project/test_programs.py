@@ -224,4 +224,6 @@ class Settings(unittest.TestCase):
         kiln = BUILD / "bin/kiln", "bench", "--backend=cpu", "--size=64"
         table = run(*kiln, "triad", "lattice").stdout
         self.assertRegex(table, r"\ntriad +64 +\d.*\nlattice +64 +\d")
+        loops = run(*kiln, "loops").stdout
+        self.assertRegex(loops, r"\nroots .*\n  a plain loop +64 .*\nrow_sums .*\n  a plain loop ")
         self.assertRegex(run(*kiln, "tirad").stderr, r"no workload named tirad(?s:.*) triad ")

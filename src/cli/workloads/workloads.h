@@ -4,6 +4,7 @@
 
 #include <arrayfire.h>
 
+#include <functional>
 #include <span>
 #include <string>
 #include <vector>
@@ -12,6 +13,7 @@ namespace bench {
 
 using Arrays = std::vector<af::array>;
 using Dims = std::vector<af::dim4>;
+using Loop = std::function<void()>;
 
 struct Sizes {
   dim_t cpu, gpu;
@@ -26,13 +28,16 @@ struct Workload {
   Arrays (*run)(const Arrays& inputs, dim_t size);
   // Unless null, it makes the real inputs from the random ones, before the timing.
   Arrays (*prepare)(const Arrays& inputs, dim_t size) = nullptr;
+  // Unless null, it gives the same work in plain C++, on copies of the inputs.
+  Loop (*plain_loop)(const Arrays& inputs) = nullptr;
 };
 
 std::span<const Workload> kernels();
 std::span<const Workload> programs();
 std::span<const Workload> images();
+std::span<const Workload> loops();
 
-// A name is a workload's, or one of those three.
+// A name is a workload's, or one of those four.
 std::vector<const Workload*> workloads_named(const std::string& name);
 
 }  // namespace bench
