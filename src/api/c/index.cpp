@@ -11,7 +11,7 @@
 #include "ops/data/selection.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
-#include "ops/reduce/reduce.h"
+#include "ops/reduce/extremes.h"
 
 namespace kiln::api {
 namespace {
@@ -51,12 +51,11 @@ Array to_positions(af_array handle, Index extent, int axis) {
     fail(Error::size, "the index of dim {} is {}, but that dim is empty", axis, given);
   const bool is_wide = size_of(given.type()) == 8 || ops::index_type(extent) == DType::s64;
   const DType type = is_wide ? DType::s64 : given.type() == DType::u32 ? DType::u32 : DType::s32;
-  const Array positions = ops::cast(given, type);
   if (settings().check_indices) {
     for (const auto end : {ops::Extreme::least, ops::Extreme::greatest}) {
       const double found =
-          first_element(ops::extreme(end, positions, ops::every_axis)).value().real();
-      if (found < 0 || found >= static_cast<double>(extent)) {
+          first_element(ops::extreme_or_nan(end, given, ops::every_axis)).value().real();
+      if (!(found > -1 && found < static_cast<double>(extent))) {
         fail(Error::argument, "the index of dim {} holds {}, but the dim has {} elements", axis,
              found, extent);
       }
@@ -70,7 +69,7 @@ Array to_positions(af_array handle, Index extent, int axis) {
                     [&] { result.set(select(i < 0, (-1 - i) % n, n - 1 - i % n)); });
     return result.get();
   };
-  return ops::elementwise("mirror", type, mirror, positions,
+  return ops::elementwise("mirror", type, mirror, ops::cast(given, type),
                           constant(given.device(), Scalar::of_integer(extent, type), {}));
 }
 
@@ -81,12 +80,15 @@ Selector to_selector(const af_index_t& index, Index extent, int axis) {
   if (part.count <= 1 || seq.step == std::trunc(seq.step)) return part;
   // With a fractional step, each position is cut to a whole number.
   const double first = seq.begin < 0 ? seq.begin + static_cast<double>(extent) : seq.begin;
+  // The device refuses a count that it cannot hold before the host tries to.
+  const Array list = allocate(active_device(), DType::s64, {part.count});
   std::vector<Index> positions(part.count);
   for (Index turn = 0; turn < part.count; ++turn) {
     positions[turn] =
         std::min(static_cast<Index>(first + static_cast<double>(turn) * seq.step), extent - 1);
   }
-  return upload(active_device(), DType::s64, {part.count}, positions.data());
+  list.device().upload(layout_of(list).address(DType::s64), positions.data(), list.node()->bytes());
+  return list;
 }
 
 // A lone index counts through the flattened array.

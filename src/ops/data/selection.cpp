@@ -76,13 +76,14 @@ Array nonzero_positions(const Array& x, DType type) {
   const Index total = x.elements();
   if (total == 0) return allocate(x.device(), type, {0});
   const Array is_kept = reshape(cast(x, DType::b8), {total});
-  const Array ranks = cumulative(Combine::sum, cast(is_kept, index_type(total)), 0);
+  const DType counter = total <= UINT32_MAX ? DType::u32 : DType::s64;
+  const Array ranks = cumulative(Combine::sum, cast(is_kept, counter), 0);
   evaluate(ranks);
   const auto count = static_cast<Index>(first_element(slice(ranks, 0, {total - 1, 1})).real);
   Array positions = allocate(x.device(), type, {count});
   if (count == 0) return positions;
-  const Array places = select(is_kept, ranks, scalar_like(ranks, 0)) - scalar_like(ranks, 1);
-  scatter(positions, places, iota(x.device(), type, {total}));
+  const Array kept_ranks = cast(select(is_kept, ranks, scalar_like(ranks, 0)), index_type(total));
+  scatter(positions, kept_ranks - scalar_like(kept_ranks, 1), iota(x.device(), type, {total}));
   return positions;
 }
 
