@@ -26,7 +26,8 @@ target_link_libraries(engine_tests PRIVATE kiln_engine GTest::gtest_main)
 add_test(NAME engine COMMAND engine_tests)
 
 # Tests through the public interface. Each is written once and runs in every configuration below.
-file(GLOB library_tests CONFIGURE_DEPENDS support/*.cpp graph/*.cpp ops/*.cpp api/*.cpp)
+file(GLOB library_tests CONFIGURE_DEPENDS support/*.cpp graph/*.cpp ops/*.cpp api/*.cpp
+     agreement/*.cpp)
 add_executable(library_tests ${library_tests})
 target_include_directories(library_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(library_tests PRIVATE kiln_workloads GTest::gtest ZLIB::ZLIB OpenCL::OpenCL)
@@ -51,7 +52,8 @@ kiln_test_configuration(cpu_as_gpu_specialized
                         KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
 # Compiling every kernel is slow, so only a sample is. `./test --all` compiles them all.
 kiln_test_configuration(cpu_compiled KILN_BACKEND=cpu KILN_CPU_COMPILER=always
-                        GTEST_FILTER=Schedules.*:Maths.*:Morphology.*:Regions.*:Fusion*)
+                        GTEST_FILTER=Schedules.*:Maths.*:Arithmetic.*:Stray*Mirrored*:Morphology.*:Regions.*:Fusion*)
+kiln_test_configuration(cpu_checked KILN_BACKEND=cpu KILN_CHECK=1 GTEST_FILTER=CheckedIndices.*)
 if(UNIX)
   add_test(NAME cpu_large_graphs COMMAND sh -c "ulimit -s 256 && exec \"$0\"" $<TARGET_FILE:library_tests>)
   set_tests_properties(cpu_large_graphs PROPERTIES TIMEOUT 1200 ENVIRONMENT
@@ -66,7 +68,7 @@ set(memory_tests DevicePointer.*:Memory.*:Events.*:Managed.*:OwnContext.*)
 set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
 kiln_test_configuration(opencl KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
 kiln_test_configuration(opencl_sample ${sample} "POCL_DEVICES=pthread basic"
-                        GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Maths.*Edges*:Maths.Casts*:${memory_tests})
+                        GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Arithmetic.EdgesOfArrays:Arithmetic.CastsOfFloats*:${memory_tests})
 kiln_test_configuration(opencl_one_lane ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*)
 find_file(KILN_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
 if(KILN_OCLGRIND)

@@ -72,7 +72,8 @@ double seconds_for(const Loop& work) {
 // In ascending order.
 std::vector<double> times_of(const std::function<double()>& timed_run) {
   std::vector<double> times;
-  for (double spent = 0; times.size() < least_runs || spent < seconds_to_spend; spent += times.back())
+  for (double spent = 0; times.size() < least_runs || spent < seconds_to_spend;
+       spent += times.back())
     times.push_back(timed_run());
   std::sort(times.begin(), times.end());
   return times;
@@ -114,9 +115,12 @@ Figures measure(const Workload& workload, dim_t size, const std::string& folder)
 
   if (workload.prepare != nullptr) write_all(folder, "prepared", inputs);
   write_all(folder, "output", outputs);
-  return {times[times.size() / 2], first, (after.launches - before.launches) / times.size(),
-          after.peak_bytes, total_bytes(inputs) + total_bytes(outputs),
- workload.plain_loop != nullptr ? median_seconds(workload.plain_loop(inputs)) : 0};
+  return {times[times.size() / 2],
+          first,
+          (after.launches - before.launches) / times.size(),
+          after.peak_bytes,
+          total_bytes(inputs) + total_bytes(outputs),
+          workload.plain_loop != nullptr ? median_seconds(workload.plain_loop(inputs)) : 0};
 }
 
 template <class... Cells>

@@ -49,7 +49,8 @@ int main(int argc, char** argv) try {
   int device = 0;
   CLI::App* timing = app.add_subcommand("bench", "Time the benchmark's workloads on a device");
   timing
-      ->add_option("workloads", options.names, "Names of workloads, or kernels, programs, images or loops")
+      ->add_option("workloads", options.names,
+                   "Names of workloads, or kernels, programs, images or loops")
       ->capture_default_str();
   timing->add_option("--backend", backend, "By default, the best that works")
       ->transform(CLI::IsMember(backends, CLI::ignore_case));

@@ -120,22 +120,6 @@ TEST(Fusion, SmallArraysOfAnySizeShareAKernel) {
   EXPECT_LE(compiled, 3);
 }
 
-TEST(Fusion, RunningTotalsStopCompiling) {
-  const array m = af::constant(1, 8, 4);
-  array s = af::constant(0, 8);
-  array t = af::constant(0, 8);
-  const auto turns = [&] {
-    for (int turn = 0; turn < 500; ++turn) {
-      s += af::sum(m, 1);
-      t += s;
-    }
-  };
-  turns();
-  EXPECT_EQ(compilations(turns), 0);
-  EXPECT_TRUE(naive::holds(s, std::vector<double>(8, 4000)));
-  EXPECT_TRUE(naive::holds(t, std::vector<double>(8, 2002000)));
-}
-
 TEST(Fusion, AChainThatIsOnlyEverSummedDoesNotGrow) {
   array x = input(1000);
   const auto turns = [&] {

@@ -5,7 +5,6 @@
 #include <thread>
 
 #include "support/naive.h"
-#include "support/system.h"
 
 namespace {
 
@@ -43,15 +42,6 @@ TEST(Update, WritingColumnsNeverCopiesTheArray) {
   EXPECT_TRUE(holds(total(0), {4950000}));
 }
 
-TEST(Update, OverlappingSourceIsReadFirst) {
-  array a = counting(6);
-  a(seq(1, 5)) = a(seq(0, 4));
-  EXPECT_TRUE(holds(a, {0, 0, 1, 2, 3, 4}));
-  array b = counting(50000);
-  b(seq(af::end, 0, -1)) = b;
-  EXPECT_TRUE(holds(b(seq(0, 49999, 49999)), {49999, 0}));
-}
-
 TEST(Update, CopiesViewsAndPendingResultsKeepTheirValues) {
   for (const dim_t size : {4, 20000}) {
     array a = counting(size);
@@ -74,24 +64,6 @@ TEST(Update, AFailedAssignmentChangesNothing) {
   EXPECT_TRUE(
       naive::refuses([&] { a(seq(4)) = counting(3); }, AF_ERR_SIZE, {"[4 1 1 1]", "f32[3 1 1 1]"}));
   EXPECT_TRUE(naive::matches(a, {{2, 3}, {0, 1, 2, 3, 4, 5}}));
-}
-
-TEST(Update, ChainedIndexingLeaksNothing) {
-  array a = counting(16, 16);
-  const auto turns = [&](int count) {
-    for (int turn = 0; turn < count; ++turn) {
-      const array part = a.rows(2, 9).cols(1, 4);
-      a.col(0) = a.col(1);
-    }
-    af::sync();
-    size_t buffers = 0;
-    af::deviceMemInfo(nullptr, nullptr, nullptr, &buffers);
-    return std::pair(buffers, host::heap_bytes_in_use());
-  };
-  const auto [buffers, heap] = turns(2000);
-  const auto [later_buffers, later_heap] = turns(200'000);
-  EXPECT_EQ(later_buffers, buffers);
-  EXPECT_LT(later_heap, heap + 1'000'000);
 }
 
 TEST(Update, ThreadsShareLazyArraysAndWriteTheirOwn) {

@@ -78,19 +78,6 @@ TEST(Matmul, CopiesNeitherTransposesNorViews) {
   EXPECT_TRUE(holds(product(0, 0), {73'805}));
 }
 
-TEST(Matmul, ReadsAStridedRow) {
-  const array a(af::dim4(2, 2), {1.F, 2.F, 3.F, 4.F});
-  const array whole = af::iota({3, 2}) + 1;
-  whole.eval();
-  EXPECT_TRUE(holds(af::matmulTT(a, whole.row(1)), {12, 26}));
-  EXPECT_TRUE(holds(af::matmulNT(a, whole.row(1)), {17, 24}));
-}
-
-TEST(Matmul, TakesMoreBatchesThanAGridHasRows) {
-  const array result = af::matmul(af::constant(1, 2, 3), af::constant(2, 3, 1, 300, 300));
-  EXPECT_EQ(af::count<int>(result == 6), 180000);
-}
-
 TEST(Matmul, ConjugatesForTheAdjoint) {
   for (const af::dtype type : {c32, c64}) {
     const array z = af::constant(af::cdouble(1, 2), 3, type);

@@ -1,4 +1,3 @@
-#include <climits>
 #include <cmath>
 #include <complex>
 
@@ -110,31 +109,6 @@ TEST(Maths, TypesPromoteAsInArrayFire) {
   EXPECT_EQ(af::abs(of(s64)).type(), f32);
   array whole = of(s32);
   EXPECT_TRUE(holds(whole *= 0.5, {0}));
-}
-
-TEST(Maths, IntegerEdgesHaveOneResult) {
-  const array a{INT_MIN, 7, -7, 5};
-  const array b{-1, 0, 2, 40};
-  EXPECT_TRUE(holds(a / b, {INT_MIN, 0, -3, 0}));
-  EXPECT_TRUE(holds(a % b, {0, 7, -1, 5}));
-  EXPECT_TRUE(holds(a << b, {0, 7, -28, 0}));
-  EXPECT_TRUE(holds(a >> b, {-1, 7, -2, 0}));
-  EXPECT_TRUE(holds(array{200}.as(u8) + array{100}.as(u8), {44}));
-}
-
-TEST(Maths, IntegerPowersAreExact) {
-  EXPECT_TRUE(holds(af::pow(array{-7, 3, 2, -1}, array{2, 19, -1, -3}), {49, 1162261467, 0, -1}));
-  EXPECT_EQ(af::pow(array{3LL}, array{39LL}).scalar<long long>(), 4052555153018976267LL);
-  EXPECT_TRUE(holds(af::root(array{3, 2}, array{64, 99}), {4, 9}));
-}
-
-TEST(Maths, CastsSaturateAndRound) {
-  const array x{-1e30, -3.9, 3.9, 1e30, std::nan("")};
-  EXPECT_TRUE(holds(x.as(s32), {INT_MIN, -3, 3, INT_MAX, 0}));
-  EXPECT_TRUE(holds(x.as(f32).as(u8), {0, 0, 3, 255, 0}));
-  EXPECT_TRUE(holds(x.as(s64), {-0x1p63, -3, 3, 0x1p63, 0}));
-  EXPECT_TRUE(holds(array{256, 0}.as(b8), {1, 0}));
-  EXPECT_TRUE(holds(array{2049.F, 1e6F}.as(f16).as(f32), {2048, INFINITY}));
 }
 
 TEST(Maths, LongConstantsKeepEveryDigit) {

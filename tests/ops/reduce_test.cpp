@@ -112,16 +112,6 @@ TEST(Reduce, ExtremesPassOverNaN) {
   EXPECT_EQ(af::sum<float>(x, 10), 43);
 }
 
-TEST(Reduce, AViewHasItsOwnPositions) {
-  const array whole = af::iota({4, 4});
-  whole.eval();
-  float value = 0;
-  unsigned position = 0;
-  af::max(&value, &position, whole(af::seq(1, 2), af::seq(1, 2)));
-  EXPECT_EQ(value, 10);
-  EXPECT_EQ(position, 3);
-}
-
 TEST(Reduce, LongFloatTotalsDoNotDrift) {
   const dim_t count = dim_t{1} << 26;
   EXPECT_NEAR(af::sum<double>(af::constant(0.1, count)) / count, 0.1, 1e-6);

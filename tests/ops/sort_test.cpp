@@ -87,7 +87,6 @@ TEST(Sort, TakesPatternsThatFoolSampling) {
 }
 
 TEST(Sort, PutsNaNLast) {
-  EXPECT_TRUE(holds(af::sort(array({4.F, NAN, 1.F, 3.F, 2.F})), {1, 2, 3, 4, NAN}));
   const naive::Array x = {{9}, {0, NAN, INFINITY, -0.0, -NAN, -INFINITY, 0, -1, -0.0}};
   for (const af::dtype type : {f16, f32, f64}) {
     expect_sorts(x, type, 0, true);

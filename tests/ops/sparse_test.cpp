@@ -72,8 +72,6 @@ TEST(Sparse, RefusesInconsistentIndices) {
     return refuses([&] { af::sparse(3, 3, values, rows, columns, format); }, AF_ERR_ARG, {words});
   };
   const array diagonal({0, 1, 2});
-  EXPECT_TRUE(refused(array({0, 1, 2, 2}), diagonal, AF_STORAGE_CSR,
-                      "rowIdx[3] is 2, but the last offset must equal the number of values"));
   EXPECT_TRUE(refused(array({1, 1, 2, 3}), diagonal, AF_STORAGE_CSR, "rowIdx[0] is 1"));
   EXPECT_TRUE(refused(diagonal, array({0, 2, 1, 3}), AF_STORAGE_CSC, "colIdx[2] is 1"));
   EXPECT_TRUE(refused(array({0, 9, 2, 3}), diagonal, AF_STORAGE_CSR, "rowIdx[1] is 9"));

@@ -17,7 +17,8 @@ T whole(ToNumber to_number, ToArray to_array, const array& in, Arguments... argu
   } else {
     if constexpr (std::is_integral_v<T>) {
       if (has_longs(in)) return static_cast<T>(first_long(make(to_array, in, arguments...)));
-      if (in.isinteger()) return static_cast<T>(fetch_number<long long>(to_number, in, arguments...));
+      if (in.isinteger())
+        return static_cast<T>(fetch_number<long long>(to_number, in, arguments...));
     }
     return fetch_number<T>(to_number, in, arguments...);
   }

@@ -44,8 +44,18 @@ Loop row_sums_loop(const Arrays& in) {
 }
 
 constexpr Workload workloads[] = {
-    {"roots", {1 << 22, 1 << 22}, [](dim_t size) { return Dims(2, af::dim4(size)); }, roots, as_doubles, roots_loop},
-    {"row_sums", {512, 512}, [](dim_t size) { return Dims(1, af::dim4(size, size)); }, row_sums, nullptr, row_sums_loop},
+    {"roots",
+     {1 << 22, 1 << 22},
+     [](dim_t size) { return Dims(2, af::dim4(size)); },
+     roots,
+     as_doubles,
+     roots_loop},
+    {"row_sums",
+     {512, 512},
+     [](dim_t size) { return Dims(1, af::dim4(size, size)); },
+     row_sums,
+     nullptr,
+     row_sums_loop},
 };
 
 }  // namespace

@@ -7,8 +7,10 @@ namespace bench {
 std::vector<const Workload*> workloads_named(const std::string& name) {
   std::vector<const Workload*> found;
   std::string known;
-  for (const auto& [suite, members] :
-       {std::pair("kernels", kernels()), {"programs", programs()}, {"images", images()}, {"loops", loops()}}) {
+  for (const auto& [suite, members] : {std::pair("kernels", kernels()),
+                                       {"programs", programs()},
+                                       {"images", images()},
+                                       {"loops", loops()}}) {
     known += std::string("\n  ") + suite + ":";
     for (const Workload& workload : members) {
       if (name == suite || name == workload.name) found.push_back(&workload);
