@@ -95,6 +95,8 @@ struct Proxy::array_proxy_impl {
     const Request wanted = request();
     dim4 extents = region(wanted);
     if (wanted.batch_dim >= 0) extents[wanted.batch_dim] = 1;
+    // A malformed sequence counts 0, and assigning no values would pass over it in silence.
+    if (extents.ndims() == 0 && wanted.batch_dim < 0 && !parent->isempty()) extents = dim4(1);
     return constant(value, extents, parent->type());
   }
 };
