@@ -156,7 +156,7 @@ array Program::operand(af::dtype type, const dim4& dims) {
       own[dim] = flag() ? 0 : own[dim] + 1;
     }
   }
-  if (own.elements() == 0) return {own, type};
+  if (own.elements() == 0) return array(own, type);
   tolerance_ = std::max(tolerance_, tolerance_of(type));
   const array x = !reusable_.empty() && flag() ? reused(type, own) : disguised(type, own);
   return has_plain_operands_ ? af::eval(x.copy()) : x;

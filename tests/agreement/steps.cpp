@@ -422,7 +422,7 @@ Family images() { return {"Images", {
      array h;
      int inliers = 0;
      homography(h, inliers, x, y, 2 * x + y + 50, y - x / 2, AF_HOMOGRAPHY_RANSAC, 1, 50);
-     p.give(inliers, h);
+     p.give(inliers, h / h(2, 2));
    }},
 }}; }
 
