@@ -12,6 +12,8 @@
 namespace kiln::cuda {
 namespace {
 
+constexpr size_t room_for_libraries = size_t{256} << 20;
+
 struct Function : Program {
   void* handle = nullptr;
   unsigned lanes = 0;
@@ -98,7 +100,7 @@ class CudaDevice final : public Device {
   bool factorizes(Index rows, Index columns) override {
     constexpr Index largest_for_host = Index{64} * 64;
     return rows * columns > largest_for_host && rows * columns <= INT32_MAX &&
-           libraries().has_solver();
+           tuned([&] { return libraries().has_solver(); });
   }
 
   void check_foreign(Block block) override {
@@ -172,7 +174,11 @@ class CudaDevice final : public Device {
       const std::string binary = compiler.compile(source, target);
       enter();
       void* module = nullptr;
-      const int status = driver_.load_module(&module, binary.c_str());
+      int status = driver_.load_module(&module, binary.c_str());
+      if (status == Driver::out_of_memory) {
+        pool().trim();
+        status = driver_.load_module(&module, binary.c_str());
+      }
       if (!is_wrong_target(status)) {
         runtime_->check(status, driver_.load_module.name());
         const std::lock_guard lock(ladder_mutex_);
@@ -227,12 +233,42 @@ class CudaDevice final : public Device {
     return *libraries_;
   }
 
-  bool run(const Gemm& gemm) override { return libraries().multiply(gemm); }
-  bool run(const Algebra& work) override { return libraries().factorize(work); }
-  bool run(const Fft& fft) override { return libraries().transform(fft); }
-  bool run(const SparseProduct& product) override { return libraries().multiply(product); }
-  bool run(const Correlation& work) override { return libraries().correlate(work); }
-  bool run(const Sort& sort) override { return cub_.sort_lines(*this, sort, enter()); }
+  bool is_nearly_full() {
+    void* probe = allocate(Space::device, room_for_libraries);
+    if (probe != nullptr) release(Space::device, probe);
+    return probe == nullptr;
+  }
+
+  // The libraries take memory of their own, and report the lack of it with all sorts of statuses.
+  template <class Call>
+  bool tuned(const Call& call) {
+    try {
+      return call();
+    } catch (const Failure& failure) {
+      if (failure.code() != Error::driver || runtime_->start.is_lost() || !is_nearly_full()) throw;
+      pool().trim();
+      fail(Error::no_memory, "{} has no room for a library's work: {}", *this, failure.what());
+    }
+  }
+
+  bool run(const Gemm& gemm) override {
+    return tuned([&] { return libraries().multiply(gemm); });
+  }
+  bool run(const Algebra& work) override {
+    return tuned([&] { return libraries().factorize(work); });
+  }
+  bool run(const Fft& fft) override {
+    return tuned([&] { return libraries().transform(fft); });
+  }
+  bool run(const SparseProduct& product) override {
+    return tuned([&] { return libraries().multiply(product); });
+  }
+  bool run(const Correlation& work) override {
+    return tuned([&] { return libraries().correlate(work); });
+  }
+  bool run(const Sort& sort) override {
+    return tuned([&] { return cub_.sort_lines(*this, sort, enter()); });
+  }
 
   std::shared_ptr<const Runtime> runtime_;
   const Driver& driver_;

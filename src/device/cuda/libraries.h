@@ -64,6 +64,7 @@ class Libraries {
   template <class Imports>
   void start(const Imports& imports, void*& handle) {
     if (handle != nullptr) return;
+    device_.pool().trim();  // It takes its memory from the driver.
     void* made = nullptr;
     call(imports.create, &made);
     call(imports.set_stream, made, stream_);

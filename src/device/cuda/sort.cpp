@@ -46,6 +46,7 @@ bool Cub::sort_lines(Device& device, const Sort& sort, void* stream) {
                       .stream = stream};
   // Even asking for the size of the work space loads the module's code.
   if (const char* problem = module->kiln_cub_sort(&job)) {
+    if (std::string_view(problem) == "out of memory") return false;  // Only for now.
     note_slow_path(work_name, text("CUB: {} does not run on {}: {}. Update the driver.",
                                    module->library.path(), device.info().name, problem));
     is_refused_ = true;
