@@ -11,12 +11,8 @@ namespace {
 
 using af::array;
 using af::seq;
+using naive::counting;
 using naive::holds;
-
-array counting(dim_t rows, dim_t columns = 1) {
-  array result = af::iota({rows, columns});
-  return af::eval(result);
-}
 
 TEST(KnownFault, ReshapingALazyArrayDisturbsItsOtherUses) {
   const array v = array{1.F, 2.F, 3.F} * 2;

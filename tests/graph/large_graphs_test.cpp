@@ -10,6 +10,7 @@
 namespace {
 
 using af::array;
+using naive::extra_peak;
 using naive::holds;
 
 const char* const wanted_steps = std::getenv("KILN_TEST_STEPS");
@@ -17,20 +18,13 @@ const int steps = wanted_steps != nullptr ? std::atoi(wanted_steps) : 20'000;
 
 array stored(array x) { return x.eval(), x; }
 
-size_t peak_growth(const std::function<void()>& call) {
-  kiln::reset_peak_bytes();
-  const size_t before = kiln::statistics().bytes_in_use;
-  call();
-  return kiln::statistics().peak_bytes - before;
-}
-
 TEST(LargeGraphs, AChainKeepsMemoryAndKernelsFlat) {
   array x = stored(af::range(af::dim4(3), 0, s32));
   const auto advance = [&](int count) {
     for (int step = 0; step < count; ++step) x = x + 1;
   };
-  const size_t at_first = peak_growth([&] { advance(500); });
-  EXPECT_EQ(naive::compilations([&] { EXPECT_LE(peak_growth([&] { advance(steps); }), at_first); }),
+  const size_t at_first = extra_peak([&] { advance(500); });
+  EXPECT_EQ(naive::compilations([&] { EXPECT_LE(extra_peak([&] { advance(steps); }), at_first); }),
             0);
   EXPECT_TRUE(holds(x - steps, {500, 501, 502}));
 }
@@ -45,8 +39,8 @@ TEST(LargeGraphs, ALoopOfTotalsKeepsMemoryAndKernelsFlat) {
       if (turn % 50 == 49) history.col(turn / 50 % 8) = total;
     }
   };
-  const size_t at_first = peak_growth([&] { advance(2000); });
-  EXPECT_EQ(naive::compilations([&] { EXPECT_LE(peak_growth([&] { advance(steps); }), at_first); }),
+  const size_t at_first = extra_peak([&] { advance(2000); });
+  EXPECT_EQ(naive::compilations([&] { EXPECT_LE(extra_peak([&] { advance(steps); }), at_first); }),
             0);
   EXPECT_TRUE(holds(total / 4 - steps, {2000, 2000}));
 }

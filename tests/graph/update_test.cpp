@@ -11,19 +11,9 @@ namespace {
 using af::array;
 using af::seq;
 
+using naive::counting;
+using naive::extra_peak;
 using naive::holds;
-
-array counting(dim_t rows, dim_t columns = 1) {
-  array result = af::iota({rows, columns});
-  return af::eval(result);
-}
-
-size_t extra_peak(const std::function<void()>& call) {
-  kiln::reset_peak_bytes();
-  const size_t before = kiln::statistics().bytes_in_use;
-  call();
-  return kiln::statistics().peak_bytes - before;
-}
 
 TEST(Update, WritingColumnsNeverCopiesTheArray) {
   array a = counting(1000, 100);

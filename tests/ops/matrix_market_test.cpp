@@ -70,7 +70,7 @@ TEST_F(MatrixMarket, NumbersAtTheEndsOfTheRange) {
 }
 
 TEST_F(MatrixMarket, AnEmptyArrayTakesNoMemory) {
-  EXPECT_EQ(read(start + "array real general\n2000000000 0\n").dims(), af::dim4(2000000000, 0));
+  EXPECT_EQ(read(start + "array real general\n2000000000 0\n").dims(), af::dim4(2000000000, 0, 1));
 }
 
 TEST_F(MatrixMarket, FillsInWhatASymmetryLeavesOut) {

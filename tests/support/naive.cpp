@@ -120,6 +120,18 @@ testing::AssertionResult refuses(const std::function<void()>& call, af_err code,
   return testing::AssertionFailure() << "it did not throw";
 }
 
+af::array counting(dim_t rows, dim_t columns) {
+  af::array result = af::iota({rows, columns});
+  return af::eval(result);
+}
+
+size_t extra_peak(const std::function<void()>& call) {
+  kiln::reset_peak_bytes();
+  const size_t before = kiln::statistics().bytes_in_use;
+  call();
+  return kiln::statistics().peak_bytes - before;
+}
+
 unsigned long long launches(const std::function<void()>& call) {
   const auto before = kiln::statistics().launches;
   call();

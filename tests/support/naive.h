@@ -46,6 +46,11 @@ testing::AssertionResult holds(const af::array& got, const std::vector<double>& 
 testing::AssertionResult refuses(const std::function<void()>& call, af_err code,
                                  const std::vector<std::string>& words = {});
 
+// 0, 1, 2 and so on, in memory.
+af::array counting(dim_t rows, dim_t columns = 1);
+
+// The most bytes that arrays take during the call, beyond those that they took before it.
+size_t extra_peak(const std::function<void()>& call);
 // How many kernels the call launches, or prepares.
 unsigned long long launches(const std::function<void()>& call);
 unsigned long long compilations(const std::function<void()>& call);

@@ -18,9 +18,19 @@ void bind_elementwise(nb::module_& module, nb::class_<Variable>& array);
 void bind_indexing(nb::module_& module, nb::class_<Variable>& array);
 void bind_arrangement(nb::module_& module);
 void bind_reductions(nb::module_& module);
-void bind_algebra(nb::module_& module, nb::class_<Variable>& array);
+void bind_products(nb::module_& module, nb::class_<Variable>& array);
+void bind_factorisations(nb::module_& module);
+void bind_signals(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_gradients(nb::module_& module);
+
+// Binds a function that waits, and needs nothing of Python's.
+template <class Result, class... Arguments>
+void define_slow(nb::module_& module, const char* name, Result (*function)(Arguments...)) {
+  module.def(name, [function](Arguments... arguments) {
+    return unlocked([&] { return function(arguments...); });
+  });
+}
 
 // As the exception that Python would raise for such a mistake.
 void set_error(const Failure& failure);

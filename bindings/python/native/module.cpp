@@ -25,7 +25,9 @@ NB_MODULE(_core, module) {
   bind_indexing(module, array);
   bind_arrangement(module);
   bind_reductions(module);
-  bind_algebra(module, array);
+  bind_products(module, array);
+  bind_factorisations(module);
+  bind_signals(module);
   bind_exchange(module);
   bind_gradients(module);
 }

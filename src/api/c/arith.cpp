@@ -1,6 +1,7 @@
 #include "af/arith.h"
 
 #include "api/c/entry.h"
+#include "api/c/sparse_arithmetic.h"
 #include "api/c/sparse_handles.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/number.h"

@@ -19,8 +19,4 @@ bool release_sparse(af_array handle);
 // It must be on the active device.
 ops::Sparse unwrap_sparse(af_array handle, const char* name = "in");
 
-enum class Arithmetic { add, subtract, multiply, divide };
-// At least one operand is sparse.
-af_array sparse_arithmetic(Arithmetic operation, af_array lhs, af_array rhs);
-
 }  // namespace kiln::api

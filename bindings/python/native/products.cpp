@@ -1,19 +1,10 @@
-// Products, factorisations, transforms and filters.
-#include <nanobind/stl/array.h>
-#include <nanobind/stl/pair.h>
-#include <nanobind/stl/tuple.h>
-
+// Products of matrices, dense and sparse.
 #include "arguments.h"
 #include "graph/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/matmul.h"
-#include "ops/linear/solve.h"
 #include "ops/maths/maths.h"
-#include "ops/network/layer.h"
 #include "ops/reduce/reduce.h"
-#include "ops/signal/convolve.h"
-#include "ops/signal/fft.h"
-#include "ops/signal/median_filter.h"
 #include "ops/sparse/arithmetic.h"
 
 namespace kiln::python {
@@ -84,6 +75,8 @@ Array product(nb::handle x1, nb::handle x2) {
   return product_of(cast(a, type), cast(b, type), *batches);
 }
 
+}  // namespace
+
 void bind_products(nb::module_& module, nb::class_<Variable>& array) {
   module.def("matmul", product);
   const auto define = [&](const char* name, nb::object (*work)(nb::handle, nb::handle)) {
@@ -113,77 +106,6 @@ void bind_products(nb::module_& module, nb::class_<Variable>& array) {
         check_same_device(self.device(), dense.device());
         return unlocked([&] { return multiply(self, MatrixForm::plain, dense); });
       });
-}
-
-// Binds a function that waits, and needs nothing of Python's.
-template <class Result, class... Arguments>
-void define_slow(nb::module_& module, const char* name, Result (*function)(Arguments...)) {
-  module.def(name, [function](Arguments... arguments) {
-    return unlocked([&] { return function(arguments...); });
-  });
-}
-
-// These take and give the engine's own layout of matrices, which kiln/linalg.py arranges.
-void bind_factorisations(nb::module_& module) {
-  define_slow(module, "solve", solve);
-  define_slow(
-      module, "lu", +[](const Array& a) {
-        const Lu factors = lu(a);
-        return std::pair(factors.packed, factors.pivots);
-      });
-  define_slow(
-      module, "cholesky", +[](const Array& a, bool is_upper) {
-        const Cholesky factor = cholesky(a, is_upper);
-        return std::pair(factor.packed, factor.failed_minor);
-      });
-  define_slow(
-      module, "qr", +[](const Array& a, Index columns) {
-        const Qr factors = qr(a);
-        return std::pair(q_of(factors, columns), factors.packed);
-      });
-  define_slow(
-      module, "svd", +[](const Array& a, bool wants_vectors, bool is_full) {
-        const Svd parts = svd(a, !wants_vectors ? Vectors::none
-                                 : is_full      ? Vectors::full
-                                                : Vectors::thin);
-        return std::tuple(parts.left, parts.values, parts.right_adjoint);
-      });
-  define_slow(
-      module, "eigenpairs", +[](const Array& a, bool is_symmetric, bool wants_vectors) {
-        const Eigenpairs pairs =
-            (is_symmetric ? symmetric_eigenpairs : eigenpairs)(a, wants_vectors);
-        return std::pair(pairs.values, pairs.vectors);
-      });
-}
-
-void bind_signals(nb::module_& module) {
-  define_slow(
-      module, "fft", +[](const Array& x, int rank, bool is_inverse) {
-        return fft(x, rank, is_inverse ? Direction::inverse : Direction::forward);
-      });
-  define_slow(module, "fft_of_real", fft_of_real);
-  define_slow(module, "real_inverse_fft", real_inverse_fft);
-  define_slow(
-      module, "convolve", +[](const Array& x, const Array& taps, int rank, bool expands) {
-        const bool uses_fft = rank <= 3 && prefers_fft(x, taps, rank);
-        return (uses_fft ? convolve_by_fft : convolve)(x, taps, rank, expands);
-      });
-  define_slow(module, "median_filter", median_filter);
-  using Pair = std::array<Index, 2>;
-  define_slow(
-      module, "convolve_layer",
-      +[](const Array& x, const Array& weights, Pair strides, Pair paddings, Pair dilations) {
-        for (Pair* pair : {&strides, &paddings, &dilations}) std::ranges::reverse(*pair);
-        return convolve_layer(x, weights, {strides, paddings, dilations});
-      });
-}
-
-}  // namespace
-
-void bind_algebra(nb::module_& module, nb::class_<Variable>& array) {
-  bind_products(module, array);
-  bind_factorisations(module);
-  bind_signals(module);
 }
 
 }  // namespace kiln::python

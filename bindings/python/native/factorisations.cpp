@@ -1,0 +1,44 @@
+// These take and give the engine's own layout of matrices, which kiln/linalg.py arranges.
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/tuple.h>
+
+#include "arguments.h"
+#include "ops/linear/solve.h"
+
+namespace kiln::python {
+
+using namespace ops;
+
+void bind_factorisations(nb::module_& module) {
+  define_slow(module, "solve", solve);
+  define_slow(
+      module, "lu", +[](const Array& a) {
+        const Lu factors = lu(a);
+        return std::pair(factors.packed, factors.pivots);
+      });
+  define_slow(
+      module, "cholesky", +[](const Array& a, bool is_upper) {
+        const Cholesky factor = cholesky(a, is_upper);
+        return std::pair(factor.packed, factor.failed_minor);
+      });
+  define_slow(
+      module, "qr", +[](const Array& a, Index columns) {
+        const Qr factors = qr(a);
+        return std::pair(q_of(factors, columns), factors.packed);
+      });
+  define_slow(
+      module, "svd", +[](const Array& a, bool wants_vectors, bool is_full) {
+        const Svd parts = svd(a, !wants_vectors ? Vectors::none
+                                 : is_full      ? Vectors::full
+                                                : Vectors::thin);
+        return std::tuple(parts.left, parts.values, parts.right_adjoint);
+      });
+  define_slow(
+      module, "eigenpairs", +[](const Array& a, bool is_symmetric, bool wants_vectors) {
+        const Eigenpairs pairs =
+            (is_symmetric ? symmetric_eigenpairs : eigenpairs)(a, wants_vectors);
+        return std::pair(pairs.values, pairs.vectors);
+      });
+}
+
+}  // namespace kiln::python
