@@ -82,9 +82,9 @@ TEST_P(Agreement, WithTheCpu) {
   const int count = wanted_count != nullptr                    ? std::stoi(wanted_count)
                     : af::getActiveBackend() == AF_BACKEND_CPU ? 8
                                                                : 2;
-  uint64_t digest = 0;
   const std::vector<Step>& steps = families()[GetParam()].steps;
   for (size_t number = 0; number < steps.size(); ++number) {
+    uint64_t digest = 0;
     int values_seen = 0;
     for (int turn = 0; turn < count; ++turn) {
       const unsigned seed = 10'000 * turn + 100 * GetParam() + number;
@@ -99,8 +99,8 @@ TEST_P(Agreement, WithTheCpu) {
       values_seen += got.back().values.empty() ? 0 : 1;
     }
     EXPECT_TRUE(count < 8 || values_seen > 0) << steps[number].name << " never gave any values";
+    RecordProperty(std::string("digest of ") + steps[number].name, std::to_string(digest));
   }
-  RecordProperty("digest", std::to_string(digest));
 }
 
 INSTANTIATE_TEST_SUITE_P(, Agreement, testing::Range<size_t>(0, families().size()),

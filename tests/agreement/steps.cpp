@@ -421,6 +421,7 @@ Family images() { return {"Images", {
      const array y = p.whole_numbers(f32, 30, 0, 99);
      array h;
      int inliers = 0;
+     setSeed(p.from(1, 99));
      homography(h, inliers, x, y, 2 * x + y + 50, y - x / 2, AF_HOMOGRAPHY_RANSAC, 1, 50);
      p.give(inliers, h / h(2, 2));
    }},

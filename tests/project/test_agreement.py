@@ -27,7 +27,7 @@ class Agreement(unittest.TestCase):
             **settings,
         )
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
-        return re.findall(r'"digest": "(\d+)"', report.read_text())
+        return re.findall(r'"digest of (.*)": "(\d+)"', report.read_text())
 
     def test_both_tiers_give_the_same_bits(self):
         interpreted = self.digests(1, KILN_CPU_COMPILER="never")

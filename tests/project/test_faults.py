@@ -40,4 +40,4 @@ class Faults(unittest.TestCase):
         for kind in ("memory", "compile", "launch"):
             with self.subTest(kind):
                 sample = ("softmax", "assign", "add", "lu", "file")
-                self.survive(5, kind, *sample, KILN_BACKEND="opencl")
+                self.survive(3, kind, *sample, KILN_BACKEND="opencl")

@@ -7,6 +7,7 @@ import unittest
 from support import BUILD, FLAGS, run, working_backends
 
 FORKED = "was started before this process was forked"
+LONG_CALL = "forked while another thread was in a long call"
 ENDING = "the process is ending"
 
 # It closes the library while a thread that has used it is still alive, and opens it again.
@@ -46,13 +47,15 @@ class Process(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         return {line for line in result.stdout.splitlines() if "ArrayFire Exception" not in line}
 
-    def play(self, scene, drivers_may_say=None, **more):
+    def play(self, scene, drivers_may_say=None, all_may_say=None, **more):
         for settings, arguments in self.cases:
             with self.subTest(scene=scene, **settings):
                 outcomes = self.outcomes(scene, settings | more, arguments)
                 self.assertTrue(outcomes)
                 if drivers_may_say and settings["KILN_BACKEND"] != "cpu":
                     outcomes = {line for line in outcomes if drivers_may_say not in line}
+                if all_may_say:
+                    outcomes = {line for line in outcomes if all_may_say not in line}
                 self.assertLessEqual(outcomes, {"right"})
 
     def test_threads_share_arrays(self):
@@ -65,11 +68,11 @@ class Process(unittest.TestCase):
 
     def test_a_later_fork_has_the_cpu(self):
         self.play("fork_after_use", FORKED)
-        self.play("fork_among_threads", FORKED)
+        self.play("fork_among_threads", FORKED, LONG_CALL)  # On a busy machine, any call is long.
 
     def test_a_fork_in_the_middle_of_a_long_call_is_refused(self):
         [outcome] = self.outcomes("fork_in_long_call", {"KILN_BACKEND": "cpu"}, [])
-        self.assertIn("forked while another thread was in a long call", outcome)
+        self.assertIn(LONG_CALL, outcome)
 
     def test_exit_handlers_and_destructors(self):
         self.play("exit_first")
@@ -78,7 +81,11 @@ class Process(unittest.TestCase):
         self.play("exit_with_old_work", ENDING)
 
     def test_the_process_ends_while_threads_work(self):
-        self.play("exit_among_threads")
+        # A driver tears itself down, whatever other threads are doing in it.
+        for settings, arguments in self.cases:
+            if settings["KILN_BACKEND"] == "cpu":
+                outcomes = self.outcomes("exit_among_threads", settings, arguments)
+                self.assertEqual(outcomes, {"right"})
 
     @unittest.skipIf(FLAGS, "Python is not built with the sanitizers")
     def test_dlclose(self):

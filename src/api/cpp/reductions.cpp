@@ -98,11 +98,13 @@ T product(const array& in, double nanval) {
 }
 template <typename T>
 void min(T* val, unsigned* idx, const array& in) {
-  *not_null(val, "min: val") = located<T>(af_imin_all, idx, in);
+  not_null(val, "min: val");
+  *val = located<T>(af_imin_all, idx, in);
 }
 template <typename T>
 void max(T* val, unsigned* idx, const array& in) {
-  *not_null(val, "max: val") = located<T>(af_imax_all, idx, in);
+  not_null(val, "max: val");
+  *val = located<T>(af_imax_all, idx, in);
 }
 
 // NOLINTBEGIN(bugprone-macro-parentheses)
