@@ -389,8 +389,10 @@ Family images() { return {"Images", {
    }},
   {"smoothing", rounded, [](Program& p) {
      const array x = image(p, singles, 2);
-     p.give(bilateral(x, 1.5, 2), dog(x, 1, 3), anisotropicDiffusion(x, 0.125, 1, 2, p.choice<fluxFunction>(1, 2), AF_DIFFUSION_GRAD));
+     p.give(bilateral(x, 1.5, 2), anisotropicDiffusion(x, 0.125, 1, 2, p.choice<fluxFunction>(1, 2), AF_DIFFUSION_GRAD));
    }},
+  // Its Gaussians are f32 whatever the image.
+  {"dog", rounded, [](Program& p) { p.give(dog(image(p, {f32, u8, s16}, 2), 1, 3)); }},
   {"deconvolution", rounded, [](Program& p) {
      const array x = abs(image(p, {f32}, 2)) + 1;
      p.give(iterativeDeconv(x, gaussianKernel(3, 3), 2, 0.5, p.choice<iterativeDeconvAlgo>(1, 2)));

@@ -52,6 +52,7 @@ TEST(CudaImports, DriverMatchesItsHeader) {
   EXPECT_EQ(Driver::stub_library, CUDA_ERROR_STUB_LIBRARY);
   EXPECT_EQ(Driver::no_device, CUDA_ERROR_NO_DEVICE);
   EXPECT_EQ(Driver::driver_mismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
+  EXPECT_EQ(Driver::shutting_down, CUDA_ERROR_DEINITIALIZED);
   EXPECT_EQ(Driver::no_forward_compatibility, CUDA_ERROR_COMPAT_NOT_SUPPORTED_ON_DEVICE);
   EXPECT_EQ(Driver::wrong_target,
             (std::array<int, 6>{CUDA_ERROR_INVALID_IMAGE, CUDA_ERROR_NO_BINARY_FOR_GPU,

@@ -43,7 +43,7 @@ class Process(unittest.TestCase):
     cases = tuple(cases())
 
     def outcomes(self, scene, settings, arguments):
-        result = run("timeout", "600", BUILD / "bin/process", scene, *arguments, **settings)
+        result = run("timeout", "300", BUILD / "bin/process", scene, *arguments, **settings)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         return {line for line in result.stdout.splitlines() if "ArrayFire Exception" not in line}
 
@@ -82,7 +82,7 @@ class Process(unittest.TestCase):
 
     def test_the_process_ends_while_threads_work(self):
         # A driver tears itself down, whatever other threads are doing in it.
-        for settings, arguments in self.cases:
+        for settings, arguments in self.cases * 10:
             if settings["KILN_BACKEND"] == "cpu":
                 outcomes = self.outcomes("exit_among_threads", settings, arguments)
                 self.assertEqual(outcomes, {"right"})

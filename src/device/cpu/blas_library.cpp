@@ -2,6 +2,7 @@
 
 #include <filesystem>
 
+#include "base/exit.h"
 #include "base/fork.h"
 #include "device/cpu/blas.h"
 #include "device/cpu/threads.h"
@@ -50,6 +51,7 @@ const BlasLibrary* open_blas() {
   const auto* blas = open_tuned<BlasLibrary>("products and factorisations on the CPU", request);
   if (blas == nullptr) return nullptr;
   precede_fork_handlers();
+  precede_exit_handlers();
   const ForksDelayed delayed;
   limit_threads(blas->library, "openblas_get_num_threads", "openblas_set_num_threads");
   limit_threads(blas->library, "MKL_Get_Max_Threads", "MKL_Set_Num_Threads");

@@ -1,5 +1,6 @@
 #include "device/cpu/cpu_device.h"
 
+#include "base/exit.h"
 #include "base/settings.h"
 #include "base/system.h"
 #include "device/cpu/blas.h"
@@ -71,7 +72,9 @@ class CpuDevice final : public Device {
   bool is_tuned() const { return info().style == Style::blocks; }
 
   bool run(const Gemm& gemm) override {
-    return is_tuned() && blas_library() != nullptr && multiply_with(*blas_library(), gemm);
+    const ExitDelayed exit;
+    return is_tuned() && !exit.is_too_late() && blas_library() != nullptr &&
+           multiply_with(*blas_library(), gemm);
   }
   bool run(const Fft& fft) override { return is_tuned() && transform_with_fftw(fft); }
 

@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/exit.h"
 #include "base/fork.h"
 #include "base/scalar.h"
 #include "device/cpu/blas_library.h"
@@ -181,7 +182,8 @@ class Lapack {
 }  // namespace
 
 void factorize(const Algebra& work) {
-  const BlasLibrary* library = blas_library();
+  const ExitDelayed exit;
+  const BlasLibrary* library = exit.is_too_late() ? nullptr : blas_library();
   const Index size = work.rows * std::max(work.columns, work.count);
   const bool threads_itself = library != nullptr && size > largest_single_threaded;
   const Index grain = threads_itself ? work.batches : largest_single_threaded / size;

@@ -1,7 +1,7 @@
 #include "device/cuda/cuda_device.h"
 
-#include "base/compiling.h"
 #include "base/error.h"
+#include "base/exit.h"
 #include "device/cuda/compiler.h"
 #include "device/cuda/driver.h"
 #include "device/cuda/libraries.h"

@@ -16,6 +16,9 @@ constexpr int oldest_version = 11000;
 // A driver that has not started may not even name its errors, so these are our own words.
 const char* explanation(int status) {
   switch (status) {
+    case Driver::shutting_down:
+      return "CUDA_ERROR_DEINITIALIZED: the process is ending, and the driver has shut down. Do "
+             "this work before main returns, or on the CPU back end";
     case Driver::stub_library:
       return "CUDA_ERROR_STUB_LIBRARY: this is the toolkit's stub for linking, not the driver. "
              "Take its folder off the search path";

@@ -39,6 +39,7 @@ class Import<Result(Arguments...)> {
 
 struct Driver {
   static constexpr int out_of_memory = 2;
+  static constexpr int shutting_down = 4;
   static constexpr int stub_library = 34;
   static constexpr int no_device = 100;
   static constexpr int driver_mismatch = 803;

@@ -2,6 +2,7 @@
 
 #include <clblast_c.h>
 
+#include "base/exit.h"
 #include "base/native.h"
 #include "device/tuned_library.h"
 
@@ -39,11 +40,15 @@ CLBlastStatusCode call(Function* function, const Gemm& gemm, Number one, cl_comm
 }
 
 const Clblast* library() {
-  static const auto* const clblast = open_tuned<Clblast>(
-      "large matrix products on OpenCL",
-      {.purpose = "CLBlast",
-       .files = {is_windows ? "clblast.dll" : "libclblast.so.1"},
-       .remedy = is_windows ? "Put its folder on PATH" : "Install libclblast1"});
+  static const auto* const clblast = [] {
+    const auto* opened = open_tuned<Clblast>(
+        "large matrix products on OpenCL",
+        {.purpose = "CLBlast",
+         .files = {is_windows ? "clblast.dll" : "libclblast.so.1"},
+         .remedy = is_windows ? "Put its folder on PATH" : "Install libclblast1"});
+    precede_exit_handlers();
+    return opened;
+  }();
   return clblast;
 }
 
@@ -64,7 +69,8 @@ bool multiply_with_clblast(const Gemm& gemm, cl_command_queue queue) {
       std::max({reach(gemm.lhs), reach(gemm.rhs), reach(gemm.out)}) > INT32_MAX / 2) {
     return false;
   }
-  const Clblast* clblast = library();
+  const ExitDelayed exit;
+  const Clblast* clblast = exit.is_too_late() ? nullptr : library();
   if (clblast == nullptr) return false;
   const CLBlastStatusCode status =
       gemm.type == DType::f32   ? call(clblast->CLBlastSgemmStridedBatched, gemm, 1.0F, queue)

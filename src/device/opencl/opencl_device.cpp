@@ -4,9 +4,9 @@
 #include <bitset>
 #include <cstdlib>
 
-#include "base/compiling.h"
 #include "base/disk_cache.h"
 #include "base/error.h"
+#include "base/exit.h"
 #include "base/settings.h"
 #include "device/driver_start.h"
 #include "device/opencl/blas.h"

@@ -6,8 +6,8 @@
 #include <mutex>
 #include <utility>
 
-#include "base/compiling.h"
 #include "base/error.h"
+#include "base/exit.h"
 #include "base/library.h"
 #include "base/native.h"
 #include "base/settings.h"
@@ -200,7 +200,7 @@ Llvm* open_best() {
 }  // namespace
 
 Llvm* Llvm::open() {
-  if (Compiling::is_too_late()) return nullptr;
+  if (ExitDelayed().is_too_late()) return nullptr;
   static Llvm* const instance = []() -> Llvm* {
     if (settings().cpu_compiler == When::never || routines().vector_bytes == 0) return nullptr;
     try {

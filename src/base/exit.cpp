@@ -1,4 +1,4 @@
-#include "base/compiling.h"
+#include "base/exit.h"
 
 #include <chrono>
 #include <cstdlib>
@@ -15,7 +15,7 @@ using namespace std::chrono_literals;
 std::atomic<bool> is_ending = false;
 std::atomic<int> in_progress = 0;
 std::atomic<int> forks_when_counted = 0;
-// A compiler may itself call exit.
+// A library may itself call exit.
 thread_local int own_in_progress = 0;
 
 void end() {
@@ -27,26 +27,28 @@ void end() {
 
 }  // namespace
 
-Compiling::Compiling() {
+ExitDelayed::ExitDelayed() {
   ++in_progress;
-  if (is_ending) {
-    --in_progress;
-    fail(Error::runtime,
-         "the process is ending, and the device's compiler may be gone, so no new kernel can be "
-         "made. Do this work before main returns, or on the CPU back end");
-  }
   ++own_in_progress;
   forks_when_counted = fork_count();
-  std::atexit(end);
+  is_too_late_ = is_ending;
 }
 
-// Handlers run newest first, and a compiler may register more of its own at any use.
-Compiling::~Compiling() {
-  std::atexit(end);
+ExitDelayed::~ExitDelayed() {
   --own_in_progress;
   --in_progress;
 }
 
-bool Compiling::is_too_late() { return is_ending; }
+// Handlers run newest first.
+void precede_exit_handlers() { std::atexit(end); }
+
+Compiling::Compiling() {
+  if (delayed_.is_too_late()) {
+    fail(Error::runtime,
+         "the process is ending, and the device's compiler may be gone, so no new kernel can be "
+         "made. Do this work before main returns, or on the CPU back end");
+  }
+  precede_exit_handlers();
+}
 
 }  // namespace kiln

@@ -1,0 +1,36 @@
+// Other libraries tear themselves down as the process ends, even under a call that is using them,
+// and before the static destructors of the program that opened them.
+#pragma once
+
+namespace kiln {
+
+// Keep one while using such a library. The process waits for it before it ends.
+class ExitDelayed {
+ public:
+  ExitDelayed();
+  ExitDelayed(const ExitDelayed&) = delete;
+  ExitDelayed& operator=(const ExitDelayed&) = delete;
+  ~ExitDelayed();
+
+  // Then the library may be gone already.
+  bool is_too_late() const { return is_too_late_; }
+
+ private:
+  bool is_too_late_;
+};
+
+// Makes the process do that waiting before it tells the libraries that have been opened so far.
+void precede_exit_handlers();
+
+// The same for a compiler, which may register exit handlers at any use.
+class Compiling {
+ public:
+  // Fails if it is too late.
+  Compiling();
+  ~Compiling() { precede_exit_handlers(); }
+
+ private:
+  ExitDelayed delayed_;
+};
+
+}  // namespace kiln
