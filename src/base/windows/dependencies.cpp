@@ -1,6 +1,7 @@
 #include "base/dependencies.h"
 
 #include <algorithm>
+#include <filesystem>
 #include <map>
 
 #include "base/pe.h"
