@@ -55,7 +55,11 @@ kiln_test_configuration(cpu_compiled KILN_BACKEND=cpu KILN_CPU_COMPILER=always
                         GTEST_FILTER=Schedules.*:Maths.*:Arithmetic.*:Stray*Mirrored*:Morphology.*:Regions.*:Fusion*)
 kiln_test_configuration(cpu_checked KILN_BACKEND=cpu KILN_CHECK=1 GTEST_FILTER=CheckedIndices.*)
 if(UNIX)
-  add_test(NAME cpu_large_graphs COMMAND sh -c "ulimit -s 256 && exec \"$0\"" $<TARGET_FILE:library_tests>)
+  set(stack 256)
+  if(CMAKE_CXX_FLAGS MATCHES sanitize)  # It pads every frame.
+    set(stack 2048)
+  endif()
+  add_test(NAME cpu_large_graphs COMMAND sh -c "ulimit -s ${stack} && exec \"$0\"" $<TARGET_FILE:library_tests>)
   set_tests_properties(cpu_large_graphs PROPERTIES TIMEOUT 1200 ENVIRONMENT
                        "KILN_BACKEND=cpu;KILN_TEST_STEPS=1000000;GTEST_FILTER=LargeGraphs.*:ManyPending*")
 endif()

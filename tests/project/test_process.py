@@ -43,6 +43,8 @@ class Process(unittest.TestCase):
     cases = tuple(cases())
 
     def outcomes(self, scene, settings, arguments):
+        if "fork" in scene:  # A child has lost the other threads, and so whatever they own.
+            settings = settings | {"ASAN_OPTIONS": "detect_leaks=0"}
         result = run("timeout", "300", BUILD / "bin/process", scene, *arguments, **settings)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         return {line for line in result.stdout.splitlines() if "ArrayFire Exception" not in line}

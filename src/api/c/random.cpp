@@ -5,6 +5,7 @@
 #include "af/random.h"
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
+#include "base/own_of_thread.h"
 #include "device/registry.h"
 
 namespace kiln::api {
@@ -42,18 +43,16 @@ Algorithm to_algorithm(af_random_engine_type type) {
 }
 
 // Each thread has one for each device.
+struct Defaults {
+  std::map<const Device*, af_random_engine> handles;
+
+  ~Defaults() {
+    for (const auto& [device, handle] : handles) engines().remove(handle);
+  }
+};
+
 af_random_engine default_handle() {
-  using Defaults = std::map<const Device*, af_random_engine>;
-  // A plain pointer outlives the thread's destructors, so a static destructor may still draw.
-  thread_local Defaults* defaults = nullptr;
-  thread_local const struct Owner {
-    ~Owner() {
-      const std::unique_ptr<Defaults> handles(std::exchange(defaults, nullptr));
-      for (const auto& [device, handle] : handles ? *handles : Defaults()) engines().remove(handle);
-    }
-  } owner;
-  if (defaults == nullptr) defaults = new Defaults;
-  af_random_engine& handle = (*defaults)[&active_device()];
+  af_random_engine& handle = own_of_thread<Defaults>().handles[&active_device()];
   if (engines().find(handle) == nullptr)
     handle = engines().add(std::make_shared<RandomEngine>(Algorithm::philox, 0));
   return handle;

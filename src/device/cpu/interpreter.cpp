@@ -3,6 +3,7 @@
 #include <atomic>
 #include <cstring>
 
+#include "base/own_of_thread.h"
 #include "device/cpu/linear.h"
 #include "device/cpu/lookahead.h"
 #include "device/cpu/threads.h"

@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/fork.h"
+#include "base/own_of_thread.h"
 #include "base/settings.h"
 #include "base/system.h"
 

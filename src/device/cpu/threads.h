@@ -11,17 +11,6 @@ namespace kiln::cpu {
 // Counting the caller's.
 int thread_count();
 
-// The calling thread's own T. It is made again if a static destructor asks after the thread's ran.
-template <class T>
-T& own_of_thread() {
-  thread_local T* own = nullptr;
-  thread_local const struct Owner {
-    ~Owner() { delete std::exchange(own, nullptr); }
-  } owner;
-  if (own == nullptr) own = new T;
-  return *own;
-}
-
 // Room for the kernel that this thread is running. It starts on a cache line.
 std::byte* thread_scratch(size_t bytes);
 
