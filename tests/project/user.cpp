@@ -77,7 +77,7 @@ std::string take(const std::string& step) {
   if (step == "fft") return std::to_string(af::real(af::fft(af::range(6))).scalar<float>());
   if (step == "sort") return std::to_string(af::sort(-af::range(300'000)).scalar<float>());
   if (step == "stray") return stray();
-  if (step.starts_with("named=")) return run_named(step.substr(6));
+  if (step.rfind("named=", 0) == 0) return run_named(step.substr(6));
   if (step == "locale") return std::setlocale(LC_ALL, "") != nullptr ? "ok" : "no such locale";
   if (step == "layer") return train_layer();
   if (step == "chain") {
