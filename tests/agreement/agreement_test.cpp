@@ -87,7 +87,7 @@ TEST_P(Agreement, WithTheCpu) {
     uint64_t digest = 0;
     int values_seen = 0;
     for (int turn = 0; turn < count; ++turn) {
-      const unsigned seed = 10'000 * turn + 100 * GetParam() + number;
+      const unsigned seed = 10'000UL * turn + 100 * GetParam() + number;
       const Outcomes wanted = reference(seed, steps[number]);
       const Outcomes got = Program(seed, false).run(steps[number]);
       EXPECT_EQ(got.size(), wanted.size()) << "seed " << seed;

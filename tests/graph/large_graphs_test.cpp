@@ -16,7 +16,7 @@ using naive::holds;
 const char* const wanted_steps = std::getenv("KILN_TEST_STEPS");
 const int steps = wanted_steps != nullptr ? std::atoi(wanted_steps) : 20'000;
 
-array stored(array x) { return x.eval(), x; }
+array stored(const array& x) { return x.eval(), x; }
 
 TEST(LargeGraphs, AChainKeepsMemoryAndKernelsFlat) {
   array x = stored(af::range(af::dim4(3), 0, s32));

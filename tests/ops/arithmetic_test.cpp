@@ -77,7 +77,10 @@ Numbers each(const List& list, const Function& function) {
 }
 
 // Only the low 64 bits of these results count.
-Wide product(Wide a, Wide b) { return static_cast<uint64_t>(a) * static_cast<uint64_t>(b); }
+Wide product(Wide a, Wide b) {
+  const uint64_t low = static_cast<uint64_t>(a) * static_cast<uint64_t>(b);
+  return low;
+}
 Wide quotient(Wide a, Wide b) { return b == 0 ? 0 : a / b; }
 Wide modulo(Wide a, Wide b) { return b == 0 ? a : a % b; }
 Wide shifted_left(Wide a, Wide b) { return b < 0 || b >= 64 ? 0 : product(a, Wide{1} << b); }

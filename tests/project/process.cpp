@@ -190,7 +190,7 @@ void exit_with_old_work() {
     thread_local Farewell of_thread;
     of_thread.shared = std::make_unique<Shared>();
     do_all_anew();
-  });
+  }).join();
   exit_with_new_work();
   std::atexit(do_all_anew);
 }
