@@ -1,5 +1,10 @@
 #include "base/exit.h"
 
+#ifdef __linux__
+#include <sys/syscall.h>
+#include <unistd.h>
+#endif
+
 #include <chrono>
 #include <cstdlib>
 #include <thread>
@@ -18,12 +23,34 @@ std::atomic<int> forks_when_counted = 0;
 // A library may itself call exit.
 thread_local int own_in_progress = 0;
 
-void end() {
-  if (is_ending.exchange(true) || forks_when_counted != fork_count()) return;
+// The main thread has called exit, and may still use what its handlers have not torn down.
+std::atomic<bool> is_main_leaving = false;
+thread_local bool is_leaving = false;
+
+void wait_for_others() {
+  if (forks_when_counted != fork_count()) return;
   const auto deadline = std::chrono::steady_clock::now() + 30s;
   while (in_progress > own_in_progress && std::chrono::steady_clock::now() < deadline)
     std::this_thread::sleep_for(1ms);
 }
+
+void end() {
+  if (!is_ending.exchange(true)) wait_for_others();
+}
+
+#ifdef __linux__
+// exit destroys its thread's locals before it runs any handler, even one that a library is
+// registering on another thread just then.
+[[gnu::constructor]] void watch_main_thread() {
+  if (syscall(SYS_gettid) != getpid()) return;
+  thread_local const struct Watch {
+    ~Watch() {
+      is_main_leaving = is_leaving = true;
+      wait_for_others();
+    }
+  } watch;
+}
+#endif
 
 }  // namespace
 
@@ -31,7 +58,7 @@ ExitDelayed::ExitDelayed() {
   ++in_progress;
   ++own_in_progress;
   forks_when_counted = fork_count();
-  is_too_late_ = is_ending;
+  is_too_late_ = is_ending || (is_main_leaving && !is_leaving);
 }
 
 ExitDelayed::~ExitDelayed() {

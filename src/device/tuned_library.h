@@ -2,6 +2,7 @@
 #pragma once
 
 #include "base/error.h"
+#include "base/exit.h"
 #include "base/library.h"
 #include "base/settings.h"
 #include "device/device.h"
@@ -11,7 +12,8 @@ namespace kiln {
 // Null if no copy is usable, after a line that says so. `work` is plural, such as "sorts".
 template <class Imports>
 const Imports* open_tuned(const char* work, const LibraryRequest& request) {
-  if (!settings().uses_tuned_libraries) return nullptr;
+  const ExitDelayed exit;
+  if (!settings().uses_tuned_libraries || exit.is_too_late()) return nullptr;
   try {
     return open_imports<Imports>(request);
   } catch (const Failure& failure) {

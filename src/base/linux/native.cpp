@@ -57,7 +57,10 @@ bool sync_file(int descriptor) {
   return fsync(descriptor) == 0 || errno == EINVAL;  // A pipe has no disk.
 }
 
-void print_text(const std::string& content) { std::fputs(content.c_str(), stdout); }
+void print_text(const std::string& content) {
+  std::fputs(content.c_str(), stdout);
+  std::fflush(stdout);  // Python and Julia have buffers of their own.
+}
 
 void* load_library(const std::string& path) {
   void* handle = dlopen(path.c_str(), RTLD_NOW | RTLD_LOCAL);

@@ -200,7 +200,8 @@ Llvm* open_best() {
 }  // namespace
 
 Llvm* Llvm::open() {
-  if (ExitDelayed().is_too_late()) return nullptr;
+  const ExitDelayed exit;
+  if (exit.is_too_late()) return nullptr;
   static Llvm* const instance = []() -> Llvm* {
     if (settings().cpu_compiler == When::never || routines().vector_bytes == 0) return nullptr;
     try {
