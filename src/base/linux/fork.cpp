@@ -1,11 +1,13 @@
 #include "base/fork.h"
 
 #include <pthread.h>
+#include <unistd.h>
 
 #include <chrono>
 #include <thread>
 
 #include "base/error.h"
+#include "base/linux/own_fork.h"
 
 namespace kiln {
 namespace {
@@ -137,6 +139,13 @@ ForksDelayed::ForksDelayed() {
 ForksDelayed::~ForksDelayed() { --delays; }
 
 void precede_fork_handlers() { pthread_atfork(before_fork, in_parent, in_child); }
+
+pid_t fork_when_safe() {
+  before_fork();
+  const pid_t child = fork();
+  (child == 0 ? in_child : in_parent)();
+  return child;
+}
 
 int fork_count() {
   watch_forks();

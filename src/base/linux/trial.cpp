@@ -14,6 +14,7 @@
 #include <functional>
 
 #include "base/library.h"
+#include "base/linux/own_fork.h"
 #include "base/native.h"
 #include "base/text.h"
 
@@ -84,7 +85,7 @@ Verdict run_trial(const std::string& path, Trial trial, const std::string& note,
   };
   std::array<int, 2> ends{};
   if (pipe2(ends.data(), O_CLOEXEC) != 0) return {Verdict::not_run};
-  const pid_t child = fork();
+  const pid_t child = fork_when_safe();
   if (child == 0) run_child(work, ends[1]);
   close(ends[1]);
   const bool answered = child > 0 && wait_for_message(ends[0], seconds);
