@@ -6,6 +6,9 @@
 
 namespace kiln {
 
+// A library that brings in more than this is refused.
+constexpr size_t most_files = 512;
+
 struct Dependencies {
   Paths files;                // The library, and what it would bring into the process.
   std::string fault;          // The first thing wrong, with the chain that leads to it.

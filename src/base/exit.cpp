@@ -1,10 +1,5 @@
 #include "base/exit.h"
 
-#ifdef __linux__
-#include <sys/syscall.h>
-#include <unistd.h>
-#endif
-
 #include <chrono>
 #include <cstdlib>
 #include <thread>
@@ -38,20 +33,6 @@ void end() {
   if (!is_ending.exchange(true)) wait_for_others();
 }
 
-#ifdef __linux__
-// exit destroys its thread's locals before it runs any handler, even one that a library is
-// registering on another thread just then.
-[[gnu::constructor]] void watch_main_thread() {
-  if (syscall(SYS_gettid) != getpid()) return;
-  thread_local const struct Watch {
-    ~Watch() {
-      is_main_leaving = is_leaving = true;
-      wait_for_others();
-    }
-  } watch;
-}
-#endif
-
 }  // namespace
 
 ExitDelayed::ExitDelayed() {
@@ -68,6 +49,11 @@ ExitDelayed::~ExitDelayed() {
 
 // Handlers run newest first.
 void precede_exit_handlers() { std::atexit(end); }
+
+void begin_exit_of_main_thread() {
+  is_main_leaving = is_leaving = true;
+  wait_for_others();
+}
 
 Compiling::Compiling() {
   if (delayed_.is_too_late()) {

@@ -22,7 +22,10 @@ class ExitDelayed {
 // Makes the process do that waiting before it tells the libraries that have been opened so far.
 void precede_exit_handlers();
 
-// The same for a compiler, which may register exit handlers at any use.
+// Does that waiting now. From here on, it is too late for every thread but this one.
+void begin_exit_of_main_thread();
+
+// An ExitDelayed for a compiler, which may register exit handlers at any use.
 class Compiling {
  public:
   // Fails if it is too late.

@@ -6,15 +6,15 @@
 #include <cstring>
 
 #include "base/error.h"
+#include "base/inspection.h"
 
 namespace kiln {
 namespace {
 
-// No real DLL has more, and a damaged one must not keep us reading.
+using namespace inspection;
+
 constexpr size_t most_sections = 256;
-constexpr size_t most_libraries = 256;
 constexpr size_t most_procedures = 1 << 16;
-constexpr size_t longest_name = 4096;
 
 constexpr uint16_t x86_64 = 0x8664;
 
@@ -51,10 +51,6 @@ std::string kind_of(uint16_t machine) {
 }
 
 std::string numbered(uint64_t ordinal) { return text("number {}", ordinal); }
-
-void limit(size_t count, size_t most, const char* what) {
-  if (count > most) fail(Error::load_library, "is damaged: it has over {} {}", most, what);
-}
 
 class Reader {
  public:
@@ -117,11 +113,7 @@ class Reader {
       const Section& section = sections_.emplace_back(at<Section>(place));
       needed_size = std::max(needed_size, uint64_t{section.offset} + section.size);
     }
-    if (needed_size > bytes_.size()) {
-      fail(Error::load_library,
-           "is truncated: it has {} bytes and needs at least {}. Install it again", bytes_.size(),
-           needed_size);
-    }
+    require_size(bytes_.size(), needed_size);
   }
 
   void read_imports() {

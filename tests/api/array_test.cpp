@@ -12,16 +12,12 @@ namespace {
 using af::array;
 using af::seq;
 using af::span;
+using naive::counting;
 using naive::holds;
 using naive::matches;
 
 static_assert(sizeof(array) == sizeof(void*) && sizeof(array::array_proxy) == sizeof(void*));
 static_assert(sizeof(af_index_t) == 32 && sizeof(af::dim4) == 32 && sizeof(af_half) == 2);
-
-array counting(const af::dim4& dims) {
-  array result = af::iota(dims);
-  return af::eval(result);
-}
 
 std::string printed(const array& x, int precision = 4) {
   const std::unique_ptr<const char, void (*)(const void*)> text(af::toString("x", x, precision),
@@ -48,7 +44,7 @@ TEST(Array, WriteReplacesTheFirstElementsOfThisArrayOnly) {
 }
 
 TEST(Array, SlicesShareMemory) {
-  const array a = counting({10, 10});
+  const array a = counting(10, 10);
   const array view = a(seq(2, 5), seq(1, 7, 2));
   EXPECT_EQ(af::getOffset(view), 12);
   EXPECT_EQ(af::getStrides(view)[1], 20);
@@ -83,19 +79,19 @@ TEST(Array, JoinKeepsSignsAndTakesManyParts) {
 
 TEST(Array, MatrixParts) {
   EXPECT_TRUE(holds(af::identity(2, 3), {1, 0, 0, 1, 0, 0}));
-  EXPECT_TRUE(holds(af::diag(counting({3, 3}), 1), {3, 7}));
+  EXPECT_TRUE(holds(af::diag(counting(3, 3), 1), {3, 7}));
   EXPECT_TRUE(holds(af::diag(array{5, 6}, -1, false), {0, 5, 0, 0, 0, 6, 0, 0, 0}));
-  EXPECT_TRUE(holds(af::lower(counting({2, 2}) + 5, true), {1, 6, 0, 1}));
+  EXPECT_TRUE(holds(af::lower(counting(2, 2) + 5, true), {1, 6, 0, 1}));
 }
 
 TEST(Index, OneIndexFlattensUnlessTheArrayIsAVector) {
-  EXPECT_TRUE(matches(counting({2, 3})(seq(1, 3)), {3, {1, 2, 3}}));
-  EXPECT_TRUE(matches(counting({1, 5})(seq(af::end - 1, af::end)), {{1, 2}, {3, 4}}));
+  EXPECT_TRUE(matches(counting(2, 3)(seq(1, 3)), {3, {1, 2, 3}}));
+  EXPECT_TRUE(matches(counting(1, 5)(seq(af::end - 1, af::end)), {{1, 2}, {3, 4}}));
   EXPECT_TRUE(holds(counting(5)(seq(0, 2, 0.5)), {0, 0, 1, 1, 2}));
 }
 
 TEST(Index, MasksPickAndAssign) {
-  array a = counting({2, 3});
+  array a = counting(2, 3);
   a(a > 3) = 0;
   a(a > 100) = 1;
   a(a == 1) += 6;
@@ -104,13 +100,13 @@ TEST(Index, MasksPickAndAssign) {
 }
 
 TEST(Index, APartOfAPartWritesThrough) {
-  array a = counting({3, 3});
+  array a = counting(3, 3);
   a.cols(1, 2).row(0) = -1;
   EXPECT_TRUE(holds(a.row(0), {0, -1, -1}));
 }
 
 TEST(Gfor, RunsEveryTurnAtOnce) {
-  const array a = counting({3, 4});
+  const array a = counting(3, 4);
   array b = af::constant(0, 3, 4);
   array totals = af::constant(0, 4);
   array filled = af::constant(0, 2, 4);
@@ -127,21 +123,21 @@ TEST(Gfor, RunsEveryTurnAtOnce) {
 }
 
 TEST(Gfor, SwapsBackWhenTheLastDimIsAsLongAsTheLoop) {
-  const array a = counting({2, 3, 1, 3});
+  const array a = af::moddims(counting(18), 2, 3, 1, 3);
   array b(a.dims());
   gfor(seq i, 3) b(span, i, span, span) = a(span, i, span, span);
   EXPECT_TRUE(af::allTrue<bool>(b == a));
 }
 
 TEST(Gfor, BatchesMatrixProducts) {
-  const array a = counting({2, 2, 3});
+  const array a = af::moddims(counting(12), 2, 2, 3);
   array c(2, 2, 3);
   gfor(seq k, 3) c(span, span, k) = af::matmul(a(span, span, k), af::identity(2, 2) * 2);
   EXPECT_TRUE(af::allTrue<bool>(c == a * 2));
 }
 
 TEST(Print, RowsAreLines) {
-  EXPECT_EQ(printed(counting({2, 2}) / 4, 2),
+  EXPECT_EQ(printed(counting(2, 2) / 4, 2),
             "x\n[2 2 1 1]\n    0.00     0.50 \n    0.25     0.75 \n\n");
   EXPECT_EQ(printed(array{-3LL}), "x\n[1 1 1 1]\n        -3 \n");
   EXPECT_EQ(printed(array()), "x\n[0 1 1 1]\n<empty>\n");

@@ -11,8 +11,6 @@
 namespace kiln {
 namespace {
 
-constexpr size_t most_files = 512;
-
 bool is_relative(const std::string& path) { return !path.starts_with('/'); }
 
 // The program may run in a folder that is also searched under its whole name.

@@ -9,6 +9,7 @@
 #include <map>
 
 #include "base/error.h"
+#include "base/inspection.h"
 
 extern "C" const Elf64_Ehdr __ehdr_start;  // NOLINT(bugprone-reserved-identifier): our own header.
 
@@ -16,13 +17,11 @@ namespace kiln {
 namespace {
 
 namespace fs = std::filesystem;
+using namespace inspection;
 
-// No real library has more, and a damaged one must not keep us reading.
 constexpr size_t most_segments = 256;
-constexpr size_t most_libraries = 256;
 constexpr size_t most_folders = 256;
 constexpr size_t most_entries = 4096;
-constexpr size_t longest_name = 4096;
 constexpr size_t longest_run_path = 1 << 16;
 constexpr int risc_v = 243;  // EM_RISCV, which glibc 2.17 lacks.
 
@@ -61,10 +60,6 @@ class Reader {
   }
 
  private:
-  static void limit(uint64_t count, size_t most, const char* what) {
-    if (count > most) fail(Error::load_library, "is damaged: it has over {} {}", most, what);
-  }
-
   // Zeros if it lies outside the file.
   template <class T>
   T at(uint64_t offset) {
@@ -125,11 +120,7 @@ class Reader {
       if (segment.p_type == PT_LOAD)
         needed_size = std::max(needed_size, end_of(segment.p_offset, segment.p_filesz));
     }
-    if (needed_size > size_) {
-      fail(Error::load_library,
-           "is truncated: it has {} bytes and needs at least {}. Install it again", size_,
-           needed_size);
-    }
+    require_size(size_, needed_size);
   }
 
   // To the loader, an empty entry is the working directory.

@@ -3,14 +3,28 @@
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/file.h>
+#include <sys/syscall.h>
 #include <unistd.h>
 
 #include <cerrno>
 
 #include "base/error.h"
+#include "base/exit.h"
 #include "base/settings.h"
 
 namespace kiln {
+namespace {
+
+// exit destroys its thread's locals before it runs any handler, even one that a library is
+// registering on another thread just then.
+[[gnu::constructor]] void watch_main_thread() {
+  if (syscall(SYS_gettid) != getpid()) return;
+  thread_local const struct Watch {
+    ~Watch() { begin_exit_of_main_thread(); }
+  } watch;
+}
+
+}  // namespace
 
 namespace fs = std::filesystem;
 

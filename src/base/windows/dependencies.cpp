@@ -13,8 +13,6 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr size_t most_files = 512;
-
 PeFile read_pe(const fs::path& path) {
   const auto unreadable = [] { return PeFile{text("cannot be read (error {})", GetLastError())}; };
   const win32::Handle file = win32::open_shared(path.c_str(), GENERIC_READ, OPEN_EXISTING);
