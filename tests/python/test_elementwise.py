@@ -113,7 +113,8 @@ class Promotion(unittest.TestCase):
         dtype = data.draw(st.sampled_from(BINARY[name]))
         a, b = (data.draw(arrays([dtype], shape)) for shape in shapes.input_shapes)
         b = np.asarray(abs(b)) if dtype in INTEGERS else b
-        compare(name, a + (a == 0) if name == "pow" else a, b, roundings=32, scale=1)
+        a = np.asarray(a + (a == 0)) if name == "pow" else a
+        compare(name, a, b, roundings=32, scale=1)
 
     def check(self, function, a, b):
         def work(_xp, a, b):
