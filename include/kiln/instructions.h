@@ -100,13 +100,18 @@ typedef struct kiln_fault {
 
 AF_BEGIN_C
 
-/* Checks the instructions and keeps a copy. `name` is any text, for messages. */
+/* Checks the instructions and keeps a copy until `kiln_release_kernel`. `name` is any text, for
+   messages. */
 AFAPI af_err kiln_create_kernel(kiln_kernel* out, const char* name,
                                 const kiln_instruction* instructions, int count);
 
+/* Undoes one `kiln_create_kernel`. Launches and lazy arrays that use the kernel stay valid. */
+AFAPI af_err kiln_release_kernel(kiln_kernel kernel);
+
 /* Runs on the active device. An array that the kernel writes changes for that handle alone; the
    same handle passed twice is the same memory. With a `fault` the run is checked and waited for.
-   Without one, KILN_CHECK=1 makes a fault an error. A fault may end the run early. */
+   Without one, a stray write is an error, which on a GPU comes from the next call that waits, and
+   KILN_CHECK=1 makes every fault an error of this call. A fault may end a checked run early. */
 AFAPI af_err kiln_run_kernel(kiln_kernel kernel, const kiln_range* range,
                              const kiln_argument* arguments, int count, kiln_fault* fault);
 

@@ -7,6 +7,7 @@
 
 #include <array>
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 #include <tuple>
@@ -269,11 +270,11 @@ auto call(Lambda& lambda, const std::array<Mark, sizeof...(Parameters)>& marks,
   return lambda(std::get<position>(parameters)...);
 }
 
-inline kiln_kernel create(const std::string& name, const Recording& recording) {
+inline std::shared_ptr<void> create(const std::string& name, const Recording& recording) {
   kiln_kernel kernel = nullptr;
   check(kiln_create_kernel(&kernel, name.c_str(), recording.instructions.data(),
                            static_cast<int>(recording.instructions.size())));
-  return kernel;
+  return {kernel, kiln_release_kernel};
 }
 
 // An array, or a number that stands for every element.
@@ -330,8 +331,8 @@ class Kernel<Returned(Parameters...)> {
                                          : af::array(range.dims(), types_[result]);
       all.push_back({results.data()[result].get(), 0});
     }
-    check(
-        kiln_run_kernel(kernel_, &range.get(), all.data(), static_cast<int>(all.size()), nullptr));
+    check(kiln_run_kernel(kernel_.get(), &range.get(), all.data(), static_cast<int>(all.size()),
+                          nullptr));
     return Results::give(std::move(results));
   }
 
@@ -355,7 +356,7 @@ class Kernel<Returned(Parameters...)> {
     });
   }
 
-  kiln_kernel kernel_ = nullptr;
+  std::shared_ptr<void> kernel_;
   std::vector<af_dtype> types_;
   bool may_stop_ = false;
 };
@@ -386,7 +387,7 @@ class Function<Returned(Parameters...)> {
     std::array<af::array, Results::count> results;
     for (size_t result = 0; result < results.size(); ++result) {
       af_array handle = nullptr;
-      check(kiln_apply_function(&handle, kernel_, static_cast<int>(result), all.data(),
+      check(kiln_apply_function(&handle, kernel_.get(), static_cast<int>(result), all.data(),
                                 static_cast<int>(all.size())));
       results[result] = af::array(handle);
     }
@@ -396,7 +397,7 @@ class Function<Returned(Parameters...)> {
  private:
   using Results = detail::Results<Returned>;
 
-  kiln_kernel kernel_ = nullptr;
+  std::shared_ptr<void> kernel_;
 };
 
 // Both take their types from the lambda.

@@ -17,11 +17,19 @@ int usable_processors();
 std::optional<int> processor_quota(const std::string& membership,
                                    const std::filesystem::path& root);
 
+// The same for their limit on memory, in bytes.
+std::optional<size_t> memory_quota(const std::string& membership,
+                                   const std::filesystem::path& root);
+
 std::string processor_name();
-size_t physical_memory();
+// The machine's memory, or less if a container or the process's own limits allow less.
+size_t usable_memory();
+size_t swap_space();
 
 // Aligned to a cache line, and on huge pages if large. Null on failure.
 void* allocate_host_memory(size_t bytes);
 void free_host_memory(void* memory);
+// Makes the C library give the system the free pages in the middle of its heap.
+void return_free_pages();
 
 }  // namespace kiln

@@ -5,6 +5,7 @@
 
 #include "base/error.h"
 #include "base/file.h"
+#include "base/interrupt.h"
 #include "base/native.h"
 #include "base/settings.h"
 
@@ -51,22 +52,30 @@ void note_slow_path(const char* work, const std::string& cause) {
   note("{} use a slower method of Kiln's own. {}", work, cause);
 }
 
-const Program& Device::program(const ir::Kernel& kernel) {
+ProgramRef Device::program(const ir::Kernel& kernel) {
   std::string listing = describe(kernel);
-  {
-    const std::lock_guard lock(mutex_);
-    if (const auto known = programs_.find(listing); known != programs_.end()) return *known->second;
-  }
+  if (ProgramRef known = programs_.find(listing)) return known;
   if (debugging(Debug::ir)) log_line(listing);
   const Stopwatch stopwatch;
   std::unique_ptr<Program> compiled = compile(kernel);
   compiled->name = kernel.name;
+  compiled->last_use = launches();
   ++compilations_;
   if (debugging(Debug::launches) || settings().traces_kernels) {
     note("prepared {} in {:.3f} ms", kernel.name, stopwatch.milliseconds());
   }
-  const std::lock_guard lock(mutex_);
-  return *programs_.try_emplace(std::move(listing), std::move(compiled)).first->second;
+  return programs_.keep(std::move(listing), std::move(compiled));
+}
+
+void Device::synchronize() {
+  can_be_interrupted() ? poll() : wait();
+  if (faults_.is_watching()) faults_.raise();
+}
+
+void Device::read(void* to, Address from, size_t bytes) {
+  if (can_be_interrupted()) poll();
+  if (faults_.is_watching()) faults_.raise();
+  download(to, from, bytes);
 }
 
 void Device::launch(const Launch& launch) {
@@ -75,7 +84,8 @@ void Device::launch(const Launch& launch) {
     fail(Error::size, "{} needs {} groups, but a launch has at most {}. Divide the work",
          launch.program.name, launch.groups, INT32_MAX);
   }
-  ++launches_;
+  check_for_interrupt();
+  launch.program.last_use.store(++launches_, std::memory_order_relaxed);
   if (!debugging(Debug::launches)) {
     run(launch);
     if (settings().is_synchronous) wait();
@@ -92,6 +102,7 @@ void Device::launch(const Launch& launch) {
 
 bool Device::count_if_done(const std::function<bool()>& work,
                            const std::function<std::string()>& name) {
+  check_for_interrupt();
   const bool is_timed = debugging(Debug::launches);
   if (is_timed) wait();
   const Stopwatch stopwatch;

@@ -11,7 +11,9 @@
 #include <string>
 #include <unordered_map>
 
+#include "device/fault_log.h"
 #include "device/pool.h"
+#include "device/program_cache.h"
 #include "device/tuned.h"
 #include "ir/kernel.h"
 
@@ -50,12 +52,6 @@ struct DeviceInfo {
   std::string remark;  // Anything that its user should know.
 };
 
-// A compiled kernel. It lives as long as its device.
-struct Program {
-  virtual ~Program() = default;
-  std::string name;
-};
-
 // Thrown by a device that cannot run this kernel in groups so large, though it can others.
 struct TooManyLanes : std::runtime_error {
   explicit TooManyLanes(int most)
@@ -68,6 +64,8 @@ struct Launch {
   Index groups;
   std::span<const uint64_t> arguments;  // A scalar's bits or a buffer's `memory`, per parameter.
   Index bytes;                          // Roughly how much it reads and writes.
+  double work = 0;                      // In instructions, if its loops' lengths are known.
+  bool updates_in_place = false;        // So it must not be interrupted half way.
 };
 
 // A point in a device's queue of work.
@@ -97,8 +95,10 @@ class Device {
   void renumber(int index) { info_.index = index; }
   Pool& pool(Space space = Space::device) { return space == Space::device ? pool_ : pinned_pool_; }
 
-  // Compiles the kernel unless this device has seen it before.
-  const Program& program(const ir::Kernel& kernel);
+  FaultLog& faults() { return faults_; }
+
+  // Compiles the kernel unless this device still has it.
+  ProgramRef program(const ir::Kernel& kernel);
   void launch(const Launch& launch);
 
   // False if the device has no tuned routine for this work.
@@ -114,6 +114,10 @@ class Device {
 
   uint64_t compilations() const { return compilations_; }
   uint64_t launches() const { return launches_; }
+
+  // `wait` and `download` for a user: these can be interrupted, and raise kernels' faults.
+  void synchronize();
+  void read(void* to, Address from, size_t bytes);
 
   // The host's memory may be reused as soon as these return.
   virtual void upload(Address to, const void* from, size_t bytes) = 0;
@@ -137,6 +141,8 @@ class Device {
   friend class Pool;
   virtual void* allocate(Space space, size_t bytes) = 0;  // Null if there is no room.
   virtual void release(Space space, void* memory) noexcept = 0;
+  // As `wait`, by `poll_until`.
+  virtual void poll() {}
   virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
   virtual void run(const Launch& launch) = 0;
   virtual bool run(const Gemm& /*gemm*/) { return false; }
@@ -153,8 +159,8 @@ class Device {
   DeviceInfo info_;
   Pool pool_{*this, Space::device};
   Pool pinned_pool_{*this, Space::pinned};
-  std::mutex mutex_;
-  std::unordered_map<std::string, std::unique_ptr<Program>> programs_;
+  FaultLog faults_{*this};
+  ProgramCache programs_;
   std::atomic<uint64_t> compilations_ = 0;
   std::atomic<uint64_t> launches_ = 0;
 };

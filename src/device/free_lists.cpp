@@ -1,10 +1,12 @@
 #include "device/free_lists.h"
 
-#include <cstdio>
+#include <thread>
 
 #include "base/error.h"
+#include "base/fork.h"
 #include "base/native.h"
 #include "base/settings.h"
+#include "base/system.h"
 #include "device/device.h"
 
 namespace kiln {
@@ -12,6 +14,9 @@ namespace {
 
 constexpr size_t usual_step = 1024;
 constexpr size_t small_cache = size_t{64} << 20;
+constexpr std::chrono::seconds idle_time{1};
+
+bool is_host(const Pool& pool) { return pool.device().info().backend == Backend::cpu; }
 
 }  // namespace
 
@@ -37,6 +42,7 @@ Block FreeLists::take(Pool& pool, int64_t count, int element_size) {
     list->second.pop_back();
     use_.bytes_cached -= bytes;
     --use_.buffers_cached;
+    least_cached_ = std::min(least_cached_, use_.bytes_cached);
     count_taken(bytes);
     return {memory, bytes};
   }
@@ -44,8 +50,9 @@ Block FreeLists::take(Pool& pool, int64_t count, int element_size) {
   // asks for again.
   const bool is_hoarding = use_.bytes_cached > std::max(2 * most_ever_used_, small_cache) ||
                            use_.buffers_cached >= settings().most_cached_buffers;
+  note_miss(pool, bytes);
   lock.unlock();
-  if (is_hoarding) trim(pool);
+  if (is_hoarding) release_cached(pool);
   void* memory = pool.allocate_natively(bytes);
   if (memory == nullptr) {
     trim(pool);
@@ -73,6 +80,59 @@ void FreeLists::keep(Pool& pool, Block block) {
   }
   use_.bytes_cached += block.bytes;
   ++use_.buffers_cached;
+  if (is_host(pool)) return_excess(pool);
+}
+
+void FreeLists::return_excess(Pool& pool) {
+  const size_t most = std::max(2 * use_.bytes_in_use, small_cache) + allowance_;
+  if (use_.bytes_cached <= most) return;
+  const auto now = std::chrono::steady_clock::now();
+  if (now - std::exchange(returned_at_, now) > idle_time) lately_returned_ = 0;
+  std::erase_if(cached_, [](const auto& list) { return list.second.empty(); });
+  while (use_.bytes_cached > most && !cached_.empty()) {
+    const auto largest =
+        std::ranges::max_element(cached_, {}, [](const auto& list) { return list.first; });
+    auto& [bytes, list] = *largest;
+    pool.release_natively(list.back());
+    list.pop_back();
+    use_.bytes_cached -= bytes;
+    --use_.buffers_cached;
+    lately_returned_ += bytes;
+    left_in_heap_ += bytes;
+    if (list.empty()) cached_.erase(largest);
+  }
+  if (left_in_heap_ < small_cache) return;
+  left_in_heap_ = 0;
+  return_free_pages();
+}
+
+void FreeLists::note_miss(Pool& pool, size_t bytes) {
+  if (lately_returned_ == 0 || std::chrono::steady_clock::now() - returned_at_ > idle_time) return;
+  try {
+    if (watched_in_ != fork_count())
+      std::thread([this, &pool] { expire_allowance(pool); }).detach();
+  } catch (const std::system_error&) {
+    return;
+  }
+  watched_in_ = fork_count();
+  const size_t earned = std::min(bytes, lately_returned_);
+  lately_returned_ -= earned;
+  allowance_ += earned;
+  least_cached_ = 0;
+}
+
+void FreeLists::expire_allowance(Pool& pool) {
+  for (;;) {
+    std::this_thread::sleep_for(idle_time);
+    const CallInProgress call;
+    const std::lock_guard lock(mutex_);
+    allowance_ -= std::min(allowance_, least_cached_);
+    return_excess(pool);
+    least_cached_ = use_.bytes_cached;
+    if (allowance_ > 0) continue;
+    watched_in_ = -1;
+    return;
+  }
 }
 
 // An array may start in the middle of a block that Kiln has lent.
@@ -160,11 +220,16 @@ bool FreeLists::is_locked(Pool& pool, Block block) {
 }
 
 void FreeLists::trim(Pool& pool) {
+  release_cached(pool);
+  if (is_host(pool)) return_free_pages();
+}
+
+void FreeLists::release_cached(Pool& pool) {
   decltype(cached_) unwanted;
   {
     const std::lock_guard lock(mutex_);
     unwanted.swap(cached_);
-    use_.bytes_cached = use_.buffers_cached = 0;
+    use_.bytes_cached = use_.buffers_cached = least_cached_ = allowance_ = 0;
   }
   for (const auto& [bytes, list] : unwanted) {
     for (void* memory : list) pool.release_natively(memory);

@@ -1,8 +1,9 @@
 // Kiln's own memory manager. It keeps freed blocks, since a device's allocator is slow and may
-// wait.
+// wait. The host's memory is shared with the rest of the program, so less of that is kept.
 #pragma once
 
 #include <atomic>
+#include <chrono>
 #include <map>
 #include <mutex>
 #include <unordered_map>
@@ -59,6 +60,10 @@ class FreeLists final : public MemoryManager {
   void end_if_unused(Pool& pool, Loans::iterator loan);
   void keep(Pool& pool, Block block);
   void count_taken(size_t bytes);
+  void release_cached(Pool& pool);
+  void return_excess(Pool& pool);
+  void note_miss(Pool& pool, size_t bytes);
+  void expire_allowance(Pool& pool);
 
   mutable std::mutex mutex_;
   std::unordered_map<size_t, std::vector<void*>> cached_;
@@ -66,6 +71,15 @@ class FreeLists final : public MemoryManager {
   MemoryUse use_;
   size_t most_ever_used_ = 0;
   std::atomic<size_t> step_;
+
+  // A loop that soon wants back what was returned to the system earns a larger cache, which a
+  // thread takes away again as it falls idle.
+  size_t allowance_ = 0;
+  size_t lately_returned_ = 0;
+  std::chrono::steady_clock::time_point returned_at_;
+  size_t least_cached_ = 0;  // Since that thread last looked.
+  int watched_in_ = -1;      // The `fork_count` of the process that has the thread.
+  size_t left_in_heap_ = 0;  // Freed since `return_free_pages`.
 };
 
 }  // namespace kiln

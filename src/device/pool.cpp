@@ -43,8 +43,10 @@ void Pool::set_manager(MemoryManager* manager) {
   manager_ = manager != nullptr ? manager : &free_lists_;
 }
 
-bool Pool::is_pressed() {
-  return bytes_in_use_ > least_since_relief_ / 4 * 5 && manager().is_pressed(*this);
+size_t Pool::growth(size_t incoming) const {
+  const size_t total = bytes_in_use_ + incoming;
+  const size_t least = least_since_settled_;
+  return total > least + least / 4 ? total - least : 0;
 }
 
 bool Pool::is_guest(const Buffer& buffer) const {
@@ -67,7 +69,7 @@ void Pool::enrol(Buffer& buffer) {
 
 void Pool::dismiss(Buffer& buffer) noexcept {
   const size_t total = bytes_in_use_ -= buffer.bytes();
-  if (total < least_since_relief_) least_since_relief_.store(total, std::memory_order_relaxed);
+  if (total < least_since_settled_) least_since_settled_.store(total, std::memory_order_relaxed);
   if (is_guest(buffer)) {
     const std::lock_guard lock(guests_mutex_);
     guests_.erase(&buffer);

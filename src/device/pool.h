@@ -40,9 +40,10 @@ class Pool {
   size_t peak_bytes() const { return peak_bytes_; }
   void reset_peak() { peak_bytes_ = bytes_in_use_.load(); }
 
-  // Whether memory is short, and much more is in use than after the last attempt to free some.
-  bool is_pressed();
-  void note_relief() { least_since_relief_ = bytes_in_use_.load(); }
+  // How far this much more would take the memory in use above its least since `note_settled`.
+  // 0 if that is under a quarter.
+  size_t growth(size_t incoming) const;
+  void note_settled(size_t incoming) { least_since_settled_ = bytes_in_use_ + incoming; }
 
  private:
   friend class Buffer;
@@ -58,7 +59,7 @@ class Pool {
   std::unordered_set<Buffer*> guests_;  // The buffers of a user's manager.
   std::atomic<size_t> bytes_in_use_ = 0;
   std::atomic<size_t> peak_bytes_ = 0;
-  std::atomic<size_t> least_since_relief_ = 0;
+  std::atomic<size_t> least_since_settled_ = 0;
 };
 
 std::string describe(const Pool& pool);

@@ -2,6 +2,8 @@
 
 #include "base/error.h"
 #include "graph/bounds.h"
+#include "graph/fast_axis.h"
+#include "graph/reclaim.h"
 #include "graph/tracing.h"
 
 namespace kiln {
@@ -97,6 +99,15 @@ AxisSet long_axes(const Array& x, AxisSet axes) {
   return result;
 }
 
+// The order in which a total is added follows from this. It is fixed now, since storing the input
+// later would change it.
+uint8_t present_fast_axis(const Array& x) {
+  if (std::has_single_bit(long_axes(x, ~AxisSet{0}))) return first_long_axis(x.shape());
+  const auto lock = lock_graph();
+  const Node& node = *x.node();
+  return node.is_leaf() ? fast_axis_of(node.operation, node.shape, {}) : Walk(x.node()).fast_axis();
+}
+
 }  // namespace
 
 std::string describe(const Array& array) { return text("{}{}", array.type(), array.shape()); }
@@ -112,8 +123,8 @@ void check_fits(const Device& device, DType type, const Shape& shape) {
 Array allocate(Device& device, DType type, const Shape& shape) {
   check_fits(device, type, shape);
   if (element_count(shape) == 0) return make(device, type, shape, {}, {});
-  bound_memory(device);
-  auto storage = std::make_shared<Storage>(device, type, element_count(shape));
+  bound_memory(device, element_count(shape) * size_of(type));
+  auto storage = new_storage(device, type, element_count(shape));
   return Array(make_leaf(device, type, shape, std::move(storage), 0, dense_strides(shape)));
 }
 
@@ -172,7 +183,10 @@ Array map_many(const Formula& formula, DType type, Inputs operands) {
     if (operand != &first && operand->shape() != *shape)
       shape = &wider.emplace(common_shape(*operand, *shape));
   }
-  return make_node(first.device(), type, *shape, {.kind = Kind::map, .formula = &formula},
+  return make_node(first.device(), type, *shape,
+                   {.kind = Kind::map,
+                    .formula = &formula,
+                    .formula_owner = formula.owner != nullptr ? formula.owner->lock() : nullptr},
                    operands);
 }
 
@@ -254,16 +268,21 @@ Array reduce(Combine combine, const Array& x, AxisSet axes) {
   axes = long_axes(x, axes);
   // The minimum of a lone NaN is infinite, like that of many.
   if (axes == 0 && (combine == Combine::sum || combine == Combine::product)) return x;
-  return make(x.device(), x.type(), collapsed(x.shape(), axes),
-              {.kind = Kind::reduce, .combine = combine, .axes = axes}, {&x});
+  return make(
+      x.device(), x.type(), collapsed(x.shape(), axes),
+      {.kind = Kind::reduce, .combine = combine, .fast_axis = present_fast_axis(x), .axes = axes},
+      {&x});
 }
 
 std::pair<Array, Array> reduce_labelled(Combine combine, const Array& x, const Array& labels,
                                         AxisSet axes) {
   Array best = reduce(combine == Combine::last_min_label ? Combine::min : Combine::max, x, axes);
-  Array label =
-      make(x.device(), labels.type(), best.shape(),
-           {.kind = Kind::reduce, .combine = combine, .axes = long_axes(x, axes)}, {&x, &labels});
+  Array label = make(x.device(), labels.type(), best.shape(),
+                     {.kind = Kind::reduce,
+                      .combine = combine,
+                      .fast_axis = present_fast_axis(x),
+                      .axes = long_axes(x, axes)},
+                     {&x, &labels});
   const auto lock = lock_graph();
   best.node()->twin = label.node();
   label.node()->twin = best.node();
@@ -273,7 +292,10 @@ std::pair<Array, Array> reduce_labelled(Combine combine, const Array& x, const A
 Array scan(Combine combine, const Array& x, int axis, const Array& preceding,
            const std::optional<Array>& restarts) {
   return make(x.device(), x.type(), x.shape(),
-              {.kind = Kind::scan, .combine = combine, .axes = axis_bit(axis)},
+              {.kind = Kind::scan,
+               .combine = combine,
+               .fast_axis = present_fast_axis(x),
+               .axes = axis_bit(axis)},
               {&x, &preceding, restarts ? &*restarts : nullptr});
 }
 

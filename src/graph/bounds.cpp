@@ -1,7 +1,5 @@
 #include "graph/bounds.h"
 
-#include <unordered_set>
-
 #include "device/registry.h"
 #include "graph/evaluate.h"
 
@@ -9,7 +7,8 @@ namespace kiln {
 namespace {
 
 // The earliest large array that the user holds. In a loop that is the previous turn's result, so
-// every cut gives the same kernel. Failing that, the heaviest input.
+// every cut gives the same kernel. Failing that, the heaviest input or, if that is a broadcast, a
+// smaller array that it is made from.
 NodeRef place_to_cut(const Walk& walk, int limit) {
   const std::vector<bool> expansions = walk.expansions();
   std::vector<int> weights(walk.size(), 1);
@@ -31,25 +30,38 @@ NodeRef place_to_cut(const Walk& walk, int limit) {
   };
   NodeRef heaviest = heaviest_input(walk[walk.size() - 1]);
   NodeRef source = heaviest;
-  while (expansions[source->walk_position]) source = heaviest_input(*source);
-  return weights[source->walk_position] >= limit / 4 ? source : heaviest;
+  while (expansions[source->walk_position]) {
+    source = heaviest_input(*source);
+    if (weights[source->walk_position] < limit / 4) break;
+    if (!expansions[source->walk_position] || source->bytes() < heaviest->bytes())
+      heaviest = source;
+  }
+  return heaviest;
 }
 
-// The bytes of the buffers that an expression reads and the user no longer holds.
-Index pinned_bytes(const NodeRef& root, std::unordered_map<const Storage*, bool>& is_pinned) {
+std::vector<Array> arrays_owed_by(const NodeRef& root) {
+  const auto lock = lock_graph();
   const Walk walk(root);
-  std::unordered_set<const Storage*> seen;
-  Index bytes = 0;
-  for (int position = 0; position < walk.size(); ++position) {
-    const Storage* storage = walk[position].storage.get();
-    if (storage == nullptr || !seen.insert(storage).second) continue;
-    if (walk[position].handles > 0) continue;
-    const auto is_held = [](const NodeRef& leaf) { return leaf->handles > 0; };
-    const auto [known, is_new] = is_pinned.try_emplace(storage);
-    if (is_new) known->second = std::ranges::none_of(leaves_of(*storage), is_held);
-    if (known->second) bytes += static_cast<Index>(storage->buffer.bytes());
+  const std::vector<bool> expansions = walk.expansions();
+  std::vector<bool> is_reached(walk.size());
+  is_reached.back() = true;
+  std::vector<Array> owed;
+  for (int position = walk.size() - 1; position >= 0; --position) {
+    Node& node = walk[position];
+    if (!is_reached[position] || !node.owes_work) continue;
+    const Kind kind = node.operation.kind;
+    const bool is_broadcast = kind == Kind::map || kind == Kind::reshape ||
+                              (kind == Kind::view && expansions[node.inputs[0]->walk_position]);
+    if (!expansions[position] || (!is_broadcast && has_room_for(node))) {
+      owed.emplace_back(node.shared_from_this());
+      continue;
+    }
+    node.owes_work = false;
+    for (const NodeRef& input : node.inputs) {
+      if (input) is_reached[input->walk_position] = true;
+    }
   }
-  return bytes;
+  return owed;
 }
 
 }  // namespace
@@ -76,26 +88,16 @@ void bound_growth(const NodeRef& node) {
   }
 }
 
-void bound_memory(Device& device) {
-  thread_local bool is_busy = false;
-  if (is_busy || !device.pool().is_pressed()) return;
-  is_busy = true;
-  const auto finish = [](Device* pressed) {
-    is_busy = false;
-    pressed->pool().note_relief();
-  };
-  const std::unique_ptr<Device, decltype(finish)> guard(&device);
-  std::unordered_map<const Storage*, bool> is_pinned;  // A buffer may have very many views.
-  auto lock = lock_graph();
-  for (const NodeRef& node : held_lazy_nodes(device)) {
-    // What a kernel has already computed on the way to something else is only a named step.
-    const Index pinned =
-        node->is_leaf() || node->evaluations > 0 ? 0 : pinned_bytes(node, is_pinned);
-    if (pinned == 0) continue;
-    lock.unlock();
-    if (device.pool().manager().is_too_much(device.pool(), pinned, node->bytes()))
-      evaluate(Array(node), "it keeps larger arrays alive");
-    lock.lock();
+bool has_room_for(const Node& node) {
+  const DeviceInfo& info = node.device.info();
+  const auto bytes = static_cast<size_t>(node.bytes());
+  return bytes <= info.largest_allocation &&
+         node.device.pool().bytes_in_use() + bytes <= info.memory / 2;
+}
+
+void evaluate_owed_work(const NodeRef& node, const char* reason) {
+  for (const Array& owed : arrays_owed_by(node)) {
+    if (owed.node()->owes_work) evaluate(owed, reason);
   }
 }
 

@@ -11,7 +11,11 @@ int node_limit(const Device& device);
 // Evaluates parts of a new node's expression until it is within the limit.
 void bound_growth(const NodeRef& node);
 
-// When much memory is in use, evaluates the held arrays that keep far larger ones alive.
-void bound_memory(Device& device);
+// Whether the device can spare the memory for an array that nobody has asked for.
+bool has_room_for(const Node& node);
+
+// Evaluates what a program would expect of this array once the device is idle. That leaves out
+// broadcasts, and whatever grows past the room that there is.
+void evaluate_owed_work(const NodeRef& node, const char* reason);
 
 }  // namespace kiln

@@ -1,58 +1,48 @@
 #include "graph/evaluate.h"
 
+#include "base/lru_cache.h"
 #include "base/settings.h"
 #include "graph/bounds.h"
 #include "graph/plan.h"
+#include "graph/reclaim.h"
 #include "graph/tape.h"
 #include "graph/tracing.h"
 
 namespace kiln {
 namespace {
 
-class PlanCache {
- public:
-  std::shared_ptr<const Plan> find(const Tape::Key& key) const {
-    const auto known = plans_.find(key);
-    return known == plans_.end() ? nullptr : known->second;
-  }
-
-  void keep(const Tape::Key& key, std::shared_ptr<const Plan> plan) {
-    // Plans are quick to make again, because devices keep the kernels.
-    if (plans_.size() >= capacity) plans_.clear();
-    plans_.emplace(key, std::move(plan));
-  }
-
- private:
-  static constexpr size_t capacity = 4096;
-
-  struct Hash {
-    size_t operator()(const Tape::Key& key) const {
-      return std::hash<std::string_view>()(
-          {reinterpret_cast<const char*>(key.data()), key.size() * sizeof(key[0])});
-    }
-  };
-
-  std::unordered_map<Tape::Key, std::shared_ptr<const Plan>, Hash> plans_;
-};
-
 // Guarded by the graph's lock.
-PlanCache& plan_cache() {
-  static auto* const cache = new PlanCache;
+auto& plan_cache() {
+  constexpr size_t capacity = 4096;
+  static auto* const cache = new LruCache<Tape::Key, std::shared_ptr<const Plan>>(capacity);
   return *cache;
 }
 
-void run(const Plan& plan, Tape& tape, Device& device, const char* reason) {
+// It is null if there is none, or the device has let go of one of its programs.
+Prepared known_plan(const Tape::Key& key) {
+  const auto* plan = plan_cache().find(key);
+  if (plan == nullptr) return {};
+  Prepared prepared = {*plan};
+  prepared.programs.reserve(prepared.plan->steps.size());
+  for (const Plan::Step& step : prepared.plan->steps) {
+    if (!prepared.programs.emplace_back(step.program.lock())) return {};
+  }
+  return prepared;
+}
+
+void run(const Prepared& prepared, Tape& tape, Device& device, const char* reason) {
+  const Plan& plan = *prepared.plan;
   auto& buffers = tape.buffers;
   buffers.resize(plan.slots);
   std::vector<uint64_t> arguments;
-  for (const Plan::Step& step : plan.steps) {
+  for (auto program = prepared.programs.begin(); const Plan::Step& step : plan.steps) {
     for (const Plan::Output& output : step.outputs) {
       if (debugging(Debug::stores)) {
         note("storing {} because {}", output.name,
              output.reason != nullptr ? output.reason : reason);
       }
       if (!buffers[output.slot])
-        buffers[output.slot] = std::make_shared<Storage>(device, output.type, output.elements);
+        buffers[output.slot] = new_storage(device, output.type, output.elements);
     }
     arguments.resize(step.arguments.size());
     std::ranges::transform(step.arguments, arguments.begin(), [&](const Binding& binding) {
@@ -60,41 +50,52 @@ void run(const Plan& plan, Tape& tape, Device& device, const char* reason) {
       if (binding.source == Binding::value) return tape.values[binding.word];
       return std::bit_cast<uint64_t>(buffers[binding.word]->buffer.memory());
     });
-    device.launch({*step.program, step.groups, arguments, step.bytes});
+    device.launch({**program++, step.groups, arguments, step.bytes, step.work, step.assigns});
     for (const int slot : step.expired) buffers[slot].reset();
   }
 }
 
 // Evaluates as many of the arrays as fit one tape, and returns the rest.
 std::span<const Array> evaluate_some(std::span<const Array> arrays, const char* reason) {
+  Prepared prepared;  // Unloading a program may wait, so this outlives the lock.
   auto lock = lock_graph();
   Tape tape(arrays);
   if (!tape.is_empty()) {
     Device& device = tape.device();
-    std::shared_ptr<const Plan> plan = plan_cache().find(tape.key());
-    if (!plan) {
+    prepared = known_plan(tape.key());
+    if (!prepared.plan) {
       const std::vector<Term> terms = tape.terms();
       lock.unlock();
-      plan = std::make_shared<const Plan>(make_plan(terms, device));
+      prepared = make_plan(terms, device);
       lock.lock();
-      plan_cache().keep(tape.key(), plan);
+      plan_cache().keep(tape.key(), prepared.plan);
     }
     lock.unlock();
-    run(*plan, tape, device, reason);
+    run(prepared, tape, device, reason);
     lock.lock();
   }
-  tape.install();
+  tape.install(prepared.plan ? prepared.plan->costs : std::span<const float>());
   lock.unlock();
   return arrays.subspan(tape.arrays_taken());
+}
+
+void make_room_for(std::span<const Array> arrays) {
+  Device& device = arrays.front().device();
+  Index bytes = 0;
+  for (const Array& array : arrays) bytes += array.node()->bytes();
+  if (device.pool().growth(bytes) == 0) return;
+  auto lock = lock_graph();
+  for (const Array& array : arrays) bytes -= array.node()->storage ? array.node()->bytes() : 0;
+  lock.unlock();
+  bound_memory(device, bytes);
 }
 
 }  // namespace
 
 void evaluate(std::span<const Array> arrays, const char* reason) {
   if (arrays.empty()) return;
-  Device& device = arrays.front().device();
+  make_room_for(arrays);
   while (!arrays.empty()) arrays = evaluate_some(arrays, reason);
-  bound_memory(device);
 }
 
 void launch_owed_work(Device& device) {
@@ -104,14 +105,14 @@ void launch_owed_work(Device& device) {
   for (const NodeRef& node : nodes) {
     if (!node->owes_work) continue;
     lock.unlock();
-    evaluate(Array(node), "the program is waiting for the device");
+    evaluate_owed_work(node, "the program is waiting for the device");
     lock.lock();
   }
 }
 
 void finish(Device& device) {
   launch_owed_work(device);
-  device.wait();
+  device.synchronize();
 }
 
 std::optional<Layout> current_layout(const Array& array) {
@@ -157,7 +158,7 @@ void download(const Array& array, void* elements) {
   require_untraced(array, reading_to_host);
   if (array.is_empty()) return;
   const Layout layout = dense_layout_of(array);
-  array.device().download(elements, layout.address(array.type()), array.node()->bytes());
+  array.device().read(elements, layout.address(array.type()), array.node()->bytes());
 }
 
 Array moved_to(Device& device, const Array& array) {
@@ -172,7 +173,7 @@ Scalar first_element(const Array& array) {
   require_untraced(array, reading_to_host);
   std::array<uint64_t, 2> bits{};
   const Layout layout = layout_of(array);
-  array.device().download(bits.data(), layout.address(array.type()), size_of(array.type()));
+  array.device().read(bits.data(), layout.address(array.type()), size_of(array.type()));
   return Scalar::read(bits.data(), array.type());
 }
 

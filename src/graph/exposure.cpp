@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "graph/bounds.h"
 #include "graph/tracing.h"
 
 namespace kiln {
@@ -73,7 +74,7 @@ void conceal(Storage& storage) {
 void settle(const Array& result) {
   if (result.node()->is_exposed) evaluate(result, "it reads memory that the program can change");
   if (result.node()->owes_work && settings().is_synchronous)
-    evaluate(result, "AF_SYNCHRONOUS_CALLS is set");
+    evaluate_owed_work(result.node(), "AF_SYNCHRONOUS_CALLS is set");
 }
 
 Array adopt(Device& device, DType type, const Shape& shape, void* memory) {

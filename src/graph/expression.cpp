@@ -3,6 +3,7 @@
 #include <bit>
 
 #include "base/settings.h"
+#include "graph/fast_axis.h"
 #include "graph/formula.h"
 
 namespace kiln {
@@ -12,6 +13,8 @@ using ir::none;
 
 constexpr int load_cost = 2;
 constexpr Index tallest_stack = 16;
+// Below this many elements a kernel is over before its quality matters.
+constexpr Index least_specialized = 1 << 14;
 
 // Rows up to this long stay with one team, so that what follows the reduction can be fused.
 constexpr Index longest_whole_row = 32768;
@@ -71,6 +74,12 @@ int Frame::stack_axis(Style style) const {
              : none;
 }
 
+bool Frame::is_specialized() const {
+  const When wanted = settings().specialization;
+  return wanted == When::automatic ? element_count(shape) >= least_specialized
+                                   : wanted == When::always;
+}
+
 const char* name_of(const Term& term) {
   constexpr std::array kinds = {"leaf",    "constant", "",       "",     "view",
                                 "reshape", "gather",   "reduce", "scan", "assign"};
@@ -84,8 +93,8 @@ const char* name_of(const Term& term) {
 
 Index team_chunk_length(Style style) { return style == Style::threads ? 8192 : 32768; }
 
-Expression::Expression(const std::vector<Term>& terms, Style style)
-    : style_(style), next_slot_(static_cast<int>(terms.size())) {
+Expression::Expression(const std::vector<Term>& terms, const DeviceInfo& device)
+    : device_(device), next_slot_(static_cast<int>(terms.size())) {
   std::vector<int> moved_to;
   for (Term term : terms) {
     for (int& input : term.inputs) {
@@ -99,10 +108,12 @@ Expression::Expression(const std::vector<Term>& terms, Style style)
   }
 }
 
+// It depends on nothing but the term and its input's shape, since the order of a sum follows.
 Frame Expression::frame_of(const Term& term) const {
   const Item& input = items_[term.inputs[0]];
   Frame frame = {input.shape, term.operation.axes};
-  const bool has_threads = style_ == Style::threads;
+  const bool has_threads = style() == Style::threads;
+  const int fast_axis = term.operation.fast_axis;
   const Index length = frame.row_length();
   const Index rows = input.elements() / length;
   // One lane for each row reads well when neighbouring rows are neighbours in memory, unless there
@@ -110,8 +121,8 @@ Frame Expression::frame_of(const Term& term) const {
   const AxisSet inner_axes = (frame.reduced & -frame.reduced) - 1;
   const Index neighbours = element_count(collapsed(frame.shape, ~inner_axes));
   const bool is_across_thin_side = neighbours > 1 && neighbours <= thin_extent && length > 256 &&
-                                   contains(inner_axes, input.fast_axis);
-  const bool is_along_memory = contains(frame.reduced, input.fast_axis) || is_across_thin_side;
+                                   contains(inner_axes, fast_axis);
+  const bool is_along_memory = contains(frame.reduced, fast_axis) || is_across_thin_side;
   const bool is_small = input.elements() <= (1 << 16) && (has_threads || rows < 64);
   const bool can_share = !is_complex(term.type) || term.operation.combine == Combine::sum;
   const Index longest_alone =
@@ -122,7 +133,7 @@ Frame Expression::frame_of(const Term& term) const {
   if (frame.by_teams) {
     const bool has_enough_rows = rows >= (has_threads ? 1024 : 64) && length <= (1 << 22);
     if (length > longest_whole_row && !has_enough_rows) {
-      frame.chunks = ceil_div(length, team_chunk_length(style_));
+      frame.chunks = ceil_div(length, team_chunk_length(style()));
     }
   } else if (length > 64 && (!is_small || !can_share)) {
     const Index wanted_lanes = has_threads ? 1 << 18 : 1 << 16;
@@ -163,13 +174,20 @@ int Expression::add_reduction(Term term) {
     }
     term.inputs[0] = add_partial(partial);
     term.operation.axes = axis_bit(std::countr_zero(frame.reduced));
+    term.operation.fast_axis = items_[term.inputs[0]].fast_axis;
   }
 }
 
 int Expression::add(const Term& term, const Frame& frame) {
   Item item = {term, frame};
   measure(item);
-  item.fast_axis = fast_axis_of(item);
+  std::vector<Footprint> inputs;
+  for (const int input : item.inputs) {
+    if (input != none)
+      inputs.push_back(
+          {items_[input].shape, items_[input].source_elements, items_[input].fast_axis});
+  }
+  item.fast_axis = fast_axis_of(item.operation, item.shape, inputs);
   if (item.kind() == Kind::reduce && frame.chunks == 1) item.follows = size();
   for (const int input : item.inputs) {
     if (input != none && item.kind() == Kind::map && item.follows == none &&
@@ -214,27 +232,6 @@ void Expression::measure(Item& item) const {
     item.cost *= static_cast<double>(length);
     if (unrolls(length, item.code)) item.code *= static_cast<double>(length);
   }
-}
-
-int Expression::fast_axis_of(const Item& item) const {
-  int fastest = first_long_axis(item.shape);
-  if (item.kind() == Kind::leaf) {
-    const Strides& strides = item.operation.strides;
-    for (int axis = fastest; axis < item.shape.size(); ++axis) {
-      if (item.shape[axis] > 1 && strides[axis] < strides[fastest]) fastest = axis;
-    }
-  }
-  if (item.kind() != Kind::map && item.kind() != Kind::view) return fastest;
-  for (const int position : item.inputs) {
-    if (position == none) continue;
-    const Item& input = items_[position];
-    // What is read many times over comes from the cache, in any order.
-    if (2 * input.source_elements < item.elements() || input.shape.size() == 0) continue;
-    const int axis = item.kind() == Kind::map ? input.fast_axis
-                                              : item.operation.view[input.fast_axis].steps[0].axis;
-    if (extent_of(item.shape, axis) > 1 && input.elements() * 2 >= item.elements()) return axis;
-  }
-  return fastest;
 }
 
 }  // namespace kiln

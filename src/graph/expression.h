@@ -1,4 +1,4 @@
-// A tape's terms prepared for one style of device: each has estimates of what it costs, and long
+// A tape's terms prepared for one device: each has estimates of what it costs, and long
 // reductions with little else to run in parallel are split in two.
 #pragma once
 
@@ -20,6 +20,8 @@ struct Frame {
   Shape rows_shape() const;
   // A short outer axis, such as an image's channels, all of which one lane could take; or `none`.
   int stack_axis(Style style) const;
+  // Whether its kernel should know its sizes.
+  bool is_specialized() const;
 };
 
 struct Item : Term {
@@ -38,6 +40,9 @@ const char* name_of(const Term& term);
 // So few neighbours in memory, such as a pixel's colours, are best taken by one lane.
 inline constexpr Index thin_extent = 4;
 
+// The longest reduction that is computed afresh wherever one of its elements is needed.
+inline constexpr Index longest_inner_loop = 64;
+
 // The elements of a row that a team takes at once, if rows are split.
 Index team_chunk_length(Style style);
 
@@ -48,9 +53,10 @@ constexpr bool unrolls(Index length, double code) {
 
 class Expression {
  public:
-  Expression(const std::vector<Term>& terms, Style style);
+  Expression(const std::vector<Term>& terms, const DeviceInfo& device);
 
-  Style style() const { return style_; }
+  const DeviceInfo& device() const { return device_; }
+  Style style() const { return device_.style; }
   int size() const { return static_cast<int>(items_.size()); }
   const Item& operator[](int position) const { return items_[position]; }
 
@@ -59,9 +65,8 @@ class Expression {
   int add_reduction(Term term);
   Frame frame_of(const Term& term) const;
   void measure(Item& item) const;
-  int fast_axis_of(const Item& item) const;
 
-  Style style_;
+  const DeviceInfo& device_;
   std::vector<Item> items_;
   int next_slot_;
 };

@@ -1,6 +1,8 @@
 // How an operation says what one element of its result is.
 #pragma once
 
+#include <bit>
+#include <memory>
 #include <span>
 
 #include "ir/builder.h"
@@ -20,12 +22,18 @@ struct Number {
 };
 
 // An element as a function of the same element of each operand. f16 operands arrive as f32, and
-// the result is cast to the array's type. Formulas are told apart by their addresses.
+// the result is cast to the array's type.
 struct Formula {
   const char* name;
   Number (*trace)(std::span<const Number> operands, DType result);
   // In place of `trace`, for a user's own function.
   const std::function<Number(std::span<const Number> operands)>* closure = nullptr;
+  // A formula that does not last for ever has an owner, which its nodes keep alive, and an odd
+  // serial number, since another may get its address.
+  const std::weak_ptr<const void>* owner = nullptr;
+  uint64_t serial = 0;
+
+  uint64_t identity() const { return serial != 0 ? serial : std::bit_cast<uintptr_t>(this); }
 };
 
 // Gives its one operand, so it casts, broadcasts and copies.

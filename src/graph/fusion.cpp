@@ -12,10 +12,11 @@ namespace {
 
 using ir::none;
 
-constexpr Index longest_inner_loop = 64;
-// In simple instructions: writing an element and reading it back, and what is never worth that.
-constexpr double store_cost = 12;
+// In simple instructions: what is never worth storing.
 constexpr double trivial_cost = 6;
+// A broadcast may be far larger than the program's own arrays, so it is computed this often rather
+// than stored.
+constexpr double most_uses_of_broadcast = 4;
 constexpr double most_duplicated_code = 256;
 
 // Stands for the route from a kernel's frame to a term's coordinates.
@@ -89,6 +90,12 @@ class Planner {
            fits(use.group, expression_[item.follows].frame);
   }
 
+  bool fits_device(const Item& item) const {
+    const DeviceInfo& device = expression_.device();
+    const auto bytes = static_cast<size_t>(item.elements() * size_of(item.type));
+    return bytes <= std::min(device.memory / 4, device.largest_allocation);
+  }
+
   const char* reason_to_store(int term) const {
     const Item& item = expression_[term];
     const std::vector<Use>& uses = uses_[term];
@@ -124,7 +131,8 @@ class Planner {
     const double launch_cost = expression_.style() == Style::threads ? 1 << 24 : 1 << 14;
     const double wasted = (evaluations - elements) * item.cost;
     if (item.cost > trivial_cost && wasted > store_cost * elements + launch_cost &&
-        !is_expansion(item.elements(), item.source_elements)) {
+        (!is_expansion(item.elements(), item.source_elements) ||
+         (evaluations > most_uses_of_broadcast * elements && fits_device(item)))) {
       return "computing it at each use would cost more";
     }
     return nullptr;
@@ -171,6 +179,7 @@ class Planner {
       group.frame = expression_[item.follows].frame;
       use.evaluations = static_cast<double>(item.elements());
     }
+    group.work += item.own_code * use.evaluations;
     Use passed = use;
     if (item.kind() == Kind::reduce && (per_row || item.frame.chunks > 1)) {
       group.frame = item.frame;

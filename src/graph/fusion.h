@@ -12,6 +12,7 @@ struct Group {
   std::vector<int> reductions;  // Those over the frame's rows. Any other is an inner loop.
   std::vector<int> aligned;     // Those read at the frame's own coordinates.
   double code = 0;              // Instructions for one element.
+  double work = 0;              // Those that it runs in all.
   bool has_views = false;       // So its axes are unlikely to merge.
   // Something is the same all along the frame's `stack_axis`, and is counted once in `code`.
   bool shares_stack = false;

@@ -1,7 +1,6 @@
 #include "graph/launch.h"
 
-#include <map>
-
+#include "base/lru_cache.h"
 #include "graph/evaluate.h"
 #include "graph/lowering.h"
 #include "graph/tracing.h"
@@ -65,7 +64,7 @@ using Key = std::vector<int64_t>;
 
 // A program, or else the most lanes that the device allows it.
 struct Outcome {
-  const Program* program;
+  ProgramRef program;
   int most_lanes;
 };
 
@@ -73,17 +72,26 @@ class Programs {
  public:
   std::optional<Outcome> find(const Key& key) {
     const std::lock_guard lock(mutex_);
-    const auto known = outcomes_.find(key);
-    return known == outcomes_.end() ? std::nullopt : std::optional(known->second);
+    const Known* known = outcomes_.find(key);
+    if (known == nullptr) return std::nullopt;
+    ProgramRef program = known->program.lock();
+    if (known->has_compiled && program == nullptr) return std::nullopt;
+    return Outcome{std::move(program), known->most_lanes};
   }
-  void keep(const Key& key, Outcome outcome) {
+  void keep(const Key& key, const Outcome& outcome) {
     const std::lock_guard lock(mutex_);
-    outcomes_.emplace(key, outcome);
+    outcomes_.keep(key, {outcome.program, outcome.most_lanes, outcome.program != nullptr});
   }
 
  private:
+  struct Known {
+    std::weak_ptr<const Program> program;
+    int most_lanes;
+    bool has_compiled;
+  };
+
   std::mutex mutex_;
-  std::map<Key, Outcome> outcomes_;
+  LruCache<Key, Known> outcomes_{4096};
 };
 
 Outcome compile(const char* name, Device& device, int lanes, KernelWriter write,
@@ -104,7 +112,7 @@ Outcome compile(const char* name, Device& device, int lanes, KernelWriter write,
   }
   write(builder, parameters);
   try {
-    return {&device.program(builder.finish()), lanes};
+    return {device.program(builder.finish()), lanes};
   } catch (const TooManyLanes& limit) {
     return {nullptr, limit.most};
   }

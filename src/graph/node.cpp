@@ -1,5 +1,7 @@
 #include "graph/node.h"
 
+#include "graph/fast_axis.h"
+
 namespace kiln {
 namespace {
 
@@ -22,6 +24,27 @@ void unlink(Node& node) {
   node.newer_held = node.older_held = nullptr;
 }
 
+// Some may have died.
+std::vector<std::weak_ptr<Storage>>& sliced() {
+  static auto* const all = new std::vector<std::weak_ptr<Storage>>;
+  return *all;
+}
+
+void forget_dead_storages() {
+  std::erase_if(sliced(), [](const auto& storage) { return storage.expired(); });
+}
+
+void note_slice(const Node& leaf, const std::shared_ptr<Storage>& storage) {
+  const Index bytes = std::max(leaf.bytes(), least_buffer_bytes);
+  if (storage->is_sliced || 2 * bytes > static_cast<Index>(storage->bytes)) return;
+  if (sliced().size() == sliced().capacity()) {
+    forget_dead_storages();
+    sliced().reserve(2 * sliced().size());
+  }
+  sliced().push_back(storage);
+  storage->is_sliced = true;
+}
+
 bool lies_in(const NodeRef& node, const Storage& storage) {
   return node != nullptr && node->storage.get() == &storage;
 }
@@ -34,6 +57,7 @@ std::unique_lock<BriefMutex> lock_graph() {
 }
 
 void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, Strides strides) {
+  note_slice(node, storage);
   auto& leaves = storage->leaves;
   if (leaves.size() == leaves.capacity()) {
     std::erase_if(leaves, [&](const auto& leaf) { return !lies_in(leaf.lock(), *storage); });
@@ -56,6 +80,15 @@ std::vector<NodeRef> leaves_of(const Storage& storage) {
     if (NodeRef node = leaf.lock(); lies_in(node, storage)) leaves.push_back(std::move(node));
   }
   return leaves;
+}
+
+std::vector<std::shared_ptr<Storage>> sliced_storages() {
+  forget_dead_storages();
+  std::vector<std::shared_ptr<Storage>> storages;
+  for (const auto& weak : sliced()) {
+    if (auto storage = weak.lock()) storages.push_back(std::move(storage));
+  }
+  return storages;
 }
 
 void add_handle(Node& node) {
@@ -111,19 +144,40 @@ void Walk::truncate(int count) {
   for (; size() > count; nodes_.pop_back()) nodes_.back()->walk_position = -1;
 }
 
-std::vector<bool> Walk::expansions() const {
+std::vector<Index> Walk::source_elements() const {
   std::vector<Index> source(nodes_.size());
-  std::vector<bool> result(nodes_.size());
   for (int position = 0; position < size(); ++position) {
     const Node& node = *nodes_[position];
-    const Index elements = element_count(node.shape);
-    if (node.is_leaf() || node.operation.kind == Kind::generator) source[position] = elements;
+    if (node.is_leaf() || node.operation.kind == Kind::generator)
+      source[position] = element_count(node.shape);
     for (const NodeRef& input : node.inputs) {
       if (input) source[position] = std::max(source[position], source[input->walk_position]);
     }
-    result[position] = is_expansion(elements, source[position]);
   }
+  return source;
+}
+
+std::vector<bool> Walk::expansions() const {
+  const std::vector<Index> source = source_elements();
+  std::vector<bool> result(nodes_.size());
+  for (int position = 0; position < size(); ++position)
+    result[position] = is_expansion(element_count(nodes_[position]->shape), source[position]);
   return result;
+}
+
+int Walk::fast_axis() const {
+  const std::vector<Index> source = source_elements();
+  std::vector<int> axes;
+  std::vector<Footprint> inputs;
+  for (const NodeRef& node : nodes_) {
+    inputs.clear();
+    for (const NodeRef& input : node->inputs) {
+      if (input)
+        inputs.push_back({input->shape, source[input->walk_position], axes[input->walk_position]});
+    }
+    axes.push_back(fast_axis_of(node->operation, node->shape, inputs));
+  }
+  return axes.back();
 }
 
 std::vector<NodeRef> Walk::finish() {

@@ -32,6 +32,7 @@ struct Storage {
   std::vector<std::weak_ptr<Node>> leaves;  // Some may have died or moved elsewhere.
   const bool is_foreign = false;            // The user allocated it.
   bool is_exposed = false;                  // The user has its address.
+  bool is_sliced = false;                   // Some leaf has shown only a small part of it.
   bool allows_wide_access = true;           // It is aligned and padded, as Kiln's own always is.
 };
 
@@ -63,6 +64,7 @@ struct Node : std::enable_shared_from_this<Node> {
   std::atomic<uint32_t> trace = 0;       // Not 0 if a gradient is being taken through it.
   // How often kernels have computed it without storing it; a part counts less.
   float evaluations = 0;
+  float cost = 0;   // Of an element, in simple instructions, when a kernel last computed it.
   int handles = 0;  // Those of the user, as opposed to edges of the graph.
 
   Node* newer_held = nullptr;
@@ -80,6 +82,8 @@ struct Node : std::enable_shared_from_this<Node> {
 
 void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, Strides strides);
 std::vector<NodeRef> leaves_of(const Storage& storage);
+// Those that `is_sliced`, on every device.
+std::vector<std::shared_ptr<Storage>> sliced_storages();
 
 void add_handle(Node& node);
 void remove_handle(Node& node);
@@ -108,12 +112,24 @@ class Walk {
 
   // For each node, whether it is much larger than the data it is made from, as a broadcast is.
   std::vector<bool> expansions() const;
+  // That of the last node.
+  int fast_axis() const;
   // Ends the walk and hands over its nodes.
   std::vector<NodeRef> finish();
 
  private:
+  std::vector<Index> source_elements() const;
+
   std::vector<NodeRef> nodes_;
 };
+
+// In simple instructions: writing an element and reading it back.
+inline constexpr double store_cost = 12;
+
+// Memory is lent in steps, so the smallest array takes this much.
+inline constexpr Index least_buffer_bytes = 1024;
+// A result is small beside memory of this many times its size.
+inline constexpr Index small_result_ratio = 8;
 
 constexpr bool is_expansion(Index elements, Index source_elements) {
   return source_elements > 0 && elements > 4 * source_elements && elements > (1 << 16);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <array>
+#include <memory>
 #include <vector>
 
 #include "base/shape.h"
@@ -52,8 +53,10 @@ struct AxisMap {
 struct Operation {
   Kind kind = Kind::leaf;
   Combine combine = Combine::sum;
+  uint8_t fast_axis = 0;  // That of a reduction's or a scan's input, when it was called.
   AxisSet axes = 0;
   const Formula* formula = nullptr;
+  std::shared_ptr<const void> formula_owner;
   const Generator* generator = nullptr;
   std::array<uint64_t, 2> values{};
   std::vector<AxisMap> view;

@@ -22,19 +22,28 @@ struct Plan {
     const char* reason;  // Null if the caller asked for it.
   };
   struct Step {
-    const Program* program;
+    std::weak_ptr<const Program> program;
     Index groups;
     Index bytes;
+    double work;
     std::vector<Binding> arguments;
     std::vector<Output> outputs;
     std::vector<int> expired;  // Buffers that nothing needs afterwards.
+    bool assigns = false;
   };
 
   std::vector<Step> steps;
   int slots = 0;
+  std::vector<float> costs;  // Of an element of each of the tape's terms.
 };
 
-// Compiles any kernel that the device has not seen.
-Plan make_plan(const std::vector<Term>& terms, Device& device);
+// A plan, with each step's program kept alive.
+struct Prepared {
+  std::shared_ptr<const Plan> plan;
+  std::vector<ProgramRef> programs;
+};
+
+// Compiles any kernel that the device does not have.
+Prepared make_plan(const std::vector<Term>& terms, Device& device);
 
 }  // namespace kiln

@@ -17,17 +17,10 @@ constexpr int thread_lanes = 256;
 // The interpreter pays for each instruction once in a block, but needs groups enough to share out.
 constexpr int block_lanes = 1024;
 constexpr int long_block_lanes = 4096;
-// Below this many elements a kernel is over before its quality matters.
-constexpr Index least_specialized = 1 << 14;
 // A shorter run of neighbouring elements is not worth a block of its own.
 constexpr Index shortest_run = 32;
 constexpr double most_stacked_code = 4096;
 constexpr AxisSet all_axes = ~AxisSet{0};
-
-int power_of_two(Index wanted, int least, int most) {
-  return static_cast<int>(
-      std::bit_ceil(static_cast<uint64_t>(std::clamp<Index>(wanted, least, most))));
-}
 
 // What one pass along the rows does. A reduction that needs another's result waits for the next.
 struct Pass {
@@ -49,10 +42,7 @@ class Scheduler {
         rows_(element_count(rows_shape_)),
         length_(chunk_length(frame_, expression.style())),
         is_scan_(expression[group_.outputs.front()].kind() == Kind::scan) {
-    const When wanted = settings().specialization;
-    options_ = {expression.style(), wanted == When::automatic
-                                        ? element_count(frame_.shape) >= least_specialized
-                                        : wanted == When::always};
+    options_ = {expression.style(), frame_.is_specialized()};
     arrange_passes();
     if (frame_.reduced == 0 && options_.is_specialized)
       tiles_ = find_tiles(expression, fusion, group, max_lanes);
@@ -176,34 +166,54 @@ class Scheduler {
     }
   }
 
+  void choose_scan_team(Index layers) {
+    // The width decides the order in which floats are added, so their formula must not.
+    const bool is_short =
+        group_.code <= 128 || is_floating(expression_[group_.outputs.front()].type);
+    const bool may_widen = has_threads_ && options_.is_specialized && is_short;
+    gait_.width = may_widen && length_ >= 32 ? ir::max_width : 1;
+    gait_.team = power_of_two(length_ / gait_.width, has_threads_ ? 8 : 32,
+                              has_threads_ ? thread_lanes : block_lanes);
+    if (may_widen && group_.code <= 32 && length_ >= Index{16} * thread_lanes && layers == 1)
+      gait_.turns_ahead = 4;
+  }
+
+  // Gives each lane elements that lie the generator's distance apart, if the order allows it.
+  void share_generator() {
+    const int distance = group_.shared_distance;
+    const auto rounds = [&](int term) { return is_floating(expression_[term].type); };
+    if (std::ranges::none_of(group_.reductions, rounds)) {
+      gait_ = {.order = {distance}, .team = distance, .width = ir::max_width};
+    } else if (group_.code > 512) {
+      return;
+    } else if (gait_.order.band_length != 0) {
+      gait_.width = ir::max_width * gait_.order.run;
+    } else if (!has_threads_) {
+      gait_.team = distance;
+      gait_.at_once = gait_.order.members / distance;
+    } else {
+      gait_.width = ir::max_width;
+    }
+  }
+
   void choose_teams() {
     const bool keeps_row = passes_.size() > 1;
     const Index layers = std::max<Index>(thin_side(), 1);
     if (layers > 1) stack_on(first_long_axis(frame_.shape));
     if (is_scan_) {
-      const bool may_widen = has_threads_ && options_.is_specialized && group_.code <= 128;
-      gait_.width = may_widen && length_ >= 32 ? ir::max_width : 1;
-      gait_.team = power_of_two(length_ / gait_.width, has_threads_ ? 8 : 32,
-                                has_threads_ ? thread_lanes : block_lanes);
-      if (may_widen && group_.code <= 32 && length_ >= Index{16} * thread_lanes && layers == 1)
-        gait_.turns_ahead = 4;
-    } else if (wants_distance(length_)) {
-      gait_ = {.team = group_.shared_distance, .width = ir::max_width, .is_packed = false};
-    } else if (!has_threads_) {
-      gait_.team =
-          power_of_two(length_, 32, length_ >= long_block_lanes ? 2 * block_lanes : block_lanes);
-    } else if (!options_.is_specialized) {
-      gait_.team = power_of_two(length_, 32, thread_lanes);
+      choose_scan_team(layers);
     } else {
-      gait_.width = group_.code <= 256 ? ir::max_width : 1;
-      gait_.is_packed = frame_.row_length() % ir::max_width == 0;
-      gait_.team =
-          power_of_two(length_ / (Index{4} * gait_.width), 8, keeps_row ? 1024 : thread_lanes);
+      gait_.order = order_of(frame_, expression_.device());
+      gait_.team = gait_.order.members;
+      if (has_threads_ && options_.is_specialized && group_.code <= 256)
+        gait_.width = ir::max_width;
+      if (wants_distance(length_)) share_generator();
     }
     gait_.team = std::min(gait_.team, max_lanes_);
     lanes_ = has_threads_ ? std::clamp(thread_lanes, gait_.team, max_lanes_) : gait_.team;
-    const Index turns = ceil_div(length_, Index{gait_.team} * gait_.width);
-    const double code = group_.code * static_cast<double>(turns * gait_.width * layers);
+    const Index turns = turns_of(gait_, length_);
+    const double code =
+        group_.code * static_cast<double>(turns * gait_.width * gait_.at_once * layers);
     gait_.is_unrolled = options_.is_specialized && turns <= 8 &&
                         (keeps_row ? code <= 2048 : has_threads_ && code <= 512);
   }

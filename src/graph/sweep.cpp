@@ -11,9 +11,6 @@ using ir::none;
 using ir::Op;
 using ir::Value;
 
-// Floats are added in blocks of this many turns, so that errors grow with the square root of it.
-constexpr Index turns_per_block = 64;
-
 // What a reduction has gathered: a number, or the best element in `real` and its label in `imag`.
 using Total = Number;
 
@@ -29,7 +26,7 @@ class Totaller {
         item_(&lowering.expression()[term]),
         combine_(item_->operation.combine) {}
 
-  bool adds_floats() const { return combine_ == Combine::sum && is_floating(item_->type); }
+  bool rounds() const { return combine_ <= Combine::product && is_floating(item_->type); }
 
   Total neutral() const {
     const DType type = lowering_->expression()[item_->inputs[0]].type;
@@ -134,77 +131,135 @@ class Sweep {
  public:
   Sweep(Lowering& lowering, const Frame& frame, const Gait& gait, std::span<const Site> rows,
         std::span<const int> reductions, std::span<const int> outputs)
-      : lowering_(lowering), frame_(frame), gait_(gait), rows_(rows), outputs_(outputs) {
+      : lowering_(lowering),
+        indexer_(lowering.indexer()),
+        frame_(frame),
+        gait_(gait),
+        rows_(rows),
+        outputs_(outputs),
+        turns_(turns_of(gait, chunk_length(frame, indexer_.options().style))) {
     for (size_t row = 0; row < rows.size(); ++row) {
-      for (const int term : reductions) {
-        totallers_.emplace_back(lowering, term);
-        totals_.push_back(totallers_.back().neutral());
-      }
+      for (const int term : reductions) totallers_.emplace_back(lowering, term);
     }
   }
 
   std::vector<Number> run() && {
-    Indexer& indexer = lowering_.indexer();
-    const Index turns =
-        ceil_div(chunk_length(frame_, indexer.options().style), Index{gait_.team} * gait_.width);
-    if (gait_.is_unrolled) {
-      for (Index turn = 0; turn < turns; ++turn) take_turn(turn);
-    } else if (turns > turns_per_block && std::ranges::any_of(totallers_, &Totaller::adds_floats)) {
-      loop_in_blocks(turns);
-    } else {
-      repeat_carrying(lowering_.builder(), indexer.size(turns), totals_,
-                      [&](Value turn) { take_turn(indexer.atom(turn, 0, turns - 1)); });
-    }
-    for (size_t index = 0; index < totals_.size(); ++index) {
-      totals_[index] = totallers_[index].across(totals_[index], gait_.team);
-    }
-    return std::move(totals_);
+    Totals totals = total_of_members(gait_.member, gait_.team);
+    for (size_t index = 0; index < totals.size(); ++index)
+      totals[index] = totallers_[index].across(totals[index], gait_.team);
+    return totals;
   }
 
  private:
-  void loop_in_blocks(Index turns) {
-    Indexer& indexer = lowering_.indexer();
-    ir::Builder& builder = lowering_.builder();
-    repeat_carrying(
-        builder, indexer.size(ceil_div(turns, turns_per_block)), totals_, [&](Value block) {
-          const std::vector<Total> before = totals_;
-          std::ranges::transform(totallers_, totals_.begin(), &Totaller::neutral);
-          const Value first = block * turns_per_block;
-          repeat_carrying(builder, min(indexer.size(turns) - first, turns_per_block), totals_,
-                          [&](Value turn) { take_turn(indexer.atom(first + turn, 0, turns - 1)); });
-          for (size_t index = 0; index < totals_.size(); ++index) {
-            totals_[index] = totallers_[index].joined(before[index], totals_[index]);
-          }
-        });
+  // One for each totaller, and then the same for each further member that is taken at once.
+  using Totals = std::vector<Total>;
+
+  const Totaller& totaller(size_t index) const { return totallers_[index % totallers_.size()]; }
+
+  Totals neutral(int members) const {
+    Totals totals(members * totallers_.size());
+    for (size_t index = 0; index < totals.size(); ++index)
+      totals[index] = totaller(index).neutral();
+    return totals;
   }
 
-  void take_turn(const Position& turn) {
-    const size_t per_row = totals_.size() / rows_.size();
+  void join(Totals& totals, std::span<const Total> next) const {
+    for (size_t index = 0; index < totals.size(); ++index)
+      totals[index] = totaller(index).joined(totals[index], next[index]);
+  }
+
+  // Of the members from `first` on that lie `gap` apart. The tree joins the farthest first.
+  Totals total_of_members(const Position& first, int gap) {
+    if (gap * gait_.at_once < gait_.order.members) {
+      Totals totals = neutral(1);
+      ir::Builder& builder = lowering_.builder();
+      repeat_carrying(
+          builder, builder.integer(2, indexer_.options().type), totals, [&](Value half) {
+            join(totals, total_of_members(first + indexer_.atom(half, 0, 1) * gap, 2 * gap));
+          });
+      return totals;
+    }
+    std::vector<Position> members;
+    for (Index further = 0; further < gait_.order.members; further += gap)
+      members.push_back(first + further);
+    Totals totals = total_of_each(members);
+    while (totals.size() > totallers_.size()) {
+      const Totals upper(totals.begin() + std::ssize(totals) / 2, totals.end());
+      totals.resize(upper.size());
+      join(totals, upper);
+    }
+    return totals;
+  }
+
+  Totals total_of_each(std::span<const Position> members) {
+    ir::Builder& builder = lowering_.builder();
+    const Totals nothing = neutral(static_cast<int>(members.size()));
+    Totals totals = nothing;
+    const Index turns_per_block = items_per_block / gait_.width;
+    const auto loop = [&](Value count, Value first, Totals& own) {
+      repeat_carrying(builder, count, own, [&](Value turn) {
+        take_turn(indexer_.atom(first.exists() ? first + turn : turn, 0, turns_ - 1), members, own);
+      });
+    };
+    if (turns_ > turns_per_block && std::ranges::any_of(totallers_, &Totaller::rounds)) {
+      repeat_carrying(builder, indexer_.size(ceil_div(turns_, turns_per_block)), totals,
+                      [&](Value block) {
+                        Totals own = nothing;
+                        const Value first = block * turns_per_block;
+                        loop(min(indexer_.size(turns_) - first, turns_per_block), first, own);
+                        join(totals, own);
+                      });
+    } else if (gait_.is_unrolled) {
+      for (Index turn = 0; turn < turns_; ++turn) take_turn(turn, members, totals);
+    } else {
+      loop(indexer_.size(turns_), {}, totals);
+    }
+    return totals;
+  }
+
+  // Where a member's item lies along the row's chunk.
+  Position place_of(const Position& member, const Position& item) const {
+    const Order& order = gait_.order;
+    if (order.run == 1) return item * order.members + member;
+    const Position deal = indexer_.quotient(item, order.run);
+    const Position in_run = within(item - deal * order.run, 0, order.run - 1);
+    if (order.band_length == 0) return (deal * order.members + member) * order.run + in_run;
+    const Value number = indexer_.emit(member);
+    const Position band = indexer_.atom(number >> std::countr_zero(unsigned{band_members}), 0,
+                                        order.members / band_members - 1);
+    const Position in_band = indexer_.atom(number & (band_members - 1), 0, band_members - 1);
+    return band * order.band_length + (deal * band_members + in_band) * order.run + in_run;
+  }
+
+  void take_turn(const Position& turn, std::span<const Position> members, Totals& totals) {
+    const size_t per_row = totallers_.size() / rows_.size();
     std::vector<Site> sites;
-    for (int step = 0; step < gait_.width; ++step) {
-      const Position place = gait_.is_packed ? gait_.member * gait_.width + step
-                                             : gait_.member + Index{step} * gait_.team;
-      for (size_t row = 0; row < rows_.size(); ++row) {
-        Element element = element_of(lowering_, frame_, rows_[row],
-                                     turn * (Index{gait_.team} * gait_.width) + place);
-        for (size_t index = row * per_row; index < (row + 1) * per_row; ++index) {
-          const Totaller& totaller = totallers_[index];
-          totals_[index] =
-              totaller.joined(totals_[index], totaller.element(element.site, element.inside));
+    for (size_t member = 0; member < members.size(); ++member) {
+      for (int step = 0; step < gait_.width; ++step) {
+        const Position place = place_of(members[member], turn * gait_.width + step);
+        if (place.low >= frame_.row_length()) continue;
+        size_t index = member * totallers_.size();
+        for (const Site& row : rows_) {
+          Element element = element_of(lowering_, frame_, row, place);
+          for (const size_t end = index + per_row; index < end; ++index) {
+            totals[index] = totaller(index).joined(
+                totals[index], totaller(index).element(element.site, element.inside));
+          }
+          sites.push_back(std::move(element.site));
         }
-        sites.push_back(std::move(element.site));
       }
     }
     for (const int output : outputs_) lowering_.write(output, sites);
   }
 
   Lowering& lowering_;
+  Indexer& indexer_;
   const Frame& frame_;
   const Gait& gait_;
   std::span<const Site> rows_;
   std::span<const int> outputs_;
-  std::vector<Totaller> totallers_;
-  std::vector<Total> totals_;
+  Index turns_;
+  std::vector<Totaller> totallers_;  // For each row, one for each reduction.
 };
 
 class Scan {
@@ -243,7 +298,7 @@ class Scan {
   }
 
  private:
-  // A lane's neighbouring elements, with their totals among themselves.
+  // A lane's neighbouring elements. In a team they are totalled among themselves.
   struct Turn {
     std::vector<Site> sites;
     std::vector<Total> totals;
@@ -264,8 +319,10 @@ class Scan {
       Total total = totaller_.element(element.site, element.inside);
       Value restarts =
           item_.inputs[2] == none ? Value() : lowering_.value(item_.inputs[2], element.site).real;
-      if (step > 0) total = continued(turn.totals.back(), total, restarts);
-      if (step > 0 && restarts.exists()) restarts = restarts | turn.has_restarted.back();
+      if (step > 0 && gait_.team > 1) {
+        total = continued(turn.totals.back(), total, restarts);
+        if (restarts.exists()) restarts = restarts | turn.has_restarted.back();
+      }
       turn.sites.push_back(std::move(element.site));
       turn.totals.push_back(total);
       turn.has_restarted.push_back(restarts);
@@ -282,41 +339,45 @@ class Scan {
   Total through_lane(const Turn& turn, const Total& carry) const {
     Total total = turn.totals.back();
     Value has_restarted = turn.has_restarted.back();
-    if (gait_.team > 1) {
-      Value first_lane = gait_.team < builder_.lanes() ? team_start() : Value();
-      if (has_restarted.exists()) {
-        const Value last =
-            builder_.scan(Op::max, select(has_restarted, builder_.lane(), -1), first_lane);
-        has_restarted = last >= 0;
-        first_lane = max(last, team_start());
-      }
-      for (Value* part : {&total.real, &total.imag}) {
-        if (part->exists())
-          *part = builder_.scan(op_of(item_.operation.combine), *part, first_lane);
-      }
+    Value first_lane = gait_.team < builder_.lanes() ? team_start() : Value();
+    if (has_restarted.exists()) {
+      const Value last =
+          builder_.scan(Op::max, select(has_restarted, builder_.lane(), -1), first_lane);
+      has_restarted = last >= 0;
+      first_lane = max(last, team_start());
+    }
+    for (Value* part : {&total.real, &total.imag}) {
+      if (part->exists()) *part = builder_.scan(op_of(item_.operation.combine), *part, first_lane);
     }
     return continued(carry, total, has_restarted);
   }
 
-  // Pins the turn's results, and returns the total of the row so far.
+  // These two pin the turn's results, and return the total of the row so far.
+  Total finish_alone(const Turn& turn, Total carry) {
+    for (int step = 0; step < gait_.width; ++step) {
+      carry = continued(carry, turn.totals[step], turn.has_restarted[step]);
+      lowering_.pin(term_, turn.sites[step], carry);
+    }
+    return carry;
+  }
+
   Total finish(const Turn& turn, const Total& carry) {
+    if (gait_.team == 1) return finish_alone(turn, carry);
     const Total through = through_lane(turn, carry);
     Total before = carry;
     Total after = through;
-    if (gait_.team > 1) {
-      const Value lane = builder_.lane();
-      const Value has_neighbour = lane > team_start();
-      if (exchange_ == none) exchange_ = builder_.shared(through.real.type(), builder_.lanes());
-      for (const auto part : {&Total::real, &Total::imag}) {
-        if (!(through.*part).exists()) continue;
-        builder_.barrier();
-        builder_.store(exchange_, lane, through.*part);
-        builder_.barrier();
-        after.*part = builder_.load(exchange_, team_start() + (gait_.team - 1));
-        if (gait_.width == 1) continue;
-        before.*part =
-            select(has_neighbour, builder_.load(exchange_, lane - 1, has_neighbour), carry.*part);
-      }
+    const Value lane = builder_.lane();
+    const Value has_neighbour = lane > team_start();
+    if (exchange_ == none) exchange_ = builder_.shared(through.real.type(), builder_.lanes());
+    for (const auto part : {&Total::real, &Total::imag}) {
+      if (!(through.*part).exists()) continue;
+      builder_.barrier();
+      builder_.store(exchange_, lane, through.*part);
+      builder_.barrier();
+      after.*part = builder_.load(exchange_, team_start() + (gait_.team - 1));
+      if (gait_.width == 1) continue;
+      before.*part =
+          select(has_neighbour, builder_.load(exchange_, lane - 1, has_neighbour), carry.*part);
     }
     for (int step = 0; step + 1 < gait_.width; ++step) {
       lowering_.pin(term_, turn.sites[step],
@@ -338,9 +399,9 @@ class Scan {
 
 }  // namespace
 
-Index chunk_length(const Frame& frame, Style style) {
-  if (frame.chunks > 1 && frame.by_teams) return team_chunk_length(style);
-  return ceil_div(frame.row_length(), frame.chunks);
+Index turns_of(const Gait& gait, Index length) {
+  const Order& order = gait.order;
+  return ceil_div(ceil_div(length, Index{order.members} * order.run) * order.run, gait.width);
 }
 
 std::vector<Number> sweep(Lowering& lowering, const Frame& frame, const Gait& gait,
@@ -351,9 +412,20 @@ std::vector<Number> sweep(Lowering& lowering, const Frame& frame, const Gait& ga
 
 Number reduce_in_one_lane(Lowering& lowering, int term, const Site& site) {
   const Item& item = lowering.expression()[term];
-  const Gait gait = {.is_unrolled =
-                         lowering.indexer().options().is_specialized &&
-                         unrolls(item.frame.row_length(), lowering.code_of(item.inputs[0]))};
+  const double code = lowering.code_of(item.inputs[0]);
+  Gait gait = {.is_unrolled = lowering.indexer().options().is_specialized &&
+                              unrolls(item.frame.row_length(), code)};
+  if (is_floating(item.type)) gait.order = order_of(item.frame, lowering.expression().device());
+  if (gait.is_unrolled) {
+    gait.at_once = gait.order.members;
+  } else if (gait.order.members > 1) {
+    // A few elements in each turn hide the cost of the tree's loops, unless they have loops too.
+    const double size = std::max({code, lowering.expression()[item.inputs[0]].cost / 16, 1.0});
+    const auto copies =
+        static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(256 / size, 1.0, 8.0))));
+    gait.width = copies >= gait.order.run ? gait.order.run : 1;
+    gait.at_once = copies / gait.width;
+  }
   return sweep(lowering, item.frame, gait, {&site, 1}, {&term, 1}, {}).front();
 }
 

@@ -1,5 +1,7 @@
 #include "graph/tape.h"
 
+#include "graph/bounds.h"
+
 namespace kiln {
 namespace {
 
@@ -20,6 +22,11 @@ bool is_overworked(const Node& node) {
   const bool is_free = kind == Kind::leaf || kind == Kind::constant || kind == Kind::reshape ||
                        node.operation.formula == &identity_formula;
   return !is_free && node.evaluations >= 2;
+}
+
+// A broadcast of cheap work is quicker to compute again than to load.
+bool deserves_expanding(const Node& node) {
+  return node.evaluations >= 2 && node.cost > store_cost && has_room_for(node);
 }
 
 bool is_huge(const Node& node) {
@@ -128,7 +135,8 @@ void Tape::find_reused(const Walk& walk) {
       if (input != ir::none && repeats[input] && !ends_it[input]) repeats[position] = true;
     }
     const bool is_worth_it = entries_[position].share == 1 || is_overworked(walk[position]);
-    ends_it[position] = repeats[position] && is_worth_it && !expansions[position] &&
+    ends_it[position] = repeats[position] && is_worth_it &&
+                        (!expansions[position] || deserves_expanding(walk[position])) &&
                         (is_seen_outside(walk, position) || feeds_a_part[position]);
   }
   // Of a chain of named steps, only the last needs storing.
@@ -194,7 +202,7 @@ void Tape::record(const Node& node, Entry& entry) {
     case Kind::constant:
       values.insert(values.end(), operation.values.begin(), operation.values.end());
       break;
-    case Kind::map: key_.push_back(std::bit_cast<int64_t>(operation.formula)); break;
+    case Kind::map: key_.push_back(static_cast<int64_t>(operation.formula->identity())); break;
     case Kind::view:
       for (const AxisMap& axis : operation.view) {
         const auto& [first, second] = axis.steps;
@@ -204,7 +212,7 @@ void Tape::record(const Node& node, Entry& entry) {
         if (!axis.is_movable()) key_.push_back(axis.offset);
       }
       break;
-    default: key_.push_back(operation.axes);
+    default: key_.push_back(packed(32, operation.fast_axis, operation.axes));
   }
 }
 
@@ -228,7 +236,7 @@ std::vector<Term> Tape::terms() const {
   return terms;
 }
 
-void Tape::install() {
+void Tape::install(std::span<const float> costs) {
   for (size_t position = 0; position < nodes_.size(); ++position) {
     Node& node = *nodes_[position];
     // Another thread may have been quicker.
@@ -237,6 +245,7 @@ void Tape::install() {
       become_leaf(node, std::move(buffers[position]), 0, dense_strides(node.shape));
     } else {
       node.evaluations += entries_[position].share;
+      node.cost = costs[position];
       node.owes_work.store(false, std::memory_order_relaxed);
     }
   }

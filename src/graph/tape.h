@@ -21,8 +21,8 @@ class Tape {
   const Key& key() const { return key_; }
   std::vector<Term> terms() const;
 
-  // Makes leaves of the nodes that now have buffers.
-  void install();
+  // Makes leaves of the nodes that now have buffers. The others note what they cost.
+  void install(std::span<const float> costs);
 
   std::vector<std::shared_ptr<Storage>> buffers;  // One for each term.
   std::vector<uint64_t> values;

@@ -1,7 +1,9 @@
 #include "graph/update.h"
 
+#include "base/interrupt.h"
 #include "graph/bounds.h"
 #include "graph/exposure.h"
+#include "graph/reclaim.h"
 #include "graph/tracing.h"
 
 namespace kiln {
@@ -72,14 +74,7 @@ bool detach_views(const Array& target, const Reach& written) {
     }
   }
   if (!views.empty() && total_bytes(views) >= target.node()->bytes()) return false;
-  for (const Array& view : views) {
-    const Pause pause;
-    const Array own = copy(view);
-    evaluate(own, "it views an array that is about to change");
-    Layout layout = layout_of(own);
-    const auto lock = lock_graph();
-    become_leaf(*view.node(), std::move(layout.storage), 0, std::move(layout.strides));
-  }
+  for (const Array& view : views) detach(view, "it views an array that is about to change");
   return true;
 }
 
@@ -109,12 +104,24 @@ bool store_at_once(const Array& destination, Index offset, const Array& source) 
   return value.has_value();
 }
 
-void store(const Array& destination, Operation operation, const Shape& shape,
-           std::initializer_list<const Array*> sources) {
-  for (const Array* source : sources) require_untraced(*source, "writing to shared memory");
-  if (sources.size() == 1 && element_count(shape) == 1 &&
-      store_at_once(destination, operation.offset, **sources.begin()))
-    return;
+// A kernel that assigns is never interrupted, so long work on the host goes before it.
+void evaluate_if_long(const Array& source, Index written) {
+  if (!can_be_interrupted() || source.device().info().style != Style::blocks) return;
+  constexpr double longest_work = 0x1p31;
+  double work = 0;
+  {
+    const auto lock = lock_graph();
+    const Walk walk(source.node());
+    for (int position = 0; position < walk.size(); ++position)
+      work +=
+          walk[position].is_leaf() ? 0 : static_cast<double>(element_count(walk[position].shape));
+  }
+  if (work > std::max(longest_work, store_cost * static_cast<double>(written)))
+    evaluate(source, "it is too long a part of an assignment");
+}
+
+Array store_node(const Array& destination, Operation operation, const Shape& shape,
+                 std::initializer_list<const Array*> sources) {
   operation.kind = Kind::store;
   auto node =
       std::make_shared<Node>(destination.device(), destination.type(), shape, std::move(operation));
@@ -123,7 +130,22 @@ void store(const Array& destination, Operation operation, const Shape& shape,
   int weight = 1;
   for (const Array* source : sources) weight += source->node()->weight;
   if (weight > node_limit(destination.device())) bound_growth(node);
-  evaluate(Array(std::move(node)), "it is assigned");
+  return Array(std::move(node));
+}
+
+// `companion` is another store, for the same kernel.
+void store(const Array& destination, Operation operation, const Shape& shape,
+           std::initializer_list<const Array*> sources, const Array* companion = nullptr) {
+  for (const Array* source : sources) {
+    require_untraced(*source, "writing to shared memory");
+    if (source->node()->weight > 1) evaluate_if_long(*source, element_count(shape));
+  }
+  if (sources.size() == 1 && element_count(shape) == 1 &&
+      store_at_once(destination, operation.offset, **sources.begin()))
+    return;
+  const Array node = store_node(destination, std::move(operation), shape, sources);
+  if (companion == nullptr) return evaluate(node, "it is assigned");
+  evaluate(std::array{node, *companion}, "it is assigned");
 }
 
 bool is_part_of_storage(const Array& array) {
@@ -139,13 +161,14 @@ Array private_copy(const Array& target) {
 
 // A store with these strides, which stays within that part of the flattened target.
 void store_flat(Array& target, Slice part, const Strides& strides, const Shape& shape,
-                std::initializer_list<const Array*> sources) {
+                std::initializer_list<const Array*> sources, const Array* companion = nullptr) {
   const auto start_in = [&](const Array& array) { return layout_of(array).offset + part.first; };
   const bool has_gaps = !is_dense(target.shape(), layout_of(target).strides);
   const Operation reach = {.offset = start_in(target), .strides = {part.step}};
   const bool is_in_place = !has_gaps && can_write_in_place(target, {part.count}, reach, sources);
   Array destination = is_in_place ? target : private_copy(target);
-  store(destination, {.offset = start_in(destination), .strides = strides}, shape, sources);
+  store(destination, {.offset = start_in(destination), .strides = strides}, shape, sources,
+        companion);
   target = std::move(destination);
 }
 
@@ -246,6 +269,25 @@ void scatter(Array& target, const Array& offsets, const Array& values) {
   if (is_traced(target, values)) return tracer()->scatter(target, offsets, values);
   const Strides stays = Strides::filled(offsets.rank(), 0);
   store_flat(target, {0, target.elements()}, stays, offsets.shape(), {&values, &offsets});
+}
+
+void scatter(Array& target, const Array& offsets, const Array& values, const Alarm& alarm) {
+  if (offsets.is_empty()) return;
+  Device& device = target.device();
+  const Index count = FaultLog::capacity * std::tuple_size_v<FaultLog::Record>;
+  const Array log =
+      array_over(device, DType::s64, {count},
+                 {borrow(device, DType::s64, count, alarm.record.memory, {}), 0, {1}});
+  const Strides stays = Strides::filled(offsets.rank(), 0);
+  const auto first = static_cast<Index>(alarm.record.offset) / size_of(DType::s64);
+  const Array record = store_node(log, {.offset = first, .strides = stays}, offsets.shape(),
+                                  {&alarm.evidence, &alarm.fields});
+  if (!is_traced(target, values)) {
+    return store_flat(target, {0, target.elements()}, stays, offsets.shape(), {&values, &offsets},
+                      &record);
+  }
+  tracer()->scatter(target, offsets, values);
+  evaluate(record, "it is assigned");
 }
 
 }  // namespace kiln

@@ -29,8 +29,17 @@ void overwrite_flat(Array& target, Slice part, const Array& values);
 // do its other slices. Results already made from them do not.
 void write_through(Array& target, const Array& values);
 
+// What a scatter writes to a record of the device's FaultLog, in the same kernel.
+struct Alarm {
+  Address record;
+  Array fields;    // For each element, the field to write, or a negative number if all is well.
+  Array evidence;  // What goes there: s64, and not 0.
+};
+
 // Writes each value at its offset in the flattened target, or nowhere if that is negative. Offsets
 // are signed and must be less than the number of elements.
 void scatter(Array& target, const Array& offsets, const Array& values);
+// The alarm's arrays stretch to the offsets' shape.
+void scatter(Array& target, const Array& offsets, const Array& values, const Alarm& alarm);
 
 }  // namespace kiln

@@ -112,7 +112,8 @@ class Generator {
 };
 
 // Runs one work item, and gives its first fault.
-kiln_fault interpret(const List& list, int item, std::vector<int> input, std::vector<int>& output) {
+kiln_fault interpret(const List& list, int item, std::vector<int> input, std::vector<int>& output,
+                     bool& has_stray_write) {
   std::vector<int> ends(list.size());
   std::vector<int> open;
   for (int at = 0; at < std::ssize(list); ++at) {
@@ -148,6 +149,7 @@ kiln_fault interpret(const List& list, int item, std::vector<int> input, std::ve
         break;
       case KILN_OP_LOAD: values[at] = strays ? 0 : memory[values[b]]; break;
       case KILN_OP_STORE:
+        has_stray_write |= strays;
         if (!strays) memory[values[b]] = static_cast<int>(values[c]);
         break;
       case KILN_OP_IF: at = values[a] != 0 ? at : ends[at]; break;
@@ -180,8 +182,10 @@ TEST(RandomPrograms, KernelsJumpAsAnInterpreterDoes) {
     kiln::check(create(&kernel, list));
     std::vector<int> wanted(70);
     std::map<int, kiln_fault> faults;
+    bool has_stray_write = false;
     for (int item = 0; item < std::ssize(wanted); ++item) {
-      if (const kiln_fault fault = interpret(list, item, input, wanted); fault.instruction != none)
+      if (const kiln_fault fault = interpret(list, item, input, wanted, has_stray_write);
+          fault.instruction != none)
         faults[item] = fault;
     }
     const af::array out = af::constant(0, std::ssize(wanted), s32);
@@ -189,8 +193,11 @@ TEST(RandomPrograms, KernelsJumpAsAnInterpreterDoes) {
     const kiln_range range = {{std::ssize(wanted), 1, 1}};
     kiln_fault fault = {none};
     const bool is_checked = seed % 8 < 2;
-    kiln::check(
-        kiln_run_kernel(kernel, &range, arguments.data(), 2, is_checked ? &fault : nullptr));
+    af_err status =
+        kiln_run_kernel(kernel, &range, arguments.data(), 2, is_checked ? &fault : nullptr);
+    if (status == AF_SUCCESS) status = af_sync(-1);
+    EXPECT_EQ(status, !is_checked && has_stray_write ? AF_ERR_ARG : AF_SUCCESS) << "seed " << seed;
+    kiln::check(kiln_release_kernel(kernel));
     if (is_checked && !faults.empty()) {
       ASSERT_TRUE(fault.instruction != none && faults.contains(fault.item[0])) << "seed " << seed;
       EXPECT_EQ(fault.instruction, faults[fault.item[0]].instruction) << "seed " << seed;

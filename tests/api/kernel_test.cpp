@@ -231,7 +231,11 @@ TEST(Kernel, NothingOutsideAnArrayIsTouched) {
   array whole = af::range(af::dim4(9)) + 1;
   whole.eval();
   array out = af::constant(-1, 4);
-  stray(9, whole(af::seq(3, 4)), out, (1LL << 32) + 1);
+  const auto run = [&] {
+    stray(9, whole(af::seq(3, 4)), out, (1LL << 32) + 1);
+    af::sync();
+  };
+  EXPECT_TRUE(refuses(run, AF_ERR_ARG, {"kernel 'stray'", "outside argument 2, f32[4 1 1 1]"}));
   EXPECT_TRUE(holds(out, {0, 4, 5, 0}));
 }
 

@@ -28,5 +28,16 @@ TEST(ProcessorQuota, ReadsTheOlderHierarchy) {
   EXPECT_EQ(processor_quota("4:memory:/a\n3:cpu,cpuacct:/docker/abc\n", root.path()), 1);
 }
 
+TEST(MemoryQuota, ReadsBothHierarchies) {
+  const TemporaryFolder root;
+  put(root.path() / "jobs/one/memory.max", "max\n");
+  EXPECT_EQ(memory_quota("0::/jobs/one\n", root.path()), std::nullopt);
+  put(root.path() / "jobs/memory.max", "6442450944\n");
+  EXPECT_EQ(memory_quota("0::/jobs/one\n", root.path()), size_t{6} << 30);
+  put(root.path() / "memory/memory.limit_in_bytes", "9223372036854771712\n");
+  put(root.path() / "memory/a/memory.limit_in_bytes", "536870912\n");
+  EXPECT_EQ(memory_quota("4:memory:/a\n3:cpu,cpuacct:/b\n", root.path()), size_t{512} << 20);
+}
+
 }  // namespace
 }  // namespace kiln

@@ -28,7 +28,10 @@ TEST(CudaImports, DriverMatchesItsHeader) {
   EXPECT_IMPORTS(driver.device_attribute, cuDeviceGetAttribute);
   EXPECT_IMPORTS(driver.device_memory, cuDeviceTotalMem);
   EXPECT_IMPORTS(driver.retain_context, cuDevicePrimaryCtxRetain);
+  EXPECT_IMPORTS(driver.get_context, cuCtxGetCurrent);
   EXPECT_IMPORTS(driver.set_context, cuCtxSetCurrent);
+  EXPECT_IMPORTS(driver.query_stream, cuStreamQuery);
+  EXPECT_IMPORTS(driver.unload_module, cuModuleUnload);
   EXPECT_IMPORTS(driver.create_stream, cuStreamCreate);
   EXPECT_IMPORTS(driver.wait_for_stream, cuStreamSynchronize);
   EXPECT_IMPORTS(driver.queue_wait, cuStreamWaitEvent);
@@ -50,6 +53,7 @@ TEST(CudaImports, DriverMatchesItsHeader) {
   EXPECT_IMPORTS(driver.launch, cuLaunchKernel);
   EXPECT_EQ(Driver::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
   EXPECT_EQ(Driver::stub_library, CUDA_ERROR_STUB_LIBRARY);
+  EXPECT_EQ(Driver::not_ready, CUDA_ERROR_NOT_READY);
   EXPECT_EQ(Driver::no_device, CUDA_ERROR_NO_DEVICE);
   EXPECT_EQ(Driver::driver_mismatch, CUDA_ERROR_SYSTEM_DRIVER_MISMATCH);
   EXPECT_EQ(Driver::shutting_down, CUDA_ERROR_DEINITIALIZED);

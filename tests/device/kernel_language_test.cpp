@@ -32,7 +32,7 @@ void expect_output(const std::function<void(Builder&, ir::MemoryId out, Value po
     const Buffer buffer(device, count, sizeof(int));
     device.upload({buffer.memory()}, values.data(), count * sizeof(int));
     const auto argument = std::bit_cast<uint64_t>(buffer.memory());
-    device.launch({device.program(kernel), groups, {&argument, 1}, 0});
+    device.launch({*device.program(kernel), groups, {&argument, 1}, 0});
     device.download(values.data(), {buffer.memory()}, count * sizeof(int));
     for (int position = 0; position < count; ++position) {
       ASSERT_EQ(values[position], expected(position))

@@ -3,7 +3,6 @@
 
 #include "cli/workloads/workloads.h"
 #include "support/naive.h"
-#include "support/system.h"
 
 namespace {
 
@@ -132,7 +131,7 @@ TEST(Fusion, AChainThatIsOnlyEverSummedDoesNotGrow) {
   EXPECT_EQ(compilations(turns), 0);
 }
 
-TEST(Fusion, RepeatedWorkIsStoredButBroadcastsAreNot) {
+TEST(Fusion, RepeatedWorkIsStoredButCheapBroadcastsAreNot) {
   const array costly = af::erf(input(2000));
   const array outer = input(600) * input({1, 600});
   for (int turn = 0; turn < 4; ++turn) {
@@ -149,26 +148,6 @@ TEST(Fusion, AStencilWithoutEvalDoesNotBlowUp) {
   for (int step = 0; step < 12; ++step)
     u = af::shift(u, 1) + af::shift(u, -1) + af::shift(u, 0, 1) + af::shift(u, 0, -1);
   EXPECT_EQ(af::sum<int>(u), 1 << 24);
-}
-
-TEST(Fusion, SmallPendingResultsDoNotHoardLargeInputs) {
-  if (af::getActiveBackend() != AF_BACKEND_CPU)
-    GTEST_SKIP() << "only the host's memory has a known size";
-  const size_t memory = host::memory_bytes();
-  const auto count = static_cast<dim_t>(memory / 64 / sizeof(float));
-  kiln::reset_peak_bytes();
-  std::vector<array> firsts;
-  firsts.reserve(32);
-  for (int turn = 0; turn < 32; ++turn) {
-    // Only one page of each is ever touched.
-    array large(count);
-    large(0) = turn;
-    firsts.push_back(large(0) * 2);
-  }
-  EXPECT_LT(kiln::statistics().peak_bytes, memory / 8);
-  EXPECT_TRUE(naive::holds(firsts[7] + firsts[31], {76}));
-  firsts.clear();
-  af::deviceGC();
 }
 
 TEST(Fusion, ManyArraysEvaluateTogether) {

@@ -42,7 +42,18 @@ class Program {
   bool is_exact() const { return type_ == s32; }
   Value& pick() { return below(3) > 0 ? values_.back() : values_[below(std::ssize(values_))]; }
 
+  // It may still be lazy, and then other kernels must see the bits that it is stored with.
+  static void check_one_value(const af::array& x) {
+    const double greatest = af::max<double>(x);
+    Line backwards = naive::to_host(af::flip(af::flat(x), 0)).values;
+    std::ranges::reverse(backwards);
+    const Line stored = naive::to_host(x).values;
+    EXPECT_EQ(greatest, std::ranges::max(stored));
+    EXPECT_EQ(backwards, stored);
+  }
+
   void check(const Value& value) {
+    if (!is_exact() && below(3) == 0) check_one_value(value.fused);
     EXPECT_TRUE(naive::matches(value.fused, value.plain, is_exact() ? 0 : 1e-8));
     for (const double element : naive::to_host(value.fused).values)
       digest_ = digest_ * 1'000'003 + std::bit_cast<uint64_t>(element);
@@ -56,8 +67,8 @@ class Program {
   }
 
   af::dim4 random_dims() {
-    constexpr std::array<dim_t, 16> extents = {1,  2,  3,   4,   5,    8,    12,   17,
-                                               32, 67, 128, 260, 1024, 1500, 9000, 40000};
+    constexpr std::array<dim_t, 17> extents = {1,  2,  3,   4,   5,    8,    12,   17,   32,
+                                               50, 67, 128, 260, 1024, 1500, 9000, 40000};
     af::dim4 dims(1);
     for (int turn = 0; turn < 6; ++turn) {
       af::dim4 next = dims;

@@ -75,24 +75,73 @@ TEST(StrayIndices, AreMirroredWhenReading) {
   }
 }
 
-TEST(StrayIndices, AreMirroredWhenAssigning) {
+// A GPU raises the error at the next wait.
+testing::AssertionResult fails_by_sync(const std::function<void()>& call,
+                                       const std::vector<std::string>& words) {
+  return refuses([&] { call(), af::sync(); }, AF_ERR_ARG, words);
+}
+
+std::vector<double> counted(dim_t count) {
+  std::vector<double> numbers(count);
+  std::iota(numbers.begin(), numbers.end(), 1);
+  return numbers;
+}
+
+TEST(StrayIndices, FailAnAssignmentAndChangeNothing) {
   for (const af::dtype type : naive::real_types) {
     const array indices = strays(type);
-    const std::vector<double> places = landings(indices);
+    const std::vector<double> positions = naive::to_host(indices).values;
     for (int at = 0; at < indices.elements(); ++at) {
+      SCOPED_TRACE(testing::Message() << "index " << positions[at] << " of type " << type);
       const array index = indices(at);
       array line = guarded(length);
-      array matrix = guarded(length, 3);
-      line(index) = 0;
-      matrix(index, 1) = 0;
-      for (const auto& change : {std::pair(line, places[at]), {matrix, places[at] + length}}) {
-        std::vector<double> wanted(change.first.elements());
-        std::iota(wanted.begin(), wanted.end(), 1);
-        wanted[static_cast<size_t>(change.second)] = 0;
-        EXPECT_TRUE(holds(change.first, wanted)) << "index " << at << " of type " << type;
+      array matrix = guarded(3, length);
+      std::vector<double> of_line = counted(length);
+      std::vector<double> of_matrix = counted(dim_t{3} * length);
+      if (positions[at] > -1 && positions[at] < length) {
+        line(index) = 0;
+        matrix(1, index) = 0;
+        const auto place = static_cast<size_t>(positions[at]);
+        of_line[place] = of_matrix[1 + 3 * place] = 0;
+      } else {
+        EXPECT_TRUE(fails_by_sync([&] { line(index) = 0; }, {"dim 0", "has 7 elements"}));
+        EXPECT_TRUE(fails_by_sync([&] { matrix(1, index) = 0; }, {"dim 1", "has 7 elements"}));
       }
+      EXPECT_TRUE(holds(line, of_line));
+      EXPECT_TRUE(holds(matrix, of_matrix));
     }
   }
+}
+
+TEST(StrayIndices, InAnAssignmentAreNamedOnceAtAnyWait) {
+  array matrix = guarded(3, length);
+  const array rows = {2, 0};
+  const std::function<void()> waits[] = {[] { af::sync(); }, [&] { rows.scalar<int>(); },
+                                         [&] { naive::to_host(rows); },
+                                         [] {
+                                           af::event event;
+                                           event.mark();
+                                           event.block();
+                                         }};
+  for (const auto& wait : waits) {
+    const auto assign = [&] {
+      matrix(rows, array{-4.5F, -4.5F}) += 1;
+      // More than the log has room for.
+      for (int turn = 0; turn < (&wait == waits ? 1100 : 1); ++turn) matrix(rows, rows) += 0;
+      wait();
+    };
+    EXPECT_TRUE(refuses(assign, AF_ERR_ARG, {"dim 1 holds -4.5"}));
+    EXPECT_TRUE(holds(matrix, counted(dim_t{3} * length)));
+  }
+}
+
+TEST(StrayIndices, CostACorrectAssignmentNoLaunchOnAGpu) {
+  array matrix = naive::counting(40, 30);
+  const array places = {5, 1, 17};
+  const bool is_deferred =
+      af::getActiveBackend() != AF_BACKEND_CPU || std::getenv("KILN_CPU_SCHEDULES") != nullptr;
+  EXPECT_LE(naive::launches([&] { matrix(places, af::span) = -1; }), is_deferred ? 1 : 2);
+  EXPECT_EQ(af::count<int>(matrix == -1), 90);
 }
 
 // KILN_CHECK is read once, so this runs in a process of its own.
@@ -103,7 +152,7 @@ TEST(CheckedIndices, AreRefusedByValue) {
                           {array{0.0, -1.0}, "holds -1,"},
                           {array{0, 7}, "holds 7,"},
                           {array{0.F, INFINITY}, "holds inf"},
-                          {array{0ULL, ULLONG_MAX}, "holds 1.84"}}) {
+                          {array{0ULL, ULLONG_MAX}, "holds 18446744073709551615"}}) {
     EXPECT_TRUE(refuses([&] { af::lookup(x, bad.first); }, AF_ERR_ARG, {bad.second}));
     EXPECT_TRUE(refuses([&] { x(bad.first) = 0; }, AF_ERR_ARG, {bad.second}));
   }
@@ -290,12 +339,17 @@ void expect_kernel_misses() {
                            static_cast<Index>(-1), static_cast<Index>(Limits::max() + 1ULL) | 8};
   array out = guarded(length);
   array counts = guarded(length, 1, s32);
-  EXPECT_TRUE(holds(stray(5, array(5, indices), guarded(length), out, counts), {0, 0, 0, 0, 0}));
+  EXPECT_TRUE(fails_by_sync([&] { stray(5, array(5, indices), guarded(length), out, counts); },
+                            {"kernel 'stray'", "which is outside"}));
+  const kiln::Kernel read("read", [](kiln::In<Index> indices, kiln::In<float> in) {
+    return in[indices[kiln::global_id()]] + 1;
+  });
+  EXPECT_TRUE(holds(read(5, array(5, indices), guarded(length)), {1, 1, 1, 1, 1}));
   EXPECT_TRUE(holds(out, {1, 2, 3, 4, 5, 6, 7}));
   EXPECT_TRUE(holds(counts, {1, 2, 3, 4, 5, 6, 7}));
 }
 
-TEST(StrayIndices, InAUsersKernelTouchNothing) {
+TEST(StrayIndices, InAUsersKernelTouchNothingAndFailAWrite) {
   expect_kernel_misses<int>();
   expect_kernel_misses<unsigned>();
   expect_kernel_misses<long long>();

@@ -4,6 +4,7 @@ For the order of streams, the producer first queues slow work, so a consumer tha
 read the old elements. Each such test runs twice, since compiling a kernel would hide that.
 """
 
+import ctypes
 import os
 import unittest
 
@@ -23,6 +24,34 @@ def late(value):
     for _ in range(8):
         square = square @ square / 4096
     return (kiln.zeros(COUNT, dtype="float32") + square[0, 0] * value).eval()
+
+
+@on_cuda
+class Context(unittest.TestCase):
+    def test_calls_leave_the_threads_context_as_it_was(self):
+        driver, current = ctypes.CDLL("libcuda.so.1"), ctypes.c_void_p()
+        x = kiln.asarray(np.eye(100, dtype="float32"))
+
+        def context_after(work, context):
+            self.assertEqual(driver.cuCtxSetCurrent(context), 0)
+            work()
+            self.assertEqual(driver.cuCtxGetCurrent(ctypes.byref(current)), 0)
+            return current.value
+
+        own = ctypes.c_void_p()
+        self.assertEqual(driver.cuCtxCreate_v2(ctypes.byref(own), 0, 0), 0)
+        self.addCleanup(driver.cuCtxDestroy_v2, own)
+        for work in (
+            lambda: self.assertEqual(float((x @ x + 1).sum()), 10_100),
+            lambda: kiln.linalg.inv(kiln.fft.fft(x)).eval(),
+            lambda: kiln.sort(kiln.arange(1_000_000) % 77).eval(),
+            lambda: np.asarray(kiln.asarray(np.ones(1 << 23))),
+            lambda: x.__dlpack__(stream=2),
+            kiln.synchronize,
+            kiln.free_cached_memory,
+        ):
+            self.assertEqual(context_after(work, own), own.value)
+            self.assertIsNone(context_after(work, None))
 
 
 @on_cuda

@@ -204,6 +204,8 @@ handle type_caster<kiln::Array>::from_cpp(const Value& array, rv_policy /*policy
     return kiln::python::to_python(array).release();
   } catch (const kiln::Failure& failure) {
     kiln::python::set_error(failure);
+  } catch (python_error& error) {
+    error.restore();
   } catch (const std::exception& error) {
     PyErr_SetString(PyExc_RuntimeError, error.what());
   }

@@ -9,6 +9,7 @@
 #include "arguments.h"
 #include "base/settings.h"
 #include "device/registry.h"
+#include "graph/reclaim.h"
 
 namespace kiln::python {
 namespace {
@@ -143,7 +144,7 @@ void bind_devices(nb::module_& module) {
       [](nb::handle device) {
         Device& owner = to_device(device);
         run_deferred();
-        unlocked([&] { owner.pool().trim(); });
+        unlocked([&] { release_memory(owner); });
       },
       "device"_a = nb::none(), "Gives back the memory that no array uses.");
   module.def("statistics", statistics_of, "device"_a = nb::none(), nb::kw_only(),

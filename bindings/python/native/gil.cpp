@@ -1,7 +1,8 @@
 #include "gil.h"
 
-#include <Python.h>
+#include <nanobind/nanobind.h>
 
+#include <csignal>
 #include <thread>
 
 #include "base/settings.h"
@@ -24,6 +25,23 @@ std::atomic<bool> has_deferred = false;
 
 bool is_finalizing() { return Py_IsInitialized() == 0; }
 
+thread_local int handler_holds = 0;
+
+void take_gil(void* state) {
+  try {
+    PyEval_RestoreThread(static_cast<PyThreadState*>(state));
+  } catch (...) {
+    // Python ends a daemon thread that wants the GIL during exit by unwinding it, which would abort
+    // the process. It sleeps until the end instead, as Python has it do from 3.14 on.
+    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  }
+}
+
+bool has_usual_interrupt_handler() {
+  const auto signal = nanobind::module_::import_("signal");
+  return signal.attr("getsignal")(SIGINT).is(signal.attr("default_int_handler"));
+}
+
 }  // namespace
 
 Unlocked::Unlocked(bool is_wanted) {
@@ -35,14 +53,29 @@ Unlocked::Unlocked(bool is_wanted) {
 Unlocked::~Unlocked() {
   if (state_ == nullptr) return;
   call_.reset();
-  try {
-    PyEval_RestoreThread(static_cast<PyThreadState*>(state_));
-  } catch (...) {
-    // Python ends a daemon thread that wants the GIL during exit by unwinding it, which would abort
-    // the process. It sleeps until the end instead, as Python has it do from 3.14 on.
-    for (;;) std::this_thread::sleep_for(std::chrono::hours(1));
+  take_gil(state_);
+}
+
+void handle_signals() {
+  if (is_finalizing() || PyGILState_Check() != 0) return;
+  PyThreadState* state = PyGILState_GetThisThreadState();
+  if (state == nullptr) return;
+  take_gil(state);
+  const auto give_back = [](PyThreadState* /*same*/) { PyEval_SaveThread(); };
+  const std::unique_ptr<PyThreadState, decltype(give_back)> guard(state);
+  if (handler_holds == 0) {
+    if (PyErr_CheckSignals() != 0) throw nanobind::python_error();
+  } else if (PyOS_InterruptOccurred() != 0) {
+    if (has_usual_interrupt_handler()) {
+      PyErr_SetNone(PyExc_KeyboardInterrupt);
+      throw nanobind::python_error();
+    }
+    PyErr_SetInterrupt();
   }
 }
+
+HandlersHeld::HandlersHeld() { ++handler_holds; }
+HandlersHeld::~HandlersHeld() { --handler_holds; }
 
 bool may_launch(const Array& a, const Array* b, const Array* c) {
   int weight = 0;

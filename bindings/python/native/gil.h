@@ -22,6 +22,18 @@ class Unlocked {
   std::optional<CallInProgress> call_;  // While it has the GIL, no other thread can fork.
 };
 
+// Runs Python's signal handlers if the thread is in an Unlocked, and throws what they raise.
+void handle_signals();
+
+// While one lives, only Ctrl-C's own handler runs. Another might read the array that is changing.
+class HandlersHeld {
+ public:
+  HandlersHeld();
+  HandlersHeld(const HandlersHeld&) = delete;
+  HandlersHeld& operator=(const HandlersHeld&) = delete;
+  ~HandlersHeld();
+};
+
 template <class Work>
 auto unlocked(const Work& work) {
   const Unlocked guard;

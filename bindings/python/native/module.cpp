@@ -1,5 +1,7 @@
 // kiln._core. Its names that kiln does not export trust their callers to have checked arguments.
 #include "arguments.h"
+#include "base/interrupt.h"
+#include "device/cuda/context.h"
 
 using namespace kiln;
 using namespace kiln::python;
@@ -14,6 +16,8 @@ NB_MODULE(_core, module) {
       set_error(failure);
     }
   });
+  set_interrupt_check(handle_signals);
+  cuda::restore_contexts();
   to_python(DType::f32);
   module.attr("__version__") = KILN_VERSION;
 

@@ -158,6 +158,7 @@ void Variable::change(const std::function<void(Array&)>& work) {
   ++cell->version;
   cell->is_changing = true;
   const std::unique_ptr<Cell, decltype(finish)> guard(cell.get());
+  const HandlersHeld held;
   unlocked([&] { cell->held.modify(work); });
 }
 

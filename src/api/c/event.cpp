@@ -9,7 +9,7 @@ namespace kiln::api {
 namespace {
 
 struct Mark {
-  const Device* device = nullptr;
+  Device* device = nullptr;
   std::shared_ptr<const Event> event;  // Null if there is nothing to wait for.
 };
 
@@ -74,6 +74,8 @@ af_err af_enqueue_wait_event(af_event eventHandle) {
 
 af_err af_block_event(af_event eventHandle) {
   return entry([&] {
-    if (const Mark mark = event_of(eventHandle).get(); mark.event) mark.event->wait();
+    const Mark mark = event_of(eventHandle).get();
+    if (mark.event) mark.event->wait();
+    if (mark.device != nullptr) mark.device->faults().raise();
   });
 }

@@ -3,15 +3,12 @@
 #include <cmath>
 
 #include "api/c/entry.h"
-#include "base/settings.h"
+#include "api/c/index_arrays.h"
 #include "device/registry.h"
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
-#include "ops/data/selection.h"
-#include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
-#include "ops/reduce/extremes.h"
 
 namespace kiln::api {
 namespace {
@@ -40,42 +37,7 @@ Slice to_slice(const af_seq& seq, Index extent, int axis) {
   return {static_cast<Index>(first), count, count == 1 ? 1 : static_cast<Index>(seq.step)};
 }
 
-// Positions outside the axis are mirrored back into it.
-Array to_positions(af_array handle, Index extent, int axis) {
-  const Array given = unwrap(handle, "an index");
-  if (is_complex(given.type()) || given.type() == DType::b8) {
-    fail(Error::argument, "the index of dim {} is {}, but must hold real numbers", axis, given);
-  }
-  if (given.is_empty()) return given;
-  if (extent == 0)
-    fail(Error::size, "the index of dim {} is {}, but that dim is empty", axis, given);
-  const bool is_wide = size_of(given.type()) == 8 || ops::index_type(extent) == DType::s64;
-  const DType type = is_wide ? DType::s64 : given.type() == DType::u32 ? DType::u32 : DType::s32;
-  if (settings().check_indices) {
-    for (const auto end : {ops::Extreme::least, ops::Extreme::greatest}) {
-      const double found =
-          first_element(ops::extreme_or_nan(end, given, ops::every_axis)).value().real();
-      if (!(found > -1 && found < static_cast<double>(extent))) {
-        fail(Error::argument, "the index of dim {} holds {}, but the dim has {} elements", axis,
-             found, extent);
-      }
-    }
-  }
-  const auto mirror = [](Number index, Number size) {
-    const ir::Value i = index.real;
-    const ir::Value n = size.real;
-    const ir::Variable result = i.builder->variable(i);
-    i.builder->when((i < 0) | (i >= n),
-                    [&] { result.set(select(i < 0, (-1 - i) % n, n - 1 - i % n)); });
-    return result.get();
-  };
-  return ops::elementwise("mirror", type, mirror, ops::cast(given, type),
-                          constant(given.device(), Scalar::of_integer(extent, type), {}));
-}
-
-Selector to_selector(const af_index_t& index, Index extent, int axis) {
-  if (!index.isSeq) return to_positions(index.idx.arr, extent, axis);
-  const af_seq& seq = index.idx.seq;
+Selector to_selector(const af_seq& seq, Index extent, int axis) {
   const Slice part = to_slice(seq, extent, axis);
   if (part.count <= 1 || seq.step == std::trunc(seq.step)) return part;
   // With a fractional step, each position is cut to a whole number.
@@ -96,13 +58,20 @@ Shape indexed_shape(const Array& x, Indexers indexers) {
   return indexers.size() == 1 ? column(x.elements()) : x.shape();
 }
 
-std::vector<Selector> to_selectors(Indexers indexers, const Shape& shape) {
+// `positions_of` turns an IndexArray into positions.
+template <class Convert>
+std::vector<Selector> to_selectors(Indexers indexers, const Shape& shape,
+                                   const Convert& positions_of) {
   std::vector<Selector> selectors;
   selectors.reserve(dim_count);
   for (int axis = 0; axis < dim_count; ++axis) {
-    const bool is_given = axis < static_cast<int>(indexers.size());
-    selectors.push_back(is_given ? to_selector(indexers[axis], shape[axis], axis)
-                                 : Slice{0, shape[axis]});
+    if (axis >= std::ssize(indexers)) {
+      selectors.emplace_back(Slice{0, shape[axis]});
+    } else if (const af_index_t& index = indexers[axis]; index.isSeq) {
+      selectors.push_back(to_selector(index.idx.seq, shape[axis], axis));
+    } else {
+      selectors.emplace_back(positions_of({unwrap(index.idx.arr, "an index"), shape[axis], axis}));
+    }
   }
   return selectors;
 }
@@ -128,7 +97,8 @@ std::vector<af_index_t> to_indexers(unsigned ndims, const af_seq* seqs) {
 Array read(const Array& x, Indexers indexers) {
   if (x.is_empty()) return x;
   const Shape shape = indexed_shape(x, indexers);
-  return ops::read_selected(reshape(x, shape), to_selectors(indexers, shape));
+  const auto mirrored = [](const IndexArray& list) { return list.for_reading(); };
+  return ops::read_selected(reshape(x, shape), to_selectors(indexers, shape, mirrored));
 }
 
 // The right-hand side, in the target's type and the region's shape.
@@ -153,12 +123,17 @@ Array fitted(const Array& values, const Array& target, const Shape& region, Inde
 
 void write(Array& target, Indexers indexers, const Array& values) {
   if (values.is_empty()) return;
-  const std::vector<Selector> selectors = to_selectors(indexers, indexed_shape(target, indexers));
+  std::vector<IndexArray> lists;
+  const std::vector<Selector> selectors =
+      to_selectors(indexers, indexed_shape(target, indexers),
+                   [&](const IndexArray& list) { return lists.emplace_back(list).for_writing(); });
   const Shape region = ops::selected_shape(selectors);
   if (element_count(region) == 0 && values.elements() == 1) return;
   const Array source = fitted(values, target, region, indexers);
-  if (indexers.size() == 1) return ops::write_flat(target, selectors[0], source);
-  ops::write_selected(target, selectors, source);
+  write_checked(lists, [&](const Alarm* alarm) {
+    if (indexers.size() == 1) return ops::write_flat(target, selectors[0], source, alarm);
+    ops::write_selected(target, selectors, source, alarm);
+  });
 }
 
 // An array that nothing shares is written where it lies, even if the result gets a new handle.
@@ -205,7 +180,11 @@ af_err af_lookup(af_array* out, af_array in, af_array indices, unsigned dim) {
     if (list.elements() > 1 && !is_vector(list.shape())) {
       fail(Error::argument, "indices is {}, but must be a vector", list);
     }
-    return x.is_empty() ? x : ops::take(x, axis, to_positions(indices, x.size(axis), axis));
+    return x.is_empty()
+               ? x
+               : ops::take(
+                     x, axis,
+                     IndexArray(unwrap(indices, "indices"), x.size(axis), axis).for_reading());
   });
 }
 

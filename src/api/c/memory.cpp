@@ -4,6 +4,7 @@
 #include "api/c/entry.h"
 #include "device/registry.h"
 #include "graph/exposure.h"
+#include "graph/reclaim.h"
 #include "graph/update.h"
 
 namespace kiln::api {
@@ -151,7 +152,7 @@ af_err af_print_mem_info(const char* msg, int device_id) {
 
 af_err af_device_gc() {
   return entry([] {
-    active_device().pool().trim();
+    release_memory(active_device());
     Pool& pinned = active_device().pool(Space::pinned);
     pinned.free_lists().trim(pinned);
   });

@@ -1,7 +1,10 @@
 #include "base/system.h"
 
+#include <malloc.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <sys/resource.h>
+#include <sys/sysinfo.h>
 #include <unistd.h>
 
 #include <algorithm>
@@ -22,34 +25,54 @@ std::string content_of(const std::filesystem::path& path) {
 }
 
 // Version 2 keeps "quota period" in one file, version 1 in two. No limit reads as "max" or -1.
-std::optional<int> quota_in(const std::filesystem::path& folder) {
+std::optional<Index> processors_in(const std::filesystem::path& folder) {
   std::istringstream numbers(content_of(folder / "cpu.max") +
                              content_of(folder / "cpu.cfs_quota_us") +
                              content_of(folder / "cpu.cfs_period_us"));
   Index quota = 0;
   Index period = 0;
   if (!(numbers >> quota >> period) || quota <= 0 || period <= 0) return std::nullopt;
-  return static_cast<int>(ceil_div(quota, period));
+  return ceil_div(quota, period);
+}
+
+// No limit reads as "max" in version 2, and as nearly 2^63 in version 1.
+std::optional<Index> bytes_in(const std::filesystem::path& folder) {
+  std::istringstream number(content_of(folder / "memory.max") +
+                            content_of(folder / "memory.limit_in_bytes"));
+  Index bytes = 0;
+  return number >> bytes && bytes > 0 ? std::optional(bytes) : std::nullopt;
+}
+
+std::optional<Index> tightest_limit(
+    const std::string& membership, const std::filesystem::path& root, const std::string& controller,
+    std::optional<Index> (*limit_in)(const std::filesystem::path&)) {
+  std::optional<Index> least;
+  std::istringstream lines(membership);
+  for (std::string id, controllers, group; std::getline(lines, id, ':') &&
+                                           std::getline(lines, controllers, ':') &&
+                                           std::getline(lines, group);) {
+    const bool unified = controllers.empty();
+    if (!unified && ("," + controllers + ",").find("," + controller + ",") == std::string::npos)
+      continue;
+    std::filesystem::path folder = unified ? root : root / controller;
+    for (const auto& part : std::filesystem::path(group)) {
+      if (part != "/") folder /= part;
+      if (const auto limit = limit_in(folder)) least = std::min(*limit, least.value_or(*limit));
+    }
+  }
+  return least;
 }
 
 }  // namespace
 
 std::optional<int> processor_quota(const std::string& membership,
                                    const std::filesystem::path& root) {
-  std::optional<int> least;
-  std::istringstream lines(membership);
-  for (std::string id, controllers, group; std::getline(lines, id, ':') &&
-                                           std::getline(lines, controllers, ':') &&
-                                           std::getline(lines, group);) {
-    const bool unified = controllers.empty();
-    if (!unified && ("," + controllers + ",").find(",cpu,") == std::string::npos) continue;
-    std::filesystem::path folder = unified ? root : root / "cpu";
-    for (const auto& part : std::filesystem::path(group)) {
-      if (part != "/") folder /= part;
-      if (const auto quota = quota_in(folder)) least = std::min(*quota, least.value_or(*quota));
-    }
-  }
-  return least;
+  return tightest_limit(membership, root, "cpu", processors_in);
+}
+
+std::optional<size_t> memory_quota(const std::string& membership,
+                                   const std::filesystem::path& root) {
+  return tightest_limit(membership, root, "memory", bytes_in);
 }
 
 int usable_processors() {
@@ -70,11 +93,21 @@ std::string processor_name() {
   return "CPU";
 }
 
-size_t physical_memory() {
-  const long pages = sysconf(_SC_PHYS_PAGES);
-  const long page_size = sysconf(_SC_PAGESIZE);
-  if (pages <= 0 || page_size <= 0) return std::numeric_limits<size_t>::max();
-  return static_cast<size_t>(pages) * static_cast<size_t>(page_size);
+size_t usable_memory() {
+  size_t bytes = memory_quota(content_of("/proc/self/cgroup"), "/sys/fs/cgroup")
+                     .value_or(std::numeric_limits<Index>::max());
+  if (struct sysinfo machine{}; sysinfo(&machine) == 0)
+    bytes = std::min<size_t>(bytes, machine.totalram * machine.mem_unit);
+  for (const auto resource : {RLIMIT_AS, RLIMIT_DATA}) {
+    if (rlimit limit{}; getrlimit(resource, &limit) == 0)
+      bytes = std::min<size_t>(bytes, limit.rlim_cur);
+  }
+  return bytes;
+}
+
+size_t swap_space() {
+  struct sysinfo machine {};
+  return sysinfo(&machine) == 0 ? machine.totalswap * machine.mem_unit : 0;
 }
 
 void* allocate_host_memory(size_t bytes) {
@@ -87,5 +120,11 @@ void* allocate_host_memory(size_t bytes) {
 }
 
 void free_host_memory(void* memory) { std::free(memory); }
+
+void return_free_pages() {
+#ifdef __GLIBC__
+  malloc_trim(0);
+#endif
+}
 
 }  // namespace kiln

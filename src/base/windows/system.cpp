@@ -89,14 +89,30 @@ std::string processor_name() {
   return name.empty() ? "CPU" : joined(split(name, ' '), " ");
 }
 
-size_t physical_memory() {
+// A container is a job.
+size_t usable_memory() {
   MEMORYSTATUSEX status = {sizeof status};
-  return GlobalMemoryStatusEx(&status) != 0 ? status.ullTotalPhys
-                                            : std::numeric_limits<size_t>::max();
+  size_t bytes = GlobalMemoryStatusEx(&status) != 0 ? status.ullTotalPhys
+                                                    : std::numeric_limits<int64_t>::max();
+  JOBOBJECT_EXTENDED_LIMIT_INFORMATION job{};
+  QueryInformationJobObject(nullptr, JobObjectExtendedLimitInformation, &job, sizeof job, nullptr);
+  const DWORD limits = job.BasicLimitInformation.LimitFlags;
+  if ((limits & JOB_OBJECT_LIMIT_JOB_MEMORY) != 0)
+    bytes = std::min<size_t>(bytes, job.JobMemoryLimit);
+  if ((limits & JOB_OBJECT_LIMIT_PROCESS_MEMORY) != 0)
+    bytes = std::min<size_t>(bytes, job.ProcessMemoryLimit);
+  return bytes;
+}
+
+size_t swap_space() {
+  MEMORYSTATUSEX status = {sizeof status};
+  GlobalMemoryStatusEx(&status);
+  return std::max(status.ullTotalPageFile, status.ullTotalPhys) - status.ullTotalPhys;
 }
 
 void* allocate_host_memory(size_t bytes) { return _aligned_malloc(std::max<size_t>(bytes, 1), 64); }
 void free_host_memory(void* memory) { _aligned_free(memory); }
+void return_free_pages() { _heapmin(); }
 
 std::vector<std::string> registered_opencl_drivers() {
   std::vector<std::string> drivers;

@@ -6,6 +6,7 @@
 #include "device/cpu/blas.h"
 #include "device/cpu/compiled/llvm.h"
 #include "device/cpu/fft.h"
+#include "device/cpu/gemm_slices.h"
 #include "device/cpu/lapack.h"
 #include "device/cpu/loops.h"
 #include "device/cpu/sort.h"
@@ -21,12 +22,12 @@ DeviceInfo host_info() {
           .name = processor_name(),
           .toolkit = text("{} thread{}", thread_count(), thread_count() > 1 ? "s" : ""),
           .architecture = routines().name,
-          .memory = physical_memory(),
+          .memory = usable_memory(),
           .groups_may_wait = settings().gpu_schedules,
           .runs_in_step = true,
           .shared_bytes = 1 << 20,
           .compute_units = thread_count(),
-          .largest_allocation = physical_memory()};
+          .largest_allocation = usable_memory()};
 }
 
 class CpuDevice final : public Device {
@@ -56,7 +57,10 @@ class CpuDevice final : public Device {
  private:
   void* allocate(Space /*space*/, size_t bytes) override {
     // The system may promise more than it has, and kill the process that uses it.
-    return bytes > info().memory ? nullptr : allocate_host_memory(bytes);
+    const MemoryUse use = pool().free_lists().use();
+    const bool fits =
+        bytes <= info().memory && use.bytes_in_use + use.bytes_cached + bytes <= capacity_;
+    return fits ? allocate_host_memory(bytes) : nullptr;
   }
   void release(Space /*space*/, void* memory) noexcept override { free_host_memory(memory); }
 
@@ -72,9 +76,11 @@ class CpuDevice final : public Device {
   bool is_tuned() const { return info().style == Style::blocks; }
 
   bool run(const Gemm& gemm) override {
-    const ExitDelayed exit;
-    return is_tuned() && !exit.is_too_late() && blas_library() != nullptr &&
-           multiply_with(*blas_library(), gemm);
+    return is_tuned() && multiply_in_slices(gemm, [](const Gemm& slice) {
+             const ExitDelayed exit;
+             return !exit.is_too_late() && blas_library() != nullptr &&
+                    multiply_with(*blas_library(), slice);
+           });
   }
   bool run(const Fft& fft) override { return is_tuned() && transform_with_fftw(fft); }
 
@@ -94,6 +100,8 @@ class CpuDevice final : public Device {
     factorize(work);
     return true;
   }
+
+  const size_t capacity_ = info().memory + swap_space();
 };
 
 }  // namespace

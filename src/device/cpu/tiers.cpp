@@ -5,6 +5,7 @@
 
 #include "base/disk_cache.h"
 #include "base/error.h"
+#include "base/interrupt.h"
 #include "base/settings.h"
 #include "device/cpu/compiled/llvm.h"
 #include "device/cpu/interpreter.h"
@@ -21,7 +22,12 @@ constexpr Index tasks_per_thread = 16;
 // The most that the interpreter manages in a nanosecond.
 constexpr Index fastest_rate = 64;
 
+// A long launch runs in slices, between which it can be interrupted. This is a thread's share of
+// the first.
+constexpr double work_per_slice = 1 << 27;
+
 // In nanoseconds.
+constexpr double time_per_slice = 100'000'000;
 constexpr int64_t time_per_task = 50'000;
 constexpr int64_t cost_of_opening = 30'000'000;
 constexpr int64_t cost_of_loading = 1'000'000;
@@ -107,12 +113,24 @@ void TieredProgram::run_compiled(compiled::Entry entry, const Launch& launch, In
 }
 
 void TieredProgram::run(const Launch& launch) const {
+  const auto groups = static_cast<double>(launch.groups);
+  const double work = std::max(launch.work, groups * static_cast<double>(script_.work_per_group));
+  const auto slice = [&](double wanted) {
+    return std::max<Index>(static_cast<Index>(std::min(wanted, groups)), thread_count());
+  };
+  Index count = slice(groups * work_per_slice * thread_count() / std::max(work, 1.0));
   // What a loop costs shows only when it runs. So a sample comes first, and the rest can be
   // compiled.
+  if (script_.has_loops && time_per_group_ == 0)
+    count = std::min(count, launch.groups >= Index{32} * thread_count() ? launch.groups / 32 : 1);
   Index first = 0;
-  if (script_.has_loops && time_per_group_ == 0 && launch.groups > 1) {
-    first = launch.groups >= Index{32} * thread_count() ? launch.groups / 32 : 1;
-    run_groups(launch, 0, first);
+  while (first + count < launch.groups) {
+    const int64_t start = now();
+    run_groups(launch, first, first + count);
+    first += count;
+    count =
+        slice(static_cast<double>(count) * time_per_slice / static_cast<double>(now() - start + 1));
+    if (!launch.updates_in_place) check_for_interrupt();
   }
   run_groups(launch, first, launch.groups);
 }
@@ -127,7 +145,7 @@ void TieredProgram::run_groups(const Launch& launch, Index begin, Index end) con
       std::clamp<Index>(std::max(work / work_per_task, expected / time_per_task), 1, most_tasks);
   const Index threads = std::min<Index>(tasks, thread_count());
   const bool may_compile = entry_ == nullptr && !has_tried_;
-  if (may_compile) consider_compiling(expected / threads);
+  if (may_compile) consider_compiling(expected / threads * ((launch.groups - begin) / groups));
   const compiled::Entry entry = entry_;
   const bool is_timed =
       (may_compile && entry == nullptr) || (script_.has_loops && launch.groups > 1);

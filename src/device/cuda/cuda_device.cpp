@@ -2,8 +2,9 @@
 
 #include "base/error.h"
 #include "base/exit.h"
+#include "base/interrupt.h"
 #include "device/cuda/compiler.h"
-#include "device/cuda/driver.h"
+#include "device/cuda/context.h"
 #include "device/cuda/libraries.h"
 #include "device/cuda/sort.h"
 #include "device/cuda/source.h"
@@ -14,9 +15,35 @@ namespace {
 
 constexpr size_t room_for_libraries = size_t{256} << 20;
 
-struct Function : Program {
+// The driver's own wait spins too.
+constexpr std::chrono::milliseconds spin_time{100};
+
+struct Function final : Program {
+  Function(const Runtime& runtime, void* context, void* stream, void* module)
+      : runtime(runtime), context(context), stream(stream), module(module) {}
+  Function(const Function&) = delete;
+  Function& operator=(const Function&) = delete;
+  ~Function() override {
+    if (runtime.start.is_lost()) return;
+    const CurrentContext current(runtime, context);
+    runtime.driver.wait_for_stream(stream);
+    runtime.driver.unload_module(module);
+  }
+
+  const Runtime& runtime;
+  void* context;
+  void* stream;
+  void* module;
   void* handle = nullptr;
   unsigned lanes = 0;
+};
+
+// A device's stream, whose context is current while this lives.
+struct Entered {
+  CurrentContext context;
+  void* stream;
+
+  operator void*() const { return stream; }
 };
 
 // Where a device stands among the compilers and targets that might serve it.
@@ -60,6 +87,7 @@ class CudaDevice final : public Device {
         ladder_{std::make_shared<const Compiler>(compiler)} {}
 
   void upload(Address to, const void* from, size_t bytes) override {
+    if (can_be_interrupted()) poll();
     if (Relay* relay = relay_for(from, bytes)) {
       return relay->upload(from, bytes, [&](std::byte* pinned, size_t offset, size_t length) {
         runtime_->call(driver_.upload, to.pointer() + offset, pinned, length, enter());
@@ -86,11 +114,12 @@ class CudaDevice final : public Device {
   std::unique_ptr<Event> mark() override { return std::make_unique<CudaEvent>(*runtime_, enter()); }
 
   NativeHandles native_handles(Retain /*retain*/) override {
-    void* stream = enter();
-    return {.context = context_, .queue = stream};
+    const Entered entered = enter();
+    return {.context = context_, .queue = entered.stream};
   }
 
   void open_tuned_libraries() override {
+    const Entered entered = enter();
     libraries().open_all();
     Cub::open();
   }
@@ -113,7 +142,7 @@ class CudaDevice final : public Device {
  private:
   // Whether CUDA allocated or pinned it.
   bool is_known(const void* memory) {
-    enter();
+    const Entered entered = enter();
     unsigned type = 0;
     return driver_.pointer_attribute(&type, Driver::memory_type, const_cast<void*>(memory)) == 0;
   }
@@ -127,25 +156,33 @@ class CudaDevice final : public Device {
     return relay_ ? &*relay_ : nullptr;
   }
 
-  // Makes this device the thread's, and returns its stream. The context is slow to create, so
-  // listing devices does not.
-  void* enter() {
+  // The context is slow to create, so listing devices does not.
+  Entered enter() {
+    runtime_->start.require_alive("CUDA");
     if (stream_.load(std::memory_order_acquire) == nullptr) {
       const std::lock_guard lock(start_mutex_);
       if (stream_ == nullptr) {
         runtime_->call(driver_.retain_context, &context_, handle_);
-        runtime_->call(driver_.set_context, context_);
+        const CurrentContext current(*runtime_, context_);
         void* stream = nullptr;
         runtime_->call(driver_.create_stream, &stream, Driver::default_stream_flags);
         stream_ = stream;
       }
     }
-    runtime_->call(driver_.set_context, context_);
-    return stream_;
+    return {{*runtime_, context_}, stream_};
+  }
+
+  void poll() override {
+    const auto is_idle = [&] {
+      const int status = driver_.query_stream(enter());
+      if (status != Driver::not_ready) runtime_->check(status, driver_.query_stream.name());
+      return status == 0;
+    };
+    poll_until(is_idle, spin_time);
   }
 
   void* allocate(Space space, size_t bytes) override {
-    enter();
+    const Entered entered = enter();
     void* memory = nullptr;
     const auto& function = space == Space::device ? driver_.allocate : driver_.allocate_pinned;
     const int status = function(&memory, bytes);
@@ -156,7 +193,7 @@ class CudaDevice final : public Device {
 
   void release(Space space, void* memory) noexcept override {
     if (runtime_->start.is_lost()) return;
-    driver_.set_context(context_);
+    const CurrentContext current(*runtime_, context_);
     driver_.wait_for_stream(stream_);
     (space == Space::device ? driver_.release : driver_.release_pinned)(memory);
   }
@@ -172,7 +209,7 @@ class CudaDevice final : public Device {
       const Compiler& compiler = *ladder.compiler;
       const Target target = compiler.targets()[ladder.rung];
       const std::string binary = compiler.compile(source, target);
-      enter();
+      const Entered entered = enter();
       void* module = nullptr;
       int status = driver_.load_module(&module, binary.c_str());
       if (status == Driver::out_of_memory) {
@@ -208,7 +245,8 @@ class CudaDevice final : public Device {
     const std::string source = source_of(kernel);
     note_source(source, "cu");
     void* module = load(source);
-    auto function = std::make_unique<Function>();
+    const Entered entered = enter();
+    auto function = std::make_unique<Function>(*runtime_, context_, entered.stream, module);
     runtime_->call(driver_.find_function, &function->handle, module,
                    ("kiln_" + kernel.name).c_str());
     function->lanes = kernel.lanes;
@@ -226,10 +264,10 @@ class CudaDevice final : public Device {
                    function.lanes, 1, 1, 0, enter(), arguments.data(), nullptr);
   }
 
+  // The context is current.
   Libraries& libraries() {
-    void* stream = enter();
     const std::lock_guard lock(ladder_mutex_);
-    if (!libraries_) libraries_.emplace(*this, stream, *ladder_.compiler);
+    if (!libraries_) libraries_.emplace(*this, stream_, *ladder_.compiler);
     return *libraries_;
   }
 
@@ -242,6 +280,7 @@ class CudaDevice final : public Device {
   // The libraries take memory of their own, and report the lack of it with all sorts of statuses.
   template <class Call>
   bool tuned(const Call& call) {
+    const Entered entered = enter();
     try {
       return call();
     } catch (const Failure& failure) {
@@ -267,7 +306,7 @@ class CudaDevice final : public Device {
     return tuned([&] { return libraries().correlate(work); });
   }
   bool run(const Sort& sort) override {
-    return tuned([&] { return cub_.sort_lines(*this, sort, enter()); });
+    return tuned([&] { return cub_.sort_lines(*this, sort, stream_); });
   }
 
   std::shared_ptr<const Runtime> runtime_;

@@ -42,6 +42,7 @@ struct Driver {
   static constexpr int shutting_down = 4;
   static constexpr int stub_library = 34;
   static constexpr int no_device = 100;
+  static constexpr int not_ready = 600;
   static constexpr int driver_mismatch = 803;
   static constexpr int no_forward_compatibility = 804;
   static constexpr std::array wrong_target = {200, 209, 218, 221, 222, 223};
@@ -63,9 +64,11 @@ struct Driver {
   Import<int(int*, int, int)> device_attribute{from, "cuDeviceGetAttribute"};
   Import<int(size_t*, int)> device_memory{from, "cuDeviceTotalMem_v2"};
   Import<int(void**, int)> retain_context{from, "cuDevicePrimaryCtxRetain"};
+  Import<int(void**)> get_context{from, "cuCtxGetCurrent"};
   Import<int(void*)> set_context{from, "cuCtxSetCurrent"};
   Import<int(void**, unsigned)> create_stream{from, "cuStreamCreate"};
   Import<int(void*)> wait_for_stream{from, "cuStreamSynchronize"};
+  Import<int(void*)> query_stream{from, "cuStreamQuery"};
   Import<int(void*, void*, unsigned)> queue_wait{from, "cuStreamWaitEvent"};
   Import<int()> wait_for_context{from, "cuCtxSynchronize"};
   Import<int(void**, size_t)> allocate{from, "cuMemAlloc_v2"};
@@ -81,6 +84,7 @@ struct Driver {
   Import<int(void*, void*, size_t, void*)> download{from, "cuMemcpyDtoHAsync_v2"};
   Import<int(void*, void*, size_t, void*)> copy{from, "cuMemcpyDtoDAsync_v2"};
   Import<int(void**, const void*)> load_module{from, "cuModuleLoadData"};
+  Import<int(void*)> unload_module{from, "cuModuleUnload"};
   Import<int(void**, void*, const char*)> find_function{from, "cuModuleGetFunction"};
   Import<int(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
              void**, void**)>

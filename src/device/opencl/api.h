@@ -18,7 +18,7 @@
   EACH(clEnqueueNDRangeKernel) EACH(clRetainContext) EACH(clRetainCommandQueue) \
   EACH(clReleaseCommandQueue) EACH(clGetCommandQueueInfo) EACH(clGetMemObjectInfo) \
   EACH(clEnqueueMapBuffer) EACH(clEnqueueUnmapMemObject) EACH(clEnqueueMarker) \
-  EACH(clWaitForEvents) EACH(clReleaseEvent)
+  EACH(clWaitForEvents) EACH(clGetEventInfo) EACH(clReleaseEvent)
 // clang-format on
 
 namespace kiln::opencl {

@@ -7,6 +7,7 @@
 #include "base/disk_cache.h"
 #include "base/error.h"
 #include "base/exit.h"
+#include "base/interrupt.h"
 #include "base/settings.h"
 #include "device/driver_start.h"
 #include "device/opencl/blas.h"
@@ -16,7 +17,36 @@
 namespace kiln::opencl {
 namespace {
 
-struct Function : Program {
+// A device that has let go of its context has released its kernels.
+class Kernels {
+ public:
+  explicit Kernels(const Api& api) : api_(api) {}
+
+  void add(cl_kernel kernel) {
+    const std::lock_guard lock(mutex_);
+    all_.insert(kernel);
+  }
+  // The driver keeps it until its launches are over.
+  void release(cl_kernel kernel) {
+    const std::lock_guard lock(mutex_);
+    if (all_.erase(kernel) > 0) api_.clReleaseKernel(kernel);
+  }
+  void release_all() {
+    const std::lock_guard lock(mutex_);
+    for (cl_kernel kernel : std::exchange(all_, {})) api_.clReleaseKernel(kernel);
+  }
+
+ private:
+  Api api_;
+  std::mutex mutex_;
+  std::unordered_set<cl_kernel> all_;
+};
+
+struct Function final : Program {
+  explicit Function(std::shared_ptr<Kernels> owner) : owner(std::move(owner)) {}
+  ~Function() override { owner->release(handle); }
+
+  std::shared_ptr<Kernels> owner;
   cl_kernel handle = nullptr;
   size_t lanes = 0;
   std::vector<ir::Parameter> parameters;
@@ -42,6 +72,14 @@ class OpenClEvent final : public Event {
   void wait() const override {
     start_.require_alive("OpenCL");
     check(api_.clWaitForEvents(1, &handle_), "clWaitForEvents");
+  }
+
+  bool is_over() const {
+    cl_int state = CL_COMPLETE;
+    check(api_.clGetEventInfo(handle_, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
+                              nullptr),
+          "clGetEventInfo");
+    return state <= CL_COMPLETE;
   }
 
  private:
@@ -87,6 +125,7 @@ class OpenClDevice final : public Device {
   }
 
   void upload(Address to, const void* from, size_t bytes) override {
+    if (can_be_interrupted()) poll();
     enqueue("clEnqueueWriteBuffer", [&] {
       return api_.clEnqueueWriteBuffer(queue(), memory_of(to), CL_TRUE, to.offset, bytes, from, 0,
                                        nullptr, nullptr);
@@ -146,8 +185,7 @@ class OpenClDevice final : public Device {
     pool().trim();
     pool(Space::pinned).trim();
     is_closed_ = true;
-    const std::lock_guard lock(objects_mutex_);
-    for (cl_kernel kernel : std::exchange(kernels_, {})) api_.clReleaseKernel(kernel);
+    kernels_->release_all();
     api_.clReleaseCommandQueue(queue_);
     api_.clReleaseContext(context_);
   }
@@ -161,6 +199,13 @@ class OpenClDevice final : public Device {
   }
   cl_context context() const { return require_open(), context_; }
   cl_command_queue queue() const { return require_open(), queue_; }
+
+  void poll() override {
+    const OpenClEvent last(api_, queue());
+    // A driver for a CPU has better uses for the core.
+    poll_until([&] { return last.is_over(); }, std::chrono::milliseconds(info().is_gpu ? 100 : 0));
+    last.wait();
+  }
 
   // A driver may find room for a buffer only at its first use.
   template <class Call>
@@ -257,7 +302,7 @@ class OpenClDevice final : public Device {
 
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
     const Compiling compiling;
-    auto function = std::make_unique<Function>();
+    auto function = std::make_unique<Function>(kernels_);
     function->lanes = kernel.lanes;
     function->parameters = kernel.parameters;
     function->spills = kernel.parameters.size() > most_parameters_;
@@ -267,15 +312,12 @@ class OpenClDevice final : public Device {
     function->handle =
         api_.clCreateKernel(build(source).get(), ("kiln_" + kernel.name).c_str(), &status);
     check(status, "clCreateKernel");
+    kernels_->add(function->handle);
     size_t lanes = 0;
     status = api_.clGetKernelWorkGroupInfo(function->handle, id_, CL_KERNEL_WORK_GROUP_SIZE,
                                            sizeof lanes, &lanes, nullptr);
-    if (status == CL_SUCCESS && lanes > 0 && lanes < function->lanes) {
-      api_.clReleaseKernel(function->handle);
+    if (status == CL_SUCCESS && lanes > 0 && lanes < function->lanes)
       throw TooManyLanes(static_cast<int>(std::bit_floor(lanes)));
-    }
-    const std::lock_guard lock(objects_mutex_);
-    kernels_.push_back(function->handle);
     return function;
   }
 
@@ -336,7 +378,7 @@ class OpenClDevice final : public Device {
   cl_command_queue queue_;
   std::atomic<bool> is_closed_ = false;
   std::mutex objects_mutex_;
-  std::vector<cl_kernel> kernels_;
+  std::shared_ptr<Kernels> kernels_ = std::make_shared<Kernels>(api_);
   std::unordered_map<void*, cl_mem> mapped_;
 };
 

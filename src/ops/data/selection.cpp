@@ -41,7 +41,8 @@ Array read_selected(const Array& x, std::span<const Selector> selectors) {
   return result;
 }
 
-void write_selected(Array& target, std::span<const Selector> selectors, const Array& values) {
+void write_selected(Array& target, std::span<const Selector> selectors, const Array& values,
+                    const Alarm* alarm) {
   if (std::ranges::none_of(selectors, is_list)) {
     return overwrite(target, slices_of(target.shape(), selectors), values);
   }
@@ -63,13 +64,16 @@ void write_selected(Array& target, std::span<const Selector> selectors, const Ar
       offsets = offsets + (steps + number(part.first * strides[axis]));
     }
   }
-  scatter(target, broadcast(offsets, shape), values);
+  if (alarm == nullptr) return scatter(target, broadcast(offsets, shape), values);
+  const Array is_inside = less(alarm->fields, scalar_like(alarm->fields, 0));
+  scatter(target, broadcast(select(is_inside, offsets, number(-1)), shape), values, *alarm);
 }
 
-void write_flat(Array& target, const Selector& selector, const Array& values) {
+void write_flat(Array& target, const Selector& selector, const Array& values, const Alarm* alarm) {
   if (!is_list(selector)) return overwrite_flat(target, std::get<Slice>(selector), values);
   const Array positions = laid_along(std::get<Array>(selector), 0, target.rank());
-  scatter(target, cast(positions, index_type(target.elements())), values);
+  const Array offsets = cast(positions, index_type(target.elements()));
+  alarm != nullptr ? scatter(target, offsets, values, *alarm) : scatter(target, offsets, values);
 }
 
 Array nonzero_positions(const Array& x, DType type) {

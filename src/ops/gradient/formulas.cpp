@@ -238,10 +238,10 @@ class Derived : public Partial {
 
 const Partial* partial_of(const Formula& formula, std::span<const DType> operands, DType result,
                           int which) {
-  using Key = std::tuple<const Formula*, int, DType, std::vector<DType>>;
+  using Key = std::tuple<uint64_t, int, DType, std::vector<DType>>;
   static auto* const mutex = new std::mutex;
   static auto* const known = new std::map<Key, std::unique_ptr<Derived>>;
-  Key key(&formula, which, result, std::vector(operands.begin(), operands.end()));
+  Key key(formula.identity(), which, result, std::vector(operands.begin(), operands.end()));
   const std::lock_guard lock(*mutex);
   if (const auto found = known->find(key); found != known->end()) return found->second.get();
   auto derived = std::make_unique<Derived>();

@@ -1,7 +1,6 @@
 // Runs a user's kernel: binds its arguments, launches it, and reports its fault.
 #include "api/c/entry.h"
-#include "api/c/kernels/grid.h"
-#include "api/c/kernels/user_kernel.h"
+#include "api/c/kernels/fault.h"
 #include "base/settings.h"
 #include "device/registry.h"
 #include "graph/evaluate.h"
@@ -12,15 +11,13 @@
 namespace kiln::api {
 namespace {
 
-using ir::none;
-
 class Run {
  public:
   Run(kiln_kernel handle, const kiln_range& range, const kiln_argument* arguments, int count,
       bool is_checked)
       : device_(active_device()),
         kernel_(kernel_taking(handle, arguments, count, device_)),
-        listing_(kernel_.listing()),
+        listing_(kernel_->listing()),
         arguments_(arguments, count),
         range_(range),
         grid_(listing_, range_, device_, device_.info().max_lanes),
@@ -30,11 +27,11 @@ class Run {
     for (int position = 0; position < count; ++position) check_argument(position);
   }
 
-  const UserKernel::Compiled& compile() {
+  UserKernel::Compiled compile() {
     for (;;) {
       variant_.group = grid_.group;
       variant_.is_flat = grid_.groups[1] * grid_.groups[2] <= 1;
-      const UserKernel::Compiled& compiled = kernel_.compiled(device_, variant_);
+      UserKernel::Compiled compiled = kernel_->compiled(device_, variant_);
       if (compiled.program != nullptr) return compiled;
       if (listing_.cooperates) {
         fail(Error::size,
@@ -46,53 +43,40 @@ class Run {
     }
   }
 
-  kiln_fault launch() {
-    if (grid_.group_count() == 0) return {none};
+  // Leaves a stray write for the next wait to raise.
+  void launch() {
+    if (grid_.group_count() == 0) return;
     place_arrays();
-    const UserKernel::Compiled& compiled = compile();
-    std::array<int32_t, fault_fields> record{};
-    std::optional<Array> faults;
-    if (variant_.is_checked) faults = upload(device_, DType::s32, {fault_fields}, record.data());
-    const std::vector<uint64_t> all = words(faults);
-    std::vector<uint64_t> kept(compiled.kept.size());
-    std::ranges::transform(compiled.kept, kept.begin(),
-                           [&](int position) { return all[position]; });
-    device_.launch({*compiled.program, grid_.group_count(), kept, bytes_});
-    if (faults) download(*faults, record.data());
-    if (record[fault_claims] == 0) return {none};
-    const Triple item =
-        grid_.item_at(record[fault_group], record[fault_place] % (1 << fault_lane_bits));
-    return {record[fault_place] >> fault_lane_bits,
-            {static_cast<int>(item[0]), static_cast<int>(item[1]), static_cast<int>(item[2])},
-            int64_t{record[fault_high]} << 32 | static_cast<uint32_t>(record[fault_low])};
+    const UserKernel::Compiled compiled = compile();
+    device_.faults().watch(
+        [&](Address record) { launch(compiled, record); },
+        [kernel = kernel_, grid = grid_, shapes = shapes_](const FaultLog::Record& record) {
+          api::report_fault(fault_in(record, grid), kernel->listing(), shapes);
+        });
+  }
+
+  kiln_fault launch_and_wait() {
+    if (grid_.group_count() == 0) return {ir::none};
+    place_arrays();
+    const UserKernel::Compiled compiled = compile();
+    FaultLog::Record record{};
+    const Array own = upload(device_, DType::s32, {fault_fields}, record.data());
+    launch(compiled, layout_of(own).address(DType::s32));
+    download(own, record.data());
+    return fault_in(record, grid_);
   }
 
   [[noreturn]] void report_fault(const kiln_fault& fault) const {
-    const Statement& own = listing_[fault.instruction];
-    const std::string who = text("in kernel '{}', work item {}", listing_.name,
-                                 Shape{fault.item[0], fault.item[1], fault.item[2]});
-    if (own.op == KILN_OP_CHECK && own.operands[2] != none) {
-      fail(Error::argument, "{} has the index {} along dim {}, which is outside {}", who,
-           fault.value, own.immediate, array_name(own.operands[2]));
-    }
-    if (own.op == KILN_OP_CHECK) {
-      fail(Error::argument, "{} failed a check{}", who,
-           own.operands[1] == none ? "" : text(" on the value {}", fault.value));
-    }
-    fail(Error::argument, "{} has the index {}, which is outside {}", who, fault.value,
-         array_name(own.operands[0]));
+    api::report_fault(fault, listing_, shapes_);
   }
 
  private:
-  std::string array_name(int position) const {
-    const Statement& array = listing_[position];
-    if (array.op == KILN_OP_ARRAY)
-      return text("argument {}, {}{}", position + 1, array.type, shapes_[position]);
-    const auto number =
-        std::count_if(listing_.statements.begin(), listing_.statements.begin() + position + 1,
-                      [&](const Statement& other) { return other.op == array.op; });
-    return text("{} array {}, {}[{}]", array.op == KILN_OP_SHARED_ARRAY ? "shared" : "private",
-                number, array.type, array.immediate);
+  void launch(const UserKernel::Compiled& compiled, Address record) {
+    const std::vector<uint64_t> all = words(record);
+    std::vector<uint64_t> kept(compiled.kept->size());
+    std::ranges::transform(*compiled.kept, kept.begin(),
+                           [&](int position) { return all[position]; });
+    device_.launch({*compiled.program, grid_.group_count(), kept, bytes_});
   }
 
   void check_argument(int position) {
@@ -156,14 +140,15 @@ class Run {
     bytes_ += std::min(elements, listing_.has_loops ? elements : 4 * lanes) * size_of(type);
   }
 
-  std::vector<uint64_t> words(const std::optional<Array>& faults) const {
+  std::vector<uint64_t> words(Address record) const {
     const auto address = [](const Layout& layout) {
       return std::bit_cast<uint64_t>(layout.storage->buffer.memory());
     };
     std::vector<uint64_t> all;
     for (const Triple& triple : {grid_.items, grid_.user_group, grid_.groups})
       all.insert(all.end(), triple.begin(), triple.end());
-    if (faults) all.push_back(address(layout_of(*faults)));
+    all.insert(all.end(),
+               {std::bit_cast<uint64_t>(record.memory), record.offset / sizeof(int32_t)});
     for (int position = 0; position < listing_.parameters; ++position) {
       if (!is_array(listing_[position].op))
         all.push_back(trimmed(arguments_[position].bits, listing_[position].type));
@@ -177,7 +162,7 @@ class Run {
   }
 
   Device& device_;
-  UserKernel& kernel_;
+  std::shared_ptr<UserKernel> kernel_;
   const Listing& listing_;
   std::span<const kiln_argument> arguments_;
   kiln_range range_;
@@ -198,8 +183,10 @@ af_err kiln_run_kernel(kiln_kernel kernel, const kiln_range* range, const kiln_a
                        int count, kiln_fault* fault) {
   return entry([&] {
     require_pointer(range, "range");
-    Run run(kernel, *range, arguments, count, fault != nullptr || settings().check_indices);
-    const kiln_fault found = run.launch();
+    const bool is_checked = fault != nullptr || settings().check_indices;
+    Run run(kernel, *range, arguments, count, is_checked);
+    if (!is_checked) return run.launch();
+    const kiln_fault found = run.launch_and_wait();
     if (fault != nullptr) {
       *fault = found;
     } else if (found.instruction != ir::none) {

@@ -3,15 +3,24 @@
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
 #include "api/c/kernels/translator.h"
+#include "base/lru_cache.h"
 #include "device/registry.h"
 
 namespace kiln::api {
 namespace {
 
+struct Created {
+  std::shared_ptr<UserKernel> kernel;
+  const std::string* content;
+  uint64_t references = 0;
+};
+
 struct Kernels {
-  HandleTable<UserKernel> table{'K'};
   std::mutex mutex;
+  HandleTable<Created> table{'K'};
   std::unordered_map<std::string, kiln_kernel> by_content;
+  // A kernel that is made and released in a loop is translated once.
+  LruCache<std::string, std::shared_ptr<UserKernel>> recent{128};
 };
 
 Kernels& kernels() {
@@ -44,30 +53,46 @@ UserKernel::UserKernel(Listing listing) : listing_(std::move(listing)) {
     closures_.emplace_back([this, result](std::span<const Number> operands) {
       return trace_function(listing_, operands, result);
     });
-    formulas_.push_back({listing_.identifier.c_str(), nullptr, &closures_.back()});
+    static std::atomic<uint64_t> next_serial = 1;
+    formulas_.push_back({listing_.identifier.c_str(), nullptr, &closures_.back(), &self_,
+                         next_serial.fetch_add(2)});
   }
 }
 
-const UserKernel::Compiled& UserKernel::compiled(Device& device, const Variant& variant) {
+std::shared_ptr<UserKernel> UserKernel::make(Listing listing) {
+  std::shared_ptr<UserKernel> kernel(new UserKernel(std::move(listing)));
+  kernel->self_ = kernel;
+  return kernel;
+}
+
+UserKernel::Compiled UserKernel::compiled(Device& device, const Variant& variant) {
   std::unique_lock lock(mutex_);
   auto& variants = compiled_[&device];
-  if (const auto known = variants.find(variant); known != variants.end()) return known->second;
+  if (const auto known = variants.find(variant); known != variants.end()) {
+    Compiled found = known->second.rest;
+    found.program = known->second.program.lock();
+    if (found.program || !known->second.has_compiled) return found;
+  }
   lock.unlock();
   ir::Kernel kernel = write_kernel(listing_, variant, device.info());
-  Compiled made = {nullptr, kernel.lanes, remove_unused_parameters(kernel)};
+  Compiled made = {nullptr, kernel.lanes,
+                   std::make_shared<const std::vector<int>>(remove_unused_parameters(kernel))};
+  ProgramRef program;
   try {
-    made.program = &device.program(kernel);
+    program = device.program(kernel);
   } catch (const TooManyLanes& limit) {
     made.most_lanes = limit.most;
   }
   lock.lock();
-  return variants.emplace(variant, std::move(made)).first->second;
+  variants.insert_or_assign(variant, Known{program, made, program != nullptr});
+  made.program = std::move(program);
+  return made;
 }
 
-UserKernel& kernel_taking(kiln_kernel handle, const kiln_argument* arguments, int count,
-                          const Device& device) {
-  UserKernel& kernel = kernels().table.at(handle, "kernel", "a kernel");
-  const Listing& listing = kernel.listing();
+std::shared_ptr<UserKernel> kernel_taking(kiln_kernel handle, const kiln_argument* arguments,
+                                          int count, const Device& device) {
+  std::shared_ptr<UserKernel> kernel = kernels().table.at(handle, "kernel", "a kernel").kernel;
+  const Listing& listing = kernel->listing();
   if (count != listing.parameters)
     fail(Error::argument, "kernel '{}' takes {} arguments, but count is {}", listing.name,
          listing.parameters, count);
@@ -101,9 +126,26 @@ af_err kiln_create_kernel(kiln_kernel* out, const char* name, const kiln_instruc
     Listing listing(std::string(to_text(name, "name")), {instructions, static_cast<size_t>(count)});
     const std::string content = content_of(listing);
     const std::lock_guard lock(kernels().mutex);
-    kiln_kernel& handle = kernels().by_content[content];
-    if (handle == nullptr) handle = kernels().table.add(std::move(listing));
+    auto& [own_content, handle] = *kernels().by_content.try_emplace(content).first;
+    if (handle == nullptr) {
+      const auto* recent = kernels().recent.find(content);
+      const auto kernel = recent != nullptr ? *recent : UserKernel::make(std::move(listing));
+      kernels().recent.keep(content, kernel);
+      handle = kernels().table.add(Created{kernel, &own_content});
+    }
+    ++kernels().table.find(handle)->references;
     return handle;
+  });
+}
+
+af_err kiln_release_kernel(kiln_kernel kernel) {
+  return entry([&] {
+    if (kernel == nullptr) return;
+    const std::lock_guard lock(kernels().mutex);
+    Created& created = kernels().table.at(kernel, "kernel", "a kernel");
+    if (--created.references > 0) return;
+    kernels().by_content.erase(kernels().by_content.find(*created.content));
+    kernels().table.remove(kernel);
   });
 }
 
@@ -111,8 +153,8 @@ af_err kiln_apply_function(af_array* out, kiln_kernel function, int result,
                            const kiln_argument* arguments, int count) {
   return entry(out, [&] {
     Device& device = active_device();
-    const UserKernel& kernel = kernel_taking(function, arguments, count, device);
-    const Listing& listing = kernel.listing();
+    const auto kernel = kernel_taking(function, arguments, count, device);
+    const Listing& listing = kernel->listing();
     if (!listing.is_function || count < 1 || count > max_inputs) {
       fail(Error::argument,
            "'{}' is not element-wise. Such a function takes 1 to {} numbers, and has no arrays, "
@@ -133,6 +175,6 @@ af_err kiln_apply_function(af_array* out, kiln_kernel function, int result,
     std::vector<const Array*> pointers(count);
     std::ranges::transform(operands, pointers.begin(),
                            [](const Array& operand) { return &operand; });
-    return map_many(kernel.formula(result), listing[listing.results[result]].type, pointers);
+    return map_many(kernel->formula(result), listing[listing.results[result]].type, pointers);
   });
 }

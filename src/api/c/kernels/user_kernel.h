@@ -12,30 +12,40 @@ namespace kiln::api {
 class UserKernel {
  public:
   struct Compiled {
-    const Program* program;  // Null if the device wants smaller groups,
-    int most_lanes;          // of at most this many.
-    std::vector<int> kept;   // Of the parameters that `write_kernel` lists.
+    ProgramRef program;                            // Null if the device wants smaller groups,
+    int most_lanes;                                // of at most this many.
+    std::shared_ptr<const std::vector<int>> kept;  // Of the parameters that `write_kernel` lists.
   };
 
-  explicit UserKernel(Listing listing);
+  // Lazy arrays that use its formulas share it.
+  static std::shared_ptr<UserKernel> make(Listing listing);
   UserKernel(const UserKernel&) = delete;
   UserKernel& operator=(const UserKernel&) = delete;
 
   const Listing& listing() const { return listing_; }
   const Formula& formula(int result) const { return formulas_[result]; }
-  const Compiled& compiled(Device& device, const Variant& variant);
+  Compiled compiled(Device& device, const Variant& variant);
 
  private:
+  struct Known {
+    std::weak_ptr<const Program> program;
+    Compiled rest;
+    bool has_compiled;
+  };
+
+  explicit UserKernel(Listing listing);
+
   Listing listing_;
+  std::weak_ptr<const void> self_;
   std::deque<std::function<Number(std::span<const Number>)>> closures_;
   std::vector<Formula> formulas_;
   std::mutex mutex_;
-  std::map<Device*, std::map<Variant, Compiled>> compiled_;
+  std::map<Device*, std::map<Variant, Known>> compiled_;
 };
 
 // Fails unless the handle is a kernel, and that takes `count` arguments and runs on the device.
-UserKernel& kernel_taking(kiln_kernel handle, const kiln_argument* arguments, int count,
-                          const Device& device);
+std::shared_ptr<UserKernel> kernel_taking(kiln_kernel handle, const kiln_argument* arguments,
+                                          int count, const Device& device);
 
 // The array that is the argument for that parameter. Fails unless it has the parameter's type.
 Array array_argument(const Listing& listing, int position, af_array handle);

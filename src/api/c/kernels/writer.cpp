@@ -33,7 +33,8 @@ class Writer final : public Translator {
   void write() {
     for (Values* list : {&items_, &user_group_, &groups_})
       std::ranges::generate(*list, [&] { return builder().argument(DType::s32); });
-    if (variant_.is_checked) faults_ = builder().output(DType::s32);
+    faults_ = builder().output(DType::s32);
+    record_ = builder().argument(DType::s32);
     std::vector<Value> scalars(listing().parameters);
     for (int position = 0; position < listing().parameters; ++position) {
       if (is_array(listing()[position].op)) {
@@ -139,15 +140,18 @@ class Writer final : public Translator {
 
   // The first lane to claim the record fills it in.
   void check(int position, Value holds, Value reported) {
-    if (!variant_.is_checked || !is_first_test_of(holds)) return;
+    const kiln_op op = listing()[position].op;
+    const bool writes = op != KILN_OP_CHECK && op != KILN_OP_LOAD;
+    if (!(variant_.is_checked || writes) || !is_first_test_of(holds)) return;
     builder().when(!holds, [&] {
       const Value whole = cast(reported.exists() ? reported : number(0), DType::s64);
-      const Value claims = builder().atomic(Op::exchange, faults_, number(fault_claims), number(1));
+      const Value claims =
+          builder().atomic(Op::exchange, faults_, record_ + int{fault_claims}, number(1));
       const std::array record = {builder().lane() + (position << fault_lane_bits),
                                  builder().group(), cast(whole, DType::s32),
                                  cast(whole >> 32, DType::s32)};
-      builder().store_wide(faults_, number(fault_place), record, equal(claims, 0));
-      builder().stop();
+      builder().store_wide(faults_, record_ + int{fault_place}, record, equal(claims, 0));
+      if (variant_.is_checked) builder().stop();
     });
   }
 
@@ -220,6 +224,7 @@ class Writer final : public Translator {
   int lanes_;
   std::vector<Memory> memories_;
   ir::MemoryId faults_ = none;
+  Value record_;
   Values items_, user_group_, groups_;
   Values global_ids_, local_ids_, group_ids_;
 };

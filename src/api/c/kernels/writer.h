@@ -10,16 +10,16 @@ using Triple = std::array<Index, 3>;
 
 // What a kernel's code depends on, apart from its listing and its device.
 struct Variant {
-  Triple group{};        // The user's own, if the kernel cooperates.
-  bool is_flat = false;  // All groups lie along dim 0.
-  bool is_checked = false;
+  Triple group{};           // The user's own, if the kernel cooperates.
+  bool is_flat = false;     // All groups lie along dim 0.
+  bool is_checked = false;  // Otherwise only a stray write is a fault, and the run goes on.
   bool has_huge_arrays = false;
   std::vector<int> same_as;  // For each parameter, the first that is the same array, or itself.
 
   auto operator<=>(const Variant&) const = default;
 };
 
-// A fault is written to an s32 array of this length, which starts as zeros.
+// A fault is written to a record of this many s32, which starts as zeros.
 enum FaultField {
   fault_claims = 0,
   fault_place = 4,
@@ -33,7 +33,7 @@ inline constexpr int fault_lane_bits = 11;
 
 // Its parameters are, in order:
 // - the work items, the user's group, and the number of groups, along each of three dims;
-// - if it is checked, the array for a fault;
+// - the memory of the record for a fault, and the record's offset;
 // - for each of the listing's scalars, its value;
 // - for each distinct array, its memory, its offset, its four extents and its length.
 ir::Kernel write_kernel(const Listing& listing, const Variant& variant, const DeviceInfo& device);

@@ -101,6 +101,10 @@ KILN_NATIVE(jlong, createKernel)
   });
 }
 
+KILN_NATIVE(void, releaseKernel)(JNIEnv* java, jclass /*engine*/, jlong kernel) {
+  guarded(java, [&] { require_success(kiln_release_kernel(pointer_in<void>(kernel))); });
+}
+
 KILN_NATIVE(void, compile)
 (JNIEnv* java, jclass /*engine*/, jlong device, jlong kernel, jintArray sizes, jlongArray words) {
   const KeptSignals signals;

@@ -4,49 +4,23 @@ import static com.aparapi.internal.translate.Snapshot.length;
 
 import com.aparapi.exception.AparapiJNIException;
 import com.aparapi.internal.translate.DType;
-import java.lang.ref.PhantomReference;
-import java.lang.ref.Reference;
-import java.lang.ref.ReferenceQueue;
 import java.lang.reflect.Array;
-import java.util.Set;
-import java.util.concurrent.ConcurrentHashMap;
 import java.util.concurrent.locks.LockSupport;
 
 /** Memory on a device, for Java arrays that lie there end to end. */
 final class DeviceArray {
-  /** Frees the memory of a kernel that was dropped without `dispose`. */
-  private static final class Keeper extends PhantomReference<DeviceArray> {
-    static final ReferenceQueue<DeviceArray> DROPPED = new ReferenceQueue<>();
-    static final Set<Keeper> ALL = ConcurrentHashMap.newKeySet();
-
-    final long handle;
-
-    Keeper(DeviceArray array) {
-      super(array, DROPPED);
-      handle = array.handle;
-      ALL.add(this);
-    }
-
-    void release() {
-      if (ALL.remove(this)) Engine.release(handle);
-    }
-
-    static void releaseDropped() {
-      for (Reference<?> keeper; (keeper = DROPPED.poll()) != null;) ((Keeper) keeper).release();
-    }
-  }
-
   /** Rows are gathered into pieces of this many elements, since each transfer has a cost. */
   private static final int PIECE = 1 << 20;
 
   final Hardware hardware;
   final long handle;
+  /** Frees the memory of a kernel that was dropped without `dispose`. */
   private final Keeper keeper;
 
   DeviceArray(Hardware hardware, DType type, long count) {
     this.hardware = hardware;
     handle = allocate(hardware, type, count);
-    keeper = new Keeper(this);
+    keeper = Keeper.watch(this, handle, Engine::release);
   }
 
   private static long allocate(Hardware hardware, DType type, long count) {
@@ -54,7 +28,6 @@ final class DeviceArray {
     try {
       return Engine.allocate(hardware.pointer, type.code, count);
     } catch (AparapiJNIException full) {
-      if (Keeper.ALL.isEmpty()) throw full;
       // The collector does not know that dropped kernels hold a device's memory.
       System.gc();
       LockSupport.parkNanos(20_000_000);

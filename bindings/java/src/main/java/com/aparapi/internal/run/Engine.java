@@ -43,6 +43,7 @@ public final class Engine {
   public static native void download(long array, long first, Object to);
 
   static native long createKernel(byte[] name, long[] instructions);
+  static native void releaseKernel(long kernel);
 
   // For each argument, an af_array or 0, and a number's bits.
   static native void compile(long device, long kernel, int[] sizes, long[] arguments);

@@ -32,6 +32,8 @@ public final class Program {
     } catch (Refusal | AparapiJNIException refusal) {
       throw new Unsuitable(Unsuitable.Extent.CLASS, refusal.getMessage());
     }
+    Keeper.releaseDropped();
+    Keeper.watch(this, handle, Engine::releaseKernel);
     Log.detail("translated " + name);
   }
 
