@@ -55,7 +55,8 @@ class AFAPI seq {
   friend seq operator-(double x, const seq& y) { return -y + x; }
   friend seq operator*(double x, const seq& y) { return y * x; }
 
-  // An f32 column of the values or, in gfor, a line along dim 3.
+  // A column of the values or, in gfor, a line along dim 3. It is f32, unless that would round
+  // whole numbers: then it is f64, or s64 on a device without doubles.
   operator array() const;
 
  private:

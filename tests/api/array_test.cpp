@@ -15,6 +15,7 @@ using af::span;
 using naive::counting;
 using naive::holds;
 using naive::matches;
+using naive::refuses;
 
 static_assert(sizeof(array) == sizeof(void*) && sizeof(array::array_proxy) == sizeof(void*));
 static_assert(sizeof(af_index_t) == 32 && sizeof(af::dim4) == 32 && sizeof(af_half) == 2);
@@ -120,6 +121,69 @@ TEST(Gfor, RunsEveryTurnAtOnce) {
   EXPECT_TRUE(holds(b, {1, 2, 3, 4, 6, 8, 13, 16, 19, 28, 32, 36}));
   EXPECT_TRUE(holds(totals, {3, 12, 21, 30}));
   EXPECT_TRUE(holds(filled, {7, 0, 7, 1, 7, 2, 7, 3}));
+}
+
+// Leaves a loop early in each way, and each time the next one must run.
+// NOLINTBEGIN(bugprone-macro-parentheses)
+#define EXPECT_EARLY_EXITS_END(loop)                                     \
+  for (const int way : {0, 1, 2}) {                                      \
+    array a = af::constant(0, 3, 4);                                     \
+    const auto leave = [&] {                                             \
+      loop(seq i, 4) {                                                   \
+        a(span, i + 0.0) = af::constant(1, way == 0 ? 5 : 3);            \
+        if (way == 1) break;                                             \
+        return;                                                          \
+      }                                                                  \
+    };                                                                   \
+    EXPECT_EQ(static_cast<bool>(refuses(leave, AF_ERR_SIZE)), way == 0); \
+    EXPECT_FALSE(af::gforGet()) << way;                                  \
+    loop(seq i, 4) a(span, i) = 2;                                       \
+    EXPECT_EQ(af::sum<float>(a), 24) << way;                             \
+  }
+// What programs that were compiled with ArrayFire's headers have in them.
+#define TOGGLING_GFOR(var, count) for (var = seq(seq(count), true); af::gforToggle();)
+// NOLINTEND(bugprone-macro-parentheses)
+
+TEST(Gfor, EndsHoweverItIsLeft) {
+  EXPECT_EARLY_EXITS_END(gfor)
+  EXPECT_EARLY_EXITS_END(TOGGLING_GFOR)
+  seq outliving;
+  gfor(outliving, 4) break;
+  EXPECT_FALSE(af::gforGet());
+}
+
+TEST(Gfor, RunsOnceWhateverTheFlagWasAndDoesNotNest) {
+  int runs = 0;
+  af::gforSet(true);
+  gfor(const seq i, 4) {
+    ++runs;
+    continue;
+  }
+  EXPECT_TRUE(af::gforGet());
+  af::gforSet(false);
+  const auto inner = [&] { gfor(const seq j, 2) runs += 1; };
+  gfor(const seq i, 4) {
+    EXPECT_TRUE(refuses(inner, AF_ERR_ARG, {"inside another gfor"}));
+    EXPECT_TRUE(af::gforGet());
+  }
+  inner();
+  EXPECT_EQ(runs, 2);
+}
+
+TEST(Seq, AsAnArrayItRoundsNoPosition) {
+  constexpr double far = 1 << 24;
+  const array positions = af::range(af::dim4(far + 9), 0, s32);
+  const array upwards = seq(far - 1, far + 3, 2);
+  EXPECT_TRUE(holds(positions(upwards), {far - 1, far + 1, far + 3}));
+  EXPECT_TRUE(holds(af::lookup(positions, seq(far + 1, 0, -far)), {far + 1, 1}));
+  EXPECT_TRUE(holds(seq(-far + 1, far, far + 1), {-far + 1, 2}));
+  EXPECT_TRUE(holds(array(seq(0x1p40, 0x1p40 + 1)).as(s64), {0x1p40, 0x1p40 + 1}));
+  EXPECT_EQ(array(seq(far + 2))(af::end).as(s32).scalar<int>(), far + 1);
+  gfor(const seq i, far + 1, far + 3) {
+    EXPECT_TRUE(holds(array(i + 2.0) - positions(i), {2, 2, 2}));
+  }
+  for (const seq& exact : {seq(far + 1), seq(0, 1e9, 1e8), seq(0.5, 1e9, 1e8), seq(1e30, 1e30)})
+    EXPECT_EQ(array(exact).type(), f32) << exact.s.end;
 }
 
 TEST(Gfor, SwapsBackWhenTheLastDimIsAsLongAsTheLoop) {

@@ -1,5 +1,8 @@
 // Sequences, indices and gfor.
+#include <algorithm>
+#include <cmath>
 #include <memory>
+#include <optional>
 #include <sstream>
 #include <utility>
 
@@ -9,6 +12,24 @@ namespace af {
 namespace {
 
 thread_local bool is_in_gfor = false;
+// While Kiln's gfor runs, what that flag was before it.
+thread_local std::optional<bool> flag_outside_gfor;
+// ArrayFire's macro only toggles the flag, so in a program compiled with it the end of the loop's
+// variable is the one sign of an early exit.
+thread_local const seq* loop_variable = nullptr;
+
+// f32 holds every whole number up to 2^24, every second one up to 2^25, and so on.
+bool is_rounded_by_f32(const af_seq& positions, dim_t count) {
+  const double step = count > 1 ? positions.step : 0;
+  const double distance = static_cast<double>(count - 1) * step;
+  const double reach = (std::max)(
+      {std::abs(positions.begin), std::abs(distance), std::abs(positions.begin + distance)});
+  if (!(reach > 0x1p24 && reach <= 0x1p53)) return false;
+  const auto has_multiples_of = [&](double unit) {
+    return std::fmod(positions.begin, unit) == 0 && std::fmod(step, unit) == 0;
+  };
+  return has_multiples_of(1) && !has_multiples_of(std::ldexp(1.0, std::ilogb(reach) - 23));
+}
 
 af_index_t from_seq(const af_seq& positions, bool is_batch = false) {
   af_index_t result = {{}, true, is_batch};
@@ -50,9 +71,15 @@ seq::seq(double begin, double end, double step) : s(), size(), m_gfor(false) {
 }
 
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is part of the ABI.
-seq::seq(seq other, bool is_gfor) : s(other.s), size(other.size), m_gfor(is_gfor) {}
+seq::seq(seq other, bool is_gfor) : s(other.s), size(other.size), m_gfor(is_gfor) {
+  if (is_gfor && !is_in_gfor) loop_variable = this;
+}
+
 seq::seq(const af_seq& s_) : s(s_), size(seqElements(s_)), m_gfor(false) {}
-seq::~seq() = default;
+
+seq::~seq() {
+  if (m_gfor && this == loop_variable) gforSet(false);
+}
 
 seq& seq::operator=(const af_seq& s) {
   init(s.begin, s.end, s.step);
@@ -62,8 +89,12 @@ seq& seq::operator=(const af_seq& s) {
 seq::operator array() const {
   const bool is_reachable = (s.end - s.begin) * s.step >= 0;
   const auto count = static_cast<dim_t>(is_reachable ? size : 0);
-  const array turns = m_gfor ? range(dim4(1, 1, 1, count), 3) : range(dim4(count));
-  return turns * s.step + s.begin;
+  const auto turns = [&](dtype type) {
+    return m_gfor ? range(dim4(1, 1, 1, count), 3, type) : range(dim4(count), 0, type);
+  };
+  if (count == 0 || !is_rounded_by_f32(s, count)) return turns(f32) * s.step + s.begin;
+  if (isDoubleAvailable(getDevice())) return turns(f64) * s.step + s.begin;
+  return turns(s64) * from_parts<long long>(s.step, 0) + static_cast<long long>(s.begin);
 }
 
 index::index() : impl(from_seq(af_span)) {}
@@ -107,7 +138,11 @@ void copy(array& dst, const array& src, const index& idx0, const index& idx1, co
 
 bool gforToggle() { return is_in_gfor = !is_in_gfor; }
 bool gforGet() { return is_in_gfor; }
-void gforSet(bool val) { is_in_gfor = val; }
+
+void gforSet(bool val) {
+  is_in_gfor = val;
+  loop_variable = nullptr;
+}
 
 array batchFunc(const array& lhs, const array& rhs, batchFunc_t func) {
   if (is_in_gfor) refuse(AF_ERR_ARG, "batchFunc: it cannot be used inside gfor");
@@ -117,3 +152,13 @@ array batchFunc(const array& lhs, const array& rhs, batchFunc_t func) {
 }
 
 }  // namespace af
+
+void kiln::begin_gfor() {
+  if (af::flag_outside_gfor) af::refuse(AF_ERR_ARG, "gfor: it cannot be used inside another gfor");
+  af::flag_outside_gfor = af::gforGet();
+  af::gforSet(true);
+}
+
+void kiln::end_gfor() {
+  af::gforSet(std::exchange(af::flag_outside_gfor, std::nullopt).value_or(false));
+}
