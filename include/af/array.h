@@ -158,7 +158,8 @@ class AFAPI array {
     // The first element. T is its type.
     template <typename T>
     T scalar() const;
-    // These concern a copy, which stays locked until freeV2.
+    // `device` gives a copy of the part, which lasts until the part or its array is unlocked, or
+    // until freeV2. `lock` does nothing.
     template <typename T>
     T* device() const;
     void lock() const;

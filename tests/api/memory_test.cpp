@@ -64,6 +64,60 @@ TEST(DevicePointer, ResultsMadeBeforeAWriteDoNotSeeIt) {
   EXPECT_EQ(naive::launches([&] { const array lazy = a * 2; }), 0);
 }
 
+// What lies in memory that stays the program's.
+array peek(float* memory, dim_t count) {
+  array copy(count);
+  copy.write(memory, count * sizeof(float), afDevice);
+  return copy;
+}
+
+TEST(DevicePointer, OfAPartLastsUntilThatIsUnlocked) {
+  array a = naive::counting(3, 4);
+  const array mask = af::eval(array{1, 0, 1} > 0);
+  const array other_mask = af::eval(!mask);
+  const size_t before = use().buffers_in_use;
+  auto* const kept = a.col(2).device<float>();
+  const auto copies = [&] { return use().buffers_in_use - before; };
+  using Part = std::function<array::array_proxy()>;
+  for (const auto& [part, wanted] :
+       {std::pair<Part, naive::Line>([&] { return a.col(1); }, {3, 4, 5}),
+        {[&] { return a.row(1); }, {1, 4, 7, 10}},
+        {[&] { return a(af::seq(2, 3)); }, {2, 3}},
+        {[&] { return a.cols(1, 2).row(2); }, {5, 8}},
+        {[&] { return a(mask, 3); }, {9, 11}}}) {
+    auto* const memory = part().device<float>();
+    a(other_mask, 3).unlock();
+    EXPECT_TRUE(part().isLocked());
+    EXPECT_TRUE(holds(peek(memory, std::ssize(wanted)), wanted));
+    part().unlock();
+    EXPECT_FALSE(part().isLocked());
+    EXPECT_EQ(copies(), 1);
+  }
+  EXPECT_TRUE(holds(peek(kept, 3), {6, 7, 8}));
+  for (int column = 0; column < 4; ++column) a.col(column).device<float>();
+  a = af::eval(a + 1);
+  a.unlock();
+  EXPECT_EQ(copies(), 0);
+}
+
+TEST(DevicePointer, OfAPartMayBeFreedOrOutliveItsArray) {
+  const size_t before = use().buffers_in_use;
+  auto* const memory = naive::counting(3, 4).col(1).device<float>();
+  {
+    const array a = naive::counting(3, 4);
+    af::freeV2(a.col(0).device<float>());
+    EXPECT_EQ(use().buffers_in_use, before + 2);
+    const array next = af::eval(af::constant(7, 3).copy());
+    next.lock();
+    a.unlock();
+    EXPECT_TRUE(next.isLocked());
+    next.unlock();
+  }
+  EXPECT_TRUE(holds(peek(memory, 3), {3, 4, 5}));
+  af::freeV2(memory);
+  EXPECT_EQ(use().buffers_in_use, before);
+}
+
 TEST(DevicePointer, StaysPutThroughWritesAndAssignments) {
   array a = stored_range(4);
   void* memory = a.device<float>();

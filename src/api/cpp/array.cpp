@@ -2,6 +2,7 @@
 #include <utility>
 
 #include "api/cpp/calls.h"
+#include "api/cpp/locked_parts.h"
 
 namespace af {
 namespace {
@@ -46,7 +47,11 @@ array::array() : array(dim4(0)) {}
 array::array(af_array handle) : arr(handle) {}
 array::array(const array& in) : arr(in.arr != nullptr ? fetch(af_retain_array, in) : nullptr) {}
 array::array(array&& other) noexcept : arr(std::exchange(other.arr, nullptr)) {}
-array::~array() { af_release_array(arr); }
+
+array::~array() {
+  locked_parts::forget_all(this);
+  af_release_array(arr);
+}
 
 array::array(const dim4& dims, dtype ty)
     : arr(fetch(af_create_handle, AF_MAX_DIMS, dims.get(), ty)) {}
@@ -146,8 +151,12 @@ Element* array::device() const {
 }
 
 void array::lock() const { call(af_lock_array, arr); }
-void array::unlock() const { call(af_unlock_array, arr); }
 bool array::isLocked() const { return fetch(af_is_locked_array, arr); }
+
+void array::unlock() const {
+  call(af_unlock_array, arr);
+  locked_parts::unlock_all(this);
+}
 
 template <typename Element>
 void array::write(const Element* ptr, size_t bytes, source src) {

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "api/cpp/calls.h"
+#include "api/cpp/locked_parts.h"
 
 namespace af {
 
@@ -48,6 +49,12 @@ struct Proxy::array_proxy_impl {
                                  : fetch(af_get_elements, given.idx.arr);
     }
     return extents;
+  }
+
+  locked_parts::Part name() const {
+    locked_parts::Part part = outer ? outer->impl->name() : locked_parts::Part{parent, {}};
+    part.indices.insert(part.indices.end(), indices.begin(), indices.begin() + (is_linear ? 1 : 4));
+    return part;
   }
 
   static array swapped_with_last(const array& in, int dim) {
@@ -185,12 +192,15 @@ Element* Proxy::host() const {
 
 template <typename Element>
 Element* Proxy::device() const {
-  return impl->read().device<Element>();
+  array copy = impl->read();
+  auto* const memory = copy.device<Element>();
+  if (memory != nullptr) locked_parts::add(impl->name(), std::move(copy), memory);
+  return memory;
 }
 
 void Proxy::lock() const {}
-void Proxy::unlock() const {}
-bool Proxy::isLocked() const { return false; }
+void Proxy::unlock() const { locked_parts::unlock(impl->name()); }
+bool Proxy::isLocked() const { return locked_parts::has(impl->name()); }
 
 template <typename Element>
 Element Proxy::scalar() const {

@@ -1,6 +1,7 @@
 #include <climits>
 
 #include "api/cpp/calls.h"
+#include "api/cpp/locked_parts.h"
 
 namespace af {
 namespace {
@@ -49,8 +50,16 @@ KILN_FOR_EACH_ELEMENT(INSTANTIATE)
 
 void freeHost(const void* ptr) { call(af_free_host, const_cast<void*>(ptr)); }
 void freePinned(const void* ptr) { call(af_free_pinned, const_cast<void*>(ptr)); }
-void free(const void* ptr) { call(af_free_device, const_cast<void*>(ptr)); }
-void freeV2(const void* ptr) { call(af_free_device_v2, const_cast<void*>(ptr)); }
+
+void free(const void* ptr) {
+  call(af_free_device, const_cast<void*>(ptr));
+  locked_parts::forget_memory(ptr);
+}
+
+void freeV2(const void* ptr) {
+  call(af_free_device_v2, const_cast<void*>(ptr));
+  locked_parts::forget_memory(ptr);
+}
 
 void deviceMemInfo(size_t* alloc_bytes, size_t* alloc_buffers, size_t* lock_bytes,
                    size_t* lock_buffers) {
