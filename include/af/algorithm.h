@@ -8,7 +8,8 @@
 AF_BEGIN_C
 
 /* Sums and products along `dim`, which is left with an extent of 1. Types narrower than 32 bits are
-   widened, though a product of b8 is b8. A _nan function reads NaN as `nanval`. */
+   widened, though a product of b8 is b8. Integers wrap in an array, but not in the double of an
+   _all function. A _nan function reads NaN as `nanval`. */
 AFAPI af_err af_sum(af_array* out, af_array in, int dim);
 AFAPI af_err af_sum_all(double* real, double* imag, af_array in);
 AFAPI af_err af_sum_all_array(af_array* out, af_array in);
@@ -43,7 +44,7 @@ AFAPI af_err af_imax_all(double* real, double* imag, unsigned* idx, af_array in)
 AFAPI af_err af_max_ragged(af_array* val, af_array* idx, af_array in, af_array ragged_len, int dim);
 
 /* Whether all or any of the elements are non-zero, as b8, and how many are, as u32. NaN is
-   non-zero. */
+   non-zero. af_count_all counts past 2^32. */
 AFAPI af_err af_all_true(af_array* out, af_array in, int dim);
 AFAPI af_err af_all_true_all(double* real, double* imag, af_array in);
 AFAPI af_err af_all_true_all_array(af_array* out, af_array in);

@@ -308,10 +308,39 @@ TEST(Arithmetic, NumbersReturnedToTheHostConvertAsArraysDo) {
   EXPECT_EQ(std::pair(value, position), std::pair(LLONG_MIN + 1, 2U));
 }
 
-TEST(Arithmetic, TotalsOfIntegersWrap) {
-  EXPECT_EQ(af::sum<double>(array{INT_MAX, 1}), INT_MIN);
-  EXPECT_EQ(af::product<double>(array{65537U, 65537U}), 131073);
+TEST(Arithmetic, TotalsOfIntegersWrapInArrays) {
+  EXPECT_TRUE(holds(af::sum(array{INT_MAX, 1}), {INT_MIN}));
+  EXPECT_TRUE(holds(af::product<array>(array{65537U, 65537U}), {131073}));
   EXPECT_TRUE(holds(af::accum(array{UINT_MAX, 2U}), {UINT_MAX, 1}));
+}
+
+TEST(Arithmetic, SumsReturnedToTheHostDoNotWrap) {
+  for (const auto& [type, value, count] : {std::tuple(u8, 255LL, 16'843'011LL),
+                                           {s8, -128, 16'777'217},
+                                           {s16, -32768, 65'537},
+                                           {s16, -32768, 65'535},
+                                           {u16, 65535, 65'539},
+                                           {s32, INT_MIN, 2},
+                                           {u32, UINT_MAX, 2'097'155}}) {
+    const array x = af::constant(value, count, type);
+    EXPECT_EQ(af::sum<double>(x), static_cast<double>(value * count)) << type;
+    EXPECT_EQ(af::sum<double>(x, 1), static_cast<double>(value * count)) << type;
+    EXPECT_EQ(af::sum<long long>(x), value * count) << type;
+    EXPECT_EQ(af::sum<unsigned>(x), static_cast<unsigned>(value * count)) << type;
+  }
+  EXPECT_EQ(af::sum<double>(array{LLONG_MIN, LLONG_MIN, LLONG_MIN}), -0x3p63);
+  EXPECT_EQ(af::sum<double>(array{LLONG_MAX, LLONG_MAX, 7LL, -LLONG_MAX, -LLONG_MAX}), 7);
+  EXPECT_EQ(af::sum<double>(array{ULLONG_MAX, 1ULL}), 0x1p64);
+}
+
+TEST(Arithmetic, ProductsReturnedToTheHostDoNotWrap) {
+  EXPECT_EQ(af::product<double>(array{65537U, 65537U}), 65537.0 * 65537);
+  EXPECT_EQ(af::product<long long>(af::constant(-3, 39, s8)), -4052555153018976267);
+  EXPECT_EQ(af::product<unsigned long long>(af::constant(3, 40, u8), 1), 12157665459056928801ULL);
+  const array factors = af::range(af::dim4(400), 0, s32);
+  EXPECT_NEAR(af::product<double>(factors(af::seq(1, 25))) / 1.5511210043330986e25, 1, 1e-6);
+  EXPECT_EQ(af::product<double>(factors + 1), INFINITY);
+  EXPECT_EQ(af::product<double>(af::flip(factors, 0)), 0);
 }
 
 TEST(Arithmetic, RootsOfIntegersAreCutTowardsZero) {

@@ -196,7 +196,7 @@ TEST_P(Huge, Reductions) {
   using_bytes_each(1, [&] {
     array x = cycles();
     x(af::end) = 255;
-    EXPECT_EQ(af::sum<long long>(x.as(s64)), count * 125 + 5);
+    EXPECT_EQ(af::sum<long long>(x), count * 125 + 5);
     EXPECT_EQ(af::max<int>(x), 255);
     EXPECT_NEAR(af::mean<double>(x), 125, 1e-3);
     const array matrix = af::moddims(x, rows, columns);
@@ -213,6 +213,7 @@ TEST_P(Huge, PositionsAndCountsFitTheirTypeOrAreRefused) {
     x(af::end) = 255;
     array best;
     array position;
+    EXPECT_EQ(af::count<long long>(x + 1), count);
     if (!fits_u32) {
       EXPECT_TRUE(is_refused([&] { af::count(x); }));
       EXPECT_TRUE(is_refused([&] { af::where(x); }));
@@ -222,7 +223,6 @@ TEST_P(Huge, PositionsAndCountsFitTheirTypeOrAreRefused) {
       EXPECT_TRUE(is_refused([&] { af::sort(best, position, x); }));
       return;
     }
-    EXPECT_EQ(af::count<long long>(x + 1), count);
     af::max(best, position, x);
     EXPECT_EQ(position.scalar<unsigned>(), count - 1);
     af::topk(best, position, x, 2);

@@ -1,4 +1,7 @@
 // Reductions along a dim or over a whole array, and the positions of elements.
+#include <bit>
+#include <cmath>
+
 #include "af/algorithm.h"
 #include "api/c/entry.h"
 #include "graph/evaluate.h"
@@ -44,6 +47,43 @@ Array along(Reduction reduction, const Array& x, int dim) {
 
 Array whole(Reduction reduction, const Array& x) { return reduction(x, ops::every_axis); }
 
+std::complex<double> on_host(const Array& element) { return first_element(element).value(); }
+
+Array as_longs(const Array& x) {
+  return ops::cast(x, is_signed_integer(x.type()) ? DType::s64 : DType::u64);
+}
+
+// The total in 64 bits has the low digits, and that in floats tells how often it has wrapped.
+double unwrapped(Reduction reduction, const Array& integers) {
+  const DType floats = integers.device().info().has_doubles ? DType::f64 : DType::f32;
+  const std::array totals = {whole(reduction, as_longs(integers)),
+                             whole(reduction, ops::cast(integers, floats))};
+  evaluate(totals);
+  const double low = on_host(totals[0]).real();
+  const double estimate = on_host(totals[1]).real();
+  if (std::isnan(estimate)) return low;  // A product has overflowed, and then met a zero.
+  return low + std::round((estimate - low) * 0x1p-64) * 0x1p64;
+}
+
+// Integers are added in the narrowest type in which so many of them cannot wrap.
+std::complex<double> host_sum(const Array& x) {
+  if (is_floating(x.type())) return on_host(whole(ops::sum, x));
+  const int bits = (x.type() == DType::b8 ? 1 : 8 * size_of(x.type())) +
+                   static_cast<int>(std::bit_width<uint64_t>(x.elements()));
+  if (bits > 64) return unwrapped(ops::sum, x);
+  return on_host(whole(ops::sum, bits > 32 ? as_longs(x) : x));
+}
+
+std::complex<double> host_product(const Array& x) {
+  return is_integer(x.type()) ? unwrapped(ops::product, x) : on_host(whole(product, x));
+}
+
+void store_total(double* real, double* imag, std::complex<double> total) {
+  require_pointer(real, "real");
+  *real = total.real();
+  if (imag != nullptr) *imag = total.imag();
+}
+
 Array without_nan(af_array in, double nanval) { return ops::replace_nan(unwrap(in), nanval); }
 
 ops::Located located(Extreme which, const Array& x, int axis) {
@@ -78,7 +118,7 @@ af_err af_sum(af_array* out, af_array in, int dim) {
 }
 
 af_err af_sum_all(double* real, double* imag, af_array in) {
-  return entry(real, imag, [&] { return whole(ops::sum, unwrap(in)); });
+  return entry([&] { store_total(real, imag, host_sum(unwrap(in))); });
 }
 
 af_err af_sum_all_array(af_array* out, af_array in) {
@@ -90,7 +130,7 @@ af_err af_sum_nan(af_array* out, af_array in, int dim, double nanval) {
 }
 
 af_err af_sum_nan_all(double* real, double* imag, af_array in, double nanval) {
-  return entry(real, imag, [&] { return whole(ops::sum, without_nan(in, nanval)); });
+  return entry([&] { store_total(real, imag, host_sum(without_nan(in, nanval))); });
 }
 
 af_err af_sum_nan_all_array(af_array* out, af_array in, double nanval) {
@@ -102,7 +142,7 @@ af_err af_product(af_array* out, af_array in, int dim) {
 }
 
 af_err af_product_all(double* real, double* imag, af_array in) {
-  return entry(real, imag, [&] { return whole(product, unwrap(in)); });
+  return entry([&] { store_total(real, imag, host_product(unwrap(in))); });
 }
 
 af_err af_product_all_array(af_array* out, af_array in) {
@@ -114,7 +154,7 @@ af_err af_product_nan(af_array* out, af_array in, int dim, double nanval) {
 }
 
 af_err af_product_nan_all(double* real, double* imag, af_array in, double nanval) {
-  return entry(real, imag, [&] { return whole(product, without_nan(in, nanval)); });
+  return entry([&] { store_total(real, imag, host_product(without_nan(in, nanval))); });
 }
 
 af_err af_product_nan_all_array(af_array* out, af_array in, double nanval) {
@@ -174,7 +214,7 @@ af_err af_count(af_array* out, af_array in, int dim) {
 }
 
 af_err af_count_all(double* real, double* imag, af_array in) {
-  return entry(real, imag, [&] { return whole(count, unwrap(in)); });
+  return entry([&] { store_total(real, imag, host_sum(ops::cast(unwrap(in), DType::b8))); });
 }
 
 af_err af_count_all_array(af_array* out, af_array in) {

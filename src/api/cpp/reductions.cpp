@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "api/cpp/calls.h"
 
 namespace af {
@@ -7,7 +9,11 @@ using namespace calls;
 
 // A double would lose some of their digits.
 bool has_longs(const array& in) { return in.type() == s64 || in.type() == u64; }
-long long first_long(const array& in) { return in.as(s64).scalar<long long>(); }
+
+long long first_long(const array& in) {
+  if (in.type() == s32) return in.scalar<int>();
+  return in.type() == u32 ? in.scalar<unsigned>() : in.as(s64).scalar<long long>();
+}
 
 // A reduction over the whole array, by its two C functions. Integers wrap into an integer T.
 template <class T, class ToNumber, class ToArray, class... Arguments>
@@ -16,9 +22,14 @@ T whole(ToNumber to_number, ToArray to_array, const array& in, Arguments... argu
     return make(to_array, in, arguments...);
   } else {
     if constexpr (std::is_integral_v<T>) {
-      if (has_longs(in)) return static_cast<T>(first_long(make(to_array, in, arguments...)));
-      if (in.isinteger())
-        return static_cast<T>(fetch_number<long long>(to_number, in, arguments...));
+      // A total in 32 bits is quicker, and has all the digits that such a T keeps.
+      if (has_longs(in) || (sizeof(T) <= 4 && in.isinteger()))
+        return static_cast<T>(first_long(make(to_array, in, arguments...)));
+      if (in.isinteger()) {
+        const auto rough = fetch_number<double>(to_number, in, arguments...);
+        if (std::abs(rough) < 0x1p53) return static_cast<T>(static_cast<long long>(rough));
+        return static_cast<T>(first_long(make(to_array, in.as(s64), arguments...)));
+      }
     }
     return fetch_number<T>(to_number, in, arguments...);
   }
@@ -86,7 +97,11 @@ T anyTrue(const array& in) {
 }
 template <typename T>
 T count(const array& in) {
-  return whole<T>(af_count_all, af_count_all_array, in);
+  if constexpr (std::is_same_v<T, array>) {
+    return make(af_count_all_array, in);
+  } else {
+    return fetch_number<T>(af_count_all, in);
+  }
 }
 template <typename T>
 T sum(const array& in, double nanval) {
