@@ -25,7 +25,7 @@ AFAPI af_err af_stdev_all_v2(double* real, double* imag, af_array in, af_var_bia
 AFAPI af_err af_meanvar(af_array* mean, af_array* var, af_array in, af_array weights,
                         af_var_bias bias, dim_t dim);
 
-/* The covariance of each pair of columns, measured from the means of the whole arrays. */
+/* The covariance of each pair of columns, each measured from its own mean. */
 AFAPI af_err af_cov_v2(af_array* out, af_array X, af_array Y, af_var_bias bias);
 
 /* Pearson's correlation, over all the elements. */

@@ -81,6 +81,27 @@ TEST(Statistics, CovarianceAndCorrelationIgnoreALargeOffset) {
   EXPECT_NEAR(af::corrcoef<double>(x, y), 27 / std::sqrt(20.75 * 38), 1e-6);
 }
 
+TEST(Statistics, CovarianceMeasuresFromEachColumnsMean) {
+  std::mt19937 random(9);
+  const naive::Array x = naive::whole_numbers({37, 5}, -50, 50, random);
+  const naive::Array y = naive::whole_numbers({37, 5}, -50, 50, random);
+  const auto total = [](const Line& line) { return std::reduce(line.begin(), line.end()); };
+  const auto centred = [&](const naive::Array& all) {
+    return naive::zip(all, naive::reduce(all, 0, total),
+                      [](double value, double sum) { return value - sum / 37; });
+  };
+  const naive::Array wanted = naive::reduce(naive::zip(centred(x), centred(y), std::multiplies()),
+                                            0, [&](const Line& line) { return total(line) / 36; });
+  for (const af::dtype type : {f32, f64, s16, s32}) {
+    const array offsets = (af::range(af::dim4(1, 5), 1) * 5000).as(type);
+    const array a = naive::to_device(x, type) + offsets;
+    const array b = naive::to_device(y, type) - offsets;
+    EXPECT_TRUE(matches(af::cov(a, b, AF_VARIANCE_SAMPLE), wanted, 1e-5)) << type;
+    EXPECT_TRUE(matches(af::cov(a, a, AF_VARIANCE_POPULATION),
+                        naive::to_host(af::var(a, AF_VARIANCE_POPULATION, 0)), 1e-5));
+  }
+}
+
 TEST(Histogram, CountsEachImage) {
   std::mt19937 random(3);
   for (const auto& [length, bins] :
