@@ -8,7 +8,8 @@ AF_BEGIN_C
 /* PNG, JPEG, BMP, TIFF and PNM files. It gives f32, in the file's own range. */
 AFAPI af_err af_load_image(af_array* out, const char* filename, bool isColor);
 
-/* Writes 8 bits. Samples up to 1 are multiplied by 255, and 16-bit ones divided by 257. */
+/* Writes 8 bits, and u8 as it is. A picture from 0 to 1 is multiplied by 255, and one of 16 bits
+   divided by 257. Samples that overshoot are clamped. */
 AFAPI af_err af_save_image(const char* filename, af_array in);
 
 /* These keep the type, the channels and the values. */

@@ -70,7 +70,7 @@ TEST_F(Image, GreyPaletteAlphaAndDeepFilesKeepTheirValues) {
   EXPECT_TRUE(holds(af::loadImage(file_with(png(1, 1, 8, 4, "\0\11\12"s)), true), {9, 9, 9, 10}));
 }
 
-TEST_F(Image, SavingScalesByTheLargestSample) {
+TEST_F(Image, SavingScalesByTheRangeOfTheSamples) {
   const auto saved = [&](const array& image) {
     af::saveImage(path.c_str(), image);
     return af::loadImage(path.c_str());
@@ -78,6 +78,51 @@ TEST_F(Image, SavingScalesByTheLargestSample) {
   EXPECT_TRUE(holds(saved(array{0.0, 0.5, 1.0}), {0, 127, 255}));
   EXPECT_TRUE(holds(saved(array{-4, 3, 200}), {0, 3, 200}));
   EXPECT_TRUE(holds(saved(array{257.F, 65535.F}), {1, 255}));
+}
+
+TEST_F(Image, SavingClampsAPictureThatOvershoots) {
+  const auto saved = [&](const array& image) {
+    af::saveImage(path.c_str(), image);
+    return af::loadImage(path.c_str());
+  };
+  for (const af::dtype type : {f16, f32, f64, s16, u16, s32, u64}) {
+    EXPECT_TRUE(holds(saved(array{0, 100, 200, 256}.as(type)), {0, 100, 200, 255})) << type;
+    EXPECT_TRUE(holds(saved(array{3, 300, 700, 1000}.as(type)), {3, 255, 255, 255})) << type;
+    EXPECT_TRUE(holds(saved(array{0, 0, 300, 26000}.as(type)), {0, 0, 1, 101})) << type;
+  }
+  EXPECT_TRUE(holds(saved(array{-0.1, 0.5, 1.01, 1.3}), {0, 127, 255, 255}));
+  EXPECT_TRUE(holds(saved(array{0.F, 25700.F, 66000.F}), {0, 100, 255}));
+  EXPECT_TRUE(holds(saved(array{0.5F, NAN, INFINITY, -INFINITY}), {127, 0, 255, 0}));
+  EXPECT_TRUE(holds(saved(array{0.F, 1.F, 1.F, 2.F}), {0, 1, 1, 2}));
+  EXPECT_TRUE(holds(saved(array{100, 200, 51400}.as(u16)), {0, 0, 200}));
+
+  // A few stray samples, however large, leave the others as they would be without them.
+  for (const double range : {1, 255}) {
+    for (const double stray : {1500.0, 65535.0, 1e30}) {
+      array picture = af::randu(31, 17, 3) * range;
+      array wanted = (picture * (255 / range)).as(u8);
+      picture(af::seq(5, 500, 99)) = stray;
+      wanted(af::seq(5, 500, 99)) = 255;
+      af::saveImage(path.c_str(), picture);
+      EXPECT_TRUE(af::allTrue<bool>(af::loadImageNative(path.c_str()) == wanted)) << stray;
+    }
+  }
+}
+
+TEST_F(Image, BytesAreSavedAsTheyAre) {
+  const auto in_memory = [](const array& image) {
+    void* file = af::saveImageMem(image);
+    array loaded = af::loadImageMem(file);
+    af::deleteImageMem(file);
+    return loaded;
+  };
+  const array labels = array{0, 1, 1}.as(u8);
+  af::saveImage(path.c_str(), labels);
+  EXPECT_TRUE(holds(af::loadImage(path.c_str()), {0, 1, 1}));
+  EXPECT_TRUE(holds(in_memory(labels), {0, 1, 1}));
+  EXPECT_TRUE(holds(in_memory(labels > 0), {0, 255, 255}));
+  EXPECT_TRUE(holds(in_memory(array{0.5, 1.1}), {127, 255}));
+  EXPECT_TRUE(holds(in_memory(array{100, 30000, 65535}), {100, 255, 255}));
 }
 
 TEST_F(Image, NativeFilesRoundTrip) {

@@ -1,3 +1,5 @@
+#include <cmath>
+
 #include "af/image.h"
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
@@ -26,14 +28,33 @@ Array evaluated(Array image) {
   return image;
 }
 
-// The largest sample tells whether the range is 0 to 1, 8 bits or, if allowed, 16 bits.
+// How many samples there are from `least` up to, but without, `limit`.
+Array count_between(const Array& samples, double least, double limit) {
+  const Array is_inside =
+      ops::logical_and(ops::less_equal(ops::scalar_like(samples, least), samples),
+                       ops::less(samples, ops::scalar_like(samples, limit)));
+  return ops::sum(ops::cast(is_inside, DType::f32), ops::every_axis);
+}
+
+// The samples tell whether the range is 0 to 1, 8 bits or, if allowed, 16 bits. A range is given up
+// only for samples that the next one would not leave nearly black, and not for a few stray ones.
 Array as_bytes(const Array& image, bool may_have_16_bits) {
-  if (image.is_empty()) return ops::cast(image, DType::u8);
+  if (image.is_empty() || image.type() == DType::u8) return ops::cast(image, DType::u8);
   const Array samples = convert(image, DType::f32);
-  const double largest =
-      first_element(ops::extreme(ops::Extreme::greatest, samples, ops::every_axis)).value().real();
-  if (largest <= 1) return ops::cast(samples * ops::scalar_like(samples, 255), DType::u8);
-  const bool has_16_bits = may_have_16_bits && largest >= 256 && largest <= 65535;
+  const std::array counts = {count_between(samples, 1.0 / 255, 1),
+                             count_between(samples, 2, INFINITY), count_between(samples, 1, 256),
+                             count_between(samples, 1024, 65536)};
+  evaluate(counts);
+  std::array<double, counts.size()> found{};
+  std::ranges::transform(counts, found.begin(),
+                         [](const Array& count) { return first_element(count).value().real(); });
+  const auto [fractions, past_fractions, bytes, past_bytes] = found;
+  const auto fits = [&](double inside, double past) {
+    return past == 0 || (image.type() != DType::u16 && past < inside && past <= 1 + inside / 100);
+  };
+  if (fits(fractions, past_fractions))
+    return ops::cast(samples * ops::scalar_like(samples, 255), DType::u8);
+  const bool has_16_bits = may_have_16_bits && !fits(bytes, past_bytes);
   return ops::cast(has_16_bits ? samples / ops::scalar_like(samples, 257) : samples, DType::u8);
 }
 
