@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <cmath>
 #include <numbers>
 
 #include "support/matrix.h"
@@ -126,6 +127,65 @@ TEST(Convolve, ChoosesAnFftOnlyForALargeFilter) {
   };
   EXPECT_EQ(launches(3), 1);
   EXPECT_GT(launches(101), 3);
+}
+
+// NaN and infinities are in the same places, and the other numbers are close.
+testing::AssertionResult is_alike(const array& got, const array& wanted) {
+  const Vector a = numbers_of(got);
+  const Vector b = numbers_of(wanted);
+  if (got.dims() != wanted.dims()) return testing::AssertionFailure() << got.dims();
+  const auto is_near = [](double x, double y) {
+    return x == y || (std::isnan(x) && std::isnan(y)) || std::abs(x - y) < 1e-3;
+  };
+  for (size_t at = 0; at < a.size(); ++at) {
+    if (!is_near(a[at].real(), b[at].real()) || !is_near(a[at].imag(), b[at].imag()))
+      return testing::AssertionFailure() << a[at] << " at " << at << ", not " << b[at];
+  }
+  return testing::AssertionSuccess();
+}
+
+TEST(Convolve, KeepsWhatIsNotFiniteWithinReachOfTheFilter) {
+  // Large enough that any device would choose an FFT.
+  const double scale = af::getActiveBackend() == AF_BACKEND_CPU ? 1 : 64;
+  const auto rows = [&](dim_t count) { return static_cast<dim_t>(count * scale); };
+  std::mt19937 random(7);
+  for (const auto& [function, dims, taps] :
+       {std::tuple(&af::convolve1, af::dim4(rows(6001), 2), af::dim4(601)),
+        {af::convolve2, af::dim4(rows(97), 90), af::dim4(25, 22, 2)},
+        {af::convolve3, af::dim4(rows(25), 21, 21, 2), af::dim4(11, 12, 11, 2)}}) {
+    for (const af::dtype type : {f32, c64}) {
+      const af::convMode mode = type == f32 ? AF_CONV_DEFAULT : AF_CONV_EXPAND;
+      array x = naive::random_array(dims, type, random);
+      array filter = naive::random_array(taps, type, random);
+      const auto by = [&, function = function](af::convDomain domain) {
+        return function(x, filter, mode, domain);
+      };
+      ASSERT_EQ(numbers_of(by(AF_CONV_AUTO)), numbers_of(by(AF_CONV_FREQ))) << dims;
+      x(5) = type == f32 ? af::NaN : af::Inf;
+      x(af::end) = -af::Inf;
+      const array got = af::eval(by(AF_CONV_AUTO));
+      EXPECT_TRUE(is_alike(got, by(AF_CONV_SPATIAL))) << dims;
+      EXPECT_LT(af::count<dim_t>(af::isNaN(got)), x.elements() / 2);
+      x = naive::random_array(dims, type, random);
+      filter(7) = af::Inf;
+      EXPECT_TRUE(is_alike(by(AF_CONV_AUTO), by(AF_CONV_SPATIAL))) << dims;
+    }
+  }
+}
+
+TEST(Convolve, ANanSpoilsOnlyItsOwnPartOfMixedBatchesAndOfFir) {
+  array x = af::constant(1, 20'000, 3);
+  x(9000, 1) = af::NaN;
+  const array filters = af::constant(1, 1001, 1, 2);
+  EXPECT_TRUE(holds(af::count(af::isNaN(af::convolve1(x, filters)), 0), {0, 1001, 0, 0, 1001, 0}));
+  const array y = af::fir(filters.slice(0), x);
+  EXPECT_TRUE(holds(af::count(af::isNaN(y), 0), {0, 1001, 0}));
+  EXPECT_TRUE(holds(y(8999, af::span), {1001, 1001, 1001}));
+}
+
+TEST(Convolve, GivesAResultThatFitsThoughItsTransformWouldNot) {
+  const array y = af::convolve1(af::constant(1e36, 200'000), af::constant(1.0 / 1024, 1024));
+  EXPECT_NEAR(y(100'000).scalar<float>() / 1e36, 1, 1e-4);
 }
 
 TEST(Iir, FollowsItsRecurrence) {

@@ -196,6 +196,13 @@ class Additions(unittest.TestCase):
         got = kiln.signal.convolve(kiln.asarray(x[None]), kiln.asarray(taps), mode)
         assert_same(got, wanted[None], **LOOSE)
 
+    def test_a_long_filter_keeps_a_nan_within_its_reach(self):
+        x, taps = np.random.default_rng(0).random(200_000), np.linspace(0.1, 1, 1001)
+        x[[5000, 90_000]] = np.nan, np.inf
+        for mode in ("full", "same", "valid"):
+            got = kiln.signal.convolve(kiln.asarray(x), kiln.asarray(taps), mode)
+            assert_same(got, np.convolve(x, taps, mode), roundings=1000)
+
     def test_a_layer(self):
         x, weights = filled("float32", (2, 3, 7, 9), 0), filled("float32", (4, 3, 2, 3), 1)
         padded = np.pad(x, [(0, 0), (0, 0), (1, 1), (0, 0)])

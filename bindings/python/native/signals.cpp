@@ -18,11 +18,7 @@ void bind_signals(nb::module_& module) {
       });
   define_slow(module, "fft_of_real", fft_of_real);
   define_slow(module, "real_inverse_fft", real_inverse_fft);
-  define_slow(
-      module, "convolve", +[](const Array& x, const Array& taps, int rank, bool expands) {
-        const bool uses_fft = rank <= 3 && prefers_fft(x, taps, rank);
-        return (uses_fft ? convolve_by_fft : convolve)(x, taps, rank, expands);
-      });
+  define_slow(module, "convolve", convolve_by_cost);
   define_slow(module, "median_filter", median_filter);
   using Pair = std::array<Index, 2>;
   define_slow(

@@ -62,11 +62,11 @@ Array convolved(const Array& signal, const Array& filter, int rank, af_conv_mode
       is_exact && (domain == AF_CONV_AUTO ? arrayfire_chooses_fft(signal, filter, rank)
                                           : domain == AF_CONV_FREQ);
   // Cutting would turn an FFT's least error into a whole one.
-  const bool by_fft = domain == AF_CONV_AUTO
-                          ? (rounds || !is_exact) && ops::prefers_fft(signal, filter, rank)
-                          : domain == AF_CONV_FREQ;
-  const Array result = (by_fft ? ops::convolve_by_fft : ops::convolve)(
-      ops::cast(signal, type), ops::cast(filter, type), rank, is_whole);
+  const bool may_choose = domain == AF_CONV_AUTO && (rounds || !is_exact);
+  const auto method = may_choose               ? ops::convolve_by_cost
+                      : domain == AF_CONV_FREQ ? ops::convolve_by_fft
+                                               : ops::convolve;
+  const Array result = method(ops::cast(signal, type), ops::cast(filter, type), rank, is_whole);
   return ops::cast(rounds ? ops::apply(ir::Op::round, result) : result, signal.type());
 }
 

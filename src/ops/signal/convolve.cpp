@@ -1,5 +1,7 @@
 #include "ops/signal/convolve.h"
 
+#include "graph/evaluate.h"
+#include "graph/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -28,8 +30,6 @@ Shape padded_shape(const Array& x, const Array& other, int rank) {
   return shape;
 }
 
-}  // namespace
-
 bool prefers_fft(const Array& signal, const Array& filter, int rank) {
   const AxisSet spatial = axis_bit(rank) - 1;
   const auto count = [](const Shape& shape) { return static_cast<double>(element_count(shape)); };
@@ -44,6 +44,14 @@ bool prefers_fft(const Array& signal, const Array& filter, int rank) {
   const Costs& costs = signal.device().info().is_gpu ? gpu_costs : cpu_costs;
   return costs.fft_start + transformed * costs.per_transformed < products * costs.per_product;
 }
+
+// Zero times anything else is NaN.
+bool is_all_finite(const Array& x) {
+  const Pause pause;
+  return first_element(sum(x * scalar_like(x, 0), every_axis)).value() == 0.0;
+}
+
+}  // namespace
 
 Array convolve_by_fft(const Array& signal, const Array& filter, int rank, bool expands) {
   const bool is_real = !is_complex(signal.type());
@@ -89,6 +97,16 @@ Array convolve(const Array& signal, const Array& filter, int rank, bool expands)
                          view(filter, weights_shape, std::move(weights));
   const Array totals = sum(products, every_axis << outer);
   return reshape(totals, {totals.shape().begin(), totals.shape().begin() + outer});
+}
+
+// A transform spreads a NaN or an infinity to every element. Looking at its result, and not at the
+// operands, also finds totals that have overflowed inside it.
+Array convolve_by_cost(const Array& signal, const Array& filter, int rank, bool expands) {
+  if (rank <= 3 && prefers_fft(signal, filter, rank)) {
+    Array result = convolve_by_fft(signal, filter, rank, expands);
+    if (is_all_finite(result)) return result;
+  }
+  return convolve(signal, filter, rank, expands);
 }
 
 }  // namespace kiln::ops

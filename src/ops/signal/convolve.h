@@ -11,7 +11,8 @@ namespace kiln::ops {
 Array convolve(const Array& signal, const Array& filter, int rank, bool expands);
 Array convolve_by_fft(const Array& signal, const Array& filter, int rank, bool expands);
 
-// Whether the second should be the quicker.
-bool prefers_fft(const Array& signal, const Array& filter, int rank);
+// The first's result, by the second where that should be quicker. It then waits, to see whether the
+// result is finite.
+Array convolve_by_cost(const Array& signal, const Array& filter, int rank, bool expands);
 
 }  // namespace kiln::ops
