@@ -7,8 +7,8 @@
 #include <array>
 #include <cerrno>
 #include <optional>
-#include <random>
 
+#include "base/drafts.h"
 #include "base/native.h"
 
 namespace kiln {
@@ -23,21 +23,47 @@ namespace fs = std::filesystem;
 
 std::error_code last_error() { return {errno, std::generic_category()}; }
 
+// Locked. `path` stays empty if it has no name.
+File open_draft(const fs::path& folder, bool is_private, Error code, const std::string& name,
+                fs::path& path) {
+  if (std::FILE* stream = open_unnamed_file(folder, is_private)) {
+    File file(stream, code, name);
+    file.lock();
+    return file;
+  }
+  // Until it is locked, another save may take it for abandoned.
+  while (true) {
+    fs::path fresh = new_draft_name(folder);
+    File file(fresh, is_private ? "wbxp" : "wbx", code, name);
+    path = std::move(fresh);
+    file.lock();
+    if (std::error_code error; exists(path, error) || error) return file;
+  }
+}
+
 // Without `access`, the file is like any new one.
 void write_and_rename(const fs::path& target, std::optional<fs::perms> access,
                       const std::function<void(File&)>& write, Error code,
                       const std::string& name) {
-  const fs::path draft = target.parent_path() / text(".kiln-{:08x}", std::random_device()());
-  File file(draft, access ? "wbxp" : "wbx", code, name);
+  const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
+  remove_abandoned_drafts(folder);
+  fs::path draft;
   std::error_code error;
   try {
-    if (access) permissions(draft, *access, error);  // Some file systems have none.
+    // It stays open, and so locked, until it has been renamed.
+    File file = open_draft(folder, access.has_value(), code, name, draft);
     write(file);
-    file.close();
+    file.flush();
+    if (draft.empty()) {
+      fs::path fresh = new_draft_name(folder);
+      if (!name_file(file.descriptor(), fresh)) refuse(code, "write", name, last_error());
+      draft = std::move(fresh);
+    }
+    if (access) permissions(draft, *access, error);  // Some file systems have none.
     rename(draft, target, error);
     if (error) refuse(code, "write", name, error);
   } catch (...) {
-    remove(draft, error);
+    if (!draft.empty()) remove(draft, error);
     throw;
   }
 }
@@ -50,6 +76,11 @@ File::File(const fs::path& path, const char* mode, Error code, const std::string
       code_(code),
       file_(open_file(path, mode), std::fclose) {
   check(file_ != nullptr);
+}
+
+File::File(std::FILE* stream, Error code, const std::string& name)
+    : verb_("write"), code_(code), file_(stream, std::fclose) {
+  name_ = name;  // If this fails, the stream is closed.
 }
 
 void File::check(bool succeeded) const {
@@ -115,7 +146,12 @@ void File::restore(std::string_view start, int64_t size) noexcept {
 // A file system without locks is no reason to refuse the work.
 void File::lock() { lock_file(descriptor()); }
 
-void File::sync() { check(std::fflush(file_.get()) == 0 && sync_file(descriptor())); }
+void File::flush() { check(std::fflush(file_.get()) == 0); }
+
+void File::sync() {
+  flush();
+  check(sync_file(descriptor()));
+}
 
 void File::close() { check(std::fclose(file_.release()) == 0); }
 

@@ -19,6 +19,8 @@ class File {
   // has this code and, if one is given, this name.
   File(const std::filesystem::path& path, const char* mode, Error code = Error::runtime,
        const std::string& name = "");
+  // Takes over a stream that is open for writing.
+  File(std::FILE* stream, Error code, const std::string& name);
 
   const std::string& name() const { return name_; }
   int descriptor() const;
@@ -36,6 +38,8 @@ class File {
   void restore(std::string_view start, int64_t size) noexcept;
   // Waits until no other File has it locked.
   void lock();
+  // Hands what has been written to the system.
+  void flush();
   // Waits until what has been written is on the disk.
   void sync();
   // Unlike the destructor, it fails if what has been written does not reach the system.

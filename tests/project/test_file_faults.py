@@ -1,5 +1,7 @@
 """Each system call of a save, or of a write to the kernel cache, fails or ends the process."""
 
+import fcntl
+import os
 import re
 import resource
 import shutil
@@ -7,6 +9,7 @@ import signal
 import subprocess
 import unittest
 from collections import Counter
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 
@@ -16,10 +19,12 @@ from support import BUILD, run
 CALLS = "%file,write,lseek,ftruncate,fsync,flock,close"
 # These only look, and the program copes if they fail.
 LOOKS = re.compile(r"\w*stat|readlink|\w*access|execve")
+# A draft, with or without a name.
+DRAFT = r"\.kiln-|/#\d+|O_TMPFILE"
 
 
 def contents(folder):
-    """Without the drafts that a killed process may leave."""
+    """Without the draft that a killed process may leave until the next save."""
     return {path.name: path.read_bytes() for path in folder.glob("[!.]*")}
 
 
@@ -68,10 +73,11 @@ class Injection(Stage):
                 if result.returncode == 0:
                     self.assertEqual(list(self.work.glob(".*")), [], hit)
                 yield hit, result, before, after
+                self.assertEqual(list(self.work.glob(".*")), [], hit)
 
 
 class Saves(Injection):
-    def assert_all_or_nothing(self, command, subject=r"\.kiln-"):
+    def assert_all_or_nothing(self, command, subject=DRAFT):
         reports = 0
         for hit, result, before, after in self.faults(command, subject):
             is_reported = "No space left" in result.stdout
@@ -79,7 +85,8 @@ class Saves(Injection):
             if result.returncode == 0:
                 self.assertTrue(contents(self.work) == (before if is_reported else after), hit)
             else:
-                self.assertTrue(contents(self.work) == before, hit)
+                is_renamed = hit.startswith("close") and contents(self.work) == after
+                self.assertTrue(is_renamed or contents(self.work) == before, hit)
             self.program(*command)
             self.assertTrue(contents(self.work) == after, hit)
         self.assertGreaterEqual(reports, 5)
@@ -140,13 +147,74 @@ class Saves(Injection):
                 self.assertEqual(list(self.work.glob(".*")), [])
 
 
+class Drafts(Injection):
+    def save(self, name):
+        return [BUILD / "bin/files", "save", self.work / name, "3000", "quietly"]
+
+    def drafts(self):
+        return list(self.work.glob(".*"))
+
+    def abandon(self):
+        """Leaves a draft of this host's."""
+        self.traced(self.save("killed"), "/rename", "--inject=/rename:signal=KILL")
+        [draft] = self.drafts()
+        return draft
+
+    def test_a_save_that_is_killed_as_it_writes_leaves_nothing(self):
+        try:
+            os.close(os.open(self.work, os.O_TMPFILE | os.O_WRONLY))
+        except OSError:
+            self.skipTest("this file system has no unnamed files")
+        result = self.traced(self.save("a"), "fsync", "--inject=fsync:signal=KILL")
+        self.assertEqual((result.returncode, list(self.work.iterdir())), (-9, []))
+
+    def test_any_later_save_removes_it_unless_its_writer_lives(self):
+        draft = self.abandon()
+        with draft.open() as held:
+            fcntl.flock(held, fcntl.LOCK_EX)
+            os.utime(draft, (0, 0))
+            self.program(*self.save("other"))
+            self.assertEqual(self.drafts(), [draft])
+        self.program(*self.save("other"))
+        self.assertEqual(self.drafts(), [])
+
+    def test_another_hosts_goes_once_it_is_old(self):
+        names = [".kiln-0123456789abcdef", ".kiln-settings", ".kiln-0123456789abcdef.txt"]
+        for name in names:
+            (self.work / name).touch()
+        self.program(*self.save("a"))
+        self.assertEqual(len(self.drafts()), 3)
+        for path in self.drafts():
+            os.utime(path, (0, 0))
+        self.program(*self.save("a"))
+        self.assertEqual({path.name for path in self.drafts()}, set(names[1:]))
+
+    def test_where_drafts_have_names_from_the_start(self):
+        # With this mask they do, and each of these saves looks at the others' drafts.
+        self.addCleanup(os.umask, os.umask(0))
+        result = self.traced(self.save("killed"), "fsync", "--inject=fsync:signal=KILL")
+        self.assertEqual((result.returncode, len(self.drafts())), (-9, 1))
+        source = self.folder / "source.npy"
+        np.save(source, np.ones((9, 9), "u1"))
+        commands = []
+        for process in range(4):
+            images = [self.work / f"{process}-{number}.bmp" for number in range(15)]
+            for image in images:
+                shutil.copy(source, f"{image}.npy")
+            commands.append([BUILD / "bin/files", "encode", *images])
+        with ThreadPoolExecutor(4) as pool:
+            errors = pool.map(lambda command: self.program(*command).stdout.strip(), commands)
+        self.assertEqual(list(errors), [""] * 4)
+        self.assertEqual((len(list(self.work.glob("*.bmp"))), self.drafts()), (60, []))
+
+
 class KernelCache(Injection):
     def test_work_goes_on_and_no_entry_is_lost(self):
         self.environment |= {"KILN_CACHE_DIR": str(self.work), "KILN_CPU_COMPILER": "always"}
         self.user("doubles")
         command = [BUILD / "bin/user", "doubles", "named=one"]
         wanted = self.program(*command, KILN_CPU_COMPILER="never").stdout
-        for hit, result, before, after in self.faults(command, r"\.kiln-"):
+        for hit, result, before, after in self.faults(command, DRAFT):
             if result.returncode == 0:
                 self.assertEqual(result.stdout + result.stderr, wanted, hit)
             self.assertTrue(contents(self.work) in (before, after), hit)
