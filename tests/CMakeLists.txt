@@ -39,6 +39,10 @@ if(NOT MSVC AND CMAKE_BUILD_TYPE STREQUAL "Release")
   target_compile_options(library_tests PRIVATE -O1)
 endif()
 
+# With no tests of its own, it tells other suites whether to skip KILN_BACKEND.
+add_executable(starts support/main.cpp)
+target_link_libraries(starts PRIVATE af GTest::gtest)
+
 function(kiln_test_configuration name)
   add_test(NAME ${name} COMMAND library_tests)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77)

@@ -78,15 +78,17 @@ class Agreement : public testing::TestWithParam<size_t> {};
 
 TEST_P(Agreement, WithTheCpu) {
   const char* wanted_count = std::getenv("KILN_TEST_PROGRAMS");
+  constexpr int usual_count = 8;
   // A GPU spends its time compiling.
   const int count = wanted_count != nullptr                    ? std::stoi(wanted_count)
-                    : af::getActiveBackend() == AF_BACKEND_CPU ? 8
+                    : af::getActiveBackend() == AF_BACKEND_CPU ? usual_count
                                                                : 2;
   const std::vector<Step>& steps = families()[GetParam()].steps;
   for (size_t number = 0; number < steps.size(); ++number) {
     uint64_t digest = 0;
     int values_seen = 0;
-    for (int turn = 0; turn < count; ++turn) {
+    // A few programs may all end in an error, which would compare no number.
+    for (int turn = 0; turn < count || (values_seen == 0 && turn < usual_count); ++turn) {
       const unsigned seed = 10'000UL * turn + 100 * GetParam() + number;
       const Outcomes wanted = reference(seed, steps[number]);
       const Outcomes got = Program(seed, false).run(steps[number]);
@@ -98,7 +100,7 @@ TEST_P(Agreement, WithTheCpu) {
       }
       values_seen += got.back().values.empty() ? 0 : 1;
     }
-    EXPECT_TRUE(count < 8 || values_seen > 0) << steps[number].name << " never gave any values";
+    EXPECT_GT(values_seen, 0) << steps[number].name << " never gave any values";
     RecordProperty(std::string("digest of ") + steps[number].name, std::to_string(digest));
   }
 }

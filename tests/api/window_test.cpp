@@ -322,13 +322,22 @@ TEST_F(Windows, OddDataAndSizesDoNoHarm) {
   for (const int side : {1, 40, 150}) {
     af::Window window(side, side);
     for (const double size : {0.0, 5e-324, 1e-30, 1e308, af::Inf, af::NaN}) {
+      SCOPED_TRACE(testing::Message() << "a side of " << side << " and data of " << size);
       const array data = array{-1.0, 1.0, 1.0, 0.999999999999} * size;
       const array grid = af::moddims(data, 2, 2);
+      const size_t frames = files().size();
       window.plot(data, data);
+      if (!std::isfinite(size)) {
+        EXPECT_EQ(Patch(last_frame()).count, 0);
+      }
       window.hist(data, 1, 1);
       window.vectorField(data, af::range(4), data, data);
       window.scatter(data, data, data);
       window.surface(grid, grid.T(), grid);
+      EXPECT_EQ(files().size(), frames + 5);
+      window.image(af::constant(1, side, side) * array({1, 1, 3}, {1.F, 0.F, 1.F}));
+      const std::vector<unsigned> magenta(static_cast<size_t>(side) * side, 0xff00ff);
+      EXPECT_TRUE(last_frame() == (Frame{side, side, magenta}));
       if (side == 150) window.setAxesLimits(1e-30F, 0, -3e38F, 3e38F, 1, 1);
     }
   }

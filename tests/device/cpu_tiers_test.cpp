@@ -10,6 +10,7 @@
 #include "device/cpu/interpreter.h"
 #include "device/cpu/threads.h"
 #include "ir/builder.h"
+#include "support/libraries.h"
 
 namespace kiln::cpu {
 namespace {
@@ -146,6 +147,7 @@ class Author {
 
 TEST(CpuTiers, RandomKernelsGiveTheSameBits) {
   compiled::Llvm* llvm = compiled::Llvm::open();
+  ASSERT_FALSE(was_rejected("LLVM"));
   if (llvm == nullptr) GTEST_SKIP() << "it needs LLVM";
   std::mt19937 random(1);
   std::vector<int32_t> input(input_length + 1);

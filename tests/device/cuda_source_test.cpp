@@ -11,6 +11,7 @@
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
 #include "ops/sort/sort.h"
+#include "support/libraries.h"
 
 namespace kiln {
 namespace {
@@ -59,6 +60,7 @@ class CudaSource : public testing::Test {
       device = shared;
     } catch (const Failure& failure) {
       ASSERT_EQ(wanted, nullptr) << failure.what();
+      ASSERT_FALSE(was_rejected("NVRTC")) << failure.what();
       GTEST_SKIP() << failure.what();
     }
     if (wanted != nullptr) {

@@ -5,7 +5,7 @@ import tempfile
 import unittest
 from contextlib import chdir
 
-from support import BUILD, FLAGS, run, working_backends
+from support import BUILD, FLAGS, is_absent, run, working_backends
 
 
 @unittest.skipIf(FLAGS, "the sanitizers replace the same functions")
@@ -29,14 +29,17 @@ class Faults(unittest.TestCase):
         self.survive(20, "compile", KILN_BACKEND="cpu", KILN_CPU_COMPILER="always")
 
     def test_gpus(self):
-        for backend in working_backends()[1:]:
+        gpus = working_backends()[1:]
+        if not gpus:
+            self.skipTest("there is no GPU")
+        for backend in gpus:
             for kind in ("memory", "compile", "launch"):
                 with self.subTest(backend=backend, kind=kind):
                     self.survive(20, kind, KILN_BACKEND=backend)
 
     def test_a_sample_on_any_opencl_device(self):
-        if run(BUILD / "bin/kiln", "doctor", "--require", "opencl").returncode != 0:
-            self.skipTest("OpenCL does not work here")
+        if is_absent("opencl"):
+            self.skipTest("there is no OpenCL device")
         for kind in ("memory", "compile", "launch"):
             with self.subTest(kind):
                 sample = ("softmax", "assign", "add", "lu", "file")

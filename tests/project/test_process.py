@@ -4,7 +4,7 @@ import sys
 import tempfile
 import unittest
 
-from support import BUILD, FLAGS, run, working_backends
+from support import BUILD, FLAGS, is_absent, run, working_backends
 
 FORKED = "was started before this process was forked"
 LONG_CALL = "forked while another thread was in a long call"
@@ -34,8 +34,7 @@ def cases():
     backends = working_backends()
     yield from (({"KILN_BACKEND": backend, "KILN_THREADS": "3"}, []) for backend in backends)
     yield {"KILN_BACKEND": "cpu", "KILN_CPU_COMPILER": "always"}, ["4"]
-    has_opencl = run(BUILD / "bin/kiln", "doctor", "--require", "opencl").returncode == 0
-    if has_opencl and "opencl" not in backends and not FLAGS:
+    if "opencl" not in backends and not FLAGS and not is_absent("opencl"):
         yield {"KILN_BACKEND": "opencl"}, ["3"]
 
 

@@ -17,7 +17,8 @@ cmake_path(CONVERT "${jar};${test_classes};${KILN_JAR_junit};${KILN_JAR_hamcrest
 function(kiln_java_test name)
   cmake_parse_arguments(PARSE_ARGV 1 test "" "ONLY_IN" "RUN;WITH")
   add_test(NAME ${name} COMMAND ${Java_JAVA_EXECUTABLE} -XX:TieredStopAtLevel=1 -cp "${class_path}"
-           -Dkiln.source=${PROJECT_SOURCE_DIR} kiln.Suite ${test_RUN} CONFIGURATIONS ${test_ONLY_IN})
+           -Dkiln.source=${PROJECT_SOURCE_DIR} -Dkiln.starts=$<TARGET_FILE:starts>
+           kiln.Suite ${test_RUN} CONFIGURATIONS ${test_ONLY_IN})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${test_WITH}" SKIP_RETURN_CODE 77)
 endfunction()
 
