@@ -70,9 +70,8 @@ Array covariance(af_array first, af_array second, int correction) {
   const auto operands = paired(first, second);
   const Array& x = operands.first;
   if (numdims(x.shape()) > 2) fail(Error::argument, "X is {}, but must have at most 2 dims", x);
-  return along(x, 0, [&](AxisSet axes) {
-    return ops::covariance(x, operands.second, axes, axes, correction);
-  });
+  return along(x, 0,
+               [&](AxisSet axes) { return ops::covariance(x, operands.second, axes, correction); });
 }
 
 Array with_middle(af_array in) {

@@ -110,8 +110,8 @@ Array variance(const Array& x, AxisSet axes, int correction, const Weights& weig
   return correction == 0 ? spread : spread * share.factor(correction);
 }
 
-Array covariance(const Array& x, const Array& y, AxisSet centred, AxisSet axes, int correction) {
-  return Share(x, axes, {}).of(centred_again(x, centred) * centred_again(y, centred), correction);
+Array covariance(const Array& x, const Array& y, AxisSet axes, int correction) {
+  return Share(x, axes, {}).of(centred_again(x, axes) * centred_again(y, axes), correction);
 }
 
 Array correlation(const Array& x, const Array& y) {

@@ -17,8 +17,8 @@ Array mean(const Array& x, AxisSet axes, const Weights& weights = {});
 // are squared as they are, without a conjugate.
 Array variance(const Array& x, AxisSet axes, int correction, const Weights& weights = {});
 
-// The distances from the means along `centred` are multiplied, and totalled along `axes`.
-Array covariance(const Array& x, const Array& y, AxisSet centred, AxisSet axes, int correction);
+// The distances from the means are multiplied, and divided by their number less `correction`.
+Array covariance(const Array& x, const Array& y, AxisSet axes, int correction);
 
 // Pearson's, over all the elements.
 Array correlation(const Array& x, const Array& y);
