@@ -15,7 +15,7 @@ if(NOT EXISTS ${KILN_CUDA_HEADERS}/cudnn.h)
   list(FILTER engine_tests EXCLUDE REGEX "cudnn_imports")
 endif()
 if(WIN32)
-  list(FILTER engine_tests EXCLUDE REGEX "system_test|elf_test|cpu_tiers")  # Linux's own, and LLVM.
+  list(FILTER engine_tests EXCLUDE REGEX "system_test|elf_test|cpu_tiers|machine_code")  # Linux's own, and LLVM.
 endif()
 add_executable(engine_tests ${engine_tests})
 target_include_directories(engine_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

@@ -4,6 +4,7 @@
 #include <bit>
 #include <random>
 
+#include "base/machine_code.h"
 #include "base/settings.h"
 #include "device/cpu/compiled/llvm.h"
 #include "device/cpu/compiled/source.h"
@@ -165,7 +166,8 @@ TEST(CpuTiers, RandomKernelsGiveTheSameBits) {
     const auto source = compiled::source_of(kernel, routines().vector_bytes);
     if (!source) FAIL() << "no source for\n" << describe(kernel);
     arguments[3] = std::bit_cast<uint64_t>(got.data());
-    std::bit_cast<compiled::Entry>(llvm->load(llvm->compile(source->code), source->name))(
+    const MachineCode code = load_object(llvm->compile(source->code), source->name);
+    std::bit_cast<compiled::Entry>(code.entry)(
         arguments.data(), source->routines.data(), &zeros[compiled::zeros_reach],
         thread_scratch(source->scratch_bytes), 0, groups, 0);
     ASSERT_TRUE(got == wanted) << "seed " << seed << '\n' << describe(kernel);

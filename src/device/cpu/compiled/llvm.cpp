@@ -9,6 +9,7 @@
 #include "base/error.h"
 #include "base/exit.h"
 #include "base/library.h"
+#include "base/machine_code.h"
 #include "base/native.h"
 #include "base/settings.h"
 #include "device/cpu/routines.h"
@@ -18,8 +19,10 @@ namespace {
 
 #ifdef __aarch64__
 constexpr const char* architecture = "AArch64";
+constexpr const char* triple = "aarch64-unknown-linux-gnu";
 #else
 constexpr const char* architecture = "X86";
+constexpr const char* triple = "x86_64-unknown-linux-gnu";
 #endif
 
 constexpr int oldest_version = 14;
@@ -56,20 +59,13 @@ struct Api {
   KILN_FROM_LLVM(GetTargetFromTriple, int(const char*, Handle*, char**));
   KILN_FROM_LLVM(CreateTargetMachine,
                  Handle(Handle, const char*, const char*, const char*, int, int, int));
+  KILN_FROM_LLVM(CreateTargetDataLayout, Handle(Handle));
+  KILN_FROM_LLVM(CopyStringRepOfTargetData, char*(Handle));
+  KILN_FROM_LLVM(DisposeTargetData, void(Handle));
   KILN_FROM_LLVM(CreatePassBuilderOptions, Handle());
   KILN_FROM_LLVM(PassBuilderOptionsSetLoopUnrolling, void(Handle, int));
   KILN_FROM_LLVM(RunPasses, Handle(Handle, const char*, Handle, Handle));
   KILN_FROM_LLVM(TargetMachineEmitToMemoryBuffer, int(Handle, Handle, int, char**, Handle*));
-  KILN_FROM_LLVM(OrcCreateLLJITBuilder, Handle());
-  KILN_FROM_LLVM(OrcLLJITBuilderSetObjectLinkingLayerCreator,
-                 void(Handle, Handle (*)(void*, Handle, const char*), void*));
-  KILN_FROM_LLVM(OrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager, Handle(Handle));
-  KILN_FROM_LLVM(OrcCreateLLJIT, Handle(Handle*, Handle));
-  KILN_FROM_LLVM(OrcLLJITGetTripleString, const char*(Handle));
-  KILN_FROM_LLVM(OrcLLJITGetDataLayoutStr, const char*(Handle));
-  KILN_FROM_LLVM(OrcLLJITGetMainJITDylib, Handle(Handle));
-  KILN_FROM_LLVM(OrcLLJITAddObjectFile, Handle(Handle, Handle, Handle));
-  KILN_FROM_LLVM(OrcLLJITLookup, Handle(Handle, uint64_t*, const char*));
 };
 
 std::atomic<bool> has_opened = false;
@@ -79,17 +75,6 @@ class Opened final : public Llvm {
   explicit Opened(const Library& library) : api_{library} {
     for (const char* part : {"TargetInfo", "Target", "TargetMC", "AsmPrinter"})
       library.function<void()>(text("LLVMInitialize{}{}", architecture, part).c_str())();
-    // LLVM 17's own choice of linker works only if the library's symbols are global.
-    Handle builder = api_.OrcCreateLLJITBuilder();
-    const auto make_linker = [](void* api, Handle session, const char* /*triple*/) {
-      return static_cast<Api*>(api)->OrcCreateRTDyldObjectLinkingLayerWithSectionMemoryManager(
-          session);
-    };
-    api_.OrcLLJITBuilderSetObjectLinkingLayerCreator(builder, make_linker, &api_);
-    check(api_.OrcCreateLLJIT(&jit_, builder));
-    const char* triple = api_.OrcLLJITGetTripleString(jit_);
-    header_ = text("target triple = \"{}\"\ntarget datalayout = \"{}\"\n", triple,
-                   api_.OrcLLJITGetDataLayoutStr(jit_));
     Handle kind = nullptr;
     char* message = nullptr;
     check(api_.GetTargetFromTriple(triple, &kind, &message), message);
@@ -99,6 +84,10 @@ class Opened final : public Llvm {
     machine_ =
         api_.CreateTargetMachine(kind, triple, processor.c_str(), features.c_str(),
                                  default_optimization, position_independent, small_code_model);
+    Handle layout = api_.CreateTargetDataLayout(machine_);
+    header_ = text("target triple = \"{}\"\ntarget datalayout = \"{}\"\n", triple,
+                   taken(api_.CopyStringRepOfTargetData(layout)));
+    api_.DisposeTargetData(layout);
     options_ = api_.CreatePassBuilderOptions();
     api_.PassBuilderOptionsSetLoopUnrolling(options_, 0);
     target_ = text("{} {} {} {}", library.path(), triple, processor, features);
@@ -126,15 +115,6 @@ class Opened final : public Llvm {
     return object;
   }
 
-  uintptr_t load(const std::string& object, const std::string& name) override {
-    const Compiling compiling;
-    const std::lock_guard lock(mutex_);
-    check(api_.OrcLLJITAddObjectFile(jit_, api_.OrcLLJITGetMainJITDylib(jit_), buffer_of(object)));
-    uint64_t address = 0;
-    check(api_.OrcLLJITLookup(jit_, &address, name.c_str()));
-    return address;
-  }
-
  private:
   Handle buffer_of(const std::string& content) const {
     return api_.CreateMemoryBufferWithMemoryRangeCopy(content.data(), content.size(), "kernel");
@@ -160,7 +140,6 @@ class Opened final : public Llvm {
 
   Api api_;
   std::mutex mutex_;
-  Handle jit_ = nullptr;
   Handle machine_ = nullptr;
   Handle options_ = nullptr;
   std::string header_, target_;
@@ -169,8 +148,8 @@ class Opened final : public Llvm {
 // A system may also forbid running code that was made at run time.
 void try_compiling(const Library& library, std::string& /*note*/) {
   Opened& llvm = *new Opened(library);
-  const uintptr_t address = llvm.load(llvm.compile("define i32 @nine() { ret i32 9 }"), "nine");
-  if (std::bit_cast<int (*)()>(address)() != 9)
+  const MachineCode code = load_object(llvm.compile("define i32 @nine() { ret i32 9 }"), "nine");
+  if (std::bit_cast<int (*)()>(code.entry)() != 9)
     fail(Error::driver, "its code gives a wrong answer");
 }
 

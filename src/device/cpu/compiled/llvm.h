@@ -1,7 +1,6 @@
 // Turns LLVM's text into machine code for this processor, with whichever libLLVM is installed.
 #pragma once
 
-#include <cstdint>
 #include <string>
 
 namespace kiln::cpu::compiled {
@@ -17,10 +16,8 @@ class Llvm {
 
   // Everything but the source that an object file depends on.
   virtual const std::string& target() const = 0;
-  // Gives an object file.
+  // Gives an object file, for `load_object`.
   virtual std::string compile(const std::string& source) = 0;
-  // Gives the address of a function in it, which stays valid.
-  virtual uintptr_t load(const std::string& object, const std::string& name) = 0;
 };
 
 }  // namespace kiln::cpu::compiled
