@@ -5,6 +5,7 @@
 
 #include "base/disk_cache.h"
 #include "base/error.h"
+#include "base/machine_code.h"
 #include "base/settings.h"
 #include "device/cpu/compiled/llvm.h"
 #include "device/cpu/interpreter.h"
@@ -69,10 +70,11 @@ void TieredProgram::compile(bool only_from_cache) const {
     object = llvm->compile(source->code);
     cache.keep(recipe, *object);
   }
-  const auto entry = std::bit_cast<compiled::Entry>(llvm->load(*object, source->name));
+  const MachineCode code = load_object(*object, source->name);
+  mapping_ = code.mapping;
   routines_ = source->routines;
   scratch_bytes_ = source->scratch_bytes;
-  entry_ = entry;
+  entry_ = std::bit_cast<compiled::Entry>(code.entry);
   if (debugging(Debug::launches))
     note("{} has machine code after {:.3f} ms", name, static_cast<double>(now() - start) / 1e6);
 }

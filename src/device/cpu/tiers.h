@@ -26,6 +26,7 @@ class TieredProgram final : public Program {
   mutable std::atomic<int64_t> spent_ = 0;           // Nanoseconds, in the interpreter.
   mutable std::atomic<int64_t> time_per_group_ = 0;  // In the last launch, if it has loops.
   mutable std::atomic<compiled::Entry> entry_ = nullptr;
+  mutable std::shared_ptr<void> mapping_;  // It holds the entry's machine code.
   mutable std::mutex mutex_;
   mutable bool has_searched_cache_ = false;
   mutable std::atomic<bool> has_tried_;
