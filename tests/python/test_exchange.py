@@ -1,6 +1,7 @@
 """DLPack with NumPy, NumPy's protocols, pickling and printing."""
 
 import copy
+import ctypes
 import pickle
 import unittest
 import unittest.mock
@@ -18,7 +19,26 @@ from support import ALL, arrays, assert_same, converted, filled, launches_of, sh
 
 
 def address(x):
-    return np.from_dlpack(x).__array_interface__["data"][0]
+    return np.from_dlpack(x, copy=False).__array_interface__["data"][0]
+
+
+def flags(capsule):
+    """Those of a versioned capsule: 1 for read-only, and 2 for copied."""
+    pointer = ctypes.PYFUNCTYPE(ctypes.c_void_p, ctypes.py_object, ctypes.c_char_p)(
+        ("PyCapsule_GetPointer", ctypes.pythonapi)
+    )
+    return ctypes.c_uint64.from_address(pointer(capsule, b"dltensor_versioned") + 24).value
+
+
+class Producer:
+    """Another library's array, which says that it is on this kind of device."""
+
+    def __init__(self, kind, export):
+        self.__dlpack_device__ = lambda: (kind, 0)
+        self.export = export
+
+    def __dlpack__(self, **options):
+        return self.export(**options)
 
 
 @st.composite
@@ -48,7 +68,7 @@ class DLPack(unittest.TestCase):
         view = data.draw(views(wanted.shape))
         whole = kiln.asarray(wanted, device="cpu")
         earlier, original = whole.copy(), wanted.copy()
-        theirs = np.from_dlpack(view(whole))
+        theirs = np.from_dlpack(view(whole), copy=False)
         np.testing.assert_array_equal(theirs, view(wanted), strict=True)
         whole[...] = wanted[...] = filled(wanted.dtype, wanted.shape, 1000)
         np.testing.assert_array_equal(theirs, view(wanted))
@@ -92,6 +112,60 @@ class DLPack(unittest.TestCase):
         assert_same(ours @ ours.T, np.full((2, 2), 5.0))
         self.assertRaisesRegex(ValueError, "read-only", ours[0].__setitem__, 0, 1)
         self.assertFalse(np.from_dlpack(ours).flags.writeable)
+
+    def test_a_legacy_capsule_never_has_read_only_memory(self):
+        original = np.arange(3.0)
+        original.flags.writeable = False
+        ours = kiln.from_dlpack(original)
+        for version in (None, (0, 8)):
+            capsule = ours.__dlpack__(max_version=version)
+            theirs = np.from_dlpack(Producer(1, lambda capsule=capsule, **_: capsule))
+            np.testing.assert_array_equal(theirs, original)
+            self.assertFalse(np.shares_memory(theirs, original))
+            with self.assertRaisesRegex(BufferError, "read-only"):
+                ours.__dlpack__(max_version=version, copy=False)
+        self.assertTrue(np.shares_memory(np.from_dlpack(ours), original))
+
+    def test_a_capsule_says_whether_it_has_a_copy(self):
+        x = kiln.arange(6, device="cpu")
+        fixed = kiln.from_dlpack(np.broadcast_to(np.arange(3), (2, 3)))
+        cases = [(x, None, 0), (x, False, 0), (x, True, 2), (fixed, None, 1), (fixed, True, 2)]
+        cases += [(x[::-1], None, 2), (x[::-1], False, 0), (x[2:1:-1], None, 0), (x[:0], True, 2)]
+        for array, copies, wanted in cases:
+            self.assertEqual(flags(array.__dlpack__(max_version=(1, 0), copy=copies)), wanted)
+        anywhere = kiln.arange(3)
+        moved = anywhere.__dlpack__(max_version=(1, 0), dl_device=(1, 0))
+        self.assertEqual(flags(moved), 0 if anywhere.device.backend == "cpu" else 2)
+
+    @given(st.data(), arrays(ALL, shapes(max_dims=4, max_side=9)))
+    def test_strides_are_negative_only_if_a_copy_is_forbidden(self, data, wanted):
+        view = data.draw(views(wanted.shape))
+        for whole in (kiln.asarray(wanted, device="cpu"), kiln.from_dlpack(wanted)):
+            theirs = np.from_dlpack(view(whole))
+            np.testing.assert_array_equal(theirs, view(wanted), strict=True)
+            self.assertGreaterEqual(min(theirs.strides, default=0), 0)
+        if theirs.size > 0:
+            self.assertTrue(np.shares_memory(np.asarray(view(whole), copy=False), wanted))
+
+    def test_a_foreign_device_is_asked_for_a_copy_on_the_host(self):
+        def export(*, dl_device=None, copy=None, max_version=None, stream=None):
+            if dl_device != (1, 0) or copy is False or stream is not None:
+                raise BufferError("it is elsewhere")
+            return np.arange(4.0).__dlpack__(max_version=max_version)
+
+        for kind in (2, 4, 8, 10, 14):
+            for copies in (None, True):
+                ours = kiln.from_dlpack(Producer(kind, export), device="cpu", copy=copies)
+                self.assertEqual((ours.tolist(), ours.device.backend), ([0, 1, 2, 3], "cpu"))
+            with self.assertRaises(BufferError):
+                kiln.from_dlpack(Producer(kind, export), device="cpu", copy=False)
+        old = Producer(10, lambda stream=None: None)
+        self.assertRaisesRegex(BufferError, "type 10", kiln.from_dlpack, old, device="cpu")
+
+    def test_a_producer_is_told_not_to_copy(self):
+        flipped = Producer(1, kiln.arange(3, device="cpu")[::-1].__dlpack__)
+        kiln.asarray(flipped, copy=False)[0] = 7
+        self.assertEqual(kiln.from_dlpack(flipped).tolist(), [7, 1, 0])
 
     def test_copies(self):
         theirs = np.arange(3)

@@ -96,7 +96,7 @@ class CuPy(unittest.TestCase):
         whole = kiln.arange(6)
         self.cupy.from_dlpack(whole[::2])[...] = 9
         assert_same(whole, np.array([9, 1, 9, 3, 9, 5]))
-        self.assertEqual(self.cupy.from_dlpack(ours).data.ptr, theirs.data.ptr)
+        self.assertEqual(self.cupy.from_dlpack(ours, copy=False).data.ptr, theirs.data.ptr)
 
     def test_it_waits_for_kiln(self):
         for value, stream in enumerate(self.streams, 1):

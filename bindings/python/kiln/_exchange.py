@@ -19,6 +19,8 @@ class DLDeviceType(IntEnum):
     CUDA_MANAGED = 13
 
 
+ON_HOST = (DLDeviceType.CPU, DLDeviceType.CUDA_HOST)
+ON_CUDA = (DLDeviceType.CUDA, DLDeviceType.CUDA_MANAGED)
 LEGACY_STREAM = 1
 DLPACK_VERSION = (1, 1)
 
@@ -56,16 +58,14 @@ def asarray(
 
 def _shared(obj: Any) -> Array:
     try:
-        return from_dlpack(obj if hasattr(obj, "__dlpack__") else np.asarray(obj, copy=False))
+        source = obj if hasattr(obj, "__dlpack__") else np.asarray(obj, copy=False)
+        return from_dlpack(source, copy=False)
     except BufferError as error:
         raise ValueError(f"copy is False, but {error}") from error
 
 
 def _is_on_gpu(obj: Any) -> bool:
-    return hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] in (
-        DLDeviceType.CUDA,
-        DLDeviceType.CUDA_MANAGED,
-    )
+    return hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] in ON_CUDA
 
 
 def _holds_arrays(obj: Any) -> bool:
@@ -89,26 +89,43 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
         if copy is False and device is not None and Device(device) != x.device:
             raise BufferError(f"copy is False, but x is on {x.device}, not on {device}")
         return asarray(x, device=device, copy=copy)
-    home = _device_for(*x.__dlpack_device__())
-    moves = device is not None and Device(device) != home
-    if moves and copy is False:
+    wanted = None if device is None else Device(device)
+    place = x.__dlpack_device__()
+    if wanted is not None and wanted.backend == "cpu" and place[0] not in ON_HOST:
+        # Its owner can reach any device, and Kiln need not start one.
+        try:
+            capsule = x.__dlpack__(
+                max_version=DLPACK_VERSION, dl_device=(DLDeviceType.CPU, 0), copy=copy
+            )
+        except (TypeError, BufferError, NotImplementedError) as error:
+            if place[0] not in ON_CUDA or copy is False:
+                raise BufferError(
+                    f"x is on device {place[1]} of DLPack's type {place[0]}, "
+                    f"and its library gives no {'view' if copy is False else 'copy'} on the CPU"
+                ) from error
+        else:
+            given = _core.from_capsule(capsule, wanted)
+            return asarray(given, copy=True) if copy and _core.is_read_only(given) else given
+    home = _device_for(*place)
+    if wanted is not None and wanted != home and copy is False:
         raise BufferError(f"copy is False, but x is on {home}, not on {device}")
     if isinstance(x, np.ndarray) and not (x.flags.aligned and x.dtype.isnative):
         if copy is False:
             raise BufferError("x is not aligned, or not in the machine's byte order")
         return _core.from_host(x, None, device or home)
     order = {"stream": _core.stream_of(home)} if home.backend == "cuda" else {}
+    sharing = {"copy": False} if copy is False else {}
     try:
-        capsule = x.__dlpack__(max_version=DLPACK_VERSION, **order)
+        capsule = x.__dlpack__(max_version=DLPACK_VERSION, **order, **sharing)
     except TypeError:
         capsule = x.__dlpack__(**order)
     return asarray(_core.from_capsule(capsule, home), device=device, copy=copy or None)
 
 
 def _device_for(kind: int, number: int) -> Device:
-    if kind in (DLDeviceType.CPU, DLDeviceType.CUDA_HOST):
+    if kind in ON_HOST:
         return Device("cpu")
-    if kind in (DLDeviceType.CUDA, DLDeviceType.CUDA_MANAGED):
+    if kind in ON_CUDA:
         for device in _core.devices("cuda"):
             if device._ordinal == number:
                 return device
@@ -129,19 +146,33 @@ def to_dlpack(
     dl_device: tuple[int, int] | None = None,
     copy: bool | None = None,
 ) -> Any:
-    if dl_device is not None and tuple(dl_device) != dlpack_device(x):
+    """Unless copy is False, it gives a copy of memory that the consumer might misuse."""
+    moves = dl_device is not None and tuple(dl_device) != dlpack_device(x)
+    if dl_device is not None and moves:
         if copy is False:
             raise BufferError(f"copy is False, but the array is on {x.device}, not {dl_device}")
         x = _core.moved(x, _device_for(*dl_device))
-    elif copy:
-        x = asarray(x, copy=True)
     backend = x.device.backend
     if backend == "opencl":
         raise BufferError(f"memory on {x.device} cannot be shared. Ask for a copy on the CPU")
     if stream is not None and (backend != "cuda" or stream == 0 or stream < -1):
         raise ValueError(f"stream is {stream}, which is not one of {x.device}")
+    # The capsule of DLPack 0 cannot say that its memory is read-only.
+    would_be_writable = (max_version is None or max_version[0] < 1) and _core.is_read_only(x)
+    if would_be_writable and copy is False:
+        raise BufferError(
+            f"copy is False, but the array is read-only, and max_version is {max_version}"
+        )
+    # PyTorch ends the process at a negative stride.
+    if copy is None:
+        copy = would_be_writable or _core.has_negative_strides(x)
+    if copy and not moves:
+        x = asarray(x, copy=True)
     tensor = _core.lent(x, LEGACY_STREAM if stream is None else stream)
-    return tensor.__dlpack__(max_version=max_version)
+    capsule = tensor.__dlpack__(max_version=max_version)
+    if copy or moves:
+        _core.mark_as_copy(capsule)
+    return capsule
 
 
 def to_numpy(
@@ -151,7 +182,8 @@ def to_numpy(
         return _core.to_numpy(x) if dtype is None else _core.to_numpy(x).astype(dtype, copy=False)
     if x.device.backend != "cpu":
         raise ValueError(f"copy is False, but the array is on {x.device}")
-    return np.asarray(np.from_dlpack(x), dtype=dtype, copy=False)
+    # The loan, unlike x itself, is never copied, and NumPy 2.0 could not ask for that.
+    return np.asarray(np.from_dlpack(_core.lent(x, LEGACY_STREAM)), dtype=dtype, copy=False)
 
 
 def to_device(x: Array, device: DeviceLike, /, *, stream: None = None) -> Array:

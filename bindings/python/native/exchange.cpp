@@ -64,6 +64,9 @@ nb::object lent(Variable& x, intptr_t stream) {
   const std::vector<size_t> shape(std::reverse_iterator(x.shape().end()),
                                   std::reverse_iterator(x.shape().begin()));
   std::ranges::reverse(loan.layout.strides);
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) loan.layout.strides[axis] = std::abs(loan.layout.strides[axis]);
+  }
   const auto tensor = [&]<class... Access>() -> nb::object {
     return nb::ndarray<nb::array_api, Access...>(
                memory, shape.size(), shape.data(), owner, loan.layout.strides.begin(),
@@ -73,6 +76,28 @@ nb::object lent(Variable& x, intptr_t stream) {
         .cast(nb::rv_policy::reference);
   };
   return x.is_read_only() ? tensor.operator()<nb::ro>() : tensor.operator()<>();
+}
+
+bool has_negative_strides(Variable& x) {
+  if (element_count(x.shape()) == 0) return false;
+  const Variable::Loan loan = x.lend();
+  for (int axis = 0; axis < x.shape().size(); ++axis) {
+    if (x.shape()[axis] > 1 && loan.layout.strides[axis] < 0) return true;
+  }
+  return false;
+}
+
+// nanobind has no way to set this flag. Only a versioned capsule has flags.
+void mark_as_copy(const nb::capsule& capsule) {
+  struct VersionedTensor {
+    uint32_t major, minor;
+    void* context;
+    void (*deleter)(VersionedTensor*);
+    uint64_t flags;
+  };
+  constexpr uint64_t is_copied = 2;
+  if (std::string_view(capsule.name()) == "dltensor_versioned")
+    static_cast<VersionedTensor*>(capsule.data())->flags |= is_copied;
 }
 
 // The engine's arrays have ascending axes, the first of which has no gaps. So the memory becomes
@@ -149,6 +174,9 @@ void bind_exchange(nb::module_& module) {
     return unlocked([&] { return moved_to(wanted, x); });
   });
   module.def("lent", lent);
+  module.def("has_negative_strides", has_negative_strides);
+  module.def("is_read_only", [](const Variable& x) { return x.is_read_only(); });
+  module.def("mark_as_copy", mark_as_copy);
   module.def("from_capsule", from_capsule);
   module.def("stream_of", [](nb::handle device) {
     Device& owner = to_device(device);
