@@ -80,6 +80,52 @@ TEST(Fft, TakesSeveralDimsAndRealNumbers) {
   }
 }
 
+// The real part of the inverse transform, in which each bin but the zero and Nyquist ones also
+// stands for its mirror image.
+double real_inverse_at(const Vector& half, const af::dim4& stored, int rank, dim_t length,
+                       const At& at) {
+  double total = 0;
+  for (dim_t k = 0; k < (rank > 2 ? stored[2] : 1); ++k) {
+    for (dim_t j = 0; j < (rank > 1 ? stored[1] : 1); ++j) {
+      for (dim_t i = 0; i < stored[0]; ++i) {
+        const double turns = static_cast<double>(i * at[0] % length) / length +
+                             static_cast<double>(j * at[1]) / stored[1] +
+                             static_cast<double>(k * at[2]) / stored[2];
+        const dim_t place =
+            i + stored[0] * ((rank > 1 ? j : at[1]) + stored[1] * (rank > 2 ? k : at[2]));
+        const Complex term = half[place] * std::polar(1.0, 2 * std::numbers::pi * turns);
+        total += (i == 0 || 2 * i == length ? 1 : 2) * term.real();
+      }
+    }
+  }
+  return total;
+}
+
+TEST(Fft, TheRealInverseIgnoresWhatNoRealSignalHas) {
+  std::mt19937 random(5);
+  const std::vector<std::pair<int, af::dim4>> cases = {
+      {1, {8192}},    {1, {16384, 2}}, {1, {4096, 3}}, {1, {8191}},    {1, {2, 3}},   {1, {1, 2}},
+      {2, {8192, 3}}, {2, {64, 6, 2}}, {2, {15, 4}},   {3, {8, 5, 4}}, {3, {7, 1, 6}}};
+  for (const auto& [rank, dims] : cases) {
+    const af::dim4 stored(dims[0] / 2 + 1, dims[1], dims[2]);
+    const array half = af::eval(naive::random_array(stored, c32, random) + af::cfloat(0, 50));
+    const Vector before = numbers_of(half);
+    const bool is_odd = dims[0] % 2 == 1;
+    const Vector got = numbers_of(rank == 1   ? af::fftC2R<1>(half, is_odd, 1)
+                                  : rank == 2 ? af::fftC2R<2>(half, is_odd, 1)
+                                              : af::fftC2R<3>(half, is_odd, 1));
+    EXPECT_EQ(numbers_of(half), before);
+    for (int sample = 0; sample < 12; ++sample) {
+      const auto place = static_cast<dim_t>(random() % got.size());
+      const At at = {place % dims[0], place / dims[0] % dims[1], place / dims[0] / dims[1], 0};
+      const double wanted = real_inverse_at(before, stored, rank, dims[0], at);
+      EXPECT_NEAR(got[place].real(), wanted, 0.5 + 1e-5 * std::abs(wanted)) << dims;
+    }
+  }
+  const af::cfloat spoilt[] = {{4, NAN}, {0, 0}, {0, INFINITY}};
+  EXPECT_TRUE(holds(af::fftC2R<1>(array(3, spoilt), false, 1), {4, 4, 4, 4}));
+}
+
 TEST(Fft, ReadsAViewAtAnOddOffsetAndOutlivesItsPlans) {
   std::mt19937 random(3);
   const array whole = naive::random_array({70}, f32, random);

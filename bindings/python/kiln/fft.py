@@ -140,9 +140,6 @@ def irfftn(
     length = lengths[-1]
 
     def to_real(half: Array) -> Array:
-        # These have no partner, so they must be real. Not every library makes them so.
-        at = _core.iota(half.shape[-1], "int64", half.device)
-        half = where((at == 0) | (2 * at == length), _core.real(half), half)
         return _core.real_inverse_fft(half, 1, length)
 
     lines = _complex(x, axes[:-1], lengths[:-1], True)

@@ -12,13 +12,13 @@
 namespace kiln::ops {
 namespace {
 
-// `whole` is the shape of the side that is not halved.
+// `whole` is the shape of the side that is not halved. `to_real` may overwrite `x`.
 std::optional<Array> tuned(Fft::Kind kind, const Array& x, int rank, const Shape& whole) {
   std::vector<Index> extents(whole.begin(), whole.begin() + rank);
   std::erase(extents, 1);
   const bool is_real = kind == Fft::from_real || kind == Fft::to_real;
   if (extents.empty() || (is_real && whole[0] == 1)) return std::nullopt;
-  Layout in = kind == Fft::to_real ? layout_of(copy(x)) : dense_layout_of(x);
+  Layout in = dense_layout_of(x);
   if (kind == Fft::from_real && (in.offset % 2 != 0 || !in.storage->allows_wide_access))
     in = layout_of(copy(x));
   const DType type = complex_type(x.type());
@@ -37,6 +37,30 @@ std::optional<Array> tuned(Fft::Kind kind, const Array& x, int rank, const Shape
 Array portable(Array x, int first_axis, int end_axis, Direction direction) {
   for (int axis = first_axis; axis < end_axis; ++axis) x = portable_fft(x, axis, direction);
   return x;
+}
+
+// Along axis 0, the zero and Nyquist bins are their own mirror images, so only their Hermitian part
+// belongs to a real signal. Libraries assume that they have no other, and differ if they do. The
+// result has memory of its own.
+Array hermitian_copy(const Array& half, int rank, Index length) {
+  if (rank == 1) {
+    const Array at = coordinate(half.device(), index_type(length + 1), half.shape(), 0);
+    const Array is_own_image = logical_or(is_zero(at), equal(at + at, integer_like(at, length)));
+    return copy(select(is_own_image, cast(real_part(half), half.type()), half));
+  }
+  std::vector<Slice> region;
+  for (const Index extent : half.shape()) region.push_back({0, extent});
+  region[0] = length % 2 == 0 ? Slice{0, 2, length / 2} : Slice{0, 1};
+  const Array planes = slice(half, region);
+  Array images = planes;
+  for (int axis = 1; axis < rank; ++axis)
+    images = shift(flip(images, axis), with_extent(Indices::filled(half.rank(), 0), axis, 1));
+  const auto halved = [](const Array& x) { return x * scalar_like(x, 0.5); };
+  Array result = copy(half);
+  overwrite(result, region,
+            make_complex(halved(real_part(planes)) + halved(real_part(images)),
+                         halved(imaginary_part(planes)) - halved(imaginary_part(images))));
+  return result;
 }
 
 }  // namespace
@@ -59,8 +83,9 @@ Array fft_of_real(const Array& x, int rank) {
 Array real_inverse_fft(const Array& half, int rank, Index length) {
   if (is_traced(half)) return traced::real_inverse_fft(half, rank, length);
   const Shape shape = with_extent(half.shape(), 0, length);
-  if (const auto result = tuned(Fft::to_real, half, rank, shape)) return *result;
-  const Array lines = portable(half, 1, rank, Direction::inverse);
+  const Array spectrum = hermitian_copy(half, rank, length);
+  if (const auto result = tuned(Fft::to_real, spectrum, rank, shape)) return *result;
+  const Array lines = portable(spectrum, 1, rank, Direction::inverse);
   const Array at = coordinate(half.device(), index_type(length), shape, 0);
   const Array mirrored = scalar_like(at, static_cast<double>(length)) - at;
   const Array known = gather(lines, 0, minimum(at, mirrored));
