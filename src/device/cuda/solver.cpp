@@ -1,6 +1,21 @@
 #include "device/cuda/libraries.h"
 
 namespace kiln::cuda {
+namespace {
+
+constexpr int invalid_value = 3;
+
+// From this side on, the work space for eigenvectors may wrap so far that it is positive again.
+constexpr Index too_many_eigenvectors = 32767;
+
+[[noreturn]] void refuse_size(const Algebra& work) {
+  fail(Error::size,
+       "the {} is too large for cuSOLVER, which counts its work space in 32 bits, up to {} "
+       "elements. Try the CPU back end",
+       work, INT32_MAX);
+}
+
+}  // namespace
 
 bool Libraries::has_solver() {
   const std::lock_guard lock(mutex_);
@@ -20,7 +35,11 @@ void Libraries::factorize_one(const Algebra& work, Index batch) {
   int size = 0;
   std::optional<Buffer> buffer;
   const auto room = [&](const auto& measure, auto... arguments) {
-    call(measure[type], solver_, arguments..., &size);
+    const int answer = measure[type](solver_, arguments..., &size);
+    // The arguments are valid, so it is the size that is refused. Some releases let it wrap.
+    if (answer == invalid_value || size < 0) refuse_size(work);
+    if (answer != 0)
+      fail(Error::driver, "{} gave status {} on {}", measure[type].name(), answer, device_);
     buffer.emplace(device_, std::max(size, 1), size_of(type));
   };
   switch (work.kind) {
@@ -52,6 +71,7 @@ void Libraries::factorize_one(const Algebra& work, Index batch) {
                   nullptr, status);
     }
     case Algebra::symmetric_eigen:
+      if (count > 0 && rows >= too_many_eigenvectors) refuse_size(work);
       room(cusolver.eigen_room, count > 0 ? 1 : 0, Cublas::lower, rows, matrix, rows, reals);
       return call(cusolver.eigen[type], solver_, count > 0 ? 1 : 0, Cublas::lower, rows, matrix,
                   rows, reals, buffer->memory(), size, status);
