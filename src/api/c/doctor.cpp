@@ -4,6 +4,7 @@
 
 #include "af/util.h"
 #include "api/c/entry.h"
+#include "api/c/release_trial.h"
 #include "base/dependencies.h"
 #include "base/disk_cache.h"
 #include "base/library.h"
@@ -76,18 +77,10 @@ Json backend_report(Backend backend) {
 
 // It is asked in another process, since it may be anything.
 std::string release_of(const std::string& path) {
-  const auto ask = [](const Library& library, std::string& answer) {
-    std::array<int, 3> version{};
-    library.function<decltype(af_get_version)>("af_get_version")(&version[0], &version[1],
-                                                                 &version[2]);
-    auto* revision = library.optional_function<decltype(af_get_revision)>("af_get_revision");
-    answer = text("ArrayFire {}{}", joined(version, "."),
-                  revision != nullptr ? text(" ({})", revision()) : "");
-  };
   const Dependencies dependencies = follow_dependencies(path);
   const std::string& fault = dependencies.fault;
   if (dependencies.is_dangerous) return text("not safe to load ({})", fault);
-  const Verdict verdict = run_trial(path, ask, "", settings().trial_seconds);
+  const Verdict verdict = run_trial(dependencies, &release_trial, "", settings().trial_seconds);
   if (verdict.outcome == Verdict::passed) return verdict.detail;
   return fault.empty() ? "a library that does not tell its version" : text("broken ({})", fault);
 }

@@ -1,0 +1,10 @@
+#pragma once
+
+#include "base/trial.h"
+
+namespace kiln::api {
+
+// Leaves as its note which release of ArrayFire a library is.
+extern const Trial release_trial;
+
+}  // namespace kiln::api
