@@ -88,6 +88,11 @@ add_library(kiln_cpp OBJECT ${cpp_sources})
 target_link_libraries(kiln_cpp PRIVATE kiln_api_settings)
 
 include(api/old_runtime.cmake)
+if(NOT WIN32)
+  # So that the helper can leave out the interpreter, which only this file's other functions need.
+  set_source_files_properties(device/cpu/compiled/llvm.cpp PROPERTIES COMPILE_OPTIONS -ffunction-sections)
+  add_subdirectory(trial)
+endif()
 
 function(kiln_add_library name)
   add_library(${name} SHARED ${ARGN} $<TARGET_OBJECTS:kiln_cpp>)

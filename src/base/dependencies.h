@@ -11,6 +11,7 @@ constexpr size_t most_files = 512;
 
 struct Dependencies {
   Paths files;                // The library, and what it would bring into the process.
+  Paths loaded;               // What those need that the process has already. Linux only.
   std::string fault;          // The first thing wrong, with the chain that leads to it.
   bool is_dangerous = false;  // Loading it might kill the process, or use the working directory.
 };

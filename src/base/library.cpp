@@ -96,9 +96,11 @@ std::string absence(const LibraryRequest& request) {
   std::string message =
       text("{} is not installed, or not on the search path", joined(request.files, " or "));
   for (const std::string& folder : folders_searched(request)) {
-    const Paths others = matching(folder, any_version_of(file));
-    if (!others.empty())
-      return text("{} (there is {}, under another name)", message, others.front());
+    for (const std::string& wanted : request.files) {
+      const Paths others = matching(folder, any_version_of(wanted));
+      if (!others.empty())
+        return text("{} (there is {}, under another name)", message, others.front());
+    }
   }
   return message;
 }
@@ -115,7 +117,7 @@ std::string places_searched(const LibraryRequest& request) {
               joined(folders_searched(request), is_windows ? ";" : " "));
 }
 
-// It includes the program, because a driver may clash with the libraries of one and not another.
+// It includes the program, whose run path and loaded libraries the trial takes over.
 std::string trial_key(const LibraryRequest& request, Paths files) {
   if (!request.companions.empty()) {
     std::ranges::move(matching(fs::path(files.front()).parent_path().string(), request.companions),
@@ -131,15 +133,15 @@ std::string trial_key(const LibraryRequest& request, Paths files) {
 }
 
 // Fails unless the library survives being loaded and exercised in a child process.
-void try_in_child(const LibraryRequest& request, const Paths& files) {
+void try_in_child(const LibraryRequest& request, const Dependencies& library) {
   const DiskCache cache(DiskCache::user_folder());
-  const std::string key = trial_key(request, files);
+  const std::string key = trial_key(request, library.files);
   const std::string recent_key = text("{}\n{} {}", key, settings().trial_seconds,
                                       std::time(nullptr) / seconds_to_remember_death);
   std::optional<std::string> death = trusts_old_trials ? cache.find(recent_key) : std::nullopt;
   if (!death) {
     if (trusts_old_trials && cache.find(key)) return;
-    const Verdict verdict = run_trial(files.front(), request.trial, request.trial_note,
+    const Verdict verdict = run_trial(library, request.trial, request.trial_note,
                                       settings().trial_seconds * request.patience);
     if (verdict.outcome == Verdict::not_run) return;
     if (verdict.outcome == Verdict::failed) fail(Error::load_library, "{}", verdict.detail);
@@ -159,7 +161,7 @@ std::optional<std::string> try_copy(const LibraryRequest& request, const std::st
     if (!loaded_copy(path)) {
       dependencies = follow_dependencies(path);
       if (dependencies.is_dangerous) return dependencies.fault;
-      try_in_child(request, dependencies.files);
+      try_in_child(request, dependencies);
     }
     handle = load_library(path);
     accept({handle, path});

@@ -47,7 +47,7 @@ struct LibraryRequest {
   Paths avoided;
   // A pass is remembered until the library, its dependencies or the files beside it that match
   // `companions` change.
-  Trial trial = nullptr;
+  const Trial* trial = nullptr;
   std::string trial_note;
   std::string companions;
   int patience = 1;  // Multiplies the time that the trial may take.

@@ -37,6 +37,8 @@ void print_text(const std::string& content);
 
 // Fails with the system's message.
 void* load_library(const std::string& path);
+// Another instance of a library that is loaded, whose globals nothing else in the process shares.
+void* load_private_copy(const std::string& path);
 void unload_library(void* handle);
 // Null if it is missing.
 void* find_symbol(void* handle, const char* name);

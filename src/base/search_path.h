@@ -22,6 +22,8 @@ Paths system_copies(const std::string& file, const Paths& runpath = {});
 std::optional<std::string> loaded_copy(const std::string& file);
 // The program's own run path, LD_LIBRARY_PATH as it was at the start, and the built-in folders.
 Paths system_folders();
+// Those that are not built in, and so come before the ldconfig cache. Linux only.
+Paths folders_before_cache();
 
 // The file that Kiln's engine was loaded from.
 std::string own_path();

@@ -1,4 +1,5 @@
-// Runs foreign code in a child process, where a crash, an exit or a hang harms nobody.
+// Runs foreign code in a helper process, where a crash, an exit or a hang harms nobody. The helper
+// is spawned and never forked, since a fork upsets other libraries' threads and network cards.
 #pragma once
 
 #include <string>
@@ -6,19 +7,25 @@
 namespace kiln {
 
 class Library;
+struct Dependencies;
 
-// Exercises a library, and throws if it is no good. On Windows the child is a new program, so all
-// that goes there and comes back is the note. On Linux it is a copy of this process with only this
-// thread, so the trial must take no lock that another might hold.
-using Trial = void (*)(const Library& library, std::string& note);
+// On Linux the helper has only the trials that src/trial/main.cpp lists.
+struct Trial {
+  const char* name;
+  // Exercises a library, and throws if it is no good. All that goes to the helper and comes back is
+  // the note.
+  void (*run)(const Library& library, std::string& note);
+};
 
 struct Verdict {
+  // It is not run if the helper cannot start, or cannot load what this process perhaps can.
   enum Outcome { passed, failed, died, not_run };
   Outcome outcome;
   std::string detail;  // The note that the trial left, what it threw, or how it died.
 };
 
 // With a null trial, the library is only loaded.
-Verdict run_trial(const std::string& path, Trial trial, const std::string& note, int seconds);
+Verdict run_trial(const Dependencies& library, const Trial* trial, const std::string& note,
+                  int seconds);
 
 }  // namespace kiln

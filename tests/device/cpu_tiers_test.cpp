@@ -167,9 +167,9 @@ TEST(CpuTiers, RandomKernelsGiveTheSameBits) {
     if (!source) FAIL() << "no source for\n" << describe(kernel);
     arguments[3] = std::bit_cast<uint64_t>(got.data());
     const MachineCode code = load_object(llvm->compile(source->code), source->name);
-    std::bit_cast<compiled::Entry>(code.entry)(
-        arguments.data(), source->routines.data(), &zeros[compiled::zeros_reach],
-        thread_scratch(source->scratch_bytes), 0, groups, 0);
+    std::bit_cast<compiled::Entry>(code.entry)(arguments.data(), source->routines.data(),
+                                               &zeros[compiled::zeros_reach],
+                                               thread_scratch(source->scratch_bytes), 0, groups, 0);
     ASSERT_TRUE(got == wanted) << "seed " << seed << '\n' << describe(kernel);
   }
 }

@@ -36,7 +36,7 @@ else
   build=build/suite-$architecture
   cmake -S tests/packages/suite -B "$build" -G Ninja --toolchain "$root/cmake/release_toolchain.cmake" \
     -DKILN_ARCHITECTURE="$architecture" -DCMAKE_PREFIX_PATH="$prefix" -DCMAKE_CXX_FLAGS="-Og -w" \
-    -DKILN_ENGINE="$root/build/package-$architecture/src/libkiln_engine.a" >/dev/null
+    -DKILN_ENGINE="$root/build/package-$architecture/src/libkiln_engine.a;$root/build/package-$architecture/src/trial/libkiln_embedded_trial.a" >/dev/null
   cmake --build "$build" --parallel "$(nproc)"
   programs=("$build/engine_tests" "$build/library_tests")
   system=$root/build/toolchains/$architecture/debian

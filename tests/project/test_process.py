@@ -61,7 +61,7 @@ class Process(unittest.TestCase):
                 self.assertLessEqual(outcomes, {"right"})
 
     def test_threads_share_arrays(self):
-        # With an empty cache, libraries are tried in forks while the other threads work.
+        # With an empty cache, libraries are tried while the other threads work.
         with tempfile.TemporaryDirectory() as empty:
             self.play("threads", KILN_CACHE_DIR=empty)
 

@@ -105,6 +105,8 @@ class Follower {
                     name));
         continue;
       }
+      if (is_new && found->is_loaded && !is_relative(found->path))
+        result_.loaded.push_back(found->path);
       if (is_new && !found->is_loaded)
         visit(found->path, text("{}{}needs {}", chain, link, named(found->path)), ", which ",
               rpath);

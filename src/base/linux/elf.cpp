@@ -151,6 +151,7 @@ class Reader {
       const auto entry = at<Elf64_Dyn>(start + number * sizeof(Elf64_Dyn));
       if (entry.d_tag == DT_NULL) break;
       if (entry.d_tag == DT_NEEDED) needed.push_back(entry.d_un.d_val);
+      if (entry.d_tag == DT_SONAME) result_.name_entry = start + number * sizeof entry;
       tags_[entry.d_tag] = entry.d_un.d_val;
     }
     limit(needed.size(), most_libraries, "libraries");

@@ -1,13 +1,11 @@
 #include "base/fork.h"
 
 #include <pthread.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <thread>
 
 #include "base/error.h"
-#include "base/linux/own_fork.h"
 
 namespace kiln {
 namespace {
@@ -47,7 +45,7 @@ bool others_are_in_calls() {
   return false;
 }
 
-// Kiln's own forks do not wait, since other threads may be waiting for what they find out.
+// A driver may fork inside a call. That does not wait, since others may be waiting for the call.
 void wait_for_calls() {
   if (is_in_call() || gate == interrupted) return;
   ++gate;
@@ -139,13 +137,6 @@ ForksDelayed::ForksDelayed() {
 ForksDelayed::~ForksDelayed() { --delays; }
 
 void precede_fork_handlers() { pthread_atfork(before_fork, in_parent, in_child); }
-
-pid_t fork_when_safe() {
-  before_fork();
-  const pid_t child = fork();
-  (child == 0 ? in_child : in_parent)();
-  return child;
-}
 
 int fork_count() {
   watch_forks();

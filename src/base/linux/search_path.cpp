@@ -104,6 +104,12 @@ Paths system_folders() {
   return folders;
 }
 
+Paths folders_before_cache() {
+  Paths folders = system_folders();
+  std::erase_if(folders, is_built_in);
+  return folders;
+}
+
 Paths system_copies(const std::string& file, const Paths& runpath) {
   if (file.find('/') != std::string::npos) return copies_in({"."}, file);
   Paths early;

@@ -2,8 +2,11 @@
 #include <span>
 
 #include "base/dependencies.h"
+#include "base/disk_cache.h"
 #include "base/error.h"
+#include "base/file.h"
 #include "base/native.h"
+#include "base/privacy.h"
 #include "base/windows/win32.h"
 
 namespace kiln {
@@ -50,6 +53,27 @@ void* load_library(const std::string& path) {
   if (module == nullptr)
     fail(Error::load_library, "{}: {} (error {})", path, words_for(error), error);
   return module;
+}
+
+// Windows knows a DLL by its file, and cannot delete one that is loaded. So the copy has another
+// name, and stays in the cache for the next process.
+void* load_private_copy(const std::string& path) {
+  const std::filesystem::path folder = DiskCache::user_folder();
+  if (folder.empty()) fail(Error::load_library, "there is no cache folder for a copy of it");
+  const std::string content = read_file(path, Error::load_library);
+  const std::filesystem::path copy =
+      absolute(folder) / text("copy-{:016x}.dll", std::hash<std::string>()(content));
+  const auto is_there = [&] {
+    std::error_code ignored;
+    return exists(copy, ignored) && read_file(copy) == content;
+  };
+  try {
+    make_private_folder(folder);
+    if (!is_there()) replace_privately(copy, content);
+  } catch (const Failure&) {
+    if (!is_there()) throw;  // Else another process has just written and loaded it.
+  }
+  return load_library(copy.string());
 }
 
 void unload_library(void* handle) { FreeLibrary(static_cast<HMODULE>(handle)); }

@@ -1,9 +1,10 @@
-// Windows has no fork, so the child is kiln-trial.exe, which loads the engine again.
+// The helper is kiln-trial.exe, which loads the engine again.
 #include "base/trial.h"
 
 #include <cstring>
 #include <vector>
 
+#include "base/dependencies.h"
 #include "base/error.h"
 #include "base/library.h"
 #include "base/native.h"
@@ -29,7 +30,7 @@ void run_child(TrialExchange& exchange) {
   try {
     handle = load_library(path);
     if (exchange.trial != 0)
-      reinterpret_cast<Trial>(engine_start() + exchange.trial)({handle, path}, note);
+      reinterpret_cast<decltype(Trial::run)>(engine_start() + exchange.trial)({handle, path}, note);
     exchange.state = TrialExchange::passed;
   } catch (const std::exception& error) {
     note = error.what();
@@ -75,7 +76,8 @@ std::string cause_of_death(DWORD status) {
 
 }  // namespace
 
-Verdict run_trial(const std::string& path, Trial trial, const std::string& note, int seconds) {
+Verdict run_trial(const Dependencies& library, const Trial* trial, const std::string& note,
+                  int seconds) {
   // A program that has the engine inside it cannot be loaded as a DLL.
   if (own_module() == GetModuleHandleW(nullptr)) return {Verdict::not_run};
   SECURITY_ATTRIBUTES inherited = {sizeof inherited, nullptr, TRUE};
@@ -87,10 +89,10 @@ Verdict run_trial(const std::string& path, Trial trial, const std::string& note,
   if (!exchange) return {Verdict::not_run};
   const std::filesystem::path engine = own_path();
   put(engine.native(), exchange->engine);
-  put(wide(path), exchange->library);
+  put(wide(library.files.front()), exchange->library);
   put(note, exchange->note);
   exchange->entry = reinterpret_cast<uintptr_t>(&run_child) - engine_start();
-  exchange->trial = trial != nullptr ? reinterpret_cast<uintptr_t>(trial) - engine_start() : 0;
+  exchange->trial = trial != nullptr ? reinterpret_cast<uintptr_t>(trial->run) - engine_start() : 0;
 
   const Handle child = start_child(engine.parent_path() / "kiln-trial.exe", mapping.get());
   if (!child) return {Verdict::not_run};

@@ -2,9 +2,6 @@
 
 #include <complex>
 
-#include "base/fork.h"
-#include "device/cpu/threads.h"
-
 namespace kiln::cpu {
 namespace {
 
@@ -54,10 +51,8 @@ bool multiply_with(const BlasLibrary& blas, const Gemm& gemm) {
   if (gemm.type == DType::f16 || !gemm.fits_in_32_bits()) return false;
   const Index work = gemm.rows * gemm.columns * gemm.depth;
   const Index grain = work > largest_single_threaded ? gemm.batches : work_per_task / (work + 1000);
-  const ForksDelayed delayed;
-  run_in_ranges(gemm.batches, grain, [&](Index first, Index last) {
-    for (Index batch = first; batch < last; ++batch)
-      (is_double(gemm.type) ? multiply_as<double> : multiply_as<float>)(blas, gemm, batch);
+  blas.run_batches(gemm.batches, grain, [&](Index batch) {
+    (is_double(gemm.type) ? multiply_as<double> : multiply_as<float>)(blas, gemm, batch);
   });
   return true;
 }

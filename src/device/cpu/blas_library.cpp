@@ -6,6 +6,7 @@
 #include "base/fork.h"
 #include "device/cpu/blas.h"
 #include "device/cpu/threads.h"
+#include "device/trials.h"
 #include "device/tuned_library.h"
 
 namespace kiln::cpu {
@@ -23,7 +24,7 @@ std::string name_in(const Library& library, const std::string& name) {
 void try_product(const Library& library, std::string& /*note*/) {
   float factor = 3;
   float product = 0;
-  multiply_with({library},
+  multiply_with(BlasLibrary(library),
                 {DType::f32, 1, 1, 1, 1, {{&factor}, 1}, {{&factor}, 1}, {{&product}, 1}});
   if (product != 9) fail(Error::driver, "it makes 3 times 3 {}", product);
 }
@@ -35,11 +36,12 @@ void limit_threads(const Library& library, const char* getter, const char* sette
 }
 
 const BlasLibrary* open_blas() {
+  // Fedora's libopenblas is the serial build, and the threaded ones have a letter more.
   LibraryRequest request = {.purpose = "BLAS and LAPACK",
-                            .files = {"libopenblas.so.0"},
+                            .files = {"libopenblasp.so.0", "libopenblaso.so.0", "libopenblas.so.0"},
                             .remedy = is_windows ? "Put the folder of OpenBLAS or MKL on PATH"
                                                  : "Install libopenblas0-pthread",
-                            .trial = try_product};
+                            .trial = &blas_trial};
   if (is_windows) request.files = {"openblas.dll", "libopenblas.dll"};
   request.files.insert(request.files.end(), mkl_files.begin(), mkl_files.end());
   // Python's package depends on it, and lies beside it.
@@ -58,12 +60,47 @@ const BlasLibrary* open_blas() {
   return blas;
 }
 
+// Builds with 64-bit integers have the same names. Both kinds read these arguments alike, since the
+// low half comes first, but only they write the high half of an answer.
+bool has_wide_integers(const ByType& getrf) {
+  int64_t one = 1;
+  float matrix = 1;
+  int64_t pivot = -1;
+  int64_t status = -1;
+  getrf.as<void(void*, void*, void*, void*, void*, void*)>(DType::f32)(&one, &one, &matrix, &one,
+                                                                       &pivot, &status);
+  return pivot >= 0 || status >= 0;
+}
+
 }  // namespace
+
+const Trial blas_trial = {"BLAS", try_product};
 
 ByType::ByType(const Library& library, const char* pattern) {
   for (size_t type = 0; type < functions_.size(); ++type)
     functions_[type] = library.function<void()>(
         name_in(library, lapack_name(pattern, static_cast<DType>(type), "scdz")).c_str());
+}
+
+BlasLibrary::BlasLibrary(Library opened) : library(std::move(opened)) {
+  auto* parallel =
+      library.optional_function<int()>(name_in(library, "openblas_get_parallel").c_str());
+  is_serial_ = parallel != nullptr && parallel() == 0;
+  if (!has_wide_integers(getrf)) return;
+  const auto layer = environment("MKL_INTERFACE_LAYER");
+  const bool is_mkl = library.optional_function<void()>("MKL_Get_Max_Threads") != nullptr;
+  fail(Error::load_library, "it takes 64-bit integers (ILP64), and Kiln passes 32-bit ones{}",
+       is_mkl && layer ? text(". MKL_INTERFACE_LAYER is {}", *layer) : "");
+}
+
+void BlasLibrary::run_batches(Index count, Index grain,
+                              const std::function<void(Index)>& body) const {
+  const ForksDelayed delayed;
+  std::unique_lock lock(turn_, std::defer_lock);
+  if (is_serial_) lock.lock();
+  run_in_ranges(count, is_serial_ ? count : grain, [&](Index first, Index last) {
+    for (Index batch = first; batch < last; ++batch) body(batch);
+  });
 }
 
 std::string BlasLibrary::release() const {

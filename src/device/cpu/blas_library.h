@@ -2,10 +2,12 @@
 #pragma once
 
 #include <array>
+#include <mutex>
 
 #include "base/dtype.h"
 #include "base/library.h"
 #include "base/native.h"
+#include "base/shape.h"
 
 namespace kiln::cpu {
 
@@ -28,6 +30,13 @@ class ByType {
 };
 
 struct BlasLibrary {
+  // Fails if it lacks a routine, or its integers are not of 32 bits.
+  explicit BlasLibrary(Library opened);
+
+  // Every use of a routine is in such a `body`. Threads take about `grain` batches at a time.
+  void run_batches(Index count, Index grain, const std::function<void(Index)>& body) const;
+  std::string release() const;
+
   Library library;
   ByType gemm{library, "cblas_{0}gemm"};
   ByType gemv{library, "cblas_{0}gemv"};
@@ -40,7 +49,10 @@ struct BlasLibrary {
   ByType symmetric_eigen{library, "{0}{2}evd_"};
   ByType geev{library, "{0}geev_"};
 
-  std::string release() const;
+ private:
+  // OpenBLAS's build without threads has no locks either, and its calls share their buffers.
+  bool is_serial_ = false;
+  mutable std::mutex turn_;
 };
 
 // Null, after one line that says so, if there is none.

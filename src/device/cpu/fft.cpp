@@ -6,6 +6,7 @@
 #include "device/cpu/blas_library.h"
 #include "device/cpu/threads.h"
 #include "device/fft_plans.h"
+#include "device/trials.h"
 #include "device/tuned_library.h"
 
 namespace kiln::cpu {
@@ -46,10 +47,26 @@ struct Fftw {
   void (*destroy)(void*) = import <void(void*)>("destroy_plan");
 };
 
+// FFTW has one planner for all its users, with no lock, and fftw_cleanup ends every plan. So Kiln
+// uses an instance of its own. MKL has no such state, and must stay beside its other files.
+Library unshared(const Library& library) {
+  if (library.optional_function<void()>("DftiCommitDescriptor") != nullptr) return library;
+  return {load_private_copy(library.path()), library.path()};
+}
+
+// MKL ends the process at its first plan if it cannot load a part of itself.
+void try_planning(const Library& library, std::string& prefix) {
+  std::array<double, 8> room{};
+  const int length = 2;
+  Fftw{library, prefix.c_str()}.plan_complex(1, &length, 1, &room[0], nullptr, 1, 2, &room[4],
+                                             nullptr, 1, 2, 1, estimate);
+}
+
 template <bool is_double>
 const Fftw* fftw() {
+  static constexpr const char* precision = is_double ? "fftw" : "fftwf";
   struct Imports : Fftw {
-    Imports(const Library& from) : Fftw{from, is_double ? "fftw" : "fftwf"} {}
+    Imports(const Library& from) : Fftw{unshared(from), precision} {}
   };
   static const Fftw* const instance = [] {
     LibraryRequest request = {
@@ -62,13 +79,8 @@ const Fftw* fftw() {
       request.files.push_back(text("lib{}-3.dll", name));
       request.remedy = "Put the folder of FFTW or MKL on PATH";
     }
-    // MKL ends the process at its first plan if it cannot load a part of itself.
-    request.trial = [](const Library& library, std::string& /*note*/) {
-      std::array<double, 8> room{};
-      const int length = 2;
-      Imports(library).plan_complex(1, &length, 1, &room[0], nullptr, 1, 2, &room[4], nullptr, 1, 2,
-                                    1, estimate);
-    };
+    request.trial = &fftw_trial;
+    request.trial_note = precision;
     return open_tuned<Imports>("FFTs on the CPU", request);
   }();
   return instance;
@@ -191,6 +203,8 @@ class Pass {
 };
 
 }  // namespace
+
+const Trial fftw_trial = {"FFTW", try_planning};
 
 void open_fftw() {
   fftw<false>();

@@ -5,7 +5,6 @@
 
 #include "base/error.h"
 #include "base/exit.h"
-#include "base/fork.h"
 #include "base/scalar.h"
 #include "device/cpu/blas_library.h"
 #include "device/cpu/eigen/eigen.h"
@@ -16,6 +15,9 @@ namespace {
 
 // The library threads a larger matrix by itself.
 constexpr Index largest_single_threaded = Index{64} * 64;
+
+// How many columns QR takes at a time, if there are more rows than that.
+constexpr Index qr_block = 32;
 
 using Room = std::vector<std::complex<double>>;
 
@@ -52,11 +54,11 @@ class Lapack {
       case Algebra::lu: return call(library_.getrf, rows_, columns_, matrix_, rows_, values_);
       case Algebra::cholesky: return call(library_.potrf, triangle(), rows_, matrix_, rows_);
       case Algebra::qr:
-        return with_room([&](void* room, int size) {
+        return with_room(qr_room(), [&](void* room, int size) {
           return call(library_.geqrf, rows_, columns_, matrix_, rows_, values_, room, size);
         });
       case Algebra::form_q:
-        return with_room([&](void* room, int size) {
+        return with_room(qr_room(), [&](void* room, int size) {
           return call(library_.form_q, rows_, columns_, count(), matrix_, rows_, values_, room,
                       size);
         });
@@ -96,15 +98,38 @@ class Lapack {
     return status;
   }
 
-  // The first call only asks how much room the second needs. An f32 answer may be rounded down.
+  int counted(Index need) const {
+    if (need > INT32_MAX) {
+      fail(Error::size,
+           "the {} needs a work space of {} elements, but LAPACK counts in 32 bits, up to {}",
+           work_, need, INT32_MAX);
+    }
+    return static_cast<int>(need);
+  }
+
+  // The first call only asks how much room is best. LAPACK works that out in 32 bits, so it may
+  // have wrapped, and is never taken if it is below the least need. An f32 may be rounded down.
   template <class Step>
-  int with_room(const Step& step) const {
+  int with_room(Index need, const Step& step) const {
+    const double least = counted(need);
     std::complex<double> answer;
     if (const int status = step(&answer, -1)) return status;
-    const double size = Scalar::read(&answer, work_.type).value().real() * 1.0001 + 1;
-    if (size < 1 || size > INT32_MAX)
-      fail(Error::size, "{} needs more work space than LAPACK counts", work_);
-    return step(room_for(static_cast<Index>(size), work_.type).data(), static_cast<int>(size));
+    const double best = Scalar::read(&answer, work_.type).value().real() * 1.0001 + 1;
+    const auto size = static_cast<int>(std::clamp<double>(best, least, INT32_MAX));
+    return step(room_for(size, work_.type).data(), size);
+  }
+
+  Index qr_room() const { return work_.columns * (work_.rows > qr_block ? qr_block : 1); }
+
+  // From 11/6 on, gesdd starts with a QR, whose triangle it keeps.
+  Index svd_room(char job) const {
+    const Index n = work_.columns;
+    const Index longest = job == 'A' ? work_.rows : std::min(work_.rows, 2 * n);
+    if (job == 'N') return 3 * n + std::max(longest, 7 * n);
+    // For complex numbers, this much is counted in the real work space.
+    const Index to_divide = counted(3 * n * n + 7 * n);
+    if (is_complex(work_.type)) return n * n + 3 * n + longest;
+    return std::max(to_divide, 3 * n + longest) + (work_.rows >= n * 11 / 6 ? n * n : 0);
   }
 
   int substitute() const {
@@ -116,12 +141,13 @@ class Lapack {
 
   int svd() const {
     const char job = left_ == nullptr ? 'N' : work_.count == work_.rows ? 'A' : 'S';
+    const int need = counted(svd_room(job));
     Room integers = room_for(8 * work_.columns, DType::s32);
     const Index per_column =
         job == 'N' ? 7 : std::max(5 * work_.columns + 5, 2 * (work_.rows + work_.columns) + 1);
     Room reals =
         room_for(is_complex(work_.type) ? per_column * work_.columns : 0, real_type(work_.type));
-    return with_room([&](void* room, int size) {
+    return with_room(need, [&](void* room, int size) {
       const auto finish = [&](auto... last) {
         return call(library_.gesdd, job, rows_, columns_, matrix_, rows_, values_, left_, rows_,
                     right_, columns_, room, size, last...);
@@ -133,24 +159,25 @@ class Lapack {
 
   int symmetric_eigen() const {
     const char job = work_.count > 0 ? 'V' : 'N';
-    const int integer_count = 3 + 5 * rows_;
-    const Index real_count = is_complex(work_.type) ? 1 + (5 + 2 * work_.count) * work_.rows : 0;
-    if (real_count > INT32_MAX)
-      fail(Error::size, "{} needs more work space than LAPACK counts", work_);
+    const Index n = work_.rows;
+    const Index square = job == 'V' ? n * n : 0;
+    const int need = counted(1 + 6 * n + (is_complex(work_.type) ? square : 2 * square));
+    const int real_count = counted(is_complex(work_.type) ? 1 + 5 * n + 2 * square : 0);
+    const int integer_count = counted(3 + 5 * n);
     Room integers = room_for(integer_count, DType::s32);
     Room reals = room_for(real_count, real_type(work_.type));
-    return with_room([&](void* room, int size) {
+    return with_room(need, [&](void* room, int size) {
       const auto finish = [&](auto... middle) {
         return call(library_.symmetric_eigen, job, 'L', rows_, matrix_, rows_, values_, room, size,
                     middle..., integers.data(), integer_count);
       };
-      return is_complex(work_.type) ? finish(reals.data(), static_cast<int>(real_count)) : finish();
+      return is_complex(work_.type) ? finish(reals.data(), real_count) : finish();
     });
   }
 
   int complex_eigen() const {
     Room reals = room_for(2 * work_.rows, real_type(work_.type));
-    return with_room([&](void* room, int size) {
+    return with_room(2 * work_.rows, [&](void* room, int size) {
       return call(library_.geev, 'N', wants_vectors(), rows_, matrix_, rows_, values_, left_, 1,
                   right_, rows_, room, size, reals.data());
     });
@@ -161,7 +188,7 @@ class Lapack {
     std::vector<Real> reals(rows_);
     std::vector<Real> imags(rows_);
     std::vector<Real> packed(right_ != nullptr ? work_.rows * work_.rows : 1);
-    const int status = with_room([&](void* room, int size) {
+    const int status = with_room(4 * work_.rows, [&](void* room, int size) {
       return call(library_.geev, 'N', wants_vectors(), rows_, matrix_, rows_, reals.data(),
                   imags.data(), left_, 1, packed.data(), rows_, room, size);
     });
@@ -185,16 +212,18 @@ void factorize(const Algebra& work) {
   const ExitDelayed exit;
   const BlasLibrary* library = exit.is_too_late() ? nullptr : blas_library();
   const Index size = work.rows * std::max(work.columns, work.count);
-  const bool threads_itself = library != nullptr && size > largest_single_threaded;
-  const Index grain = threads_itself ? work.batches : largest_single_threaded / size;
-  const ForksDelayed delayed;
+  const Index grain = largest_single_threaded / size;
+  const auto finish = [&](Index batch, int status) {
+    if (status < 0) bug("LAPACK refused argument {} of {}", -status, work);
+    *static_cast<int32_t*>(work.statuses.of(batch)) = status;
+  };
+  if (library != nullptr) {
+    return library->run_batches(
+        work.batches, size > largest_single_threaded ? work.batches : grain,
+        [&](Index batch) { finish(batch, Lapack(*library, work, batch).run()); });
+  }
   run_in_ranges(work.batches, grain, [&](Index first, Index last) {
-    for (Index batch = first; batch < last; ++batch) {
-      const int status =
-          library != nullptr ? Lapack(*library, work, batch).run() : run_with_eigen(work, batch);
-      if (status < 0) bug("LAPACK refused argument {} of {}", -status, work);
-      *static_cast<int32_t*>(work.statuses.of(batch)) = status;
-    }
+    for (Index batch = first; batch < last; ++batch) finish(batch, run_with_eigen(work, batch));
   });
 }
 

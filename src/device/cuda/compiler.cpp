@@ -10,6 +10,7 @@
 #include "base/settings.h"
 #include "device/cuda/toolkit.h"
 #include "device/device.h"
+#include "device/trials.h"
 
 namespace kiln::cuda {
 namespace {
@@ -87,6 +88,17 @@ std::string describe(const Target& target) {
               capability_text(target.capability));
 }
 
+void Compiler::try_compiling(const Library& library, std::string& note) {
+  Gpu gpu{};
+  std::istringstream words(note);
+  words.imbue(std::locale::classic());
+  std::getline(words >> gpu.capability >> gpu.driver_version >> std::ws, gpu.name);
+  const Compiler compiler(library, gpu);
+  compiler.run(empty_kernel, compiler.targets().front());
+}
+
+const Trial nvrtc_trial = {"NVRTC", Compiler::try_compiling};
+
 Compiler Compiler::open(const Gpu& gpu, const Paths& avoided) {
   const int major = gpu.driver_version / 1000;
   LibraryRequest request = toolkit_request(
@@ -98,14 +110,7 @@ Compiler Compiler::open(const Gpu& gpu, const Paths& avoided) {
   request.patience = 3;
   request.companions = is_windows ? "nvrtc-builtins64_*.dll" : "libnvrtc-builtins.so*";
   request.trial_note = text("{} {} {}", gpu.capability, gpu.driver_version, gpu.name);
-  request.trial = [](const Library& library, std::string& note) {
-    Gpu same{};
-    std::istringstream words(note);
-    words.imbue(std::locale::classic());
-    std::getline(words >> same.capability >> same.driver_version >> std::ws, same.name);
-    const Compiler compiler(library, same);
-    compiler.run(empty_kernel, compiler.targets().front());
-  };
+  request.trial = &nvrtc_trial;
   std::optional<Compiler> opened;
   open_library(request, [&](const Library& library) {
     return version_text(opened.emplace(Compiler(library, gpu)).version());

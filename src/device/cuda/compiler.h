@@ -28,6 +28,8 @@ class Compiler {
  public:
   // Opens the best NVRTC that can serve this GPU, other than those `avoided`.
   static Compiler open(const Gpu& gpu, const Paths& avoided = {});
+  // The note has the GPU's capability, its driver's version and its name.
+  static void try_compiling(const Library& library, std::string& note);
 
   const std::string& path() const { return path_; }
   int version() const { return version_; }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/native.h"
 #include "device/cuda/toolkit.h"
+#include "device/trials.h"
 
 namespace kiln::cuda {
 namespace {
@@ -43,7 +44,13 @@ std::string release_of(size_t version) {
   return text("{}.{}.{}", version / unit, version % unit / 100, version % 100);
 }
 
+void try_parts(const Library& library, std::string& toolkit) {
+  checked_imports(library, std::stoi(toolkit));
+}
+
 }  // namespace
+
+const Trial cudnn_trial = {"cuDNN", try_parts};
 
 const Cudnn* open_cudnn(int toolkit, const Paths& near) {
   LibraryRequest request =
@@ -52,9 +59,7 @@ const Cudnn* open_cudnn(int toolkit, const Paths& near) {
   request.near = near;
   request.patience = 3;
   request.companions = parts;
-  request.trial = [](const Library& library, std::string& note) {
-    checked_imports(library, std::stoi(note));
-  };
+  request.trial = &cudnn_trial;
   request.trial_note = std::to_string(toolkit);
   const Cudnn* cudnn = nullptr;
   open_library(request, [&](const Library& library) {

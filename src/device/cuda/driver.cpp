@@ -7,6 +7,7 @@
 #include "base/native.h"
 #include "base/settings.h"
 #include "device/cuda/compiler.h"
+#include "device/trials.h"
 
 namespace kiln::cuda {
 namespace {
@@ -34,7 +35,13 @@ const char* explanation(int status) {
   }
 }
 
+void try_starting(const Library& library, std::string& /*note*/) {
+  library.function<int(unsigned)>("cuInit")(0);
+}
+
 }  // namespace
+
+const Trial driver_trial = {"CUDA", try_starting};
 
 bool is_wrong_target(int status) { return std::ranges::count(Driver::wrong_target, status) > 0; }
 
@@ -48,8 +55,7 @@ Runtime Runtime::open() {
       .folders = is_windows ? Paths()
                             : Paths{"/usr/lib/wsl/lib", "/usr/lib/aarch64-linux-gnu/nvidia",
                                     "/usr/lib/aarch64-linux-gnu/tegra", "/usr/local/nvidia/lib64"},
-      .trial = [](const Library& library,
-                  std::string& /*note*/) { library.function<int(unsigned)>("cuInit")(0); },
+      .trial = &driver_trial,
       // Waking several idle GPUs is slow.
       .patience = 3};
   std::optional<Runtime> runtime;

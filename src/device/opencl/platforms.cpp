@@ -14,6 +14,7 @@
 #include "base/native.h"
 #include "base/settings.h"
 #include "device/opencl/opencl_device.h"
+#include "device/trials.h"
 
 namespace kiln::opencl {
 namespace {
@@ -102,23 +103,25 @@ std::vector<Platform> platforms_of_driver(const Library& library) {
   return platforms;
 }
 
-void open_driver(const Listing& listing, std::vector<Platform>& platforms) {
-  const auto list_devices = [](const Library& library, std::string& /*note*/) {
-    // In the copy of a process that already uses the GPU a driver may refuse, which is no fault.
-    try {
-      for (const Platform& platform : platforms_of_driver(library)) {
-        cl_uint count = 0;
-        platform.api.clGetDeviceIDs(platform.id, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
-      }
-    } catch (const Failure&) {
-      return;
+// A refusal is left for the program itself to meet, since the driver may depend on what it has
+// done.
+void list_devices(const Library& library, std::string& /*note*/) {
+  try {
+    for (const Platform& platform : platforms_of_driver(library)) {
+      cl_uint count = 0;
+      platform.api.clGetDeviceIDs(platform.id, CL_DEVICE_TYPE_ALL, 0, nullptr, &count);
     }
-  };
+  } catch (const Failure&) {
+    return;
+  }
+}
+
+void open_driver(const Listing& listing, std::vector<Platform>& platforms) {
   const LibraryRequest request = {
       .purpose = text("{} driver of {}", purpose_prefix, listing.source),
       .files = {listing.library},
       .remedy = "Install that driver again, or stop listing it",
-      .trial = list_devices};
+      .trial = &driver_trial};
   open_library(request, [&](const Library& library) {
     for (const Platform& platform : platforms_of_driver(library)) {
       if (std::ranges::count(platforms, platform.id, &Platform::id) == 0)
@@ -137,6 +140,8 @@ struct Loader {
 };
 
 }  // namespace
+
+const Trial driver_trial = {"OpenCL", list_devices};
 
 // Wine's loader passes on the objects of Linux drivers, whose tables only it can call.
 Api api_of(const void* object) {

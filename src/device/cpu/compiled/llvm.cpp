@@ -13,6 +13,7 @@
 #include "base/native.h"
 #include "base/settings.h"
 #include "device/cpu/routines.h"
+#include "device/trials.h"
 
 namespace kiln::cpu::compiled {
 namespace {
@@ -72,7 +73,7 @@ std::atomic<bool> has_opened = false;
 
 class Opened final : public Llvm {
  public:
-  explicit Opened(const Library& library) : api_{library} {
+  Opened(const Library& library, bool avoids_avx512) : api_{library} {
     for (const char* part : {"TargetInfo", "Target", "TargetMC", "AsmPrinter"})
       library.function<void()>(text("LLVMInitialize{}{}", architecture, part).c_str())();
     Handle kind = nullptr;
@@ -80,7 +81,7 @@ class Opened final : public Llvm {
     check(api_.GetTargetFromTriple(triple, &kind, &message), message);
     const std::string processor = taken(api_.GetHostCPUName());
     const std::string features =
-        taken(api_.GetHostCPUFeatures()) + (routines().vector_bytes == 32 ? ",-avx512f" : "");
+        taken(api_.GetHostCPUFeatures()) + (avoids_avx512 ? ",-avx512f" : "");
     machine_ =
         api_.CreateTargetMachine(kind, triple, processor.c_str(), features.c_str(),
                                  default_optimization, position_independent, small_code_model);
@@ -147,7 +148,7 @@ class Opened final : public Llvm {
 
 // A system may also forbid running code that was made at run time.
 void try_compiling(const Library& library, std::string& /*note*/) {
-  Opened& llvm = *new Opened(library);
+  Opened& llvm = *new Opened(library, false);
   const MachineCode code = load_object(llvm.compile("define i32 @nine() { ret i32 9 }"), "nine");
   if (std::bit_cast<int (*)()>(code.entry)() != 9)
     fail(Error::driver, "its code gives a wrong answer");
@@ -158,7 +159,7 @@ Llvm* open_best() {
       .purpose = "LLVM",
       .remedy = text("Install libllvm, version {} or later, for faster kernels on the CPU",
                      oldest_version),
-      .trial = try_compiling};
+      .trial = &llvm_trial};
   for (int version = newest_sought; version >= oldest_version; --version) {
     // The file was renamed in version 18.
     request.files.push_back(text(version >= 18 ? "libLLVM.so.{}.1" : "libLLVM-{}.so", version));
@@ -168,7 +169,7 @@ Llvm* open_best() {
   Llvm* llvm = nullptr;
   open_library(request, [&](const Library& library) {
     const Compiling compiling;
-    llvm = new Opened(library);
+    llvm = new Opened(library, routines().vector_bytes == 32);
     const std::string file = library.path().substr(library.path().rfind("libLLVM"));
     return file.substr(file.find_first_of("123456789"), 2);
   });
@@ -197,3 +198,5 @@ Llvm* Llvm::open() {
 bool Llvm::is_open() { return has_opened; }
 
 }  // namespace kiln::cpu::compiled
+
+const kiln::Trial kiln::cpu::llvm_trial = {"LLVM", compiled::try_compiling};
