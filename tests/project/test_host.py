@@ -82,6 +82,10 @@ class OtherBuildsOfBlas(Host):
             report = self.host(*steps, "det", "diagnose", OWN_LIBRARY=str(path))
             self.assert_names(report, f"passed over {path}", "64-bit integers")
 
+    def test_wide_routines_of_the_program_do_not_replace_the_librarys_own(self):
+        wide = self.library("libwide.so", "blas.c", WIDE=1)
+        self.host("det", "decompose", LD_PRELOAD=str(wide), KILN_STRICT="1")
+
     def test_a_work_space_that_has_wrapped_is_not_believed(self):
         for answer in (-2_000_000_000, 7):
             path = self.blas(WRAPPED_ANSWER=answer)

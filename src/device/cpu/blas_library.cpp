@@ -20,6 +20,10 @@ std::string name_in(const Library& library, const std::string& name) {
   return has_prefix ? "scipy_" + name : name;
 }
 
+bool is_mkl(const Library& library) {
+  return library.optional_function<void()>("MKL_Get_Max_Threads") != nullptr;
+}
+
 // Some builds end the process at their first product, if they cannot load a part of themselves.
 void try_product(const Library& library, std::string& /*note*/) {
   float factor = 3;
@@ -72,6 +76,19 @@ bool has_wide_integers(const ByType& getrf) {
   return pivot >= 0 || status >= 0;
 }
 
+// OpenBLAS calls its own routines by name, and so gets any that are global in the process, as MKL
+// makes its own. If those take 64-bit integers, only a private copy is safe from them.
+Library apart_from_wide_routines(const Library& library) {
+  auto* global = reinterpret_cast<int (*)(const int64_t*, const float*, const int64_t*)>(
+      is_windows ? nullptr : find_symbol(/*global*/ nullptr, "isamax_"));
+  const int64_t one_unless_wide = INT64_MIN + 1;
+  const int64_t step = 1;
+  const float element = 1;
+  if (global == nullptr || is_mkl(library) || global(&one_unless_wide, &element, &step) == 1)
+    return library;
+  return {load_private_copy(library.path()), library.path()};
+}
+
 }  // namespace
 
 const Trial blas_trial = {"BLAS", try_product};
@@ -82,15 +99,14 @@ ByType::ByType(const Library& library, const char* pattern) {
         name_in(library, lapack_name(pattern, static_cast<DType>(type), "scdz")).c_str());
 }
 
-BlasLibrary::BlasLibrary(Library opened) : library(std::move(opened)) {
+BlasLibrary::BlasLibrary(const Library& opened) : library(apart_from_wide_routines(opened)) {
   auto* parallel =
       library.optional_function<int()>(name_in(library, "openblas_get_parallel").c_str());
   is_serial_ = parallel != nullptr && parallel() == 0;
   if (!has_wide_integers(getrf)) return;
   const auto layer = environment("MKL_INTERFACE_LAYER");
-  const bool is_mkl = library.optional_function<void()>("MKL_Get_Max_Threads") != nullptr;
   fail(Error::load_library, "it takes 64-bit integers (ILP64), and Kiln passes 32-bit ones{}",
-       is_mkl && layer ? text(". MKL_INTERFACE_LAYER is {}", *layer) : "");
+       is_mkl(library) && layer ? text(". MKL_INTERFACE_LAYER is {}", *layer) : "");
 }
 
 void BlasLibrary::run_batches(Index count, Index grain,

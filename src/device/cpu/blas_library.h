@@ -31,7 +31,7 @@ class ByType {
 
 struct BlasLibrary {
   // Fails if it lacks a routine, or its integers are not of 32 bits.
-  explicit BlasLibrary(Library opened);
+  explicit BlasLibrary(const Library& opened);
 
   // Every use of a routine is in such a `body`. Threads take about `grain` batches at a time.
   void run_batches(Index count, Index grain, const std::function<void(Index)>& body) const;

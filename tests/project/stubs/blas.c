@@ -29,6 +29,11 @@ void sgetrf_(int* m, int* n, void* a, int* lda, int* pivots, int* status) {
 #endif
 
 #ifdef WIDE
+int64_t isamax_(int64_t* n, float* x, int64_t* step) { return *n > 0; }
+
+// Only other routines call this one, and it would misread their arguments.
+float slange_(void) { abort(); }
+
 void sgetrf_(int64_t* m, int64_t* n, void* a, int64_t* lda, int64_t* pivots, int64_t* status) {
   for (int64_t row = 0; row < *m; ++row) pivots[row] = row + 1;
   *status = 0;
