@@ -6,6 +6,7 @@
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/gradient/rules.h"
+#include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 #include "ops/signal/stockham.h"
 
@@ -45,8 +46,10 @@ Array portable(Array x, int first_axis, int end_axis, Direction direction) {
 Array hermitian_copy(const Array& half, int rank, Index length) {
   if (rank == 1) {
     const Array at = coordinate(half.device(), index_type(length + 1), half.shape(), 0);
-    const Array is_own_image = logical_or(is_zero(at), equal(at + at, integer_like(at, length)));
-    return copy(select(is_own_image, cast(real_part(half), half.type()), half));
+    const auto formula = [](Number z, Number bin, Number n) -> Number {
+      return {z.real, select(equal(bin.real, 0) | equal(bin.real + bin.real, n.real), 0, z.imag)};
+    };
+    return copy(elementwise("hermitian", half.type(), formula, half, at, integer_like(at, length)));
   }
   std::vector<Slice> region;
   for (const Index extent : half.shape()) region.push_back({0, extent});
@@ -55,11 +58,11 @@ Array hermitian_copy(const Array& half, int rank, Index length) {
   Array images = planes;
   for (int axis = 1; axis < rank; ++axis)
     images = shift(flip(images, axis), with_extent(Indices::filled(half.rank(), 0), axis, 1));
-  const auto halved = [](const Array& x) { return x * scalar_like(x, 0.5); };
+  const auto mean = [](Number z, Number image) -> Number {
+    return {z.real * 0.5 + image.real * 0.5, z.imag * 0.5 - image.imag * 0.5};
+  };
   Array result = copy(half);
-  overwrite(result, region,
-            make_complex(halved(real_part(planes)) + halved(real_part(images)),
-                         halved(imaginary_part(planes)) - halved(imaginary_part(images))));
+  overwrite(result, region, elementwise("hermitian", half.type(), mean, planes, images));
   return result;
 }
 
