@@ -2,6 +2,7 @@
 
 #include <gtest/gtest.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <bit>
 #include <vector>
@@ -44,6 +45,7 @@ TEST_F(Objects, CodeFindsItsConstantsWhereverThereIsRoom) {
     return mmap(nullptr, size, PROT_NONE, MAP_PRIVATE | MAP_ANONYMOUS | MAP_NORESERVE, -1, 0);
   };
   auto* wide = static_cast<char*>(reserve(holes * apart));
+  // NOLINTNEXTLINE(performance-no-int-to-ptr)
   if (wide == MAP_FAILED) GTEST_SKIP() << "it needs 48 GiB of addresses";
   std::vector<void*> fillers(4000);
   for (void*& filler : fillers) filler = reserve(page);

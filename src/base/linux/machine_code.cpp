@@ -135,7 +135,7 @@ MachineCode load_object(std::string_view object, std::string_view entry) {
   const size_t offset = linker.offset_of(entry);
   const size_t size = linker.size();
   void* memory = mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
-  if (memory == MAP_FAILED)
+  if (memory == MAP_FAILED)  // NOLINT(performance-no-int-to-ptr)
     fail(Error::no_memory, "there is no room for {} bytes of machine code", size);
   std::shared_ptr<void> mapping(memory, [size](void* unused) { munmap(unused, size); });
   auto* start = static_cast<char*>(memory);
