@@ -6,19 +6,20 @@
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/gradient/rules.h"
+#include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 #include "ops/signal/stockham.h"
 
 namespace kiln::ops {
 namespace {
 
-// `whole` is the shape of the side that is not halved.
+// `whole` is the shape of the side that is not halved. `to_real` may overwrite `x`.
 std::optional<Array> tuned(Fft::Kind kind, const Array& x, int rank, const Shape& whole) {
   std::vector<Index> extents(whole.begin(), whole.begin() + rank);
   std::erase(extents, 1);
   const bool is_real = kind == Fft::from_real || kind == Fft::to_real;
   if (extents.empty() || (is_real && whole[0] == 1)) return std::nullopt;
-  Layout in = kind == Fft::to_real ? layout_of(copy(x)) : dense_layout_of(x);
+  Layout in = dense_layout_of(x);
   if (kind == Fft::from_real && (in.offset % 2 != 0 || !in.storage->allows_wide_access))
     in = layout_of(copy(x));
   const DType type = complex_type(x.type());
@@ -37,6 +38,32 @@ std::optional<Array> tuned(Fft::Kind kind, const Array& x, int rank, const Shape
 Array portable(Array x, int first_axis, int end_axis, Direction direction) {
   for (int axis = first_axis; axis < end_axis; ++axis) x = portable_fft(x, axis, direction);
   return x;
+}
+
+// Along axis 0, the zero and Nyquist bins are their own mirror images, so only their Hermitian part
+// belongs to a real signal. Libraries assume that they have no other, and differ if they do. The
+// result has memory of its own.
+Array hermitian_copy(const Array& half, int rank, Index length) {
+  if (rank == 1) {
+    const Array at = coordinate(half.device(), index_type(length + 1), half.shape(), 0);
+    const auto formula = [](Number z, Number bin, Number n) -> Number {
+      return {z.real, select(equal(bin.real, 0) | equal(bin.real + bin.real, n.real), 0, z.imag)};
+    };
+    return copy(elementwise("hermitian", half.type(), formula, half, at, integer_like(at, length)));
+  }
+  std::vector<Slice> region;
+  for (const Index extent : half.shape()) region.push_back({0, extent});
+  region[0] = length % 2 == 0 ? Slice{0, 2, length / 2} : Slice{0, 1};
+  const Array planes = slice(half, region);
+  Array images = planes;
+  for (int axis = 1; axis < rank; ++axis)
+    images = shift(flip(images, axis), with_extent(Indices::filled(half.rank(), 0), axis, 1));
+  const auto mean = [](Number z, Number image) -> Number {
+    return {z.real * 0.5 + image.real * 0.5, z.imag * 0.5 - image.imag * 0.5};
+  };
+  Array result = copy(half);
+  overwrite(result, region, elementwise("hermitian", half.type(), mean, planes, images));
+  return result;
 }
 
 }  // namespace
@@ -59,8 +86,9 @@ Array fft_of_real(const Array& x, int rank) {
 Array real_inverse_fft(const Array& half, int rank, Index length) {
   if (is_traced(half)) return traced::real_inverse_fft(half, rank, length);
   const Shape shape = with_extent(half.shape(), 0, length);
-  if (const auto result = tuned(Fft::to_real, half, rank, shape)) return *result;
-  const Array lines = portable(half, 1, rank, Direction::inverse);
+  const Array spectrum = hermitian_copy(half, rank, length);
+  if (const auto result = tuned(Fft::to_real, spectrum, rank, shape)) return *result;
+  const Array lines = portable(spectrum, 1, rank, Direction::inverse);
   const Array at = coordinate(half.device(), index_type(length), shape, 0);
   const Array mirrored = scalar_like(at, static_cast<double>(length)) - at;
   const Array known = gather(lines, 0, minimum(at, mirrored));
