@@ -60,6 +60,7 @@ Block FreeLists::take(Pool& pool, int64_t count, int element_size) {
   }
   lock.lock();
   if (memory == nullptr) {
+    full_at_ = use_.bytes_in_use + bytes;
     fail(Error::no_memory, "{} has no room for {} bytes: arrays use {} of its {}", pool, bytes,
          use_.bytes_in_use, pool.device().info().memory);
   }
@@ -248,7 +249,7 @@ void FreeLists::print(Pool& pool, const char* title) {
 }
 
 bool FreeLists::is_pressed(Pool& pool) {
-  return pool.bytes_in_use() > pool.device().info().memory / 16;
+  return pool.bytes_in_use() > std::min(pool.device().info().memory / 16, full_at_ / 2);
 }
 
 bool FreeLists::is_too_much(Pool& /*pool*/, size_t pinned_bytes, size_t result_bytes) {

@@ -71,6 +71,8 @@ class FreeLists final : public MemoryManager {
   MemoryUse use_;
   size_t most_ever_used_ = 0;
   std::atomic<size_t> step_;
+  // What was last too much. Other programs, or a later limit, may leave less than the device has.
+  std::atomic<size_t> full_at_ = SIZE_MAX;
 
   // A loop that soon wants back what was returned to the system earns a larger cache, which a
   // thread takes away again as it falls idle.
