@@ -26,6 +26,9 @@ std::shared_ptr<Storage> borrow(Device& device, DType type, Index count, void* m
 void overwrite_exposed(const Array& target, const Shape& shape, Index offset,
                        const Strides& strides, const Array& values);
 
+// The same, at each offset in its storage that is not negative.
+void scatter_exposed(const Array& target, const Array& offsets, const Array& values);
+
 // A front end calls this on each result before the user gets it.
 void settle(const Array& result);
 

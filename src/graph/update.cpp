@@ -241,6 +241,12 @@ void overwrite_exposed(const Array& target, const Shape& shape, Index offset,
     store(target, {.offset = offset, .strides = strides}, shape, {&values});
 }
 
+void scatter_exposed(const Array& target, const Array& offsets, const Array& values) {
+  if (offsets.is_empty()) return;
+  store(target, {.strides = Strides::filled(offsets.rank(), 0)}, offsets.shape(),
+        {&values, &offsets});
+}
+
 void scatter(Array& target, const Array& offsets, const Array& values) {
   if (offsets.is_empty()) return;
   if (is_traced(target, values)) return tracer()->scatter(target, offsets, values);
