@@ -1,4 +1,4 @@
-"""NumPy's protocols. What Kiln lacks is done by NumPy, on copies, and the results come back."""
+"""NumPy's protocols. What Kiln lacks is left to NumPy, on the host."""
 
 import functools
 import inspect
@@ -9,25 +9,20 @@ from typing import Any
 
 import numpy as np
 
-from kiln import _core
+from kiln import _core, _host
 from kiln._core import Array, Device
 from kiln._numpy_functions import FUNCTIONS, UFUNC_METHODS, UFUNCS, Function
-from kiln._trees import mapped
-from kiln._types import is_supported
+from kiln._orders import overlap_test
+from kiln._trees import leaves
+from kiln._types import DType, result_type
 
 _NAMES = {operator.attrgetter(name)(np): name for name in FUNCTIONS}
 # These change their first argument.
 _CHANGERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
+# These ask about the arguments themselves, so NumPy's arrays stay where they are.
+_OVERLAP_TESTS = {test: overlap_test(test) for test in (np.shares_memory, np.may_share_memory)}
 
 _signature_of = functools.cache(inspect.signature)
-
-
-def _uploaded(value: Any, device: Device) -> Any:
-    def upload(item: Any) -> Any:
-        is_plain = type(item) is np.ndarray and is_supported(item.dtype)
-        return _core.from_host(item, None, device) if is_plain else item
-
-    return mapped(upload, value)
 
 
 def _delivered(result: Any, out: Any) -> Any:
@@ -39,28 +34,27 @@ def _delivered(result: Any, out: Any) -> Any:
     return out
 
 
-def _on_host(
-    name: str, function: Function, device: Device, args: Any, kwargs: Any, changed: list[Any]
-) -> Any:
-    if _core.is_strict():
-        raise TypeError(f"Kiln has no {name} for these arguments, and KILN_STRICT=1 is set")
-    copies: dict[int, Any] = {}
+def _suits(out: Any, result: Any) -> bool:
+    """An `out` of another type may change the one that NumPy works in, as it does for a sum."""
+    return out is None or (
+        isinstance(out, Array | np.ndarray)
+        and (out.dtype, out.shape) == (result.dtype, result.shape)
+    )
 
-    def download(item: Any) -> Any:
-        if not isinstance(item, Array):
-            return item
-        if id(item) not in copies:
-            copies[id(item)] = _core.to_numpy(item)
-            # Any other write would be lost, so it had better fail.
-            copies[id(item)].flags.writeable = any(item is each for each in changed)
-        return copies[id(item)]
 
-    result = function(*mapped(download, args), **mapped(download, kwargs))
-    for target in changed:
-        if isinstance(target, Array):
-            target[...] = copies[id(target)]
-    targets = {id(download(target)): target for target in changed if target is not None}
-    return mapped(lambda item: targets.get(id(item), _uploaded(item, device)), result)
+def _targets(function: Function, args: Any, kwargs: Any) -> list[Any] | None:
+    """The arguments that NumPy's function changes, or None if it may change any."""
+    try:
+        named = {**kwargs, **_signature_of(function).bind(*args, **kwargs).arguments}
+    except (TypeError, ValueError):
+        return None
+    has_callback = any(callable(item) and not isinstance(item, type) for item in leaves(named))
+    works_in_place = not named.get("copy", True) or named.get("overwrite_input")
+    return (
+        None
+        if function in _CHANGERS or works_in_place or has_callback
+        else leaves(named.get("out"))
+    )
 
 
 def call(function: Function, device: Device, args: Any, kwargs: Any) -> Any:
@@ -70,14 +64,18 @@ def call(function: Function, device: Device, args: Any, kwargs: Any) -> Any:
         own = FUNCTIONS[_NAMES[function]]
         bound = _signature_of(own).bind(*args, **given)
     except (KeyError, TypeError):
-        changed = [args[0]] if function in _CHANGERS and args else [kwargs.get("out")]
-        name = _NAMES.get(function, function.__name__)
-        return _on_host(f"numpy.{name}", function, device, args, kwargs, changed)
-    out = bound.arguments.get("out")
-    if out is not None:
-        bound.arguments["out"] = None
-    result = own(*_uploaded(bound.args, device), **_uploaded(bound.kwargs, device))
-    return _delivered(result, out)
+        pass
+    else:
+        out = bound.arguments.get("out")
+        if out is not None:
+            bound.arguments["out"] = None
+        result = own(*_host.uploaded(bound.args, device), **_host.uploaded(bound.kwargs, device))
+        if result is not NotImplemented and _suits(out, result):
+            return _delivered(result, out)
+    name = _NAMES.get(function, function.__name__)
+    return _host.run(
+        f"numpy.{name}", function, device, args, kwargs, _targets(function, args, kwargs)
+    )
 
 
 def array_function(
@@ -85,6 +83,8 @@ def array_function(
 ) -> Any:
     if not all(kind is Array or kind is np.ndarray for kind in types):
         return NotImplemented
+    if function in _OVERLAP_TESTS:
+        return _OVERLAP_TESTS[function](*args, **kwargs)
     return call(function, self.device, args, kwargs)
 
 
@@ -106,22 +106,29 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwarg
         return NotImplemented
     name = _known_name(ufunc)
     options = {key: value for key, value in kwargs.items() if key != "out" and value is not None}
+    out = outs[0] if outs else None
     if method == "__call__" and name in UFUNCS and options.keys() <= {"dtype"} and len(outs) <= 1:
         if not options:
-            return _delivered(UFUNCS[name](*inputs), outs[0] if outs else None)
+            return _delivered(UFUNCS[name](*inputs), out)
         dtype = np.dtype(options["dtype"])
         # The type names the result, which says nothing about the operands of a comparison.
         if f"{dtype.char * ufunc.nin}->{dtype.char}" in ufunc.types and dtype.kind != "b":
-            operands = [_core.cast(_on(x, self.device), dtype) for x in inputs]
-            return _delivered(UFUNCS[name](*operands), outs[0] if outs else None)
+            return _delivered(UFUNCS[name](*(_as(dtype, x, self.device) for x in inputs)), out)
     elif name is not None and (name, method) in UFUNC_METHODS:
         options["axis"] = kwargs.get("axis", 0)
         function = FUNCTIONS[UFUNC_METHODS[name, method]]
         if options.keys() <= _signature_of(function).parameters.keys():
-            return _delivered(function(*inputs, **options), outs[0] if outs else None)
-    changed = [inputs[0]] if method == "at" else list(outs)
-    return _on_host(ufunc.__name__, getattr(ufunc, method), self.device, inputs, kwargs, changed)
+            result = function(*_host.uploaded(inputs, self.device), **options)
+            if _suits(out, result):
+                return _delivered(result, out)
+    targets = inputs[:1] if method == "at" else outs
+    return _host.run(ufunc.__name__, getattr(ufunc, method), self.device, inputs, kwargs, targets)
 
 
-def _on(x: Any, device: Device) -> Array:
-    return x if isinstance(x, Array) else _core.from_host(x, None, device)
+def _as(dtype: DType, x: Any, device: Device) -> Array:
+    if type(x) in (bool, int, float, complex) and result_type(dtype, x) == dtype:
+        return _core.constant((), x, dtype, device)
+    array = x if isinstance(x, Array) else _core.from_host(x, None, device)
+    if not np.can_cast(array.dtype, dtype, "same_kind"):
+        raise TypeError(f"dtype is {dtype}, which an operand of {array.dtype} cannot become")
+    return _core.cast(array, dtype)

@@ -1,7 +1,9 @@
 """Keys that hold arrays, by NumPy's rules. Positions are checked, which waits for the device."""
 
+import functools
 import math
 import operator
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -97,7 +99,24 @@ def read(x: Array, key: Any) -> Array:
         axis += used
     # Arrays that stand apart in the key put their axes first.
     are_neighbours = places[-1] - places[0] == len(places) - 1
-    return _picked(x[*basic, ...], picks, picks[0].axes.start if are_neighbours else 0)
+    x, place = x[*basic, ...], picks[0].axes.start if are_neighbours else 0
+    result = _picked(x, picks, place)
+    if result.ndim == 0:
+        return result if any(entry is ... for entry in entries) else result[()]
+    if result.ndim == 1:
+        return result
+    return _core.laid_out(result, _order_of_picked(x, picks, place, result.ndim))
+
+
+def _order_of_picked(x: Array, picks: list[Pick], place: int, rank: int) -> list[int]:
+    """NumPy's result has the indices' axes slowest, and then the others in the order they had."""
+    others = [axis for axis in range(x.ndim) if not any(axis in pick.axes for pick in picks)]
+    added, strides = rank - len(others), _core.place(x)[1]
+    slow: Sequence[int] = range(added)
+    if added > 1 and all(x.shape[axis] == 1 for axis in others):
+        slow = _core.memory_order(functools.reduce(_core.add, (pick.positions for pick in picks)))
+    fast = sorted(range(len(others)), key=lambda each: -abs(strides[others[each]]))
+    return [*(place + each for each in slow), *(each + added * (each >= place) for each in fast)]
 
 
 def _picked(x: Array, picks: list[Pick], place: int) -> Array:
@@ -124,7 +143,7 @@ def write(x: Array, key: Any, values: Any) -> None:
     mask = key[0] if isinstance(key, tuple) and len(key) == 1 else key
     is_one_value = getattr(values, "size", 1) == 1 and not isinstance(values, list | tuple | range)
     if is_one_value and isinstance(mask, Array) and mask.dtype == bool and mask.shape == x.shape:
-        x[...] = _core.where(mask.to_device(x.device), _core.assigned(x, values, ()), x)
+        _core.assign_where(x, mask.to_device(x.device), values)
     else:
         dtype = "int32" if x.size < 2**31 else int64
         _core.scatter(x, read(_core.iota(x.shape, dtype, x.device), key), values)
@@ -135,7 +154,7 @@ def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
         x, axis = reshape(x, -1), 0
     axis = normalize_axis_index(axis, x.ndim)
     positions = checked(as_indices(indices), x.shape[axis], axis, x.device)
-    return _picked(x, [Pick(range(axis, axis + 1), positions)], axis)
+    return _picked(x, [Pick(range(axis, axis + 1), positions)], axis)[()]
 
 
 def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
@@ -146,7 +165,14 @@ def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
         for each, (own, other) in enumerate(zip(x.shape, indices.shape, strict=True))
     ):
         raise ValueError(f"indices has shape {indices.shape}, which does not suit {x.shape}")
-    return _core.gather(x, checked(indices, x.shape[axis], axis, x.device), axis)
+    positions = checked(indices, x.shape[axis], axis, x.device)
+    return _core.laid_like(_core.gather(x, positions, axis), positions)
+
+
+def where(condition: Any, x1: Any, x2: Any, /) -> Array:
+    """Unlike other element-wise functions, it never gives a scalar."""
+    result = _core.where(condition, x1, x2)
+    return result if result.ndim > 0 else result[...]
 
 
 def nonzero(x: Array, /) -> tuple[Array, ...]:

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from kiln import _core
-from kiln._core import Array, broadcast_to, permute_dims, reshape
+from kiln._core import Array, permute_dims, reshape
 from kiln._exchange import asarray
 from kiln._types import Axes, float32, int64
 
@@ -21,11 +21,16 @@ def broadcast_shapes(*shapes: tuple[int, ...]) -> tuple[int, ...]:
     return np.broadcast_shapes(*shapes)
 
 
+def broadcast_to(x: Array, /, shape: Axes) -> Array:
+    """A read-only view."""
+    return _core.broadcast_view(x, shape)
+
+
 def broadcast_arrays(*arrays: Array) -> tuple[Array, ...]:
     device = next((x.device for x in arrays if isinstance(x, Array)), None)
-    parts = [x if isinstance(x, Array) else asarray(x, device=device) for x in arrays]
+    parts = [asarray(x, device=None if isinstance(x, Array) else device) for x in arrays]
     shape = broadcast_shapes(*(x.shape for x in parts))
-    return tuple(broadcast_to(x, shape) for x in parts)
+    return tuple(x if x.shape == shape else broadcast_to(x, shape) for x in parts)
 
 
 def concat(arrays: Sequence[Array], /, *, axis: int | None = 0) -> Array:
@@ -62,7 +67,7 @@ def squeeze(x: Array, /, axis: Axes) -> Array:
 
 def flip(x: Array, /, *, axis: Axes | None = None) -> Array:
     axes = range(x.ndim) if axis is None else normalize_axis_tuple(axis, x.ndim)
-    return x[*(slice(None, None, -1 if each in axes else 1) for each in range(x.ndim)), ...]
+    return x[*(slice(None, None, -1 if each in axes else 1) for each in range(x.ndim))]
 
 
 def moveaxis(x: Array, source: Axes, destination: Axes, /) -> Array:
@@ -115,7 +120,7 @@ def repeat(x: Array, repeats: int | Array, /, *, axis: int | None = None) -> Arr
     if counts.size > 0 and (least := int(counts if counts.size == 1 else _core.min(counts))) < 0:
         raise ValueError(f"repeats has {least}, but none may be negative")
     if counts.size == 1:
-        copies = broadcast_to(expand_dims(x, axis + 1), (*before, length, least, *after))
+        copies = _core.broadcast_to(expand_dims(x, axis + 1), (*before, length, least, *after))
         return reshape(copies, (*before, length * least, *after), copy=True)
     if (total := float(_core.sum(counts, dtype=float32))) > 2**62:
         raise ValueError(f"repeats adds up to {total:.3g}, which is too many")

@@ -1,6 +1,7 @@
 """Gives Array the methods that are written in Python."""
 
 import copyreg
+import operator
 import sys
 from collections.abc import Iterator
 from types import ModuleType
@@ -8,7 +9,7 @@ from typing import Any
 
 import numpy as np
 
-from kiln import _core, _dispatch, _exchange, _manipulation, _types
+from kiln import _core, _dispatch, _exchange, _manipulation, _orders, _types
 from kiln._core import Array
 from kiln._numpy_functions import FUNCTIONS, Function
 
@@ -20,8 +21,8 @@ _ALONG_AXES = {
     "sum", "var",
 }  # fmt: skip
 _LIKE_FUNCTIONS = _ALONG_AXES | {
-    "argsort", "clip", "copy", "diagonal", "dot", "nonzero", "ravel", "repeat", "round",
-    "searchsorted", "squeeze", "swapaxes", "take", "trace",
+    "argsort", "clip", "diagonal", "dot", "nonzero", "repeat", "round", "searchsorted",
+    "squeeze", "swapaxes", "take", "trace",
 }  # fmt: skip
 
 
@@ -111,8 +112,22 @@ def _one_list(numbers: tuple[Any, ...]) -> Any:
     return numbers[0] if len(numbers) == 1 else numbers
 
 
-def _copy(self: Array, memo: object = None) -> Array:
-    return _exchange.asarray(self, copy=True)
+def _copy(self: Array, order: str | None = "C") -> Array:
+    return (
+        _core.cast(self, self.dtype) if self.ndim == 0 else _orders.laid_out(self, self, order, "C")
+    )
+
+
+def _conjugate(self: Array) -> Array:
+    return _core.conj(self) if self.dtype.kind == "c" else self
+
+
+def _reduce(self: Array) -> tuple[Any, ...]:
+    if _core.is_scalar(self):
+        return operator.getitem, (self[...], ())
+    if _orders.letter_for(self, "A") == "F":
+        return getattr, (self.T, "T")
+    return _exchange.reduce_for_pickle(self)
 
 
 def install() -> None:
@@ -125,10 +140,12 @@ def install() -> None:
         "itemsize": property(lambda self: self.dtype.itemsize),
         "nbytes": property(lambda self: self.size * self.dtype.itemsize),
         "astype": _astype,
-        "conj": lambda self: _core.conj(self),
-        "conjugate": lambda self: _core.conj(self),
+        "conj": _conjugate,
+        "conjugate": _conjugate,
+        "copy": _copy,
         "fill": _fill,
-        "flatten": lambda self, order="C": _copy(FUNCTIONS["ravel"](self, order)),
+        "flatten": _orders.flatten,
+        "ravel": _orders.ravel,
         "reshape": lambda self, *shape, **how: FUNCTIONS["reshape"](self, _one_list(shape), **how),
         "transpose": lambda self, *axes: FUNCTIONS["transpose"](
             self, _one_list(axes) if axes else None
@@ -141,8 +158,8 @@ def install() -> None:
         "__array_priority__": 100,
         "__array_ufunc__": _dispatch.array_ufunc,
         "__contains__": lambda self, value: bool(_core.any(self == value)),
-        "__copy__": _copy,
-        "__deepcopy__": _copy,
+        "__copy__": lambda self: _copy(self, "K"),
+        "__deepcopy__": lambda self, memo: _copy(self, "K"),
         "__divmod__": lambda self, other: (self // other, self % other),
         "__rdivmod__": lambda self, other: (other // self, other % self),
         "__dlpack__": _exchange.to_dlpack,
@@ -151,7 +168,7 @@ def install() -> None:
         "__hash__": None,
         "__iter__": _iterate,
         "__module__": "kiln",
-        "__reduce__": _exchange.reduce_for_pickle,
+        "__reduce__": _reduce,
         "__repr__": _repr,
         "__sizeof__": _size_in_memory,
         "__str__": _str,

@@ -1,6 +1,7 @@
 """NumPy's functions in terms of Kiln's, with NumPy's names and orders of arguments.
 
-Each takes the arguments that it can honour. The dispatcher fills `out`.
+Each takes the arguments that it can honour. The dispatcher fills `out`, and leaves the call to
+NumPy if the result is NotImplemented.
 """
 
 import math
@@ -10,11 +11,25 @@ from typing import Any
 import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
-from kiln import _core, _creation, _indexing, _manipulation, _maths, _sorting, _types, fft, linalg
+from kiln import (
+    _core,
+    _creation,
+    _indexing,
+    _manipulation,
+    _maths,
+    _orders,
+    _sorting,
+    _types,
+    fft,
+    linalg,
+)
 from kiln._core import Array, reshape, where
 from kiln._exchange import asarray
 
 Function = Callable[..., Any]
+
+# These leave an array's type as it is, if they are of its kind.
+_WEAK = (type(None), bool, int, float, complex)
 
 
 def _flat_unless(x: Array, axis: int | None) -> tuple[Array, int]:
@@ -41,17 +56,26 @@ def _reduction(function: Function) -> Function:
     )
 
 
-def _mean(a: Array, *, axis: Any, dtype: Any, keepdims: bool) -> Array:
+def _is_exact(dtype: Any) -> bool:
+    """In such a type, NumPy's moments truncate and wrap at each step."""
+    return dtype is not None and np.dtype(dtype).kind not in "fc"
+
+
+def _mean(a: Array, *, axis: Any, dtype: Any, keepdims: bool) -> Any:
     if dtype is None:
         return _core.mean(a, axis=axis, keepdims=keepdims)
+    if _is_exact(dtype):
+        return NotImplemented
     return _core.cast(_core.mean(_core.cast(a, dtype), axis=axis, keepdims=keepdims), dtype)
 
 
-def _nanmean(a: Array, *, axis: Any, dtype: Any, keepdims: bool) -> Array:
-    total = _core.sum(_without_nan(a, 0), axis=axis, dtype=dtype, keepdims=keepdims)
-    # A count soon overflows a narrow type.
-    count = _core.sum(a == a, axis=axis, dtype=_types.as_floats(total).dtype, keepdims=keepdims)
-    return _core.cast(total / count, total.dtype) if total.dtype.kind == "f" else total / count
+def _nanmean(a: Array, *, axis: Any, dtype: Any, keepdims: bool) -> Any:
+    if a.dtype.kind not in "fc" or _is_exact(dtype):
+        return _mean(a, axis=axis, dtype=dtype, keepdims=keepdims)
+    dtype = np.dtype(a.dtype if dtype is None else dtype)
+    # Totals and counts soon overflow float16.
+    how = {"axis": axis, "dtype": _types.result_type(dtype, "float32"), "keepdims": keepdims}
+    return _core.cast(_core.sum(_without_nan(a, 0), **how) / _core.sum(a == a, **how), dtype)
 
 
 def _nan_extreme(function: Function, stand_in: float) -> Function:
@@ -73,6 +97,8 @@ def _spread(function: Function) -> Function:
         *,
         correction: float = 0,
     ) -> Any:
+        if _is_exact(dtype):
+            return NotImplemented
         a = a if dtype is None else _core.cast(a, _types.result_type(a, dtype))
         result = function(a, axis=axis, correction=ddof or correction, keepdims=bool(keepdims))
         return result if dtype is None else _core.cast(result, dtype)
@@ -106,21 +132,14 @@ def _full_like(
 ) -> Array:
     dtype = a.dtype if dtype is None else dtype
     shape = a.shape if shape is None else shape
-    return _creation.full(shape, fill_value, dtype=dtype, device=a.device)
+    filled = _creation.full(shape, fill_value, dtype=dtype, device=a.device)
+    return _orders.laid_out(filled, a, order)
 
 
 def _filled_like(value: int) -> Function:
     return lambda a, dtype=None, order="K", subok=True, shape=None: _full_like(
-        a, value, dtype, shape=shape
+        a, value, dtype, order, shape=shape
     )
-
-
-def _reshape(a: Array, shape: Any, order: str = "C", *, copy: bool | None = None) -> Array:
-    if order == "F":
-        return reshape(a.T, np.atleast_1d(shape)[::-1].tolist(), copy=copy).T
-    if order not in "CAK":
-        raise ValueError(f"order is {order!r}, but must be 'C' or 'F'")
-    return reshape(a, shape, copy=copy)
 
 
 def _transpose(a: Array, axes: Any = None) -> Array:
@@ -149,16 +168,22 @@ def _hstack(tup: Any) -> Array:
     return _core.join(parts, min(parts[0].ndim - 1, 1))
 
 
-def _dot(a: Any, b: Any, out: Any = None) -> Any:
-    if np.ndim(a) == 0 or np.ndim(b) == 0:
-        return _core.multiply(a, b)
-    if np.ndim(b) <= 2:
-        return _core.matmul(a, b)
-    return _maths.tensordot(asarray(a), asarray(b), axes=(-1, -2))
+def _arrays(*operands: Any) -> list[Array]:
+    """In most of NumPy's functions that are not ufuncs, a plain number has the widest type."""
+    device = next((x.device for x in operands if isinstance(x, Array)), None)
+    return [x if isinstance(x, Array) else asarray(x, device=device) for x in operands]
+
+
+def _dot(a: Any, b: Any, out: Any = None) -> Array:
+    a, b = _arrays(a, b)
+    if a.ndim == 0 or b.ndim == 0:
+        product = _core.multiply(a, b)
+        return product.copy() if product.dtype.kind in "fc" and product.ndim == 2 else product
+    return _core.matmul(a, b) if b.ndim <= 2 else _maths.tensordot(a, b, axes=(-1, -2))
 
 
 def _where(condition: Any, *choices: Any) -> Any:
-    return where(condition, *choices) if choices else _indexing.nonzero(condition)
+    return _indexing.where(condition, *choices) if choices else _indexing.nonzero(condition)
 
 
 def _clip(
@@ -171,8 +196,8 @@ def _clip(
     max: Any = None,
 ) -> Array:
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
-    bounds = [bound.dtype for bound in (low, high) if isinstance(bound, Array | np.generic)]
-    return _maths.clip(_core.cast(a, _types.result_type(asarray(a), *bounds)), low, high)
+    a, *bounds = _arrays(a, *(bound for bound in (low, high) if type(bound) not in _WEAK))
+    return _maths.clip(_core.cast(a, _types.result_type(a, *bounds)), low, high)[()]
 
 
 def _round(a: Array, decimals: int = 0, out: Any = None) -> Array:
@@ -263,7 +288,7 @@ FUNCTIONS: dict[str, Function] = {
     "result_type": _types.result_type,
     "can_cast": _types.can_cast,
     "astype": _types.astype,
-    "copy": lambda a, order="K": asarray(a, copy=True),
+    "copy": lambda a, order="K": _orders.laid_out(a, a, order),
     "full_like": _full_like,
     "empty_like": _filled_like(0),
     "zeros_like": _filled_like(0),
@@ -275,8 +300,8 @@ FUNCTIONS: dict[str, Function] = {
         m if m.ndim > 1 else _manipulation.tile(m, (m.size, 1)), k=k
     ),
     "meshgrid": lambda *xi, indexing="xy": _creation.meshgrid(*map(asarray, xi), indexing=indexing),
-    "reshape": _reshape,
-    "ravel": lambda a, order="C": _reshape(a, -1, order),
+    "reshape": _orders.reshape,
+    "ravel": _orders.ravel,
     "transpose": _transpose,
     "matrix_transpose": _manipulation.matrix_transpose,
     "swapaxes": _swapaxes,
@@ -285,7 +310,7 @@ FUNCTIONS: dict[str, Function] = {
     "expand_dims": _manipulation.expand_dims,
     "atleast_1d": lambda x: _at_least(1, x),
     "atleast_2d": lambda x: _at_least(2, x),
-    "broadcast_to": lambda array, shape, subok=False: _core.broadcast_to(array, shape),
+    "broadcast_to": lambda array, shape, subok=False: _core.broadcast_view(array, shape),
     "broadcast_arrays": _manipulation.broadcast_arrays,
     "concatenate": lambda arrays, axis=0, out=None: _manipulation.concat(arrays, axis=axis),
     "stack": lambda arrays, axis=0, out=None: _manipulation.stack(arrays, axis=axis),
@@ -307,7 +332,7 @@ FUNCTIONS: dict[str, Function] = {
     "array_equal": lambda a1, a2: np.shape(a1) == np.shape(a2) and bool(_core.all(a1 == a2)),
     "dot": _dot,
     "outer": lambda a, b, out=None: linalg.outer(reshape(a, -1), reshape(b, -1)),
-    "tensordot": lambda a, b, axes=2: _maths.tensordot(asarray(a), asarray(b), axes=axes),
+    "tensordot": lambda a, b, axes=2: _maths.tensordot(*_arrays(a, b), axes=axes),
     "diagonal": _diagonal,
     "trace": lambda a, offset=0, axis1=0, axis2=1, dtype=None: _core.sum(
         _diagonal(a, offset, axis1, axis2), axis=-1, dtype=dtype

@@ -134,7 +134,7 @@ Array to_array(nb::handle operand, Device* device) {
   return from_host(operand, std::nullopt, device != nullptr ? *device : to_device(nb::none()));
 }
 
-nb::object to_python(const Array& array) { return nb::cast(Variable(array)); }
+nb::object to_python(const Array& array) { return nb::cast(Variable::result(array)); }
 
 void check_same_device(const Device& a, const Device& b) {
   if (&a == &b) return;

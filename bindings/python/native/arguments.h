@@ -17,6 +17,7 @@ void bind_array(nb::class_<Variable>& array);
 void bind_elementwise(nb::module_& module, nb::class_<Variable>& array);
 void bind_indexing(nb::module_& module, nb::class_<Variable>& array);
 void bind_arrangement(nb::module_& module);
+void bind_views(nb::module_& module);
 void bind_reductions(nb::module_& module);
 void bind_products(nb::module_& module, nb::class_<Variable>& array);
 void bind_factorisations(nb::module_& module);
@@ -60,6 +61,7 @@ bool is_operand(nb::handle object);
 Array from_host(nb::handle object, std::optional<DType> type, Device& device);
 // What is not yet an array goes to this device, or else to the default one.
 Array to_array(nb::handle operand, Device* device = nullptr);
+// Without axes it is a scalar.
 nb::object to_python(const Array& array);
 
 // Fails unless the arrays are on one device, and stretch to each other.

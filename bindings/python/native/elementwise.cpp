@@ -1,9 +1,9 @@
 // Element-wise functions and operators: NumPy's rules for types, over the engine's operations.
 #include <ranges>
 
-#include "arguments.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/variants.h"
+#include "results.h"
 
 namespace kiln::python {
 namespace {
@@ -181,6 +181,10 @@ Array call(const Unary& unary, const Array& x) {
   return converted_and_applied(unary, x, type);
 }
 
+Variable result_of(const Binary& binary, nb::handle x1, nb::handle x2) {
+  return result_among(call(binary, x1, x2), std::array{x1, x2});
+}
+
 Array where(nb::handle condition, nb::handle x1, nb::handle x2) {
   Device& device = device_among({condition, x1, x2});
   const Operand a(x1, device);
@@ -219,6 +223,10 @@ Array compound(const Array& a, const Array& b) {
 Array add(const Array& a, const Array& b) { return a.type() == DType::b8 ? bit_or(a, b) : a + b; }
 Array multiply(const Array& a, const Array& b) {
   return a.type() == DType::b8 ? bit_and(a, b) : a * b;
+}
+Array fmod(const Array& a, const Array& b) {
+  const Array rest = truncated_remainder(a, b);
+  return is_floating(a.type()) ? rest : select(is_zero(b), b, rest);
 }
 Array greater(const Array& a, const Array& b) { return less(b, a); }
 Array greater_equal(const Array& a, const Array& b) { return less_equal(b, a); }
@@ -277,7 +285,7 @@ constexpr Binary binaries[] = {
     {"divide", Takes::quotients, ops::operator/, "truediv"},
     {"floor_divide", Takes::integral, compound<floored_quotient>, "floordiv"},
     {"remainder", Takes::integral, compound<floored_remainder>, "mod"},
-    {"fmod", Takes::integral, truncated_remainder},
+    {"fmod", Takes::integral, fmod},
     {"pow", Takes::powers, ops::pow, "pow"},
     {"bitwise_and", Takes::bits, bit_and, "and"},
     {"bitwise_or", Takes::bits, bit_or, "or"},
@@ -308,16 +316,20 @@ void bind_operator(nb::class_<Variable>& array, const Binary* binary) {
   const auto define = [&](const char* prefix, const auto& work) {
     array.def(
         text("__{}{}__", prefix, binary->method).c_str(),
-        [work](nb::handle self, nb::handle other) {
-          return is_operand(other) ? work(self, other) : nb::borrow(Py_NotImplemented);
+        [work, binary](nb::handle self, nb::handle other) -> nb::object {
+          if (is_operand(other)) return work(self, other);
+          if (binary->takes != Takes::equalities) return nb::borrow(Py_NotImplemented);
+          return nb::module_::import_("kiln._host").attr("compared")(binary->method, self, other);
         },
-        nb::is_operator());
+        nb::arg().none(), nb::is_operator());
   };
-  define("", [binary](nb::handle a, nb::handle b) { return to_python(call(*binary, a, b)); });
+  define("", [binary](nb::handle a, nb::handle b) { return nb::cast(result_of(*binary, a, b)); });
   if (binary->takes == Takes::equalities || binary->takes == Takes::orders) return;
-  define("r", [binary](nb::handle b, nb::handle a) { return to_python(call(*binary, a, b)); });
+  define("r", [binary](nb::handle b, nb::handle a) { return nb::cast(result_of(*binary, a, b)); });
   define("i", [binary](nb::handle a, nb::handle b) {
-    assign_result(nb::cast<Variable&>(a), call(*binary, a, b));
+    auto& target = nb::cast<Variable&>(a);
+    if (target.is_scalar()) return nb::cast(result_of(*binary, a, b));
+    assign_result(target, call(*binary, a, b));
     return nb::borrow(a);
   });
 }
@@ -326,17 +338,24 @@ void bind_operator(nb::class_<Variable>& array, const Binary* binary) {
 
 void bind_elementwise(nb::module_& module, nb::class_<Variable>& array) {
   for (const Unary& unary : unaries) {
-    const auto function = [entry = &unary](const Array& x) { return call(*entry, x); };
+    const auto function = [entry = &unary](nb::handle x) {
+      return result_among(call(*entry, to_array(x)), {&x, 1});
+    };
     module.def(unary.name, function);
     if (unary.method != nullptr) array.def(text("__{}__", unary.method).c_str(), function);
   }
   for (const Binary& binary : binaries) {
-    module.def(binary.name,
-               [entry = &binary](nb::handle x1, nb::handle x2) { return call(*entry, x1, x2); });
+    module.def(binary.name, [entry = &binary](nb::handle x1, nb::handle x2) {
+      return result_of(*entry, x1, x2);
+    });
     if (binary.method != nullptr) bind_operator(array, &binary);
   }
-  module.def("where", where);
-  module.def("cast", [](const Array& x, nb::handle dtype) { return cast(x, to_dtype(dtype)); });
+  module.def("where", [](nb::handle condition, nb::handle x1, nb::handle x2) {
+    return result_among(where(condition, x1, x2), std::array{condition, x1, x2});
+  });
+  module.def("cast", [](nb::handle x, nb::handle dtype) {
+    return result_like(cast(to_array(x), to_dtype(dtype)), x);
+  });
   module.def("make_complex", make_complex);
 }
 

@@ -6,8 +6,8 @@ namespace {
 
 bool is_integer_index(nb::handle entry) {
   if (PyLong_Check(entry.ptr())) return !PyBool_Check(entry.ptr());
-  return variable_of(entry) == nullptr && PyIndex_Check(entry.ptr()) != 0 &&
-         !nb::isinstance(entry, numpy().attr("ndarray"));
+  if (const Variable* x = variable_of(entry)) return x->is_scalar() && is_integer(x->type());
+  return PyIndex_Check(entry.ptr()) != 0 && !nb::isinstance(entry, numpy().attr("ndarray"));
 }
 
 Slice to_slice(nb::handle entry, Index extent, int numpy_axis) {
@@ -84,6 +84,7 @@ nb::object get_item(nb::handle_t<Variable> self, nb::handle key) {
        std::ranges::count(std::span(&PyTuple_GET_ITEM(key.ptr(), 0), nb::len(key)), Py_Ellipsis) >
            0);
   if (window->shape.size() == 0 && !has_ellipsis) return to_python(window->read(x.value()));
+  if (x.is_scalar()) return nb::cast(Variable(window->read(x.value())));
   return nb::cast(x.view(*window));
 }
 
@@ -96,7 +97,7 @@ void set_item(nb::handle_t<Variable> self, nb::handle key, nb::handle values) {
   }
   // `x[key] += y` has already written through the view that it now assigns.
   const Variable* view = variable_of(values);
-  if (view != nullptr && view->is_view_of(x, *window)) return;
+  if (view != nullptr && !x.is_read_only() && view->is_view_of(x, *window)) return;
   x.assign(*window, to_assigned(values, x, window->shape));
 }
 
@@ -113,8 +114,8 @@ void bind_indexing(nb::module_& module, nb::class_<Variable>& array) {
   module.def("scatter", [](Variable& x, const Array& positions, nb::handle values) {
     x.scatter(positions, to_assigned(values, x, positions.shape()));
   });
-  module.def("assigned", [](const Variable& x, nb::handle values, nb::handle shape) {
-    return to_assigned(values, x, to_shape(shape));
+  module.def("assign_where", [](Variable& x, const Array& mask, nb::handle value) {
+    x.assign_where(mask, to_assigned(value, x, {}));
   });
 }
 

@@ -1,5 +1,7 @@
 #include "variable.h"
 
+#include <numeric>
+
 #include "base/error.h"
 #include "gil.h"
 #include "graph/exposure.h"
@@ -25,14 +27,6 @@ Array flat_positions(const Array& x) {
   return ops::iota(x.device(), ops::index_type(x.elements()), x.shape());
 }
 
-void scatter_into(Array& base, const Array& positions, const Array& values) {
-  if (!is_exposed(base)) return scatter(base, positions, values);
-  Array own = independent(base);
-  scatter(own, positions, values);
-  const Layout layout = layout_of(base);
-  overwrite_exposed(base, base.shape(), layout.offset, layout.strides, own);
-}
-
 Array shown_by(const Window& window, const Array& base) {
   const Array numbers = window.read(base);
   if (window.part == Window::all) return numbers;
@@ -41,17 +35,84 @@ Array shown_by(const Window& window, const Array& base) {
 
 // Whole numbers, of which the window's part is `values`.
 Array completed(const Window& window, const Array& values, const Array& old) {
-  return independent(window.part == Window::real
-                         ? ops::make_complex(values, ops::imaginary_part(old))
-                         : ops::make_complex(ops::real_part(old), values));
+  return window.part == Window::real ? ops::make_complex(values, ops::imaginary_part(old))
+                                     : ops::make_complex(ops::real_part(old), values);
 }
 
-// Of the window's elements, in an evaluated base.
-Layout layout_through(const Window& window, const Array& base) {
-  Layout layout = layout_of(base);
-  Window::Place place =
-      window.frames(base.shape()) ? window.place(layout.strides) : window.place_in_base();
-  return {std::move(layout.storage), layout.offset + place.offset, std::move(place.strides)};
+Array merged(const Array& mask, const Array& value, const Array& old) {
+  // If the expression has grown too long, it is best cut here, where each turn of a loop starts.
+  const Held held(old);
+  return ops::select(mask, value, old);
+}
+
+// Into a base that is not exposed.
+void write(Array& base, const Window& target, Array values) {
+  if (target.part != Window::all) values = completed(target, values, target.read(base));
+  if (target.covers(base.elements())) {
+    base = reshape(broadcast(values, target.shape), base.shape());
+  } else if (target.frames(base.shape())) {
+    overwrite(base, target.region, target.in_frame_order(values));
+  } else {
+    scatter(base, target.read(flat_positions(base)), values);
+  }
+}
+
+// The elements of an exposed base that a window shows. Complex numbers count as pairs of reals if
+// it shows one part, so that the other is never written.
+struct Exposed {
+  const Array& base;
+  const Window& window;
+
+  bool is_part() const { return window.part != Window::all; }
+  Index part_offset() const { return window.part == Window::imaginary ? 1 : 0; }
+
+  Array memory() const {
+    if (!is_part()) return base;
+    return array_over(base.device(), real_type(base.type()), {1}, {storage_of(base), 0, {1}});
+  }
+
+  // `place` is the window's, in bytes. Another library's memory really has those strides.
+  std::optional<Layout> layout(Place place) const {
+    Layout own = layout_of(base);
+    const Index parts = is_part() ? 2 : 1;
+    if (own.storage->is_foreign) {
+      const Index size = size_of(base.type()) / parts;
+      for (int axis = 0; axis < window.shape.size(); ++axis)
+        place.strides[axis] = window.shape[axis] == 1 ? 1 : place.strides[axis] / size;
+      return Layout{std::move(own.storage), place.offset / size, std::move(place.strides)};
+    }
+    if (window.outer) return std::nullopt;
+    place = window.place_in_base();
+    for (Index& stride : place.strides) stride *= parts;
+    return Layout{std::move(own.storage), parts * (own.offset + place.offset) + part_offset(),
+                  std::move(place.strides)};
+  }
+
+  Array offsets() const {
+    Layout own = layout_of(base);
+    const Index parts = is_part() ? 2 : 1;
+    for (Index& stride : own.strides) stride *= parts;
+    const Index count = static_cast<Index>(own.storage->bytes) / size_of(base.type()) * parts;
+    return window.read(offsets_at(base.device(), ops::index_type(count), base.shape(),
+                                  {parts * own.offset + part_offset(), own.strides}));
+  }
+};
+
+// Of a part of the elements at `place`.
+Place place_of(const Window& part, const Place& place, DType type) {
+  Place result = part.place(place.strides);
+  result.offset += place.offset + (part.part == Window::imaginary ? size_of(type) / 2 : 0);
+  return result;
+}
+
+Place place_of(const Indices& first, std::span<const Indices> moves, const Place& place) {
+  const auto distance = [&](const Indices& move) {
+    return std::inner_product(move.begin(), move.end(), place.strides.begin(), Index{0});
+  };
+  Place result = {place.offset + distance(first),
+                  Strides::filled(static_cast<int>(moves.size()), 0)};
+  std::ranges::transform(moves, result.strides.begin(), distance);
+  return result;
 }
 
 }  // namespace
@@ -62,18 +123,32 @@ Variable::Variable(const Array& value)
       shape_(value.shape()),
       device_(&value.device()) {}
 
-Variable::Variable(std::shared_ptr<Cell> cell, Window window)
+Variable::Variable(const Array& value, const Indices& order) : Variable(value) {
+  if (!std::ranges::is_sorted(order) && !value.is_empty())
+    place_.strides = dense_strides_in(order, shape_, size_of(type_));
+}
+
+Variable::Variable(std::shared_ptr<Cell> cell, Window window, Place place, bool is_read_only)
     : cell_(std::move(cell)),
       view_(std::make_unique<View>(View{std::move(window)})),
       type_(view_->window.part == Window::all ? base().type() : real_type(base().type())),
       shape_(view_->window.shape),
-      device_(&base().device()) {}
+      device_(&base().device()),
+      place_(std::move(place)),
+      is_read_only_(is_read_only) {}
+
+Variable Variable::result(const Array& value) {
+  Variable variable(value);
+  variable.is_scalar_ = value.rank() == 0;
+  return variable;
+}
 
 Variable Variable::over(const Array& memory, const Window& window, bool is_read_only) {
-  auto cell = std::make_shared<Cell>(memory);
-  cell->is_read_only = is_read_only;
-  cell->has_gaps = !is_dense(memory.shape(), layout_of(memory).strides);
-  return {std::move(cell), window};
+  Layout layout = layout_of(memory);
+  for (Index& stride : layout.strides) stride *= size_of(memory.type());
+  const Place whole = {layout.offset * size_of(memory.type()), layout.strides};
+  return {std::make_shared<Cell>(memory), window, place_of(window, whole, memory.type()),
+          is_read_only};
 }
 
 Variable::~Variable() {
@@ -116,26 +191,54 @@ Array Variable::value() {
   return own;
 }
 
-Variable Variable::view_with(Window window, const Array& value) {
-  Variable result(cell_, std::move(window));
-  if (!is_exposed(value)) result.remember(value);
-  return result;
+Place Variable::place() const {
+  if (place_.strides.size() == shape_.size()) return place_;
+  Place dense = {0, dense_strides(shape_)};
+  for (Index& stride : dense.strides) stride *= size_of(type_);
+  return dense;
+}
+
+Variable Variable::view_with(Window window, Place place, const Array& value) {
+  if (is_scalar_) return result(value);
+  Variable view(cell_, std::move(window), std::move(place), is_read_only_);
+  if (!is_exposed(value)) view.remember(value);
+  return view;
+}
+
+Variable Variable::empty_view(DType type, const Shape& shape) const {
+  Variable view(allocate(*device_, type, shape));
+  view.is_read_only_ = is_read_only_;
+  return view;
 }
 
 Variable Variable::view(const Window& part) {
   if (element_count(part.shape) == 0)
-    return Variable(
-        allocate(*device_, part.part == Window::all ? type_ : real_type(type_), part.shape));
+    return empty_view(part.part == Window::all ? type_ : real_type(type_), part.shape);
+  if (is_scalar_ && part.shape.size() > 0) return Variable(value()).view(part);
   const Array shown = shown_by(part, value());
-  return view_with(view_ ? view_->window.then(part) : part, shown);
+  return view_with(view_ ? view_->window.then(part) : part, place_of(part, place(), type_), shown);
 }
 
 std::optional<Variable> Variable::reshaped_view(const Shape& shape) {
+  if (element_count(shape) == 0) return empty_view(type_, shape);
+  const Place own = place();
+  auto strides = restrided(shape_, own.strides, shape);
+  if (!strides) return std::nullopt;
   const Array shown = reshape(value(), shape);
-  if (shown.is_empty()) return Variable(shown);
-  auto wanted = window().reshaped(shape, !cell_->has_gaps);
-  if (!wanted) return std::nullopt;
-  return view_with(*std::move(wanted), shown);
+  return view_with(window().reshaped(shape), {own.offset, *std::move(strides)}, shown);
+}
+
+Variable Variable::affine_view(const Shape& shape, const Indices& first,
+                               std::span<const Indices> moves) {
+  if (element_count(shape) == 0) return empty_view(type_, shape);
+  const Window own = window();
+  return {cell_, own.moved(shape, place_of(first, moves, own.place_in_base())),
+          place_of(first, moves, place()), is_read_only_};
+}
+
+Variable Variable::read_only() && {
+  is_read_only_ = true;
+  return std::move(*this);
 }
 
 bool Variable::is_view_of(const Variable& other, const Window& part) const {
@@ -143,8 +246,12 @@ bool Variable::is_view_of(const Variable& other, const Window& part) const {
 }
 
 void Variable::require_writable() const {
-  if (is_read_only())
-    fail(Error::argument, "the array is read-only, since the memory that it shares is");
+  if (is_scalar_) {
+    fail(Error::type,
+         "the array is a scalar, such as an element or a sum, and cannot be changed. asarray gives "
+         "an array that can");
+  }
+  if (is_read_only_) fail(Error::argument, "the array is read-only. Its copy() can be changed");
 }
 
 void Variable::change(const std::function<void(Array&)>& work) {
@@ -157,8 +264,12 @@ void Variable::change(const std::function<void(Array&)>& work) {
   cell->readings.clear();
   ++cell->version;
   cell->is_changing = true;
-  const std::unique_ptr<Cell, decltype(finish)> guard(cell.get());
-  unlocked([&] { cell->held.modify(work); });
+  std::unique_ptr<Cell, decltype(finish)> guard(cell.get());
+  unlocked([&] {
+    // A fork waits for this call, and holds the GIL. So the change must end before the call does.
+    const auto ending = std::move(guard);
+    cell->held.modify(work);
+  });
 }
 
 void Variable::assign(const Window& part, const Array& values) {
@@ -169,43 +280,70 @@ void Variable::assign(const Window& part, const Array& values) {
   const std::shared_ptr<Cell> pin = cell_;
   const Window target = view_ ? view_->window.then(part) : part;
   change([&](Array& whole) {
-    if (target.part != Window::all) own = completed(target, own, target.read(whole));
-    if (is_exposed(whole)) {
-      const Layout layout = layout_through(target, whole);
-      overwrite_exposed(whole, target.shape, layout.offset, layout.strides, own);
-    } else if (target.covers(whole.elements())) {
-      whole = reshape(broadcast(own, target.shape), whole.shape());
-    } else if (target.frames(whole.shape())) {
-      overwrite(whole, target.region, target.in_frame_order(own));
-    } else {
-      scatter_into(whole, target.read(flat_positions(whole)), own);
-    }
+    if (!is_exposed(whole)) return write(whole, target, std::move(own));
+    const Exposed exposed = {whole, target};
+    if (const auto layout = exposed.layout(place_of(part, place(), type_)))
+      return overwrite_exposed(exposed.memory(), target.shape, layout->offset, layout->strides,
+                               own);
+    scatter_exposed(exposed.memory(), exposed.offsets(), own);
+  });
+}
+
+void Variable::assign_where(const Array& mask, const Array& value) {
+  // The standard has no scalars, so libraries that follow it mend any result through a mask.
+  if (!is_scalar_ || is_read_only_) require_writable();
+  if (mask.is_empty()) return;
+  const Array chosen = independent(mask);
+  const Array own = independent(value);
+  const std::shared_ptr<Cell> pin = cell_;
+  const Window target = window();
+  change([&](Array& whole) {
+    if (!is_exposed(whole))
+      return write(whole, target, merged(chosen, own, shown_by(target, whole)));
+    const Exposed exposed = {whole, target};
+    const Array offsets = exposed.offsets();
+    scatter_exposed(exposed.memory(), ops::select(chosen, offsets, ops::integer_like(offsets, -1)),
+                    own);
   });
 }
 
 void Variable::scatter(const Array& positions, const Array& values) {
   require_writable();
   if (positions.is_empty()) return;
+  const Array places = independent(positions);
   Array own = independent(values);
   const std::shared_ptr<Cell> pin = cell_;
   const Window target = window();
+  const auto chosen_from = [&](const Array& shown) {
+    return reshape(
+        gather(reshape(shown, {shown.elements()}), 0, reshape(places, {places.elements()})),
+        places.shape());
+  };
   change([&](Array& whole) {
-    const auto chosen_from = [&](const Array& base) {
-      const Array shown = reshape(target.read(base), {element_count(shape_)});
-      return reshape(gather(shown, 0, reshape(positions, {positions.elements()})),
-                     positions.shape());
-    };
-    if (target.part != Window::all) own = completed(target, own, chosen_from(whole));
+    if (is_exposed(whole)) {
+      const Exposed exposed = {whole, target};
+      return scatter_exposed(exposed.memory(), chosen_from(exposed.offsets()), own);
+    }
+    if (target.part != Window::all) own = completed(target, own, chosen_from(target.read(whole)));
     const bool is_direct = target.covers(whole.elements());
-    scatter_into(whole, is_direct ? positions : chosen_from(flat_positions(whole)), own);
+    kiln::scatter(whole, is_direct ? places : chosen_from(target.read(flat_positions(whole))), own);
   });
+}
+
+std::optional<Variable::Extent> Variable::exposed_extent() const {
+  const Array whole = base();
+  if (!is_exposed(whole)) return std::nullopt;
+  if (auto layout = Exposed{whole, window()}.layout(place()))
+    return Extent{shape_, *std::move(layout)};
+  return Extent{{whole.node()->bytes() / size_of(type_)}, {storage_of(whole), 0, {1}}};
 }
 
 Variable::Loan Variable::lend() {
   require_untraced(value(), "taking an address");
+  if (is_scalar_) return Variable(value()).lend();
   const std::shared_ptr<Cell> cell = cell_;
   const Window target = window();
-  Layout layout;
+  std::optional<Layout> layout;
   ++cell->loans;
   const auto give_back = [cell](void* /*nothing*/) {
     if (--cell->loans > 0) return;
@@ -219,13 +357,13 @@ Variable::Loan Variable::lend() {
       make_private(whole);
       expose(whole);
     }
-    layout = layout_through(target, whole);
+    layout = Exposed{whole, target}.layout(place());
   });
-  if (target.part != Window::all) {
-    layout.offset = 2 * layout.offset + (target.part == Window::imaginary ? 1 : 0);
-    for (Index& stride : layout.strides) stride *= 2;
+  if (!layout) {
+    fail(Error::argument,
+         "no strides describe this view, since its base is kept in C's order. Share its copy()");
   }
-  return {std::move(layout), std::move(keeper)};
+  return {*std::move(layout), std::move(keeper)};
 }
 
 }  // namespace kiln::python

@@ -1,5 +1,8 @@
 // What a kiln.Array is. The graph's arrays never change, so an assignment gives the variable
 // another one, and each of its views reads that afresh. Unless stated, a caller has the GIL.
+//
+// NumPy's strides decide whether a reshape is a view, and what orders K and A mean. So a variable
+// keeps the strides that NumPy's array would have, whatever the engine does with its elements.
 #pragma once
 
 #include <list>
@@ -13,6 +16,10 @@ class Variable {
  public:
   // It shares no memory that another library can see. This needs no GIL.
   explicit Variable(const Array& value);
+  // `order` lists the axes from the fastest on.
+  Variable(const Array& value, const Indices& order);
+  // Without axes it is a scalar, which never changes.
+  static Variable result(const Array& value);
   // A window on another library's memory.
   static Variable over(const Array& memory, const Window& window, bool is_read_only);
 
@@ -23,20 +30,38 @@ class Variable {
   DType type() const { return type_; }
   const Shape& shape() const { return shape_; }
   Device& device() const { return *device_; }
-  bool is_read_only() const { return cell_->is_read_only; }
+  bool is_scalar() const { return is_scalar_; }
+  bool is_read_only() const { return is_read_only_; }
+  bool has_base_of(const Variable& other) const { return cell_ == other.cell_; }
+  // In bytes, within the memory that NumPy's base would have.
+  Place place() const;
+  bool is_in_c_order() const { return ascends(shape_, place_.strides); }
   Array value();
 
   // `part` has the variable's shape as its frame.
   Variable view(const Window& part);
-  // Nothing unless the result can be a view.
+  // Nothing where NumPy would copy.
   std::optional<Variable> reshaped_view(const Shape& shape);
+  // It starts at the coordinates `first`, and a step along axis n adds moves[n] to them.
+  Variable affine_view(const Shape& shape, const Indices& first, std::span<const Indices> moves);
+  Variable read_only() &&;
 
+  // Each assignment writes only the elements that it names, whatever other threads do meanwhile.
   // `values` has the variable's type and device, and stretches to the part.
   void assign(const Window& part, const Array& values);
+  // `mask` has the variable's shape.
+  void assign_where(const Array& mask, const Array& value);
   bool is_view_of(const Variable& other, const Window& part) const;
 
   // The positions are signed, flat, and inside the variable.
   void scatter(const Array& positions, const Array& values);
+
+  struct Extent {
+    Shape shape;
+    Layout layout;
+  };
+  // Nothing unless another library can see the elements. Without strides, it is the whole base.
+  std::optional<Extent> exposed_extent() const;
 
   struct Loan {
     Layout layout;
@@ -54,8 +79,6 @@ class Variable {
     std::list<Held> readings;  // The views' values since the last assignment.
     uint64_t version = 1;
     std::atomic<bool> is_changing = false;
-    bool is_read_only = false;
-    bool has_gaps = false;
     int loans = 0;
   };
   struct View {
@@ -64,11 +87,12 @@ class Variable {
     std::list<Held>::iterator reading;
   };
 
-  Variable(std::shared_ptr<Cell> cell, Window window);
+  Variable(std::shared_ptr<Cell> cell, Window window, Place place, bool is_read_only);
 
   const Array& base() const;
   Window window() const { return view_ ? view_->window : Window::whole(shape_); }
-  Variable view_with(Window window, const Array& value);
+  Variable view_with(Window window, Place place, const Array& value);
+  Variable empty_view(DType type, const Shape& shape) const;
   void remember(const Array& value);
   void forget();
   void require_writable() const;
@@ -80,6 +104,9 @@ class Variable {
   DType type_;
   Shape shape_;
   Device* device_;
+  Place place_;  // It has no strides if they are dense and in C's order.
+  bool is_scalar_ = false;
+  bool is_read_only_ = false;
 };
 
 }  // namespace kiln::python

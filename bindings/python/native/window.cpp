@@ -35,26 +35,17 @@ std::optional<Window> with_other_unit_axes(const Shape& from, const Shape& to) {
   return window;
 }
 
-// Strides that walk through the same elements in another shape. Axes may be split, but merged only
-// where one follows on from the other.
-std::optional<Strides> restrided(const Shape& from, const Strides& strides, const Shape& to) {
-  Strides result = to;
-  int source = 0;
-  Index left = 1;  // Of the run that is being dealt out.
-  Index stride = 1;
-  for (int axis = 0; axis < to.size(); ++axis) {
-    for (; left % to[axis] != 0; left *= from[source++]) {
-      if (left == 1) stride = strides[source];
-      if (from[source] > 1 && strides[source] != stride * left) return std::nullopt;
-    }
-    result[axis] = stride;
-    stride *= to[axis];
-    left /= to[axis];
-  }
-  return result;
-}
-
 }  // namespace
+
+Array offsets_at(Device& device, DType type, const Shape& shape, const Place& place) {
+  using ops::operator+, ops::operator*;
+  Array offsets = constant(device, Scalar::of_integer(place.offset, type), {});
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const Array along = ops::coordinate(device, type, shape, axis);
+    offsets = offsets + along * ops::integer_like(along, place.strides[axis]);
+  }
+  return offsets;
+}
 
 Window Window::whole(const Shape& shape) {
   Window window = {.frame = shape, .sources = shape, .shape = shape};
@@ -71,6 +62,14 @@ Window Window::permuted(const Shape& shape, const Indices& order) {
   return window;
 }
 
+Window Window::stretched(const Shape& shape, const Shape& wanted) {
+  Window window = whole(shape);
+  window.sources = window.shape = wanted;
+  for (int axis = 0; axis < wanted.size(); ++axis)
+    window.sources[axis] = axis < shape.size() && shape[axis] == wanted[axis] ? axis : new_axis;
+  return window;
+}
+
 Window Window::then(const Window& inner) const {
   Window result = {start,
                    frame,
@@ -78,39 +77,45 @@ Window Window::then(const Window& inner) const {
                    inner.sources,
                    inner.shape,
                    steps,
-                   inner.part != all ? inner.part : part};
+                   inner.part != all ? inner.part : part,
+                   outer};
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (sources[axis] == new_axis) continue;
     const Slice& piece = inner.region[axis];
-    Slice& outer = result.region[sources[axis]];
-    outer = {outer.first + piece.first * outer.step, piece.count,
-             piece.count > 1 ? outer.step * piece.step : 1};
+    Slice& own = result.region[sources[axis]];
+    own = {own.first + piece.first * own.step, piece.count,
+           piece.count > 1 ? own.step * piece.step : 1};
   }
   for (Index& source : result.sources) source = source == new_axis ? new_axis : sources[source];
   return result;
 }
 
-std::optional<Window> Window::reshaped(const Shape& wanted, bool may_flatten) const {
+Window Window::reshaped(const Shape& wanted) const {
   if (const auto inner = with_other_unit_axes(shape, wanted)) return then(*inner);
   const Place own = place_in_base();
-  const auto strides = may_flatten ? restrided(shape, own.strides, wanted) : std::nullopt;
-  if (!strides) return std::nullopt;
+  if (const auto strides = restrided(shape, own.strides, wanted))
+    return moved(wanted, {own.offset, *strides});
   Window window = whole(wanted);
-  window.start = own.offset;
   window.part = part;
-  if (!is_dense(wanted, *strides)) window.steps = *strides;
+  window.outer = std::make_shared<const Window>(*this);
+  return window;
+}
+
+Window Window::moved(const Shape& wanted, const Place& place) const {
+  Window window = whole(wanted);
+  window.start = place.offset;
+  window.part = part;
+  window.outer = outer;
+  if (!is_dense(wanted, place.strides)) window.steps = place.strides;
   return window;
 }
 
 Array Window::framed(const Array& base) const {
+  if (steps.size() == 1 && steps[0] != 0)
+    return ops::slice(ops::laid_along(base, 0, 1), 0, {start, frame[0], steps[0]});
   if (steps.size() > 0) {
-    using ops::operator+, ops::operator*;
-    const DType type = ops::index_type(base.elements());
-    Array positions = constant(base.device(), Scalar::of_integer(start, type), {});
-    for (int axis = 0; axis < frame.size(); ++axis) {
-      const Array along = ops::coordinate(base.device(), type, frame, axis);
-      positions = positions + along * ops::integer_like(along, steps[axis]);
-    }
+    const Array positions =
+        offsets_at(base.device(), ops::index_type(base.elements()), frame, {start, steps});
     return gather(ops::laid_along(base, 0, frame.size()), 0, positions);
   }
   const Index count = element_count(frame);
@@ -119,8 +124,14 @@ Array Window::framed(const Array& base) const {
 }
 
 Array Window::read(const Array& base) const {
-  const Array sliced = ops::slice(framed(base), region);
-  return reshape(ops::permute(sliced, shown_order(*this)), shape);
+  const Array sliced = ops::slice(outer ? framed(outer->read(base)) : framed(base), region);
+  const Array ordered = ops::permute(sliced, shown_order(*this));
+  if (ordered.elements() == element_count(shape)) return reshape(ordered, shape);
+  Shape narrow = shape;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (sources[axis] == new_axis) narrow[axis] = 1;
+  }
+  return broadcast(reshape(ordered, narrow), shape);
 }
 
 Array Window::in_frame_order(const Array& values) const {
@@ -135,25 +146,27 @@ Array Window::in_frame_order(const Array& values) const {
   return ops::permute(reshape(broadcast(values, shape), shown), back);
 }
 
-Window::Place Window::place(const Strides& frame_strides) const {
+Place Window::place(const Strides& frame_strides) const {
   Place result = {0, Strides::filled(shape.size(), 1)};
   for (int axis = 0; axis < frame.size(); ++axis)
     result.offset += region[axis].first * frame_strides[axis];
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (const Index source = sources[axis]; source != new_axis)
       result.strides[axis] = region[source].step * frame_strides[source];
+    else if (shape[axis] > 1)
+      result.strides[axis] = 0;
   }
   return result;
 }
 
-Window::Place Window::place_in_base() const {
+Place Window::place_in_base() const {
   Place result = place(steps.size() > 0 ? steps : dense_strides(frame));
   result.offset += start;
   return result;
 }
 
 bool Window::covers(Index elements) const {
-  return element_count(shape) == elements && is_dense(shape, place_in_base().strides);
+  return !outer && element_count(shape) == elements && is_dense(shape, place_in_base().strides);
 }
 
 bool Window::operator==(const Window& other) const {
@@ -161,8 +174,8 @@ bool Window::operator==(const Window& other) const {
     return a.first == b.first && a.count == b.count && a.step == b.step;
   };
   return start == other.start && frame == other.frame && sources == other.sources &&
-         steps == other.steps && part == other.part &&
-         std::ranges::equal(region, other.region, are_same);
+         steps == other.steps && part == other.part && outer == other.outer &&
+         shape == other.shape && std::ranges::equal(region, other.region, are_same);
 }
 
 }  // namespace kiln::python
