@@ -7,13 +7,13 @@ from kiln import _methods, fft, linalg, random, signal, sparse, special
 from kiln._core import (
     Array, Device, __version__, abs, acos, acosh, add, all, any, argmax, argmin, asin, asinh, atan,
     atan2, atanh, bitwise_and, bitwise_invert, bitwise_left_shift, bitwise_or, bitwise_right_shift,
-    bitwise_xor, broadcast_to, ceil, conj, copysign, cos, cosh, default_device, devices, divide,
+    bitwise_xor, ceil, conj, copysign, cos, cosh, default_device, devices, divide,
     equal, eval, exp, expm1, floor, floor_divide, free_cached_memory, greater, greater_equal, hypot,
     imag, isfinite, isinf, isnan, less, less_equal, log, log10, log1p, log2, logaddexp, logical_and,
     logical_not, logical_or, logical_xor, matmul, max, maximum, mean, min, minimum, multiply,
     negative, nextafter, not_equal, permute_dims, positive, pow, prod, real, reciprocal, remainder,
     reshape, round, set_default_device, sign, signbit, sin, sinh, sqrt, square, statistics, std,
-    stop_gradient, subtract, sum, synchronize, tan, tanh, trunc, var, where,
+    stop_gradient, subtract, sum, synchronize, tan, tanh, trunc, var,
 )  # fmt: skip
 from kiln._creation import (
     arange, empty, empty_like, eye, full, full_like, linspace, meshgrid, ones, ones_like, tril,
@@ -21,10 +21,10 @@ from kiln._creation import (
 )  # fmt: skip
 from kiln._exchange import asarray, from_dlpack
 from kiln._gradients import grad, value_and_grad
-from kiln._indexing import nonzero, take, take_along_axis
+from kiln._indexing import nonzero, take, take_along_axis, where
 from kiln._manipulation import (
-    broadcast_arrays, broadcast_shapes, concat, expand_dims, flip, matrix_transpose, moveaxis,
-    repeat, roll, squeeze, stack, tile, unstack,
+    broadcast_arrays, broadcast_shapes, broadcast_to, concat, expand_dims, flip, matrix_transpose,
+    moveaxis, repeat, roll, squeeze, stack, tile, unstack,
 )  # fmt: skip
 from kiln._maths import (
     clip, count_nonzero, cumulative_prod, cumulative_sum, diff, median, tensordot, vecdot,

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from kiln import _core
 from kiln._core import Array, Device
-from kiln._types import DeviceLike, DTypeLike, astype, result_type
+from kiln._types import DeviceLike, DTypeLike, astype
 
 
 class DLDeviceType(IntEnum):
@@ -44,7 +44,7 @@ def asarray(
         else:
             # NumPy would take bytes as text.
             return _core.from_host(memoryview(obj) if type(obj) is bytes else obj, dtype, device)
-    x: Array = obj
+    x: Array = obj[...] if _core.is_scalar(obj) else obj
     dtype = x.dtype if dtype is None else dtype
     if copy is False and (x.dtype != dtype or (device is not None and Device(device) != x.device)):
         raise ValueError(
@@ -80,7 +80,7 @@ def _stacked(items: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> 
     if device is None:
         device = asarray(next(x for x in items if isinstance(x, Array) or _holds_arrays(x))).device
     parts = [asarray(item, dtype=dtype, device=device) for item in items]
-    return _core.cast(_core.join([part[None] for part in parts], 0), result_type(*parts))
+    return _core.laid_out(_core.join([part[None] for part in parts], 0), None)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:

@@ -3,9 +3,9 @@
 
 #include <numeric>
 
-#include "arguments.h"
 #include "device/cuda/streams.h"
 #include "graph/exposure.h"
+#include "results.h"
 
 namespace kiln::python {
 namespace {
@@ -140,13 +140,14 @@ void bind_exchange(nb::module_& module) {
       "from_host",
       [](nb::handle object, nb::handle dtype, nb::handle device) {
         const auto type = dtype.is_none() ? std::nullopt : std::optional(to_dtype(dtype));
-        return from_host(object, type, to_device(device));
+        return result_like(from_host(object, type, to_device(device)), object);
       },
       nb::arg(), nb::arg().none(), nb::arg().none());
   module.def("to_numpy", to_numpy);
-  module.def("moved", [](const Array& x, nb::handle device) {
+  module.def("moved", [](nb::handle x, nb::handle device) {
+    const Array value = to_array(x);
     Device& wanted = to_device(device);
-    return unlocked([&] { return moved_to(wanted, x); });
+    return result_like(unlocked([&] { return moved_to(wanted, value); }), x);
   });
   module.def("lent", lent);
   module.def("from_capsule", from_capsule);

@@ -24,6 +24,7 @@ NB_MODULE(_core, module) {
   bind_elementwise(module, array);
   bind_indexing(module, array);
   bind_arrangement(module);
+  bind_views(module);
   bind_reductions(module);
   bind_products(module, array);
   bind_factorisations(module);

@@ -1,5 +1,4 @@
 // Reductions, scans and sorts.
-#include "arguments.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/extremes.h"
 #include "ops/reduce/scan.h"
@@ -7,6 +6,7 @@
 #include "ops/sort/median.h"
 #include "ops/sort/search.h"
 #include "ops/sort/sort.h"
+#include "results.h"
 
 namespace kiln::python {
 namespace {
@@ -168,18 +168,19 @@ void bind_reductions(nb::module_& module) {
     module.def(name, function, nb::arg(), nb::kw_only(), "axis"_a = nb::none(), more...,
                "keepdims"_a = false);
   };
-  define("sum", total<Combine::sum>, "dtype"_a = nb::none());
-  define("prod", total<Combine::product>, "dtype"_a = nb::none());
-  define("min", outermost<Extreme::least>);
-  define("max", outermost<Extreme::greatest>);
+  define("sum", keeping_order(total<Combine::sum>), "dtype"_a = nb::none());
+  define("prod", keeping_order(total<Combine::product>), "dtype"_a = nb::none());
+  define("min", keeping_order(outermost<Extreme::least>));
+  define("max", keeping_order(outermost<Extreme::greatest>));
   define("argmin", position<Extreme::least>);
   define("argmax", position<Extreme::greatest>);
-  define("all", truth<all>);
-  define("any", truth<any>);
-  define("mean", average);
-  define("var", spread<false>, "correction"_a = 0.0);
-  define("std", spread<true>, "correction"_a = 0.0);
-  module.def("running_totals", running_totals, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
+  define("all", keeping_order(truth<all>));
+  define("any", keeping_order(truth<any>));
+  define("mean", keeping_order(average));
+  define("var", keeping_order(spread<false>), "correction"_a = 0.0);
+  define("std", keeping_order(spread<true>), "correction"_a = 0.0);
+  module.def("running_totals", keeping_order(running_totals), nb::arg(), nb::arg(),
+             nb::arg().none(), nb::arg());
   module.def("sorted", sorted);
   module.def("middle", middle);
   module.def("count_before", [](const Array& line, const Array& wanted, bool counts_equals) {
