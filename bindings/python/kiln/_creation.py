@@ -44,7 +44,8 @@ def full_like(
     device: DeviceLike | None = None,
 ) -> Array:
     dtype = x.dtype if dtype is None else dtype
-    return full(x.shape, fill_value, dtype=dtype, device=x.device if device is None else device)
+    device = x.device if device is None else device
+    return _core.laid_like(full(x.shape, fill_value, dtype=dtype, device=device), x)
 
 
 def zeros_like(
@@ -69,7 +70,8 @@ def empty_like(
     x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
 ) -> Array:
     dtype = x.dtype if dtype is None else dtype
-    return empty(x.shape, dtype=dtype, device=x.device if device is None else device)
+    device = x.device if device is None else device
+    return _core.laid_like(empty(x.shape, dtype=dtype, device=device), x)
 
 
 def _plain(number: float | Array) -> float:

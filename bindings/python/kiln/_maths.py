@@ -14,7 +14,7 @@ from kiln._types import Axes, DTypeLike, iinfo
 
 
 def clip(x: Array, /, min: float | Array | None = None, max: float | Array | None = None) -> Array:
-    """The result has the type of x."""
+    """The result has the type of x, unless that could not hold a bound."""
     result = x
     if x.dtype.kind in "iu":
         limits = iinfo(x)
@@ -24,8 +24,7 @@ def clip(x: Array, /, min: float | Array | None = None, max: float | Array | Non
         result = _core.maximum(result, min)
     if max is not None:
         result = _core.minimum(result, max)
-    # A fraction that bounds integers gives floats, as in NumPy.
-    return _core.cast(result, x.dtype) if result.dtype.kind == x.dtype.kind else result
+    return _core.cast(result, x.dtype if result.dtype.kind == x.dtype.kind == "f" else result.dtype)
 
 
 def count_nonzero(x: Array, /, *, axis: Axes | None = None, keepdims: bool = False) -> Array:
@@ -79,6 +78,8 @@ def diff(
 ) -> Array:
     if operator.index(n) < 0:
         raise ValueError(f"n is {n}, but must not be negative")
+    if n == 0:
+        return x
     axis = normalize_axis_index(axis, x.ndim)
     edge = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     parts = [asarray(part, device=x.device) for part in (prepend, x, append) if part is not None]
@@ -97,7 +98,7 @@ def median(x: Array, /, *, axis: Axes | None = None, keepdims: bool = False) -> 
     count = math.prod(x.shape[each] for each in axes)
     middles = _core.middle(reshape(permute_dims(x, (*others, *axes)), (-1, count)), 1)
     kept = range(x.ndim) if keepdims else others
-    return reshape(middles, [1 if each in axes else x.shape[each] for each in kept])
+    return reshape(middles, [1 if each in axes else x.shape[each] for each in kept])[()]
 
 
 def tensordot(x1: Array, x2: Array, /, *, axes: int | Sequence[Axes] = 2) -> Array:

@@ -19,7 +19,7 @@ def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bo
 
 def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
     if x.dtype.kind != "c":
-        return _core.sorted(x, axis, descending, False)
+        return _core.laid_like(_core.sorted(x, axis, descending, False), x)
     return _core.gather(x, argsort(x, axis=axis, descending=descending), axis)
 
 

@@ -50,7 +50,7 @@ def _scaled(x: Array, lengths: list[int], norm: str | None, is_inverse: bool) ->
     factor = 1 / (math.sqrt(math.prod(lengths)) if norm == "ortho" else math.prod(lengths))
     if x.dtype.kind != "c":
         return x * factor
-    return _core.make_complex(_core.real(x) * factor, _core.imag(x) * factor)
+    return _core.laid_like(_core.make_complex(_core.real(x) * factor, _core.imag(x) * factor), x)
 
 
 def _on_last_axes(
@@ -59,11 +59,12 @@ def _on_last_axes(
     """Moves the axes to the end and back, and cuts or pads them to the lengths."""
     last = range(x.ndim - len(axes), x.ndim)
     if x.size > 0 and tuple(axes) == tuple(last):
-        return transform(_core.resized(x, (*x.shape[: last.start], *lengths)))
+        return _core.laid_like(transform(_core.resized(x, (*x.shape[: last.start], *lengths))), x)
     moved = moveaxis(x, axes, last)
     batches = moved.shape[: -len(axes)]
     if moved.size > 0:
-        return moveaxis(transform(_core.resized(moved, (*batches, *lengths))), last, axes)
+        result = transform(_core.resized(moved, (*batches, *lengths)))
+        return _core.laid_like(moveaxis(result, last, axes), x)
     nothing = transform(_core.constant(lengths, 0, x.dtype, x.device))
     return moveaxis(_core.broadcast_to(nothing, batches + nothing.shape), last, axes)
 

@@ -58,7 +58,7 @@ def _by_columns(x: Array) -> Array:
 
 
 def _by_rows(columns: Array, model: Array) -> Array:
-    return reshape(columns.mT, (*model.shape[:-2], columns.shape[-1], columns.shape[-2]))
+    return reshape(columns.mT, (*model.shape[:-2], columns.shape[-1], columns.shape[-2]), copy=True)
 
 
 def _vectors(columns: Array, model: Array) -> Array:
@@ -280,7 +280,7 @@ def vector_norm(
         norms = _core.sqrt(total) if ord == 2 else total ** (1 / ord)
     norms = _core.cast(norms, x.dtype) if x.dtype.kind == "f" else norms
     kept = [extent for each, extent in enumerate(x.shape) if each not in axes]
-    return norms if keepdims else reshape(norms, kept)
+    return norms if keepdims else reshape(norms, kept)[()]
 
 
 def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | str = "fro") -> Array:

@@ -47,7 +47,7 @@ def convolve(x: Array, taps: Array, /, mode: str = "full") -> Array:
         else slice((length - 1) // 2, (length - 1) // 2 + extent)
         for length, extent in zip(lengths, extents, strict=True)
     )
-    return full[..., *parts]
+    return full[..., *parts].copy()
 
 
 def conv2d(

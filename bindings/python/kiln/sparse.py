@@ -37,4 +37,4 @@ class csr_array:
             dense = _core.cast(dense, self.dtype)
         if dense.ndim == 1:
             return reshape(self._matrix.multiply(reshape(dense, (1, 1, 1, columns))), rows)
-        return self._matrix.multiply(dense.mT[None, None])[0, 0].mT
+        return self._matrix.multiply(dense.mT[None, None])[0, 0].mT.copy()
