@@ -41,7 +41,10 @@ def shapes(min_dims=0, max_dims=5, min_side=0, max_side=4):
 
 
 def filled(dtype, shape, seed, is_tame=True):
-    """Tame floats are small multiples of 1/4, with many ties. Others include NaN and infinity."""
+    """Tame floats lie within 2 of 0, with many ties and zeros. Others include NaN and infinity.
+
+    Nearly all use every bit, so sums round, and show the order in which they were taken.
+    """
     random = np.random.default_rng(seed)
     dtype = np.dtype(dtype)
     if dtype.kind == "b":
@@ -50,9 +53,10 @@ def filled(dtype, shape, seed, is_tame=True):
         limits = np.iinfo(dtype)
         ends = (max(limits.min, -5), 5) if is_tame else (limits.min, limits.max)
         return np.asarray(random.integers(*ends, shape, dtype, endpoint=True))
-    values = np.asarray(random.integers(-8, 9, shape) / 4)
+    levels = np.append(random.uniform(-2, 2, 16), 0)
+    values = np.asarray(random.choice(levels, shape))
     if dtype.kind == "c":
-        values = values + 0.25j * random.integers(-8, 9, shape)
+        values = values + 1j * random.choice(levels, shape)
     elif not is_tame:
         odd = random.choice([np.nan, np.inf, -np.inf, -0.0], shape)
         values = np.where(random.random(shape) < 0.15, odd, values)

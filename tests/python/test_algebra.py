@@ -51,9 +51,9 @@ class Products(unittest.TestCase):
     ))  # fmt: skip
     def test_matmul(self, data, dtype, is_transposed, shapes):
         a, b = (data.draw(arrays([dtype], shape)) for shape in shapes.input_shapes)
-        compare("matmul", a, b, reference=np)
+        compare("matmul", a, b, reference=np, scale=4)
         if is_transposed and min(a.ndim, b.ndim) > 1:
-            compare(lambda _xp, a, b: b.mT @ a.mT, a, b, reference=np)
+            compare(lambda _xp, a, b: b.mT @ a.mT, a, b, reference=np, scale=4)
 
     def test_large_products(self):
         for dtype in ("float32", "complex128", "int32"):
@@ -63,17 +63,18 @@ class Products(unittest.TestCase):
                 a,
                 b,
                 reference=np,
+                scale=30,
             )
 
     @given(st.data(), arrays(NUMBERS, shapes(1, 4)))
     def test_contractions(self, data, x):
         axes = data.draw(hnp.valid_tuple_axes(x.ndim))
-        compare("tensordot", x, x, axes=(axes, axes), reference=np)
-        compare("tensordot", x, x.T[..., :2] if x.ndim > 1 else x, axes=1)
-        compare("vecdot", x, x[::-1], axis=data.draw(st.integers(-x.ndim, -1)))
+        compare("tensordot", x, x, axes=(axes, axes), reference=np, scale=x.size)
+        compare("tensordot", x, x.T[..., :2] if x.ndim > 1 else x, axes=1, scale=4)
+        compare("vecdot", x, x[::-1], axis=data.draw(st.integers(-x.ndim, -1)), scale=4)
         compare("linalg.outer", x.ravel()[:3], x.ravel())
         triples = np.stack([x, x * x, x + 1], -1)
-        compare("linalg.cross", triples, triples[..., ::-1])
+        compare("linalg.cross", triples, triples[..., ::-1], scale=8)
 
 
 class Factorisations(unittest.TestCase):

@@ -151,7 +151,7 @@ class Reductions(unittest.TestCase):
     def test_totals_and_truths(self, data, x, keepdims):
         how = {"axis": data.draw(axes_of(x.ndim)), "keepdims": keepdims}
         for name in ("sum", "all", "any", "count_nonzero"):
-            compare(name, x, **how)
+            compare(name, x, scale=x.size, **how)
         compare("prod", x, roundings=100, **how)
         if x.dtype.kind in "iu":
             compare("sum", x, dtype=np.dtype("int8"), **how)
@@ -188,7 +188,7 @@ class Reductions(unittest.TestCase):
                 a - xp.min(x, axis=first),
             )
 
-        compare(work, x)
+        compare(work, x, scale=x.size)
 
     @given(arrays(ALL, (3, 5)))
     def test_types_that_only_numpy_takes(self, x):
@@ -198,7 +198,7 @@ class Reductions(unittest.TestCase):
     @given(st.data(), arrays(NUMBERS, shapes(1)), st.booleans())
     def test_running(self, data, x, includes):
         axis = data.draw(axis_of(x.ndim))
-        compare("cumulative_sum", x, axis=axis, include_initial=includes)
+        compare("cumulative_sum", x, axis=axis, include_initial=includes, scale=2)
         compare("cumulative_prod", x, axis=axis, include_initial=includes)
         compare(
             "diff", x, axis=axis, n=data.draw(st.integers(1, 3)), append=x if includes else None
@@ -207,8 +207,11 @@ class Reductions(unittest.TestCase):
     def test_long_lines(self):
         x = filled("float64", (3, 70_001), 0)
         x[1, 60_000] = math.nan
-        for name in ("sum", "max", "argmin", "argmax", "var", "cumulative_sum", "sort", "argsort"):
+        for name in ("sum", "max", "argmin", "argmax", "var", "sort", "argsort"):
             compare(name, x, axis=1, roundings=100)
+        # NumPy adds one after another, so its own error grows with the length.
+        wanted = np.cumsum(x, 1, np.longdouble).astype(float)
+        assert_same(kiln.cumulative_sum(kiln.asarray(x), axis=1), wanted, 100, 100)
 
     def test_nothing_has_no_extreme(self):
         for name in ("min", "max", "argmin", "argmax"):
