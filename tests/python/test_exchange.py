@@ -149,7 +149,7 @@ class Dispatch(unittest.TestCase):
                 assert_same(eval(call, modules | own), eval(call, modules | names), 100, 4)
 
     def test_functions_run_in_kiln(self):
-        with unittest.mock.patch("kiln._dispatch._on_host", side_effect=AssertionError):
+        with unittest.mock.patch("kiln._host.run", side_effect=AssertionError):
             self.results(CALLS)
 
     def test_the_rest_run_in_numpy_and_come_back(self):
@@ -221,6 +221,6 @@ class Objects(unittest.TestCase):
         self.assertEqual([int(each) for each in x], [-3, 2**62 + 1])
         self.assertEqual(("abcd"[x[0]], complex(x[0]), len(x), -3 in x), ("b", -3, 2, True))
         self.assertEqual(int(kiln.asarray(2**64 - 1) + 0), 2**64 - 1)
-        self.assertFalse(x == None)  # noqa: E711
+        self.assertEqual((x == None).tolist(), [False, False])  # noqa: E711
         for refusal in (float, hash, lambda x: len(x[0]), lambda x: float(x[0] * 1j)):
             self.assertRaises(TypeError, refusal, x)
