@@ -17,6 +17,14 @@ namespace kiln::ops {
 struct Journal;
 struct Record;
 
+// Whether some zeros of a cotangent stand for elements that were never used. Those contribute 0
+// even through an infinite or NaN slope. Any other 0 times such a slope has no known limit.
+enum class Masking : uint8_t {
+  none,
+  unused,      // By a slice, an index, an assignment or an extreme.
+  unselected,  // By `select`, for which matrix products pay a check too.
+};
+
 // What a rule works with. A cotangent is the gradient of the final value with respect to an array.
 class Pullback {
  public:
@@ -30,18 +38,31 @@ class Pullback {
   // stretches, and cast to its type.
   void add(int input, const Array& part);
   // The sum of the parts so far.
-  std::optional<Array>& total(int input) { return *sinks_[input].total; }
+  std::optional<Array>& total(int input);
+
+  bool is_masked() const { return masking_ != Masking::none; }
+  // For the parts that follow, if the operation leaves elements of an input out.
+  void mask(Masking masking = Masking::unused) { added_ = std::max(masking_, masking); }
+  // `x` without the infinities and NaNs that stand where the cotangent is masked all along `axes`.
+  Array guarded(const Array& x, AxisSet axes = 0) const;
+  // `multiply(cotangent, factor)`, a sum of products, without those of an unselected element.
+  Array contracted(const Array& factor,
+                   const std::function<Array(const Array&, const Array&)>& multiply) const;
 
  private:
   friend struct Journal;
 
   struct Sink {
     std::optional<Array>* total = nullptr;
+    Masking* masking = nullptr;
     const Record* record = nullptr;
   };
 
-  explicit Pullback(Array own) : cotangent(std::move(own)) {}
+  Pullback(Array own, Masking masking)
+      : cotangent(std::move(own)), masking_(masking), added_(masking) {}
 
+  Masking masking_;
+  Masking added_;
   std::vector<std::optional<Array>> kept_;
   std::vector<Sink> sinks_;
 };

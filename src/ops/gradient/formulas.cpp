@@ -6,6 +6,7 @@
 #include <map>
 #include <memory>
 #include <mutex>
+#include <optional>
 #include <utility>
 
 #include "ops/gradient/tangents.h"
@@ -17,6 +18,7 @@ using ir::Op;
 using ir::Value;
 
 constexpr std::array derivative_name = std::to_array("derivative");
+constexpr std::array masked_name = std::to_array("masked_derivative");
 
 // Writes a formula down as a kernel, with a parameter for each part of each operand. It stores the
 // parts of the result, in order.
@@ -103,14 +105,15 @@ class Replay {
       case Op::argument: return arguments_[instruction.immediate];
       case Op::store: results.push_back(c); return {};
       case Op::select:
-        return {select(a.value, b.value, c.value), either(a.value, b.tangent, c.tangent)};
+        return {select(a.value, b.value, c.value), either(a.value, b.tangent, c.tangent), true};
       case Op::cast:
         return {cast(a.value, type),
-                a.tangent.exists() && is_floating(type) ? cast(a.tangent, type) : Value()};
+                a.tangent.exists() && is_floating(type) ? cast(a.tangent, type) : Value(),
+                a.is_masked};
       case Op::bit_cast: is_opaque |= a.tangent.exists(); return {bit_cast(a.value, type)};
       case Op::multiply_add:
         return {multiply_add(a.value, b.value, c.value),
-                sum_of(tangent_of(Op::mul, a, b, {}), c.tangent)};
+                sum_of(tangent_of(Op::mul, a, b, {}), c.tangent), are_masked({a, b, c})};
       case Op::variable: {
         const Value slot = builder_.variable(a.value).slot;
         if (!changes_[next_ - 1]) return {slot};
@@ -118,7 +121,7 @@ class Replay {
       }
       case Op::get: {
         const Value value = ir::Variable{a.value}.get();
-        return {value, a.tangent.exists() ? ir::Variable{a.tangent}.get() : Value()};
+        return {value, a.tangent.exists() ? ir::Variable{a.tangent}.get() : Value(), true};
       }
       case Op::set:
         ir::Variable{a.value}.set(b.value);
@@ -135,7 +138,13 @@ class Replay {
     const Value value = builder_.apply(op, a.value, b.value);
     if (!a.tangent.exists() && !b.tangent.exists()) return {value};
     has_special_cases |= op == Op::equal || op == Op::not_equal || op == Op::copysign;
-    return {value, is_comparison(op) ? Value() : tangent_of(op, a, b, value)};
+    return {value, is_comparison(op) ? Value() : tangent_of(op, a, b, value),
+            op == Op::min || op == Op::max || are_masked({a, b})};
+  }
+
+  static bool are_masked(std::initializer_list<Dual> operands) {
+    return std::ranges::all_of(operands,
+                               [](const Dual& x) { return x.is_masked || !x.tangent.exists(); });
   }
 
   const ir::Kernel& listing_;
@@ -166,7 +175,24 @@ class Derived : public Partial {
     for (const DType type : operands) numbers.push_back(forward.operand(type));
     const ir::Kernel listing = forward.finish(trace(original, numbers, widened(result)));
     if (!can_replay(listing)) return false;
+    // The plain form is last, since it is the one that describes the original.
+    for (const bool is_masked : {true, false}) {
+      auto code = differentiate(original, listing, operands, result, which, is_masked);
+      if (!code) return false;
+      (is_masked ? masked_listing_ : listing_) = *std::move(code);
+    }
+    find_needed(operands);
+    formula = {derivative_name.data(), nullptr, &closure_};
+    masked = {masked_name.data(), nullptr, &masked_closure_};
+    return true;
+  }
 
+ private:
+  std::optional<ir::Kernel> differentiate(const Formula& original, const ir::Kernel& listing,
+                                          std::span<const DType> operands, DType result, int which,
+                                          bool is_masked) {
+    first_parameters_.clear();
+    chooses = false;
     Listing backward;
     std::vector<Dual> cotangent;
     append_parts(cotangent, backward.operand(result));
@@ -178,20 +204,28 @@ class Derived : public Partial {
     // The result's tangent is linear in the operand's, so seeding that with one part of the
     // cotangent gives what this part contributes.
     const size_t first = first_parameters_[which] - cotangent.size();
+    const bool was_masked = original.name == masked_name.data();
+    const bool is_derivative = was_masked || original.name == derivative_name.data();
     std::array<Value, 2> parts;
     for (int part = 0; part < parts_of(operands[which]); ++part) {
       Dual& seeded = arguments[first + part];
+      seeded.is_masked = is_masked;
       for (size_t out = 0; out < cotangent.size(); ++out) {
         seeded.tangent = cast(cotangent[out].value, seeded.value.type());
         const Replay replay(listing, backward.builder(), arguments);
         // Complex functions treat the axes apart, where their instructions have other slopes.
         const bool misleads = replay.has_special_cases && is_complex(operands[which]) &&
-                              is_floating(result) && original.name != derivative_name.data();
-        if (replay.is_opaque || misleads) return false;
-        if (const Value tangent = replay.results[out].tangent; tangent.exists())
-          parts[part] = sum_of(parts[part], cast(tangent, seeded.value.type()));
+                              is_floating(result) && !is_derivative;
+        if (replay.is_opaque || misleads) return std::nullopt;
+        const Dual& own = replay.results[out];
+        if (!own.tangent.exists()) continue;
+        parts[part] = sum_of(parts[part], cast(own.tangent, seeded.value.type()));
+        chooses |= own.is_masked;
       }
-      seeded.tangent = {};
+      seeded = {seeded.value};
+      // Where its own cotangent is masked, a derivative is 0 whatever its other operands are.
+      if (was_masked && which > 0 && !is_complex(operands[0]))
+        parts[part] = guarded(arguments[0].value, parts[part]);
     }
     is_zero = !parts[0].exists() && !parts[1].exists();
     is_identity = parts[0].id == cotangent[0].value.id &&
@@ -199,13 +233,9 @@ class Derived : public Partial {
     for (int part = 0; part < parts_of(operands[which]); ++part) {
       if (!parts[part].exists()) parts[part] = like(arguments[first].value, 0);
     }
-    listing_ = backward.finish({parts[0], parts[1]});
-    find_needed(operands);
-    formula = {derivative_name.data(), nullptr, &closure_};
-    return true;
+    return backward.finish({parts[0], parts[1]});
   }
 
- private:
   void find_needed(std::span<const DType> operands) {
     for (size_t operand = 0; operand < operands.size(); ++operand) {
       const size_t first = first_parameters_[operand];
@@ -213,25 +243,30 @@ class Derived : public Partial {
         return instruction.op == Op::argument && instruction.immediate >= first &&
                instruction.immediate < first + parts_of(operands[operand]);
       };
-      if (std::ranges::any_of(listing_.code, reads_it)) needed.push_back(static_cast<int>(operand));
+      if (std::ranges::any_of(masked_listing_.code, reads_it) ||
+          std::ranges::any_of(listing_.code, reads_it))
+        needed.push_back(static_cast<int>(operand));
     }
   }
 
-  Number replay(std::span<const Number> numbers) const {
+  Number replay(const ir::Kernel& listing, std::span<const Number> numbers) const {
     std::vector<Dual> arguments;
     append_parts(arguments, numbers[0]);
     for (size_t slot = 0; slot < needed.size(); ++slot) {
       arguments.resize(first_parameters_[needed[slot]]);
       append_parts(arguments, numbers[slot + 1]);
     }
-    const std::vector<Dual> parts = Replay(listing_, *numbers[0].real.builder, arguments).results;
+    const std::vector<Dual> parts = Replay(listing, *numbers[0].real.builder, arguments).results;
     return {parts[0].value, parts.size() > 1 ? parts[1].value : Value()};
   }
 
   ir::Kernel listing_;
+  ir::Kernel masked_listing_;
   std::vector<size_t> first_parameters_;  // Of each operand of the original.
   std::function<Number(std::span<const Number>)> closure_ =
-      [this](std::span<const Number> numbers) { return replay(numbers); };
+      [this](std::span<const Number> numbers) { return replay(listing_, numbers); };
+  std::function<Number(std::span<const Number>)> masked_closure_ =
+      [this](std::span<const Number> numbers) { return replay(masked_listing_, numbers); };
 };
 
 }  // namespace

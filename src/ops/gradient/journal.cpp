@@ -8,6 +8,7 @@
 #include "ops/gradient/derivation.h"
 #include "ops/gradient/gradient.h"
 #include "ops/maths/maths.h"
+#include "ops/maths/variants.h"
 #include "ops/reduce/reduce.h"
 
 namespace kiln::ops {
@@ -121,17 +122,45 @@ void pass_on(Pullback& back) { back.add(0, back.cotangent); }
 
 }  // namespace
 
+// An element that any part uses is used.
+std::optional<Array>& Pullback::total(int input) {
+  const Sink& sink = sinks_[input];
+  const bool is_whole = added_ == Masking::none || (*sink.total && *sink.masking == Masking::none);
+  *sink.masking = is_whole ? Masking::none : std::max(*sink.masking, added_);
+  return *sink.total;
+}
+
 void Pullback::add(int input, const Array& part) {
-  const auto [total, record] = sinks_[input];
+  const Record* record = sinks_[input].record;
   AxisSet stretched = 0;
   for (int axis = 0; axis < part.rank(); ++axis) {
     if (part.size(axis) != extent_of(record->shape, axis)) stretched |= axis_bit(axis);
   }
   const Array fitted =
       reshape(cast(stretched == 0 ? part : sum(part, stretched), record->type), record->shape);
-  *total = *total ? **total + fitted : fitted;
-  if ((*total)->node()->weight > most_waiting && current_layout(part))
-    evaluate(**total, "a gradient would keep all its parts alive");
+  std::optional<Array>& so_far = total(input);
+  so_far = so_far ? *so_far + fitted : fitted;
+  if (so_far->node()->weight > most_waiting && current_layout(part))
+    evaluate(*so_far, "a gradient would keep all its parts alive");
+}
+
+// Finite elements stay, since the second derivative needs them where a cotangent happens to be 0.
+Array Pullback::guarded(const Array& x, AxisSet axes) const {
+  if (!is_masked()) return x;
+  const Array is_used = axes == 0 ? cotangent : any(cotangent, axes);
+  return select(logical_or(is_used, is_finite(x)), x, scalar_like(x, 0));
+}
+
+Array Pullback::contracted(const Array& factor,
+                           const std::function<Array(const Array&, const Array&)>& multiply) const {
+  Array plain = multiply(cotangent, factor);
+  if (masking_ != Masking::unselected) return plain;
+  const Array is_tame = is_finite(factor);
+  if (first_element(all(is_tame, every_axis)).real != 0) return plain;
+  const Array spoilers = multiply(cast(cast(cotangent, DType::b8), cotangent.type()),
+                                  cast(is_zero(is_tame), factor.type()));
+  return select(less(scalar_like(spoilers, 0.5), spoilers), plain,
+                multiply(cotangent, select(is_tame, factor, scalar_like(factor, 0))));
 }
 
 Derivation::Derivation(std::span<const Array* const> inputs) : record_(std::make_shared<Record>()) {
@@ -183,16 +212,18 @@ void Derivation::finish_in_place(Array& result, Rule rule) {
 
 std::vector<std::optional<Array>> Journal::run_backward(int root, Array seed) {
   std::vector<std::optional<Array>> totals(entries.size());
+  std::vector<Masking> maskings(entries.size());
   if (root != absent) totals[root] = std::move(seed);
   for (; !entries.empty(); entries.pop_back()) {
     const Entry& entry = entries.back();
     std::optional<Array>& own = totals[entries.size() - 1];
     const bool is_watched = std::ranges::max(entry.inputs) == absent;
     if (!own || is_watched) continue;
-    Pullback back(*std::exchange(own, std::nullopt));
+    Pullback back(*std::exchange(own, std::nullopt), maskings[entries.size() - 1]);
     for (const int input : entry.inputs) {
       back.sinks_.emplace_back();
-      if (input != absent) back.sinks_.back() = {&totals[input], entries[input].record.get()};
+      if (input != absent)
+        back.sinks_.back() = {&totals[input], &maskings[input], entries[input].record.get()};
     }
     {
       const std::lock_guard lock(marks().mutex);

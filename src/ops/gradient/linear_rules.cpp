@@ -11,6 +11,8 @@
 namespace kiln::ops::traced {
 namespace {
 
+constexpr AxisSet column = axis_bit(0);
+
 struct Factor {
   Array array;
   MatrixForm form = MatrixForm::plain;
@@ -58,11 +60,14 @@ Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm
   step.keep(lhs, step.traces(1));
   step.keep(rhs, step.traces(0));
   const auto rule = [lhs_form, rhs_form](Pullback& back) {
-    const Factor g = {back.cotangent};
-    if (back.wants(0))
-      back.add(0, unformed_product(lhs_form, g, adjoint_of({back.kept(1), rhs_form})));
-    if (back.wants(1))
-      back.add(1, unformed_product(rhs_form, adjoint_of({back.kept(0), lhs_form}), g));
+    const auto of_lhs = [&](const Array& g, const Array& other) {
+      return unformed_product(lhs_form, {g}, adjoint_of({other, rhs_form}));
+    };
+    const auto of_rhs = [&](const Array& g, const Array& other) {
+      return unformed_product(rhs_form, adjoint_of({other, lhs_form}), {g});
+    };
+    if (back.wants(0)) back.add(0, back.contracted(back.kept(1), of_lhs));
+    if (back.wants(1)) back.add(1, back.contracted(back.kept(0), of_rhs));
   };
   return step.finish(ops::matmul(lhs, lhs_form, rhs, rhs_form), rule);
 }
@@ -87,13 +92,14 @@ Array solve(const Array& a, const Array& b) {
   step.keep_result();
   return step.finish(ops::solve(a, b), [](Pullback& back) {
     const Array& matrix = back.kept(0);
-    const Array& x = back.result();
-    const Array of_sides = ops::solve(adjoint(matrix), back.cotangent);
+    const Array x = back.guarded(back.result(), column);
+    const Array of_sides = back.guarded(ops::solve(adjoint(matrix), back.cotangent), column);
     if (back.wants(1)) back.add(1, of_sides);
     if (!back.wants(0)) return;
     back.add(0, negated(outer(of_sides, x)));
     if (matrix.size(0) == matrix.size(1)) return;
-    back.add(0, outer(back.kept(1) - product({matrix}, {x}), ops::solve(matrix, of_sides)));
+    back.add(0, outer(back.guarded(back.kept(1), column) - product({matrix}, {x}),
+                      ops::solve(matrix, of_sides)));
     back.add(0, outer(ops::solve(adjoint(matrix), x), back.cotangent - inner(matrix, of_sides)));
   });
 }
@@ -103,11 +109,13 @@ Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_di
   step.keep(a);
   step.keep_result();
   const auto rule = [is_upper, has_unit_diagonal](Pullback& back) {
-    const Array of_sides =
-        ops::substitute(adjoint(back.kept(0)), back.cotangent, !is_upper, has_unit_diagonal);
+    const Array of_sides = back.guarded(
+        ops::substitute(adjoint(back.kept(0)), back.cotangent, !is_upper, has_unit_diagonal),
+        column);
     if (back.wants(1)) back.add(1, of_sides);
     if (!back.wants(0)) return;
-    const Array whole = negated(outer(of_sides, back.result()));
+    const Array whole = negated(outer(of_sides, back.guarded(back.result(), column)));
+    back.mask();
     back.add(0, (has_unit_diagonal ? strict_triangle_of : triangle_of)(whole, is_upper));
   };
   return step.finish(ops::substitute(a, b, is_upper, has_unit_diagonal), rule);
@@ -127,7 +135,8 @@ Lu lu(const Array& a) {
     const Array middle = strict_triangle_of(inner(lower, strict_triangle_of(g, false)), false) +
                          triangle_of(outer(triangle_of(g, true), triangle_of(packed, true)), true);
     const Array left = ops::substitute(adjoint(packed), middle, true, true);
-    const Array swapped = adjoint(ops::substitute(packed, adjoint(left), true, false));
+    const Array swapped = back.guarded(adjoint(ops::substitute(packed, adjoint(left), true, false)),
+                                       column | axis_bit(1));
     back.add(0,
              unsorted(swapped, 0, broadcast(permutation_of(back.kept(0), g.size(0)), g.shape())));
   });
@@ -151,6 +160,7 @@ Cholesky cholesky(const Array& a, bool is_upper) {
     const Array middle =
         with_scaled_diagonal(triangle_of(inner(lower, triangle_of(g, false)), false), 0.5);
     const Array half = divided(divided(middle));
+    back.mask();
     back.add(0, as_lower(with_scaled_diagonal(triangle_of(half + adjoint(half), false), 0.5) +
                          strict_triangle_of(g, true)));
   });

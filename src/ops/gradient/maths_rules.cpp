@@ -47,7 +47,7 @@ Array sigmoid(const Array& x) {
   step.keep_result();
   return step.finish(ops::sigmoid(x), [](Pullback& back) {
     const Array rest = ops::sigmoid(scalar_like(back.kept(0), 0) - back.kept(0));
-    back.add(0, back.cotangent * (back.result() * rest));
+    back.add(0, back.cotangent * back.guarded(back.result() * rest));
   });
 }
 
@@ -56,7 +56,8 @@ Array apply(Op function, const Array& z) {
   step.keep(z);
   step.keep_result();
   return step.finish(ops::apply(function, z), [function](Pullback& back) {
-    back.add(0, back.cotangent * conjugate(slope_of(function, back.kept(0), back.result())));
+    const Array slope = slope_of(function, back.kept(0), back.result());
+    back.add(0, back.cotangent * back.guarded(conjugate(slope)));
   });
 }
 
@@ -65,9 +66,10 @@ Array divide(const Array& a, const Array& b) {
   step.keep(b);
   step.keep_result();
   return step.finish(a / b, [](Pullback& back) {
-    const Array share = back.cotangent / conjugate(back.kept(0));
+    const Array share = back.guarded(back.cotangent / conjugate(back.kept(0)));
     if (back.wants(0)) back.add(0, share);
-    if (back.wants(1)) back.add(1, scalar_like(share, 0) - share * conjugate(back.result()));
+    if (back.wants(1))
+      back.add(1, scalar_like(share, 0) - share * back.guarded(conjugate(back.result())));
   });
 }
 
@@ -82,11 +84,11 @@ Array pow(const Array& base, const Array& exponent) {
     const Array one = scalar_like(z, 1);
     if (back.wants(0)) {
       const Array lower = select(logical_or(z, power), power - one, power);
-      back.add(0, back.cotangent * conjugate(power * ops::pow(z, lower)));
+      back.add(0, back.cotangent * back.guarded(conjugate(power * ops::pow(z, lower))));
     }
     if (back.wants(1)) {
       const Array logarithm = ops::apply(Op::log, select(is_zero(z), one, z));
-      back.add(1, back.cotangent * conjugate(back.result() * logarithm));
+      back.add(1, back.cotangent * back.guarded(conjugate(back.result() * logarithm)));
     }
   });
 }

@@ -20,28 +20,41 @@ Array sums_to_end(const Array& x, int axis, const Restarts& starts) {
   return flip(ops::cumulative(Combine::sum, flip(x, axis), axis, ends), axis);
 }
 
+// A masked 0 stays one, whatever the factor.
+Array times(const Array& cotangent, const Array& factor, bool is_masked) {
+  Array product = cotangent * factor;
+  if (!is_masked) return product;
+  return select(logical_and(is_zero(cotangent), is_nan(product)), scalar_like(product, 0), product);
+}
+
 // Solves s[i] = terms[i] + factors[i] s[i + 1] by doubling. Nothing is divided, so zeros are exact.
-Array recurrence(Array terms, Array factors, int axis) {
+Array recurrence(Array terms, Array factors, int axis, bool is_masked) {
   for (Index distance = 1; distance < terms.size(axis); distance *= 2) {
     evaluate(std::array{terms, factors}, "each step of a recurrence reads it twice");
-    terms = terms + factors * ahead(terms, axis, distance);
+    terms = terms + times(ahead(terms, axis, distance), factors, is_masked);
     factors = factors * ahead(factors, axis, distance);
   }
   return terms;
 }
 
-Array pull_scan(Combine combine, int axis, const Restarts& restarts, const Pullback& back) {
+Array pull_scan(Combine combine, int axis, const Restarts& restarts, Pullback& back) {
   const Array& g = back.cotangent;
   if (combine == Combine::sum) return sums_to_end(g, axis, restarts);
   const Array& x = back.kept(0);
   const Array zero = scalar_like(g, 0);
   if (combine == Combine::product) {
     const Array links = ahead(restarts ? select(*restarts, zero, x) : x, axis);
-    return conjugate(cumulative_before(combine, x, axis, restarts)) *
-           recurrence(g, conjugate(links), axis);
+    return times(recurrence(g, conjugate(links), axis, back.is_masked()),
+                 conjugate(cumulative_before(combine, x, axis, restarts)), back.is_masked());
   }
-  // Each extreme gets what falls to it until the next.
-  const Array leads = equal(x, back.result());
+  // Each extreme gets what falls to it until the next. As in a reduction, that is the last least or
+  // the first greatest.
+  back.mask();
+  Array leads = equal(x, back.result());
+  if (combine == Combine::max) {
+    const Array rises = run_starts(back.result(), axis);
+    leads = logical_and(leads, restarts ? logical_or(rises, *restarts) : rises);
+  }
   return select(leads, sums_to_end(g, axis, restarts ? logical_or(leads, *restarts) : leads), zero);
 }
 

@@ -33,15 +33,18 @@ Array of_map(Array result, Inputs inputs) {
   if (std::ranges::count(partials, nullptr) == std::ssize(partials)) return result;
   for (size_t input = 0; input < inputs.size(); ++input)
     step.keep(*inputs[input], is_needed[input]);
-  return step.finish(std::move(result), [partials, types](Pullback& back) {
+  const Masking masking =
+      std::string_view(formula.name) == "select" ? Masking::unselected : Masking::unused;
+  return step.finish(std::move(result), [partials, types, masking](Pullback& back) {
     for (int input = 0; input < std::ssize(partials); ++input) {
       const Partial* partial = partials[input];
       if (partial == nullptr || !back.wants(input)) continue;
+      back.mask(partial->chooses ? masking : Masking::none);
+      const Formula& slope = back.is_masked() ? partial->masked : partial->formula;
       std::vector<const Array*> operands = {&back.cotangent};
       for (const int operand : partial->needed) operands.push_back(&back.kept(operand));
-      back.add(input, partial->is_identity
-                          ? back.cotangent
-                          : map_many(partial->formula, widened(types[input]), operands));
+      back.add(input, partial->is_identity ? back.cotangent
+                                           : map_many(slope, widened(types[input]), operands));
     }
   });
 }
@@ -52,6 +55,7 @@ Array of_gather(Array result, const Array& x, const Array& positions) {
   Derivation step({&x});
   step.keep(positions);
   return step.finish(std::move(result), [axis, source = x.shape()](Pullback& back) {
+    back.mask();
     back.add(0, transposed_gather(back.cotangent, source, axis, back.kept(0)));
   });
 }
@@ -89,7 +93,8 @@ Array of_reduction(Array result, const Array& x) {
     const Array& g = back.cotangent;
     if (combine == Combine::sum) return back.add(0, broadcast(g, shape));
     if (combine == Combine::product)
-      return back.add(0, g * conjugate(other_factors(back.kept(0), axes)));
+      return back.add(0, g * back.guarded(conjugate(other_factors(back.kept(0), axes))));
+    back.mask();
     back.add(0, select(is_extreme(combine, back.kept(0), axes), g, scalar_like(g, 0)));
   });
 }
@@ -138,6 +143,7 @@ void pull_overwrite(Pullback& back, const Region& region) {
   if (back.wants(1))
     back.add(1, is_in_place ? evaluated(copy(slice(evaluated(g), region))) : slice(g, region));
   if (!back.wants(0) || part == g.shape()) return;
+  back.mask();
   const Array zero = scalar_like(g, 0);
   if (is_in_place) {
     overwrite(g, region, zero);
@@ -160,6 +166,7 @@ void pull_scatter(Pullback& back) {
   Array& g = back.cotangent;
   const Array& offsets = back.kept(0);
   const Array zero = scalar_like(g, 0);
+  back.mask();
   if (back.wants(1)) {
     const Array read = select(less(offsets, integer_like(offsets, 0)), zero,
                               gather(laid_along(g, 0, 1), 0, offsets));
@@ -192,6 +199,9 @@ class Rules final : public Tracer {
     Derivation step({&x});
     return step.finish(kiln::view(x, shape, axes), [axes, source = x.shape()](Pullback& back) {
       const Shape& part = back.cotangent.shape();
+      if (element_count(part) != element_count(source) ||
+          !std::ranges::all_of(axes, &AxisMap::is_movable))
+        back.mask();
       if (const auto region = as_region(part, axes); region && is_small_part(part, source))
         return add_in_place(back.total(0), source, *region, back.cotangent);
       back.add(0, transposed_view(back.cotangent, source, axes));

@@ -26,6 +26,7 @@ Array unwrap(const Array& images, const Patches& patches) {
   Derivation step({&images});
   const std::array extents = {images.size(0), images.size(1)};
   return step.finish(ops::unwrap(images, patches), [extents, patches](Pullback& back) {
+    back.mask();
     back.add(0, ops::wrap(back.cotangent, extents, patches));
   });
 }
@@ -77,10 +78,12 @@ Array correlation(Correlation::Kind kind, const Array& first, const Array& secon
     const std::array roles = {own == 0 ? 1 : 0, own == 2 ? 1 : 2};
     for (const int input : {0, 1}) {
       if (!back.wants(input)) continue;
-      std::pair others(back.kept(1 - input), back.cotangent);
-      if (own < roles[1 - input]) std::swap(others.first, others.second);
-      back.add(input, correlate(givers[roles[input]], others.first, others.second, shapes[input],
-                                windows));
+      const auto multiply = [&](const Array& g, const Array& other) {
+        const bool is_first = own < roles[1 - input];
+        return correlate(givers[roles[input]], is_first ? g : other, is_first ? other : g,
+                         shapes[input], windows);
+      };
+      back.add(input, back.contracted(back.kept(1 - input), multiply));
     }
   };
   return step.finish(correlate(kind, first, second, shape, windows), rule);

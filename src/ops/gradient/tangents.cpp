@@ -78,7 +78,23 @@ Value either(Value condition, Value chosen, Value otherwise) {
                 otherwise.exists() ? otherwise : like(chosen, 0));
 }
 
+// Numbers pass, since the second derivative needs them where the factor happens to be 0.
+Value guarded(Value factor, Value part) {
+  return part.exists() ? select(not_equal(factor, 0) | equal(part, part), part, 0) : part;
+}
+
 Value tangent_of(Op op, const Dual& a, const Dual& b, Value result) {
+  const bool has_finite_slope =
+      op == Op::add || op == Op::sub || op == Op::min || op == Op::max || op == Op::fabs;
+  if ((a.is_masked || b.is_masked) && !has_finite_slope) {
+    const auto share = [&](const Dual& own, const Dual& first, const Dual& second) {
+      if (!own.tangent.exists()) return Value();
+      const Value part = tangent_of(op, first, second, result);
+      return own.is_masked ? guarded(own.tangent, part) : part;
+    };
+    return sum_of(share(a, {a.value, a.tangent}, {b.value}),
+                  share(b, {a.value}, {b.value, b.tangent}));
+  }
   const Value x = a.value;
   const Value y = b.value;
   // Each of the two gives what follows from one operand's tangent.
@@ -115,7 +131,9 @@ Value tangent_of(Op op, const Dual& a, const Dual& b, Value result) {
     }
     case Op::hypot: {
       const Value size = select(equal(result, 0), 1, result);
-      return both([&](Value t) { return t * (x / size); }, [&](Value t) { return t * (y / size); });
+      return select(
+          equal(result, 0), 0,
+          both([&](Value t) { return t * (x / size); }, [&](Value t) { return t * (y / size); }));
     }
     case Op::copysign:
       return both(

@@ -24,9 +24,15 @@ Array with_sign_of_zero(const Array& x, const Array& sign) {
   return zero - (scalar_like(x, 0) - x);
 }
 
-Array or_nan(const Array& result, const Array& a, const Array& b) {
-  if (!is_floating(a.type())) return result;
-  return select(logical_or(is_nan(a), is_nan(b)), a + b, result);
+template <Op op>
+Array extreme_or_nan(const Array& a, const Array& b) {
+  const auto formula = [](Number first, Number second) {
+    const Value x = first.real;
+    const Value y = second.real;
+    if (!is_floating(x.type())) return apply(op, x, y);
+    return select(ir::equal(x, x) & ir::equal(y, y), apply(op, x, y), x + y);
+  };
+  return elementwise(describe(op), a.type(), formula, a, b);
 }
 
 }  // namespace
@@ -47,6 +53,8 @@ Array signum(const Array& x) {
   return is_floating(x.type()) ? select(is_nan(x), x, sign) : sign;
 }
 
+Array is_finite(const Array& x) { return is_zero(x - x); }
+
 Array floored_quotient(const Array& a, const Array& b) {
   if (!is_signed(a.type())) return a / b;
   const Array remainder = truncated_remainder(a, b);
@@ -63,8 +71,8 @@ Array floored_remainder(const Array& a, const Array& b) {
   return is_floating(a.type()) ? with_sign_of_zero(remainder, b) : select(is_zero(b), b, remainder);
 }
 
-Array minimum_or_nan(const Array& a, const Array& b) { return or_nan(minimum(a, b), a, b); }
-Array maximum_or_nan(const Array& a, const Array& b) { return or_nan(maximum(a, b), a, b); }
+Array minimum_or_nan(const Array& a, const Array& b) { return extreme_or_nan<Op::min>(a, b); }
+Array maximum_or_nan(const Array& a, const Array& b) { return extreme_or_nan<Op::max>(a, b); }
 
 Array round_to_even(const Array& x) {
   const Array away = apply(Op::round, x);

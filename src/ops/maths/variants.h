@@ -6,10 +6,11 @@
 
 namespace kiln::ops {
 
-// These three also take complex numbers, whose absolute value is real.
+// These four also take complex numbers, whose absolute value is real.
 Array negate(const Array& x);
 Array absolute(const Array& x);
 Array signum(const Array& x);
+Array is_finite(const Array& x);  // b8
 
 // The remainder has the divisor's sign. On integers, a divisor of 0 gives 0.
 Array floored_quotient(const Array& a, const Array& b);

@@ -1,8 +1,7 @@
 #include "ops/reduce/extremes.h"
 
-#include <cmath>
-
-#include "graph/tracing.h"
+#include "ops/data/create.h"
+#include "ops/gradient/derivation.h"
 #include "ops/maths/maths.h"
 #include "ops/sort/keys.h"
 
@@ -14,19 +13,35 @@ Order order_towards(Extreme which) {
   return which == Extreme::greatest ? Order::ascending : Order::descending;
 }
 
+DType position_type(Index count) { return count < UINT32_MAX ? DType::u32 : DType::u64; }
+
+Array is_first(Extreme which, const Array& x, AxisSet axes) {
+  const Pause pause;
+  const Shape row = collapsed(x.shape(), ~axes);
+  const Array positions = iota(x.device(), position_type(element_count(row)), row);
+  const Array keys = tying_keys_of(x, order_towards(which));
+  return equal(positions, reduce_labelled(Combine::first_max_label, keys, positions, axes).second);
+}
+
 }  // namespace
 
 Array extreme_or_nan(Extreme which, const Array& x, AxisSet axes) {
   if (!is_floating(x.type())) return extreme(which, x, axes);
-  // Keys need only one reduction, but have no derivative.
-  if (is_traced(x))
-    return select(any(is_nan(x), axes), scalar_like(x, NAN), extreme(which, x, axes));
+  if (is_traced(x)) {
+    Derivation step({&x});
+    step.keep(x);
+    return step.finish(extreme_or_nan(which, x, axes), [which, axes](Pullback& back) {
+      const Array& g = back.cotangent;
+      back.mask();
+      back.add(0, select(is_first(which, back.kept(0), axes), g, scalar_like(g, 0)));
+    });
+  }
   const Order order = order_towards(which);
   return values_of(reduce(Combine::max, keys_of(x, order), axes), x.type(), order);
 }
 
 Array position_of_first(Extreme which, const Array& x, int axis) {
-  const DType type = x.size(axis) < UINT32_MAX ? DType::u32 : DType::u64;
+  const DType type = position_type(x.size(axis));
   return locate(Extreme::greatest, tying_keys_of(x, order_towards(which)), axis, type).position;
 }
 

@@ -5,6 +5,7 @@
 
 namespace kiln::ops {
 
+// The gradient goes to the first such element.
 Array extreme_or_nan(Extreme which, const Array& x, AxisSet axes);
 
 // Of the first such element along the axis. It is unsigned.
