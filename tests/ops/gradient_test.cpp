@@ -97,6 +97,52 @@ TEST(Gradients, AreFiniteWhereTheFunctionIsFlatOrHasAKink) {
                     {0.5, -0.5}, 1e-6));
 }
 
+TEST(Gradients, OfADeviationAreZeroForConstantDataAndFitAtAnySize) {
+  const auto slopes = grad([](In x) { return af::stdev(x, AF_VARIANCE_POPULATION); });
+  EXPECT_TRUE(holds(slopes(af::constant(0.1, 3)), {0, 0, 0}));
+  for (const float size : {1e-30F, 1.0F, 3e38F})
+    EXPECT_TRUE(holds(slopes(array({size, -size})), {0.5, -0.5}, 1e-6));
+}
+
+TEST(Gradients, GetNothingFromTheChoiceNotTaken) {
+  const array at({-1.0F, 0.0F, 4.0F});
+  const auto slopes = [&](const std::function<array(In)>& f) {
+    return grad([&](In x) { return total(af::select(x > 0, f(x), 0.0)); })(at);
+  };
+  EXPECT_TRUE(holds(slopes([](In x) { return af::sqrt(x); }), {0, 0, 0.25}, 1e-6));
+  EXPECT_TRUE(holds(slopes([](In x) { return af::sum(af::tile(af::log(x).T(), 2), 0).T(); }),
+                    {0, 0, 0.5}, 1e-6));
+  const auto replaced = [](In x) {
+    array y = 1 / af::sqrt(x);
+    af::replace(y, x > 0, 0.0);
+    return total(y);
+  };
+  EXPECT_TRUE(holds(grad(replaced)(at), {0, 0, -0.0625}, 1e-6));
+  const kiln::Function root("root",
+                            [](const kiln::Float& x) { return kiln::sqrt(kiln::max(x, 0.0F)); });
+  EXPECT_TRUE(
+      holds(grad([&](In x) { return total(root(x)); })(array({-1.0F, 4.0F})), {0, 0.25}, 1e-6));
+  // The second system is singular.
+  const auto solved = [](In a) {
+    const array x = af::solve(a, af::constant(1, 1, 1, 2));
+    return total(af::select(af::isInf(x) || af::isNaN(x), 0.0, x));
+  };
+  EXPECT_TRUE(holds(grad(solved)(array(dim4(1, 1, 2), {2.0F, 0.0F})), {-0.25, 0}, 1e-6));
+}
+
+TEST(Gradients, OfATieGoToTheSameElementByKey) {
+  const auto by_key = [](void (*reduce)(array&, array&, In, In, int)) {
+    return grad([=](In x) {
+      array keys;
+      array values;
+      reduce(keys, values, array({0, 0, 1, 1}), x, 0);
+      return total(values);
+    })(af::constant(5, 4));
+  };
+  EXPECT_TRUE(holds(by_key(af::maxByKey), {1, 0, 1, 0}));
+  EXPECT_TRUE(holds(by_key(af::minByKey), {0, 1, 0, 1}));
+}
+
 TEST(Gradients, GoToTheOneValueThatARepeatedIndexKeeps) {
   const auto f = [](In x) {
     array target = af::constant(0, 2);

@@ -67,10 +67,34 @@ TEST(Statistics, AResultThatFitsIsGivenThoughItsSumWouldNot) {
   EXPECT_TRUE(holds(af::mean(array({2, 2}, {1.F, INFINITY, 1.F, NAN})), {INFINITY, NAN}));
 }
 
+TEST(Statistics, SquaresNeitherOverflowNorVanish) {
+  std::mt19937 random(4);
+  for (const auto& [type, exponent] :
+       {std::pair(f32, -120), {f32, -70}, {f32, 70}, {f32, 126}, {f64, -1000}, {f64, 1022}}) {
+    const double unit = std::ldexp(1, exponent);
+    const array plain = naive::to_device(naive::reals({301, 3}, random), type);
+    const array other = plain + af::shift(plain, 1) / 2;
+    const array x = plain * unit;
+    const naive::Array spreads = reduce(naive::to_host(plain), 0,
+                                        [](const Line& line) { return std::sqrt(variance(line)); });
+    EXPECT_TRUE(matches(af::stdev(x, AF_VARIANCE_POPULATION) / unit, spreads, 1e-5)) << exponent;
+    const array turned = af::complex(x, 0.0).as(type == f32 ? c32 : c64);
+    EXPECT_TRUE(matches(af::real(af::stdev(turned, AF_VARIANCE_POPULATION)) / unit, spreads, 1e-5));
+    EXPECT_NEAR(af::corrcoef<double>(x, other), af::corrcoef<double>(plain, other), 1e-5);
+    EXPECT_NEAR(af::norm(x / 64) / unit * 64 / af::norm(plain), 1, 1e-5);
+  }
+  EXPECT_NEAR(af::norm(array({3e38F, 3e38F})) / 3e38, std::sqrt(2), 1e-6);
+  const array spike = (af::range(10'000) == 0) * 1e20;
+  EXPECT_NEAR(af::var<double>(spike, AF_VARIANCE_SAMPLE) / 1e36, 1, 1e-5);
+  EXPECT_TRUE(holds(af::cov(spike, spike, AF_VARIANCE_SAMPLE) / 1e36, {1}, 1e-5));
+  EXPECT_EQ(af::var<double>(af::constant(1e30, 777), AF_VARIANCE_SAMPLE), 0);
+}
+
 TEST(Statistics, FuseWithTheirInputs) {
   const array x = af::range(af::dim4(512, 300)).copy();
   x.eval();
   EXPECT_EQ(naive::launches([&] { af::var(af::sin(x) * 2, AF_VARIANCE_SAMPLE).eval(); }), 1);
+  EXPECT_EQ(naive::launches([&] { af::stdev(af::sin(x), AF_VARIANCE_SAMPLE).eval(); }), 1);
   EXPECT_EQ(naive::launches([&] { af::mean(af::sin(x), x).eval(); }), 1);
 }
 

@@ -4,7 +4,6 @@ import math
 import operator
 from typing import NamedTuple
 
-from numpy.lib.array_utils import normalize_axis_tuple
 from numpy.linalg import LinAlgError
 
 from kiln import _core
@@ -92,7 +91,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
         raise ValueError(
             f"x2, of shape {b.shape} on {b.device}, does not suit x1, of {a.shape} on {a.device}"
         )
-    dtype = result_type(a, b)
+    dtype = result_type(a, as_floats(b))
     a, b = _core.cast(a, dtype), _core.cast(b, dtype)
     batches = broadcast_shapes(a.shape[:-2], b.shape[:-2])
     b = _core.broadcast_to(b, batches + b.shape[-2:])
@@ -121,24 +120,18 @@ def _lu_diagonal(x: Array) -> tuple[Array, Array]:
     return diagonal(_by_rows(packed, x)), count_nonzero(swaps, axis=-1) & 1 == 1
 
 
-def _sign_and_logarithm_of_product(leads: Array) -> tuple[Array, Array]:
-    return _core.prod(_core.sign(leads), axis=-1), _core.sum(_core.log(abs(leads)), axis=-1)
-
-
 def slogdet(x: Array, /) -> SignAndLogarithm:
     leads, is_odd = _lu_diagonal(x)
-    sign, logarithm = _sign_and_logarithm_of_product(leads)
+    sign = _core.prod(_core.sign(leads), axis=-1)
+    logarithm = _core.sum(_core.log(abs(leads)), axis=-1)
     return SignAndLogarithm(where(is_odd & (sign != 0), -sign, sign), logarithm)
 
 
 def det(x: Array, /) -> Array:
-    leads, is_odd = _lu_diagonal(x)
-    product = _core.prod(leads, axis=-1)
-    # Where a part of the product has left the range, the whole may still lie inside it.
-    sign, logarithm = _sign_and_logarithm_of_product(leads)
-    is_safe = _core.isfinite(product) & (product != 0)
-    unsigned = where(is_safe, product, sign * _core.exp(logarithm))
-    return where(is_odd & (sign != 0), -unsigned, unsigned)
+    x = as_floats(_matrices(x, is_square=True))
+    if x.size == 0:
+        return _zeros(x) + 1
+    return reshape(_core.determinants(_by_columns(x)), x.shape[:-2])[()]
 
 
 def qr(x: Array, /, *, mode: str = "reduced") -> QR:
@@ -259,32 +252,15 @@ def cross(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     return stack([a[k - 2] * b[k - 1] - a[k - 1] * b[k - 2] for k in range(3)], axis=axis)
 
 
-def _largest(sizes: Array, axes: tuple[int, ...]) -> Array:
-    """It is 0 where there are none."""
-    return (_core.max if sizes.size > 0 else _core.sum)(sizes, axis=axes, keepdims=True)
-
-
 def vector_norm(
     x: Array, /, *, axis: Axes | None = None, keepdims: bool = False, ord: float = 2
 ) -> Array:
-    sizes = abs(as_floats(asarray(x)))
-    axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
-    if ord == math.inf:
-        norms = _largest(sizes, axes)
-    elif ord == -math.inf:
-        norms = _core.min(sizes, axis=axes, keepdims=True)
-    elif ord in (0, 1):
-        norms = _core.sum(sizes if ord else sizes != 0, axis=axes, dtype=sizes.dtype, keepdims=True)
-    else:
-        total = _core.sum(sizes**ord, axis=axes, keepdims=True)
-        norms = _core.sqrt(total) if ord == 2 else total ** (1 / ord)
-    norms = _core.cast(norms, x.dtype) if x.dtype.kind == "f" else norms
-    kept = [extent for each, extent in enumerate(x.shape) if each not in axes]
-    return norms if keepdims else reshape(norms, kept)
+    return _core.norms(x, axis=axis, order=float(ord), keepdims=bool(keepdims))
 
 
 def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | str = "fro") -> Array:
-    x = as_floats(_matrices(x))
+    given = _matrices(x)
+    x = as_floats(given)
     if ord == "fro":
         norms = vector_norm(x, axis=(-2, -1))
     elif ord == "nuc":
@@ -295,4 +271,5 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | str = "fro"
         inner = -2 if abs(ord) == 1 else -1
         sizes = svdvals(x) if abs(ord) == 2 else _core.sum(abs(x), axis=inner)
         norms = vector_norm(sizes, axis=-1, ord=math.copysign(math.inf, ord))
+    norms = _core.cast(norms, given.dtype) if given.dtype.kind == "f" else norms
     return norms[..., None, None] if keepdims else norms

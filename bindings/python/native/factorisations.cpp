@@ -3,6 +3,7 @@
 #include <nanobind/stl/tuple.h>
 
 #include "arguments.h"
+#include "ops/linear/determinants.h"
 #include "ops/linear/solve.h"
 
 namespace kiln::python {
@@ -11,6 +12,7 @@ using namespace ops;
 
 void bind_factorisations(nb::module_& module) {
   define_slow(module, "solve", solve);
+  define_slow(module, "determinants", determinants);
   define_slow(
       module, "lu", +[](const Array& a) {
         const Lu factors = lu(a);

@@ -1,5 +1,6 @@
 // Reductions, scans and sorts.
 #include "arguments.h"
+#include "ops/linear/norm.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/extremes.h"
 #include "ops/reduce/scan.h"
@@ -105,7 +106,6 @@ Array average(const Array& x, nb::handle axis, bool keeps_axes) {
   return reduced(x, axes, keeps_axes, [&] { return cast(mean(floats, axes), floats.type()); });
 }
 
-template <bool takes_root>
 Array spread(const Array& x, nb::handle axis, double correction, bool keeps_axes) {
   const AxisSet axes = to_axes(axis, x.rank());
   const Array floats = as_floats(x);
@@ -115,8 +115,27 @@ Array spread(const Array& x, nb::handle axis, double correction, bool keeps_axes
     const auto count = static_cast<double>(count_along(x, axes));
     if (correction != 0)
       result = result * scalar_like(result, count / std::max(count - correction, 0.0));
-    return cast(takes_root ? apply(ir::Op::sqrt, result) : result, real_type(floats.type()));
+    return cast(result, real_type(floats.type()));
   });
+}
+
+Array root_of_spread(const Array& x, nb::handle axis, double correction, bool keeps_axes) {
+  const AxisSet axes = to_axes(axis, x.rank());
+  const Array floats = as_floats(x);
+  return reduced(x, axes, keeps_axes, [&] {
+    Array result = deviation(real_part(floats), axes, correction);
+    if (is_complex(x.type()))
+      result = hypot(result, deviation(imaginary_part(floats), axes, correction));
+    return cast(result, real_type(floats.type()));
+  });
+}
+
+Array vector_norms(const Array& x, nb::handle axis, double order, bool keeps_axes) {
+  const AxisSet axes = to_axes(axis, x.rank());
+  const Array floats = as_floats(x);
+  if (order == -INFINITY) require_elements("min", real_part(floats), axes);
+  return reduced(x, axes, keeps_axes,
+                 [&] { return cast(norms(floats, axes, order), real_type(floats.type())); });
 }
 
 // Scans and sorts add axes of their own, so they are given only three: before, along and after.
@@ -177,8 +196,9 @@ void bind_reductions(nb::module_& module) {
   define("all", truth<all>);
   define("any", truth<any>);
   define("mean", average);
-  define("var", spread<false>, "correction"_a = 0.0);
-  define("std", spread<true>, "correction"_a = 0.0);
+  define("var", spread, "correction"_a = 0.0);
+  define("std", root_of_spread, "correction"_a = 0.0);
+  define("norms", vector_norms, "order"_a);
   module.def("running_totals", running_totals, nb::arg(), nb::arg(), nb::arg().none(), nb::arg());
   module.def("sorted", sorted);
   module.def("middle", middle);

@@ -9,6 +9,7 @@
 namespace kiln::api {
 namespace {
 
+using ops::deviation;
 using ops::every_axis;
 using ops::Weights;
 
@@ -48,10 +49,6 @@ Array mean_along(const Array& x, dim_t dim, const Weights& weights = {}) {
 
 Array variance_along(const Array& x, dim_t dim, int correction, const Weights& weights = {}) {
   return along(x, dim, [&](AxisSet axes) { return ops::variance(x, axes, correction, weights); });
-}
-
-Array deviation(const Array& x, AxisSet axes, int correction) {
-  return ops::apply(ir::Op::sqrt, ops::variance(x, axes, correction));
 }
 
 Array deviation_along(const Array& x, dim_t dim, int correction) {

@@ -3,11 +3,15 @@
 #include <bit>
 #include <cmath>
 
+#include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/gradient/derivation.h"
+#include "ops/gradient/gradient.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
+#include "ops/maths/variants.h"
 #include "ops/reduce/reduce.h"
+#include "ops/reduce/squares.h"
 
 namespace kiln::ops {
 namespace {
@@ -32,18 +36,27 @@ class Share {
 
   // The same pass also adds up scaled copies, which serve where the plain total overflows. Those
   // alone would lose the digits of tiny numbers.
-  Array of(const Array& x, int correction = 0) const {
-    const Array plain = of_small(x, correction);
-    const Array scale = scalar_like(x, std::ldexp(0.5, -std::bit_width<uint64_t>(count_)));
-    const Array scaled = sum(weighted(x * scale), axes_) / (less(correction) * scale);
-    return with_gradient_of(plain,
-                            select(logical_or(is_infinite(plain), is_nan(plain)), scaled, plain));
+  Array of(const Array& x) const { return either(x, x * scale(), 0); }
+
+  // A product may overflow too, so it is a factor that is scaled.
+  Array of_products(const Array& a, const Array& b, int correction = 0) const {
+    return either(a * b, a * scale() * b, correction);
   }
 
   // What turns a share without the correction into one with it.
   Array factor(int correction) const { return whole_ / less(correction); }
 
  private:
+  Array scale() const {
+    return scalar_like(whole_, std::ldexp(0.5, -std::bit_width<uint64_t>(count_)));
+  }
+
+  Array either(const Array& terms, const Array& scaled_terms, int correction) const {
+    const Array plain = of_small(terms, correction);
+    const Array scaled = sum(weighted(scaled_terms), axes_) / (less(correction) * scale());
+    return with_gradient_of(plain, select(is_finite(plain), plain, scaled));
+  }
+
   Array weighted(const Array& x) const { return weights_ ? x * *weights_ : x; }
   Array less(int correction) const {
     return correction == 0 ? whole_ : whole_ - scalar_like(whole_, correction);
@@ -74,15 +87,66 @@ Array as_offsets(const Array& x, AxisSet axes) {
   return elementwise("offset", type, formula, x, origin);
 }
 
-Array distances(const Array& x, AxisSet axes, const Weights& weights = {}) {
+// From the mean, times `scale`. That is a power of two, and 1 unless the mean is so large that a
+// distance, or the square of its rounding, could overflow.
+struct Distances {
+  Array scaled;
+  Array scale;
+};
+
+Distances distances(const Array& x, AxisSet axes, const Weights& weights = {}) {
   const Array values = as_offsets(x, axes);
-  return values - mean(values, axes, weights);
+  const Array centre = mean(values, axes, weights);
+  if (!is_real_floating(x.type())) return {values - centre, scalar_like(values, 1)};
+  const auto formula = [](Number middle) {
+    const bool is_long = middle.real.type() == DType::f64;
+    return select(apply(ir::Op::fabs, middle.real) > (is_long ? 0x1p500 : 0x1p60),
+                  like(middle.real, is_long ? 0x1p-480 : 0x1p-48), 1);
+  };
+  const Array scale = elementwise("scale", centre.type(), formula, stop_gradient(centre));
+  return {values * scale - centre * scale, scale};
 }
 
 // The mean is rounded, so the distances from it have a small mean of their own.
-Array centred_again(const Array& x, AxisSet axes) {
-  const Array rough = distances(x, axes);
-  return rough - Share(x, axes, {}).of_small(rough);
+Distances centred_again(const Array& x, AxisSet axes) {
+  const auto [rough, scale] = distances(x, axes);
+  return {rough - mean(rough, axes), scale};
+}
+
+// A complex number with an infinite part would not survive a division by 1.
+Array unscaled(const Array& x, const Array& scale) { return is_complex(x.type()) ? x : x / scale; }
+
+// The power of two at or below the greatest magnitude. Dividing by it rounds nothing that matters.
+Array unit_of(const Array& x, AxisSet axes) {
+  const auto formula = [](Number size) {
+    const DType type = size.real.type();
+    const bool is_long = type == DType::f64;
+    const ir::Value bits = bit_cast(size.real, is_long ? DType::u64 : DType::u32);
+    const int digits = is_long ? 52 : 23;
+    return bit_cast(max(bits >> digits, 1) << digits, type);
+  };
+  const Array sizes = magnitude(stop_gradient(x));
+  return cast(elementwise("unit", sizes.type(), formula, extreme(Extreme::greatest, sizes, axes)),
+              x.type());
+}
+
+struct Coefficient {
+  Array value;
+  Array is_safe;  // No square that matters has left the range.
+};
+
+Coefficient correlation_of(const Array& x, const Array& y) {
+  const Share share(x, every_axis, {});
+  const Array a = distances(x, every_axis).scaled;
+  const Array b = distances(y, every_axis).scaled;
+  const Array a_error = share.of_small(a);
+  const Array b_error = share.of_small(b);
+  const Array of_a = share.of_small(a * a) - a_error * a_error;
+  const Array of_b = share.of_small(b * b) - b_error * b_error;
+  const Array floor = scalar_like(a, is_double(a.type()) ? 0x1p-900 : 0x1p-80);
+  const auto root = [](const Array& square) { return apply(ir::Op::sqrt, square); };
+  return {(share.of_small(a * b) - a_error * b_error) / root(of_a) / root(of_b),
+          logical_and(less(floor, minimum(of_a, of_b)), is_finite(of_a + of_b))};
 }
 
 }  // namespace
@@ -102,27 +166,50 @@ Array mean(const Array& x, AxisSet axes, const Weights& weights) {
 // The second also finds how far the rounded mean is off.
 Array variance(const Array& x, AxisSet axes, int correction, const Weights& weights) {
   const Share share(x, axes, weights);
-  const Array distance = distances(x, axes, weights);
+  const auto [distance, scale] = distances(x, axes, weights);
   const Array error = share.of_small(distance);
-  const Array squares = share.of(distance * distance);
-  Array spread = select(is_infinite(squares), squares, squares - error * error);
-  if (!is_complex(x.type()) && !weights) spread = with_gradient_of(spread, magnitude(spread));
+  const Array squares = share.of_products(distance, distance);
+  const Array corrected = squares - error * error;
+  Array spread = select(is_infinite(squares), squares, corrected);
+  if (!is_complex(x.type()) && !weights) spread = magnitude(spread);
+  spread = unscaled(unscaled(with_gradient_of(corrected, spread), scale), scale);
   return correction == 0 ? spread : spread * share.factor(correction);
 }
 
-Array covariance(const Array& x, const Array& y, AxisSet centred, AxisSet axes, int correction) {
-  return Share(x, axes, {}).of(centred_again(x, centred) * centred_again(y, centred), correction);
+Array deviation(const Array& x, AxisSet axes, double correction) {
+  if (is_complex(x.type()) && !x.is_empty()) {
+    const Array unit = unit_of(x, axes);
+    return apply(ir::Op::sqrt, variance(x / unit, axes, static_cast<int>(correction))) * unit;
+  }
+  const auto count = static_cast<double>(element_count(collapsed(x.shape(), ~axes)));
+  const double freedom = std::max(count - correction, 0.0);
+  if (is_traced(x)) {
+    const auto [centred, scale] = centred_again(x, axes);
+    const Array smooth = root_of_squares(centred, axes) / scalar_like(scale, std::sqrt(freedom));
+    return with_gradient_of(smooth / scale, deviation(stop_gradient(x), axes, correction));
+  }
+  const auto [distance, scale] = distances(x, axes);
+  const Squares squares = sum_of_squares(distance, axes);
+  const Array error = Share(x, axes, {}).of_small(distance) * squares.scale;
+  // Distances whose total overflows are far larger than the rounding of their mean.
+  const Array bias = select(is_finite(error), error * error, scalar_like(error, 0));
+  const Array spread = magnitude(squares.total / scalar_like(bias, count) - bias);
+  return apply(ir::Op::sqrt, spread * scalar_like(spread, count / freedom)) / squares.scale / scale;
 }
 
+Array covariance(const Array& x, const Array& y, AxisSet centred, AxisSet axes, int correction) {
+  const Distances a = centred_again(x, centred);
+  const Distances b = centred_again(y, centred);
+  return Share(x, axes, {}).of_products(a.scaled, b.scaled, correction) / a.scale / b.scale;
+}
+
+// It does not depend on the units, so data whose squares leave the range is measured in others.
 Array correlation(const Array& x, const Array& y) {
-  const Share share(x, every_axis, {});
-  const Array a = distances(x, every_axis);
-  const Array b = distances(y, every_axis);
-  const Array a_error = share.of_small(a);
-  const Array b_error = share.of_small(b);
-  const auto root = [](const Array& square) { return apply(ir::Op::sqrt, square); };
-  return (share.of(a * b) - a_error * b_error) / root(share.of(a * a) - a_error * a_error) /
-         root(share.of(b * b) - b_error * b_error);
+  const auto [value, is_safe] = correlation_of(x, y);
+  if (!is_floating(x.type()) || x.type() == DType::f16 || x.is_empty()) return value;
+  evaluate(std::array{value, is_safe});
+  if (first_element(is_safe).real != 0) return value;
+  return correlation_of(x / unit_of(x, every_axis), y / unit_of(y, every_axis)).value;
 }
 
 }  // namespace kiln::ops

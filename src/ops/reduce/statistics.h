@@ -17,10 +17,13 @@ Array mean(const Array& x, AxisSet axes, const Weights& weights = {});
 // are squared as they are, without a conjugate.
 Array variance(const Array& x, AxisSet axes, int correction, const Weights& weights = {});
 
+// The root of the variance. It is right wherever it fits, even if the variance does not.
+Array deviation(const Array& x, AxisSet axes, double correction);
+
 // The distances from the means along `centred` are multiplied, and totalled along `axes`.
 Array covariance(const Array& x, const Array& y, AxisSet centred, AxisSet axes, int correction);
 
-// Pearson's, over all the elements.
+// Pearson's, over all the elements. It waits for the result.
 Array correlation(const Array& x, const Array& y);
 
 }  // namespace kiln::ops
