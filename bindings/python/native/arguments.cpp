@@ -115,7 +115,7 @@ bool is_operand(nb::handle object) {
 Array from_host(nb::handle object, std::optional<DType> type, Device& device) {
   const nb::object convert = numpy().attr("asarray");
   const nb::object given = type ? nb::borrow(object) : convert(object);
-  if (!type) type = fitted(to_dtype(given.attr("dtype")), device);
+  if (!type) type = type_on(device, object, to_dtype(given.attr("dtype")));
   const nb::object dense = convert(given, to_python(*type), "C");
   const Shape shape = to_shape(dense.attr("shape"));
   Py_buffer buffer;

@@ -158,6 +158,7 @@ Array call(const Binary& binary, nb::handle x1, nb::handle x2) {
   const Operand b(x2, device);
   if (a.array && b.array) check_together(*a.array, *b.array);
   DType type = common_type(a, b);
+  const bool needs_doubles = a.array && b.array && is_double(type);
   if (binary.takes == Takes::real_floats && a.array && b.array)
     type = promoted(floating(a.type), floating(b.type));
   if (binary.takes == Takes::equalities || binary.takes == Takes::orders) {
@@ -166,7 +167,8 @@ Array call(const Binary& binary, nb::handle x1, nb::handle x2) {
     if ((a.array || b.array) && !(a.fits_in(type) && b.fits_in(type)))
       return compared_beyond_range(binary, a, b);
   }
-  type = fitted(working_type(binary.name, binary.takes, type), device);
+  type = working_type(binary.name, binary.takes, type);
+  if (!needs_doubles) type = fitted(type, device);
   if (binary.takes == Takes::powers && is_integer(type) && !b.array && b.number < nb::int_(0))
     fail(Error::argument, "the exponent is {}, but the base is an integer", nb::repr(x2).c_str());
   const Array first = a.array ? *a.array : a.as(type, device);
@@ -185,7 +187,7 @@ Array where(nb::handle condition, nb::handle x1, nb::handle x2) {
   Device& device = device_among({condition, x1, x2});
   const Operand a(x1, device);
   const Operand b(x2, device);
-  const DType type = fitted(common_type(a, b), device);
+  const DType type = a.array && b.array ? common_type(a, b) : fitted(common_type(a, b), device);
   const Array test = cast(to_array(condition, &device), DType::b8);
   const Array chosen = a.as(type, device);
   const Array otherwise = b.as(type, device);

@@ -70,7 +70,7 @@ Array product(nb::handle x1, nb::handle x2) {
     fail(Error::size, "shapes {} and {} cannot be multiplied as matrices", shape_text(a.shape()),
          shape_text(b.shape()));
   }
-  const DType type = fitted(promoted(a.type(), b.type()), a.device());
+  const DType type = promoted(a.type(), b.type());
   const Unlocked guard;
   return product_of(cast(a, type), cast(b, type), *batches);
 }

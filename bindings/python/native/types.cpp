@@ -52,6 +52,15 @@ std::optional<uint64_t> bits_of(nb::handle number, DType type) {
   return type == DType::u64 && nb::try_cast(number, large) ? std::optional(large) : std::nullopt;
 }
 
+bool names_doubles(nb::handle values) {
+  if (type_of_number(values)) return false;
+  if (!PyList_Check(values.ptr()) && !PyTuple_Check(values.ptr()))
+    return is_double(to_dtype(numpy().attr("asarray")(values).attr("dtype")));
+  bool is_named = false;
+  for (const nb::handle item : values) is_named = is_named || names_doubles(item);
+  return is_named;
+}
+
 }  // namespace
 
 nb::handle numpy() {
@@ -84,6 +93,15 @@ DType floating(DType type) { return promoted(type, DType::f16); }
 DType fitted(DType type, const Device& device) {
   if (!is_double(type) || device.info().has_doubles) return type;
   return is_complex(type) ? DType::c32 : DType::f32;
+}
+
+DType type_on(const Device& device, nb::handle values, DType type) {
+  const DType narrow = fitted(type, device);
+  if (narrow != type && names_doubles(values)) {
+    fail(Error::no_doubles, "the values are {}, but {} ({}) has no double precision. Ask for {}",
+         name_of(type), device, device.info().name, name_of(narrow));
+  }
+  return narrow;
 }
 
 std::optional<DType> type_of_number(nb::handle number) {

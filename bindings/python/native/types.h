@@ -24,8 +24,11 @@ std::string name_of(DType type);
 DType promoted(DType a, DType b);
 // The type in which functions such as sin are given.
 DType floating(DType type);
-// Single precision stands in on a device that has no other.
+// For floats whose type no operand names: single precision, on a device that has no other.
 DType fitted(DType type, const Device& device);
+// For host values that NumPy gives this type. Python's own numbers are fitted, but NumPy's doubles
+// are refused by a device that has none.
+DType type_on(const Device& device, nb::handle values, DType type);
 
 // The widest type of its kind, if this is one of Python's own numbers.
 std::optional<DType> type_of_number(nb::handle number);
