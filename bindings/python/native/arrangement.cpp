@@ -94,7 +94,7 @@ Array joined_along(const nb::list& operands, nb::handle numpy_axis) {
       fail(Error::size, "shapes {} and {} cannot be joined along axis {}",
            shape_text(first.shape()), shape_text(part.shape()), nb::repr(numpy_axis).c_str());
     }
-    type = fitted(promoted(type, part.type()), first.device());
+    type = promoted(type, part.type());
   }
   const Unlocked guard;
   std::vector<Array> parts;
@@ -164,7 +164,10 @@ void bind_arrangement(nb::module_& module) {
                              is_normal ? ops::Distribution::normal : ops::Distribution::uniform,
                              to_dtype(dtype), to_shape(shape));
           },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+          nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
+      .def("draw_below", [](ops::RandomEngine& self, const Array& bounds) {
+        return unlocked([&] { return self.draw_below(bounds); });
+      });
 }
 
 }  // namespace kiln::python

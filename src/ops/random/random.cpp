@@ -6,6 +6,8 @@
 
 #include "graph/evaluate.h"
 #include "graph/indexer.h"
+#include "ops/data/create.h"
+#include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 
 namespace kiln::ops {
@@ -21,12 +23,13 @@ Value low_word(Value x) { return cast(x, DType::u32); }
 Value high_word(Value x) { return cast(x >> 32, DType::u32); }
 
 // Philox4x32-10 and Threefry2x32-16, as Salmon, Moraes, Dror and Shaw define them.
-Block philox(Value counter, Value seed) {
+// The stream itself is attempt 0.
+Block philox(Value counter, Value seed, Value attempt = {}) {
   constexpr std::array<uint32_t, 2> multipliers = {0xD2511F53, 0xCD9E8D57};
   constexpr std::array<uint32_t, 2> key_steps = {0x9E3779B9, 0xBB67AE85};
   std::array key = {low_word(seed), high_word(seed)};
   const Value zero = like(key[0], 0);
-  Block x = {low_word(counter), high_word(counter), zero, zero};
+  Block x = {low_word(counter), high_word(counter), attempt.exists() ? attempt : zero, zero};
   for (int round = 0; round < 10; ++round) {
     x = {apply(Op::mul_high, x[2], multipliers[1]) ^ x[1] ^ key[0], x[2] * multipliers[1],
          apply(Op::mul_high, x[0], multipliers[0]) ^ x[3] ^ key[1], x[0] * multipliers[0]};
@@ -141,6 +144,26 @@ const Formula twisted = {
                         [](int /*count*/, const auto& option) { return option(0); });
     }};
 
+// Bits in the last, incomplete run of remainders would favour the low ones, so they are drawn
+// again.
+Number remainder_of(Number bits, Number bound, Number counter, Number seed) {
+  ir::Builder& builder = *bits.real.builder;
+  const Value first = bits.real % bound.real;
+  const ir::Variable remainder = builder.variable(first);
+  const ir::Variable run = builder.variable(bits.real - first);
+  const ir::Variable attempt = builder.variable(builder.integer(0, DType::u32));
+  const auto draw_again = [&] {
+    const Value number = attempt.get() + 1;
+    const Value fresh = piece(philox(counter.real, seed.real, number), 0, 8);
+    const Value next = fresh % bound.real;
+    attempt.set(number);
+    remainder.set(next);
+    run.set(fresh - next);
+  };
+  builder.repeat_while([&] { return run.get() > 0 - bound.real; }, draw_again);
+  return remainder.get();
+}
+
 }  // namespace
 
 void RandomEngine::set_seed(uint64_t seed) {
@@ -172,8 +195,13 @@ Array RandomEngine::draw_twisted(Device& device, Distribution distribution, DTyp
 
 Array RandomEngine::draw(Device& device, Distribution distribution, DType type,
                          const Shape& shape) {
-  check_shape(shape);
   const std::lock_guard lock(mutex_);
+  return draw_next(device, distribution, type, shape);
+}
+
+Array RandomEngine::draw_next(Device& device, Distribution distribution, DType type,
+                              const Shape& shape) {
+  check_shape(shape);
   if (algorithm_ == Algorithm::mersenne) return draw_twisted(device, distribution, type, shape);
   constexpr auto uniform = Distribution::uniform;
   constexpr auto normal = Distribution::normal;
@@ -186,6 +214,19 @@ Array RandomEngine::draw(Device& device, Distribution distribution, DType type,
   Array result = generate(device, generator, {seed_, counter_}, type, shape);
   counter_ += result.elements() * (is_complex(type) ? 2 : 1);
   return result;
+}
+
+Array RandomEngine::draw_below(const Array& bounds) {
+  Device& device = bounds.device();
+  std::unique_lock lock(mutex_);
+  const auto first = static_cast<int64_t>(counter_);
+  const auto seed = static_cast<int64_t>(seed_);
+  const Array bits = draw_next(device, Distribution::uniform, DType::u64, bounds.shape());
+  lock.unlock();
+  const Array counters = iota(device, DType::u64, bounds.shape()) + integer_like(bits, first);
+  const auto formula = [](auto... operands) { return remainder_of(operands...); };
+  return elementwise("below", DType::u64, formula, bits, bounds, counters,
+                     integer_like(bits, seed));
 }
 
 }  // namespace kiln::ops

@@ -25,8 +25,13 @@ class RandomEngine {
   void set_seed(uint64_t seed);
 
   Array draw(Device& device, Distribution distribution, DType type, const Shape& shape);
+  // Integers from 0 up to `bounds`, each exactly as likely. Both are u64, and a bound of 0 stands
+  // for 2^64. It needs an engine with a counter.
+  Array draw_below(const Array& bounds);
 
  private:
+  // These need the lock.
+  Array draw_next(Device& device, Distribution distribution, DType type, const Shape& shape);
   Array draw_twisted(Device& device, Distribution distribution, DType type, const Shape& shape);
 
   std::mutex mutex_;
