@@ -2,6 +2,7 @@
 
 import math
 import operator
+from typing import Any
 
 import numpy as np
 
@@ -9,6 +10,8 @@ from kiln import _core
 from kiln._core import Array
 from kiln._exchange import asarray
 from kiln._types import Axes, DeviceLike, DTypeLike, Number, default_dtype, int64, uint64
+
+_NUMBERS = (bool, int, float, complex)
 
 
 def full(
@@ -18,7 +21,7 @@ def full(
     dtype: DTypeLike | None = None,
     device: DeviceLike | None = None,
 ) -> Array:
-    if type(fill_value) not in (bool, int, float, complex):
+    if type(fill_value) not in _NUMBERS:
         return _core.broadcast_to(asarray(fill_value, dtype=dtype, device=device), shape)
     if dtype is None:
         dtype = default_dtype(np.dtype(type(fill_value)).kind, device)
@@ -77,6 +80,17 @@ def _plain(number: float | Array) -> float:
     return value
 
 
+def _whole_steps(
+    start: int, step: int, count: int, dtype: DTypeLike, device: DeviceLike | None
+) -> Array:
+    for end in (start, start + (count - 1) * step) if count > 0 else ():
+        _core.constant((), end, dtype, device)
+    if (start, step) == (0, 1):
+        return _core.iota(count, dtype, device)
+    steps = _core.iota(count, uint64, device) * (step % 2**64)
+    return _core.cast(steps + start % 2**64, dtype)
+
+
 def arange(
     start: float,
     /,
@@ -91,23 +105,21 @@ def arange(
         raise ValueError(f"no array runs from {start} to {stop} in steps of {step}")
     if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
         count = max(-((start - stop) // step), 0)
-        dtype = np.dtype(int64 if dtype is None else dtype)
-        if dtype.kind in "iu":
-            for end in (start, start + (count - 1) * step) if count > 0 else ():
-                _core.constant((), end, dtype, device)
-            if (start, step) == (0, 1):
-                return _core.iota(count, dtype, device)
-            steps = _core.iota(count, uint64, device) * (step % 2**64)
-            return _core.cast(steps + start % 2**64, dtype)
+        dtype = int64 if dtype is None else dtype
     else:
-        count = max(math.ceil((stop - start) / step), 0)
-    values = _core.iota(count, default_dtype("f", device), device) * step + start
+        advances = stop > start if step > 0 else stop < start
+        count = max(math.ceil((stop - start) / step), int(advances))  # The quotient may vanish.
+    # As in NumPy, the step is the difference of the first two elements.
+    second = start + step if count > 1 else start
+    if dtype is not None and np.dtype(dtype).kind in "iu":
+        return _whole_steps(int(start), int(second) - int(start), count, dtype, device)
+    values = _core.iota(count, default_dtype("f", device), device) * (second - start) + start
     return values if dtype is None else _core.cast(values, dtype)
 
 
 def linspace(
-    start: Number,
-    stop: Number,
+    start: Number | Array,
+    stop: Number | Array,
     /,
     num: int,
     *,
@@ -115,16 +127,30 @@ def linspace(
     device: DeviceLike | None = None,
     endpoint: bool = True,
 ) -> Array:
-    if operator.index(num) < 0:
+    """Ends that are arrays broadcast together, and the steps run along a new first axis."""
+    if (num := operator.index(num)) < 0:
         raise ValueError(f"num is {num}, but must not be negative")
-    at = _core.iota(num, default_dtype("f", device), device)
+    if device is None:
+        device = next((end.device for end in (start, stop) if isinstance(end, Array)), None)
+    ends: list[Any] = [
+        x if type(x) in _NUMBERS else asarray(x, device=device) for x in (start, stop)
+    ]
+    natural = np.result_type(*(getattr(end, "dtype", end) for end in ends), 0.0)
+    is_whole = dtype is not None and np.dtype(dtype).kind in "iu"
+    if natural.char in "dD" and not is_whole:
+        natural = default_dtype(natural.kind, device)
+    working = np.promote_types(natural, "float32")
+    # Python's numbers stay on the host, where their step costs nothing.
+    first, last = (_core.cast(x, working) if isinstance(x, Array) else x * 1.0 for x in ends)
     intervals = max(num - 1 if endpoint else num, 1)
-    values = at * ((stop - start) / intervals) + start
+    step = (last - first) / intervals
+    shape = (num, *[1] * getattr(step, "ndim", 0))
+    values = _core.iota(shape, working.char.lower(), device) * step + first
     if endpoint and num > 1:
-        values = _core.where(at == intervals, stop, values)
-    if dtype is None:
-        return values
-    return _core.cast(_core.floor(values) if np.dtype(dtype).kind in "iu" else values, dtype)
+        places = _core.iota(shape, "int32" if num < 2**31 else int64, device)
+        values = _core.where(places == intervals, last, values)
+    values = _core.floor(values) if is_whole else values
+    return _core.cast(values, natural if dtype is None else dtype)
 
 
 def _diagonal_numbers(rows: int, columns: int, device: DeviceLike | None) -> Array:
@@ -150,7 +176,7 @@ def eye(
 def _triangle(x: Array, k: int, is_lower: bool) -> Array:
     if x.ndim < 2:
         raise ValueError(f"x has shape {x.shape}, but must have at least two axes")
-    numbers = _diagonal_numbers(x.shape[-2], x.shape[-1], x.device)
+    numbers, k = _diagonal_numbers(x.shape[-2], x.shape[-1], x.device), operator.index(k)
     return _core.where(numbers <= k if is_lower else numbers >= k, x, False)
 
 

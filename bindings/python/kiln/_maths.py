@@ -10,7 +10,7 @@ from kiln import _core
 from kiln._core import Array, permute_dims, reshape
 from kiln._exchange import asarray
 from kiln._manipulation import along, moveaxis
-from kiln._types import Axes, DTypeLike, iinfo
+from kiln._types import Axes, DTypeLike, float16, float32, iinfo, result_type
 
 
 def clip(x: Array, /, min: float | Array | None = None, max: float | Array | None = None) -> Array:
@@ -122,5 +122,7 @@ def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:
     first, second = moveaxis(x1, axis, -1), moveaxis(x2, axis, -1)
     if first.shape[-1] != second.shape[-1]:
         raise ValueError(f"shapes {x1.shape} and {x2.shape} differ along axis {axis}")
-    products = _core.conj(first) * second
-    return _core.sum(products, axis=-1, dtype=products.dtype)
+    dtype = result_type(first, second)
+    # A product of halves may overflow where their total does not.
+    products = _core.conj(_core.cast(first, float32 if dtype == float16 else dtype)) * second
+    return _core.cast(_core.sum(products, axis=-1, dtype=products.dtype), dtype)

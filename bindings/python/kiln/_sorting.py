@@ -1,12 +1,12 @@
 """Sorting, searching and sets. NaN comes last, and complex numbers go by real part first."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from kiln import _core
 from kiln._core import Array, reshape, where
 from kiln._exchange import asarray
 from kiln._indexing import take
-from kiln._types import Number, int64, result_type
+from kiln._types import Number, iinfo, int64, result_type
 
 
 def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
@@ -23,15 +23,29 @@ def sort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool 
     return _core.gather(x, argsort(x, axis=axis, descending=descending), axis)
 
 
-def _in_common_type(x1: Array | Number, x2: Array | Number) -> tuple[Array, Array]:
-    device = next((x.device for x in (x1, x2) if isinstance(x, Array)), None)
-    given = [x if isinstance(x, Array | Number) else asarray(x, device=device) for x in (x1, x2)]
-    dtype = result_type(*given)
-    try:
-        first, second = (asarray(x, dtype=dtype, device=device) for x in given)
-    except OverflowError:
-        return _in_common_type(asarray(x1, device=device), asarray(x2, device=device))
-    return first, second
+def _comparable(members: Any, wanted: Any) -> tuple[Array, Array, Array | None]:
+    """Both in one type. No type may hold two sorts of integer, so those take that of the members.
+
+    Then the third result is -1 for what lies below that type's range, 1 above it, and otherwise 0.
+    """
+    device = next((x.device for x in (members, wanted) if isinstance(x, Array)), None)
+    members = members if isinstance(members, Array) else asarray(members, device=device)
+    if members.dtype.kind in "iu" and type(wanted) is int:
+        limits = iinfo(members)
+        nearest = min(max(wanted, limits.min), limits.max)
+        excess = (wanted > nearest) - (wanted < nearest)
+        sides = asarray(excess, device=device) if excess else None
+        return members, asarray(nearest, dtype=members.dtype, device=device), sides
+    if not isinstance(wanted, Array):
+        is_weak = type(wanted) is int and not members.device.has_doubles
+        dtype = result_type(members, wanted) if is_weak else None
+        wanted = asarray(wanted, dtype=dtype, device=device)
+    dtype = result_type(members, wanted)
+    if dtype.kind == "f" and members.dtype.kind in "iu" and wanted.dtype.kind in "iu":
+        limits = iinfo(members)
+        sides = where(wanted < limits.min, -1, wanted > limits.max)
+        return members, _core.cast(wanted, members.dtype), sides
+    return _core.cast(members, dtype), _core.cast(wanted, dtype), None
 
 
 def searchsorted(
@@ -39,17 +53,20 @@ def searchsorted(
 ) -> Array:
     if side not in ("left", "right"):
         raise ValueError(f"side is {side!r}, but must be 'left' or 'right'")
-    line, wanted = _in_common_type(x1, x2)
+    line, wanted, sides = _comparable(x1, x2)
     if line.ndim != 1:
         raise ValueError(f"x1 has shape {line.shape}, but must have one axis")
-    if sorter is not None and sorter.shape != line.shape:
-        raise ValueError(f"sorter has shape {sorter.shape}, but x1 has {line.shape}")
-    line = line if sorter is None else take(line, sorter)
-    return _core.count_before(line, wanted, side == "right")
+    if sorter is not None:
+        sorter = sorter if isinstance(sorter, Array) else asarray(sorter, device=line.device)
+        if sorter.shape != line.shape:
+            raise ValueError(f"sorter has shape {sorter.shape}, but x1 has {line.shape}")
+        line = take(line, sorter)
+    places = _core.count_before(line, wanted, side == "right")
+    return places if sides is None else where(sides == 0, places, (sides > 0) * line.size)
 
 
 def isin(x1: Array | Number, x2: Array | Number, /, *, invert: bool = False) -> Array:
-    wanted, members = _in_common_type(x1, x2)
+    members, wanted, sides = _comparable(x2, x1)
     members = reshape(members, -1)
     if wanted.dtype.kind == "c":
         ranks = unique_inverse(_core.join([members, reshape(wanted, -1)], 0)).inverse_indices
@@ -59,7 +76,8 @@ def isin(x1: Array | Number, x2: Array | Number, /, *, invert: bool = False) -> 
     members = sort(members)
     places = reshape(_core.count_before(members, wanted, False), -1)
     nearest = reshape(_core.gather(members, places, 0), wanted.shape)
-    return nearest != wanted if invert else nearest == wanted
+    is_found = nearest == wanted if sides is None else (nearest == wanted) & (sides == 0)
+    return ~is_found if invert else is_found
 
 
 class UniqueAll(NamedTuple):
