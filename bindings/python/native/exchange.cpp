@@ -176,7 +176,6 @@ void bind_exchange(nb::module_& module) {
   });
   module.def("lent", lent);
   module.def("has_negative_strides", has_negative_strides);
-  module.def("is_read_only", [](const Variable& x) { return x.is_read_only(); });
   module.def("mark_as_copy", mark_as_copy);
   module.def("from_capsule", from_capsule);
   module.def("stream_of", [](nb::handle device) {
