@@ -1,4 +1,5 @@
 // A total of inexact numbers has the same bits in whatever kernel it is computed.
+#include <algorithm>
 #include <numeric>
 
 #include "support/naive.h"
