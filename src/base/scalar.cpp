@@ -49,7 +49,6 @@ double decode(uint64_t bits, DType type) {
     case DType::f16: return half_to_float(static_cast<uint16_t>(bits));
     case DType::f32: return std::bit_cast<float>(static_cast<uint32_t>(bits));
     case DType::f64: return std::bit_cast<double>(bits);
-    case DType::b8: return bits != 0 ? 1 : 0;
     case DType::s8: return static_cast<int8_t>(bits);
     case DType::s16: return static_cast<int16_t>(bits);
     case DType::s32: return static_cast<int32_t>(bits);
@@ -76,7 +75,9 @@ Scalar Scalar::read(const void* memory, DType type) {
 }
 
 Scalar Scalar::lowest(DType type) { return of(type == DType::b8 ? 0 : -infinity, type); }
-Scalar Scalar::highest(DType type) { return of(infinity, type); }
+Scalar Scalar::highest(DType type) {
+  return type == DType::b8 ? Scalar{type, UINT8_MAX} : of(infinity, type);
+}
 
 std::complex<double> Scalar::value() const {
   return {decode(real, real_type(type)), decode(imag, real_type(type))};

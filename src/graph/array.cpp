@@ -32,6 +32,7 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
   uint32_t traces = 0;
   int weight = 1;
   auto node = std::make_shared<Node>(device, type, shape, std::move(operation));
+  node->is_work.store(owes_work, std::memory_order_relaxed);
   node->inputs.make_room(inputs.size());
   auto* slot = node->inputs.begin();
   for (const Array* input : inputs) {
@@ -196,10 +197,13 @@ Array broadcast(const Array& x, const Shape& shape) {
   return stretched(x, shape);
 }
 
-Array copy(const Array& x) {
-  Array result = stretched(x, x.shape());
-  result.node()->owes_work = !result.is_empty();
-  return result;
+Array copy(const Array& x) { return as_work(stretched(x, x.shape())); }
+
+Array as_work(Array x) {
+  const auto lock = lock_graph();
+  Node& node = *x.node();
+  if (!node.is_leaf()) node.owes_work = node.is_work = true;
+  return x;
 }
 
 std::vector<AxisMap> same_axes(int rank) {

@@ -52,6 +52,8 @@ Array map_many(const Formula& formula, DType type, std::span<const Array* const>
 Array broadcast(const Array& x, const Shape& shape);
 // The same elements, never in the same memory.
 Array copy(const Array& x);
+// Makes a wait for the device compute this array, which element-wise maths alone would not.
+Array as_work(Array x);
 
 // `axes` has one entry for each axis of `x`. Without a border it must stay inside.
 Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes);

@@ -95,6 +95,23 @@ bool has_room_for(const Node& node) {
          node.device.pool().bytes_in_use() + bytes <= info.memory / 2;
 }
 
+bool would_drop_work(const NodeRef& node) {
+  if (!node->owes_work || node.use_count() > 1) return false;
+  const auto lock = lock_graph();
+  const Walk walk(node);
+  std::vector<long> dropped(walk.size());
+  dropped.back() = 1;
+  for (int position = walk.size() - 1; position >= 0; --position) {
+    const Node& own = walk[position];
+    if (!own.owes_work || dropped[position] < walk.references(position)) continue;
+    if (own.is_work) return true;
+    for (const NodeRef& input : own.inputs) {
+      if (input) ++dropped[input->walk_position];
+    }
+  }
+  return false;
+}
+
 void evaluate_owed_work(const NodeRef& node, const char* reason) {
   for (const Array& owed : arrays_owed_by(node)) {
     if (owed.node()->owes_work) evaluate(owed, reason);

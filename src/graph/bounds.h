@@ -18,4 +18,7 @@ bool has_room_for(const Node& node);
 // broadcasts, and whatever grows past the room that there is.
 void evaluate_owed_work(const NodeRef& node, const char* reason);
 
+// Whether work that nothing has used would vanish with this reference, which is the caller's own.
+bool would_drop_work(const NodeRef& node);
+
 }  // namespace kiln

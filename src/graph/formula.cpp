@@ -3,7 +3,9 @@
 namespace kiln {
 
 const Formula identity_formula = {
-    "copy", [](std::span<const Number> operands, DType /*result*/) { return operands[0]; }};
+    .name = "copy",
+    .trace = [](std::span<const Number> operands, DType /*result*/) { return operands[0]; },
+    .keeps_bytes = true};
 
 Number converted(Number number, DType type) {
   const DType part = real_type(type);
@@ -18,9 +20,11 @@ Number trace(const Formula& formula, std::span<Number> operands, DType result) {
       operand = cast(operand.real, DType::f32);
     }
   }
-  return converted(
-      formula.closure != nullptr ? (*formula.closure)(operands) : formula.trace(operands, result),
-      result);
+  const Number number =
+      formula.closure != nullptr ? (*formula.closure)(operands) : formula.trace(operands, result);
+  const bool is_byte =
+      formula.keeps_bytes && result == DType::b8 && number.real.type() == DType::u8;
+  return is_byte ? number : converted(number, result);
 }
 
 }  // namespace kiln

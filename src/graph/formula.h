@@ -22,7 +22,7 @@ struct Number {
 };
 
 // An element as a function of the same element of each operand. f16 operands arrive as f32, and
-// the result is cast to the array's type.
+// the result is cast to the array's type. b8 operands arrive as truth values.
 struct Formula {
   const char* name;
   Number (*trace)(std::span<const Number> operands, DType result);
@@ -32,6 +32,8 @@ struct Formula {
   // serial number, since another may get its address.
   const std::weak_ptr<const void>* owner = nullptr;
   uint64_t serial = 0;
+  // A b8 operand may also arrive as the u8 that it holds, and a u8 result goes into b8 as it is.
+  bool keeps_bytes = false;
 
   uint64_t identity() const { return serial != 0 ? serial : std::bit_cast<uintptr_t>(this); }
 };

@@ -57,7 +57,7 @@ Value Indexer::tape_value(int position, DType type) {
   const auto [entry, is_new] = tape_values_.try_emplace(position);
   if (is_new) {
     bindings_.push_back({Binding::value, static_cast<uint64_t>(position)});
-    entry->second = builder_.argument(type == DType::b8 ? DType::u8 : type);
+    entry->second = builder_.argument(type);
   }
   return cast(entry->second, type);
 }

@@ -14,7 +14,7 @@ ir::Value Elements::place_of(ir::Value position) const {
 Number Elements::load(ir::Value position, ir::Value guard) const {
   ir::Builder& builder = *offset_.builder;
   const ir::Value place = place_of(position);
-  if (!is_complex(type_)) return cast(builder.load(memory_, place, guard), type_);
+  if (!is_complex(type_)) return builder.load(memory_, place, guard);
   const ir::Value real = builder.load_part(memory_, place, guard, 2, 0);
   return {real, builder.load_part(memory_, place, guard, 2, 1)};
 }
@@ -24,7 +24,7 @@ void Elements::store(ir::Value position, const Number& number, ir::Value guard) 
   const ir::Value place = place_of(position);
   if (is_complex(type_))
     return builder.store_wide(memory_, place, std::array{number.real, number.imag}, guard);
-  builder.store(memory_, place, cast(cast(number.real, type_), memory_type(type_)), guard);
+  builder.store(memory_, place, cast(number.real, type_), guard);
 }
 
 ir::Value Elements::update_atomically(ir::Op combine, ir::Value position, ir::Value operand,
@@ -108,7 +108,8 @@ Outcome compile(const char* name, Device& device, int lanes, KernelWriter write,
     const ir::MemoryId memory = argument.kind == KernelArgument::input
                                     ? builder.input(memory_type(type))
                                     : builder.output(memory_type(type));
-    parameter.elements = {memory, type, builder.argument(index_type)};
+    parameter.elements = {memory, is_complex(type) ? type : memory_type(type),
+                          builder.argument(index_type)};
   }
   write(builder, parameters);
   try {

@@ -10,7 +10,8 @@
 
 namespace kiln {
 
-// An array inside a kernel, by flat position. An empty array does not exist there.
+// An array inside a kernel, by flat position. An empty array does not exist there, and one of b8 is
+// u8.
 class Elements {
  public:
   Elements() = default;

@@ -111,7 +111,7 @@ Number Lowering::compute(int term, const Site& site) {
   switch (item.kind()) {
     case Kind::constant: {
       const auto part = [&](int which) {
-        return indexer_.tape_value(item.first_value + which, real_type(item.type));
+        return indexer_.tape_value(item.first_value + which, memory_type(item.type));
       };
       const Value real = part(0);
       return {real, is_complex(item.type) ? part(1) : Value()};
@@ -124,11 +124,13 @@ Number Lowering::compute(int term, const Site& site) {
                        item.type);
     }
     case Kind::map: {
+      const Formula& formula = *item.operation.formula;
       std::vector<Number> operands;
       for (const int input : item.inputs) {
-        if (input != none) operands.push_back(value(input, site));
+        if (input == none) continue;
+        const bool is_truth = expression_[input].type == DType::b8 && !formula.keeps_bytes;
+        operands.push_back(is_truth ? truth(input, site) : value(input, site));
       }
-      const Formula& formula = *item.operation.formula;
       if (formula.closure == nullptr || !item.loops || !site.guard.exists())
         return trace(formula, operands, item.type);
       // A user's loop might never end on the zeros of a lane that has no element.
@@ -186,7 +188,7 @@ Number Lowering::read(int term, const Site& site) {
     return builder_.load_part(memory, indexer_.emit(position - part), site.guard, width,
                               static_cast<int>(part));
   };
-  const Value real = cast(load(first), real_type(item.type));
+  const Value real = load(first);
   return {real, is_complex(item.type) ? load(first + 1) : Value()};
 }
 

@@ -32,7 +32,9 @@ class Lowering {
   double code_of(int term) const;
   Index bytes() const;
 
+  // That of a b8 term is a truth value, or else the u8 that it holds.
   Number value(int term, const Site& site);
+  ir::Value truth(int term, const Site& site) { return cast(value(term, site).real, DType::b8); }
   // Tells `value` the answer at these coordinates, whatever the guard.
   void pin(int term, const Site& site, Number number);
   // Stores an output. Sites that are neighbours in memory share an access.

@@ -60,6 +60,7 @@ struct Node : std::enable_shared_from_this<Node> {
   std::atomic<int> weight = 1;  // Never less than the number of nodes in its expression.
   // Its expression has work that a program would expect to be over once the device is idle.
   std::atomic<bool> owes_work = false;
+  std::atomic<bool> is_work = false;     // It is such work itself.
   std::atomic<bool> is_exposed = false;  // Its expression reads exposed storage.
   std::atomic<uint32_t> trace = 0;       // Not 0 if a gradient is being taken through it.
   // How often kernels have computed it without storing it; a part counts less.

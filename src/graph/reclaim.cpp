@@ -41,7 +41,7 @@ class Search {
       for (const Storage* storage : storages)
         times += static_cast<double>(storage->bytes) / demand_on(*storage);
       const double pinned = times * static_cast<double>(room_of(*node));
-      if (times > 1) result.push_back({std::move(node), pinned});
+      if (times >= 1) result.push_back({std::move(node), pinned});
     }
     return result;
   }
@@ -87,7 +87,8 @@ class Search {
 bool is_worth_settling(const Dependent& dependent, Need need) {
   const Node& node = *dependent.node;
   const auto pinned = static_cast<Index>(dependent.pinned_bytes);
-  if (need == Need::dire || pinned >= small_result_ratio * room_of(node)) return true;
+  if (need == Need::dire) return pinned > room_of(node);
+  if (pinned >= small_result_ratio * room_of(node)) return true;
   Pool& pool = node.device.pool();
   return need == Need::pressing && pool.manager().is_too_much(pool, pinned, node.bytes());
 }

@@ -318,7 +318,7 @@ class Scan {
       Element element = element_of(lowering_, item_.frame, row, along + step);
       Total total = totaller_.element(element.site, element.inside);
       Value restarts =
-          item_.inputs[2] == none ? Value() : lowering_.value(item_.inputs[2], element.site).real;
+          item_.inputs[2] == none ? Value() : lowering_.truth(item_.inputs[2], element.site);
       if (step > 0 && gait_.team > 1) {
         total = continued(turn.totals.back(), total, restarts);
         if (restarts.exists()) restarts = restarts | turn.has_restarted.back();
@@ -413,14 +413,19 @@ std::vector<Number> sweep(Lowering& lowering, const Frame& frame, const Gait& ga
 Number reduce_in_one_lane(Lowering& lowering, int term, const Site& site) {
   const Item& item = lowering.expression()[term];
   const double code = lowering.code_of(item.inputs[0]);
-  Gait gait = {.is_unrolled = lowering.indexer().options().is_specialized &&
-                              unrolls(item.frame.row_length(), code)};
+  const Index length = item.frame.row_length();
+  // What has loops of its own is longer than its code says.
+  const double size = std::max({code, lowering.expression()[item.inputs[0]].cost / 16, 1.0});
+  Gait gait;
   if (is_floating(item.type)) gait.order = order_of(item.frame, lowering.expression().device());
+  const bool has_tree = gait.order.members > 1;
+  gait.is_unrolled =
+      lowering.indexer().options().is_specialized &&
+      (unrolls(length, code) || (has_tree && static_cast<double>(length) * size <= 768));
   if (gait.is_unrolled) {
     gait.at_once = gait.order.members;
-  } else if (gait.order.members > 1) {
-    // A few elements in each turn hide the cost of the tree's loops, unless they have loops too.
-    const double size = std::max({code, lowering.expression()[item.inputs[0]].cost / 16, 1.0});
+  } else if (has_tree) {
+    // A few elements in each turn hide the cost of the tree's loops.
     const auto copies =
         static_cast<int>(std::bit_floor(static_cast<unsigned>(std::clamp(256 / size, 1.0, 8.0))));
     gait.width = copies >= gait.order.run ? gait.order.run : 1;

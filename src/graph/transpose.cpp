@@ -102,7 +102,7 @@ Index lower_tiles(Lowering& lowering, const Tiles& tiles) {
   cover(tiles.write_axis, tiles.read_axis, [&](const Site& site, Value place) {
     for (size_t index = 0; index < memories.size(); ++index) {
       const DType type = lowering.expression()[tiles.staged[index]].type;
-      const Value real = cast(builder.load(memories[index], place), real_type(type));
+      const Value real = builder.load(memories[index], place);
       const Value imag =
           is_complex(type) ? builder.load(memories[index], place + side * pitch) : Value();
       lowering.pin(tiles.staged[index], site, {real, imag});

@@ -120,22 +120,33 @@ void evaluate_if_long(const Array& source, Index written) {
     evaluate(source, "it is too long a part of an assignment");
 }
 
-Array store_node(const Array& destination, Operation operation, const Shape& shape,
-                 std::initializer_list<const Array*> sources) {
+Array store_node(std::shared_ptr<Storage> storage, DType type, Operation operation,
+                 const Shape& shape, std::initializer_list<const Array*> sources) {
+  Device& device = (*sources.begin())->device();
   operation.kind = Kind::store;
-  auto node =
-      std::make_shared<Node>(destination.device(), destination.type(), shape, std::move(operation));
-  node->storage = layout_of(destination).storage;
+  auto node = std::make_shared<Node>(device, type, shape, std::move(operation));
+  node->storage = std::move(storage);
   std::ranges::transform(sources, node->inputs.begin(), &Array::node);
   int weight = 1;
   for (const Array* source : sources) weight += source->node()->weight;
-  if (weight > node_limit(destination.device())) bound_growth(node);
+  if (weight > node_limit(device)) bound_growth(node);
   return Array(std::move(node));
 }
 
-// `companion` is another store, for the same kernel.
+Array alarm_node(const Alarm& alarm, const Shape& shape) {
+  const DType type = alarm.evidence.type();
+  const Block log = {alarm.field.memory, FaultLog::capacity * sizeof(FaultLog::Record)};
+  auto storage = std::make_shared<Storage>(alarm.evidence.device(), log, Ownership::borrowed);
+  storage->allows_wide_access = false;
+  return store_node(std::move(storage), type,
+                    {.offset = static_cast<Index>(alarm.field.offset) / size_of(type),
+                     .strides = Strides::filled(shape.size(), 0)},
+                    shape, {&alarm.evidence, &alarm.trigger});
+}
+
+// `companions` are other stores, for the same kernel.
 void store(const Array& destination, Operation operation, const Shape& shape,
-           std::initializer_list<const Array*> sources, const Array* companion = nullptr) {
+           std::initializer_list<const Array*> sources, std::vector<Array> companions = {}) {
   for (const Array* source : sources) {
     require_untraced(*source, "writing to shared memory");
     if (source->node()->weight > 1) evaluate_if_long(*source, element_count(shape));
@@ -143,9 +154,11 @@ void store(const Array& destination, Operation operation, const Shape& shape,
   if (sources.size() == 1 && element_count(shape) == 1 &&
       store_at_once(destination, operation.offset, **sources.begin()))
     return;
-  const Array node = store_node(destination, std::move(operation), shape, sources);
-  if (companion == nullptr) return evaluate(node, "it is assigned");
-  evaluate(std::array{node, *companion}, "it is assigned");
+  Array node = store_node(layout_of(destination).storage, destination.type(), std::move(operation),
+                          shape, sources);
+  if (companions.empty()) return evaluate(node, "it is assigned");
+  companions.push_back(std::move(node));
+  evaluate(companions, "it is assigned");
 }
 
 bool is_part_of_storage(const Array& array) {
@@ -161,14 +174,14 @@ Array private_copy(const Array& target) {
 
 // A store with these strides, which stays within that part of the flattened target.
 void store_flat(Array& target, Slice part, const Strides& strides, const Shape& shape,
-                std::initializer_list<const Array*> sources, const Array* companion = nullptr) {
+                std::initializer_list<const Array*> sources, std::vector<Array> companions = {}) {
   const auto start_in = [&](const Array& array) { return layout_of(array).offset + part.first; };
   const bool has_gaps = !is_dense(target.shape(), layout_of(target).strides);
   const Operation reach = {.offset = start_in(target), .strides = {part.step}};
   const bool is_in_place = !has_gaps && can_write_in_place(target, {part.count}, reach, sources);
   Array destination = is_in_place ? target : private_copy(target);
   store(destination, {.offset = start_in(destination), .strides = strides}, shape, sources,
-        companion);
+        std::move(companions));
   target = std::move(destination);
 }
 
@@ -270,30 +283,18 @@ void scatter_exposed(const Array& target, const Array& offsets, const Array& val
         {&values, &offsets});
 }
 
-void scatter(Array& target, const Array& offsets, const Array& values) {
+void scatter(Array& target, const Array& offsets, const Array& values,
+             std::span<const Alarm> alarms) {
   if (offsets.is_empty()) return;
-  if (is_traced(target, values)) return tracer()->scatter(target, offsets, values);
-  const Strides stays = Strides::filled(offsets.rank(), 0);
-  store_flat(target, {0, target.elements()}, stays, offsets.shape(), {&values, &offsets});
-}
-
-void scatter(Array& target, const Array& offsets, const Array& values, const Alarm& alarm) {
-  if (offsets.is_empty()) return;
-  Device& device = target.device();
-  const Index count = FaultLog::capacity * std::tuple_size_v<FaultLog::Record>;
-  const Array log =
-      array_over(device, DType::s64, {count},
-                 {borrow(device, DType::s64, count, alarm.record.memory, {}), 0, {1}});
-  const Strides stays = Strides::filled(offsets.rank(), 0);
-  const auto first = static_cast<Index>(alarm.record.offset) / size_of(DType::s64);
-  const Array record = store_node(log, {.offset = first, .strides = stays}, offsets.shape(),
-                                  {&alarm.evidence, &alarm.fields});
-  if (!is_traced(target, values)) {
-    return store_flat(target, {0, target.elements()}, stays, offsets.shape(), {&values, &offsets},
-                      &record);
+  std::vector<Array> records;
+  for (const Alarm& alarm : alarms) records.push_back(alarm_node(alarm, offsets.shape()));
+  if (is_traced(target, values)) {
+    tracer()->scatter(target, offsets, values);
+    return evaluate(records, "it is assigned");
   }
-  tracer()->scatter(target, offsets, values);
-  evaluate(record, "it is assigned");
+  const Strides stays = Strides::filled(offsets.rank(), 0);
+  store_flat(target, {0, target.elements()}, stays, offsets.shape(), {&values, &offsets},
+             std::move(records));
 }
 
 }  // namespace kiln

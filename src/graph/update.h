@@ -29,17 +29,17 @@ void overwrite_flat(Array& target, Slice part, const Array& values);
 // do its other slices. Results already made from them do not.
 void write_through(Array& target, const Array& values);
 
-// What a scatter writes to a record of the device's FaultLog, in the same kernel.
+// What a scatter also writes to a field of the device's FaultLog, in the same kernel. Its arrays
+// stretch to the scatter's shape.
 struct Alarm {
-  Address record;
-  Array fields;    // For each element, the field to write, or a negative number if all is well.
-  Array evidence;  // What goes there: s64, and not 0.
+  Address field;
+  Array trigger;   // Negative, or 0 where the evidence is to be written.
+  Array evidence;  // It is real, and not 0 there.
 };
 
 // Writes each value at its offset in the flattened target, or nowhere if that is negative. Offsets
 // are signed and must be less than the number of elements.
-void scatter(Array& target, const Array& offsets, const Array& values);
-// The alarm's arrays stretch to the offsets' shape.
-void scatter(Array& target, const Array& offsets, const Array& values, const Alarm& alarm);
+void scatter(Array& target, const Array& offsets, const Array& values,
+             std::span<const Alarm> alarms = {});
 
 }  // namespace kiln

@@ -298,3 +298,12 @@ class Objects(unittest.TestCase):
         self.assertEqual((x == None).tolist(), [False, False])  # noqa: E711
         for refusal in (float, hash, lambda x: len(x[0]), lambda x: float(x[0] * 1j)):
             self.assertRaises(TypeError, refusal, x)
+
+
+class Bools(unittest.TestCase):
+    def test_other_bytes_count_as_one(self):
+        host = np.array([0, 2, 255, 1], "uint8").view("bool")
+        for x in (kiln.asarray(host), kiln.from_dlpack(host)):
+            self.assertEqual(x.astype("int32").tolist(), [0, 1, 1, 1])
+            self.assertEqual((x + x).astype("int32").tolist(), [0, 1, 1, 1])
+        self.assertEqual(int(kiln.asarray(host[1:2]).astype("int32")[0]), 1)

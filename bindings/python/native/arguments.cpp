@@ -1,5 +1,7 @@
 #include "arguments.h"
 
+#include <numeric>
+
 #include "ops/maths/maths.h"
 
 namespace kiln::python {
@@ -121,6 +123,11 @@ Array from_host(nb::handle object, std::optional<DType> type, Device& device) {
   Py_buffer buffer;
   if (PyObject_GetBuffer(dense.ptr(), &buffer, PyBUF_SIMPLE) != 0) throw nb::python_error();
   const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> guard(&buffer, PyBuffer_Release);
+  // A view of other bytes as bools may hold more than 0 and 1.
+  const std::span bytes(static_cast<const uint8_t*>(buffer.buf),
+                        *type == DType::b8 ? buffer.len : 0);
+  if (std::reduce(bytes.begin(), bytes.end(), uint8_t{0}, std::bit_or()) > 1)
+    return ops::nonzero(unlocked([&] { return upload(device, *type, shape, buffer.buf); }));
   if (element_count(shape) == 1) return constant(device, Scalar::read(buffer.buf, *type), shape);
   return unlocked([&] { return upload(device, *type, shape, buffer.buf); });
 }

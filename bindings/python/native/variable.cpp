@@ -179,6 +179,8 @@ void Variable::forget() {
 Array Variable::value() {
   run_deferred();
   Array whole = base();
+  // Another library may have put any byte there.
+  if (type_ == DType::b8 && is_exposed(whole)) return ops::nonzero(shown_by(window(), whole));
   if (!view_) return whole;
   if (is_exposed(whole)) return shown_by(view_->window, whole);
   if (view_->version != cell_->version) remember(shown_by(view_->window, whole));

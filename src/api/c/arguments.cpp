@@ -3,6 +3,7 @@
 #include "api/c/handle_table.h"
 #include "api/c/sparse_handles.h"
 #include "device/registry.h"
+#include "graph/bounds.h"
 #include "graph/exposure.h"
 #include "graph/update.h"
 #include "ops/maths/maths.h"
@@ -10,8 +11,18 @@
 namespace kiln::api {
 namespace {
 
-HandleTable<Held>& arrays() {
-  static auto* const table = new HandleTable<Held>('A');
+// What the results of one call share.
+struct Call {
+  std::atomic<bool> is_used = false;
+};
+
+struct Handle : Held {
+  using Held::Held;
+  std::shared_ptr<Call> call;  // If the call had several results.
+};
+
+HandleTable<Handle>& arrays() {
+  static auto* const table = new HandleTable<Handle>('A');
   return *table;
 }
 
@@ -41,11 +52,30 @@ void release(af_array handle) {
   }
 }
 
+void release_after_running(af_array handle) {
+  const Handle* found = arrays().find(handle);
+  if (found == nullptr || (!found->call && !found->array().node()->owes_work))
+    return release(handle);
+  const NodeRef node = found->array().node();
+  const std::shared_ptr<Call> call = found->call;
+  release(handle);
+  const bool is_unused = would_drop_work(node);
+  if (call && !is_unused) call->is_used = true;
+  if (!is_unused || (call && (call->is_used || call.use_count() > 1))) return;
+  try {
+    evaluate_owed_work(node, "it is dropped unused");
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
+    // The program has lost nothing.
+  }
+}
+
 void wrap_all(std::initializer_list<std::pair<af_array*, Array>> outputs) {
   std::vector<OwnedHandle> handles;
+  const auto call = outputs.size() > 1 ? std::make_shared<Call>() : nullptr;
   for (const auto& [out, array] : outputs) {
     require_pointer(out, "an output");
     handles.push_back(OwnedHandle(wrap(array)));
+    arrays().find(handles.back().get())->call = call;
   }
   auto handle = handles.begin();
   for (const auto& [out, array] : outputs) *out = handle++->release();
@@ -152,6 +182,11 @@ DType to_dtype(af_dtype type) {
   return static_cast<DType>(number);
 }
 
+Scalar to_scalar(double value, DType type) {
+  if (type != DType::b8) return Scalar::of(value, type);
+  return {type, encode(value, DType::s64) & UINT8_MAX};
+}
+
 int to_axis(dim_t dim, const char* name) {
   if (dim < 0 || dim >= dim_count)
     fail(Error::argument, "{} is {}, but must be from 0 to 3", name, dim);
@@ -207,7 +242,7 @@ DType promoted(DType a, DType b) {
 }
 
 Array convert(const Array& array, DType type) {
-  if (!is_complex(array.type()) || is_complex(type) || type == DType::b8)
+  if (!is_complex(array.type()) || is_complex(type) || type == DType::b8 || array.is_empty())
     return ops::cast(array, type);
   if (is_floating(type)) {
     fail(Error::type, "{} cannot become {}: take its real part or its magnitude first", array,

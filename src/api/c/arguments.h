@@ -12,6 +12,9 @@ inline constexpr int dim_count = AF_MAX_DIMS;
 
 af_array wrap(Array array);
 void release(af_array handle);
+// Programs time a call that ArrayFire runs at once by dropping its results. So if nothing has used
+// any of them, the last to go is computed.
+void release_after_running(af_array handle);
 struct Releaser {
   void operator()(af_array handle) const { release(handle); }
 };
@@ -48,6 +51,8 @@ void require_countable(const Array& array, Index count);
 Device& device_numbered(int device);
 bool is_on_device(af_source source);
 DType to_dtype(af_dtype type);
+// Unlike a cast, it gives b8 the number's low byte.
+Scalar to_scalar(double value, DType type);
 int to_axis(dim_t dim, const char* name = "dim");
 // With no axes, the shape is empty.
 Shape to_shape(unsigned ndims, const dim_t* dims, const char* name = "dims");

@@ -44,11 +44,11 @@ af_err binary(af_array* out, af_array lhs, af_array rhs, bool may_stretch, Binar
     const Array a = unwrap(lhs, "lhs");
     const Array b = unwrap(rhs, "rhs");
     const DType type = promoted(a.type(), b.type());
-    check_types(a, b, type, takes);
     if (a.is_empty() || b.is_empty()) {
       const Array nothing = ops::cast(a.is_empty() ? a : b, type);
       return operation(nothing, nothing);
     }
+    check_types(a, b, type, takes);
     check_dims(a, "lhs", b, "rhs", may_stretch);
     return a.type() == b.type() ? operation(a, b)
                                 : operation(ops::cast(a, type), ops::cast(b, type));
@@ -71,7 +71,7 @@ af_err unary(af_array* out, af_array in, Unary operation,
 }
 
 Array real_floats(const Array& x) {
-  if (is_complex(x.type())) fail(Error::argument, "in is {}, but must be real", x);
+  if (is_complex(x.type()) && !x.is_empty()) fail(Error::argument, "in is {}, but must be real", x);
   return ops::cast(x, floating(x.type()));
 }
 
@@ -102,7 +102,7 @@ Array root(const Array& degree, const Array& x) {
   const Array wide = ops::cast(x, type);
   const Array result = ops::pow(wide, ops::scalar_like(wide, 1) / ops::cast(degree, type));
   // The cube root of 64 must not fall just short of 4 and be cut to 3.
-  return ops::cast(
+  return ops::narrowed(
       is_floating(x.type())
           ? result
           : ops::operator*(result, ops::scalar_like(wide, 1 + (type == DType::f64 ? 1e-15 : 5e-7))),
@@ -257,12 +257,15 @@ af_err af_factorial(af_array* out, af_array in) {
 }
 
 af_err af_pow2(af_array* out, af_array in) {
-  return unary(out, in, [](const Array& x) { return ops::pow(ops::scalar_like(x, 2), x); });
+  return unary(out, in, [](const Array& x) {
+    return ops::pow(constant(x.device(), to_scalar(2, x.type()), {}), x);
+  });
 }
 
 af_err af_bitnot(af_array* out, af_array in) {
   return unary(out, in, [](const Array& x) {
-    if (is_floating(x.type())) fail(Error::type, "in is {}, but must be integers or b8", x);
+    if (is_floating(x.type()) && !x.is_empty())
+      fail(Error::type, "in is {}, but must be integers or b8", x);
     return ops::bit_not(x);
   });
 }
@@ -279,6 +282,7 @@ af_err af_cast(af_array* out, af_array in, af_dtype type) {
 
 af_err af_cplx(af_array* out, af_array in) {
   return unary(out, in, [](const Array& x) {
+    if (x.is_empty()) return ops::cast(x, complex_type(x.type()));
     if (is_complex(x.type())) fail(Error::argument, "in is {}, which is already complex", x);
     if (!is_floating(x.type())) fail(Error::type, "in is {}, but must be floating", x);
     return ops::cast(x, complex_type(x.type()));
@@ -290,8 +294,8 @@ af_err af_cplx2(af_array* out, af_array real, af_array imag, bool batch) {
     const Array x = unwrap(real, "real");
     const Array y = unwrap(imag, "imag");
     const DType type = promoted(x.type(), y.type());
-    if (is_complex(type)) fail(Error::argument, "real {} and imag {} must both be real", x, y);
     if (x.is_empty() || y.is_empty()) return empty_array(complex_type(type));
+    if (is_complex(type)) fail(Error::argument, "real {} and imag {} must both be real", x, y);
     check_dims(x, "real", y, "imag", batch);
     const DType part = real_type(complex_type(type));
     return ops::make_complex(ops::cast(x, part), ops::cast(y, part));

@@ -88,7 +88,7 @@ af_err af_retain_array(af_array* out, af_array in) {
   });
 }
 af_err af_release_array(af_array arr) {
-  return entry([&] { release(arr); });
+  return entry([&] { release_after_running(arr); });
 }
 
 af_err af_write_array(af_array arr, const void* data, size_t bytes, af_source src) {

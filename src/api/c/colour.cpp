@@ -18,7 +18,7 @@ Array to_grey(const Array& image, const ops::ChannelWeights& weights) {
   const Array rgb = ops::cast(real_operand(image), floating(image.type()));
   if (rgb.is_empty()) return rgb;
   require_channels(image, 3);
-  return ops::weighted_grey(rgb, weights);
+  return as_work(ops::weighted_grey(rgb, weights));
 }
 
 Array from_grey(const Array& image, const ops::ChannelWeights& factors) {

@@ -35,6 +35,9 @@ Array join_checked(int dim, std::span<const af_array> handles) {
 
 Array select_checked(af_array cond, const Array& a, const Array& b) {
   const Array condition = unwrap(cond, "cond");
+  for (const Array* operand : {&a, &b, &condition}) {
+    if (operand->is_empty()) return ops::cast(*operand, a.type());
+  }
   if (condition.type() != DType::b8) fail(Error::argument, "cond is {}, but must be b8", condition);
   if (a.type() != b.type()) fail(Error::argument, "a {} and b {} must have one type", a, b);
   const auto shape = broadcast_shape(a.shape(), b.shape());
@@ -51,7 +54,7 @@ Array number_for(const Array& model, Number value) {
   const bool is_exact = std::is_integral_v<Number> && is_integer(model.type());
   return constant(model.device(),
                   is_exact ? Scalar::of_integer(static_cast<int64_t>(value), model.type())
-                           : Scalar::of(static_cast<double>(value), model.type()),
+                           : to_scalar(static_cast<double>(value), model.type()),
                   column(1));
 }
 
@@ -108,7 +111,7 @@ using namespace kiln::api;
 
 af_err af_constant(af_array* arr, double val, unsigned ndims, const dim_t* dims, af_dtype type) {
   return entry(arr, [&] {
-    return constant(active_device(), Scalar::of(val, to_dtype(type)), to_shape(ndims, dims));
+    return constant(active_device(), to_scalar(val, to_dtype(type)), to_shape(ndims, dims));
   });
 }
 

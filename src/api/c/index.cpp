@@ -123,16 +123,18 @@ Array fitted(const Array& values, const Array& target, const Shape& region, Inde
 
 void write(Array& target, Indexers indexers, const Array& values) {
   if (values.is_empty()) return;
-  std::vector<IndexArray> lists;
+  std::vector<WrittenList> lists;
   const std::vector<Selector> selectors =
-      to_selectors(indexers, indexed_shape(target, indexers),
-                   [&](const IndexArray& list) { return lists.emplace_back(list).for_writing(); });
+      to_selectors(indexers, indexed_shape(target, indexers), [&](const IndexArray& list) {
+        lists.push_back({list, list.for_writing()});
+        return lists.back().positions;
+      });
   const Shape region = ops::selected_shape(selectors);
   if (element_count(region) == 0 && values.elements() == 1) return;
   const Array source = fitted(values, target, region, indexers);
-  write_checked(lists, [&](const Alarm* alarm) {
-    if (indexers.size() == 1) return ops::write_flat(target, selectors[0], source, alarm);
-    ops::write_selected(target, selectors, source, alarm);
+  write_checked(lists, [&](std::span<const Alarm> alarms) {
+    if (indexers.size() == 1) return ops::write_flat(target, selectors[0], source, alarms);
+    ops::write_selected(target, selectors, source, alarms);
   });
 }
 

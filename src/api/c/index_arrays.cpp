@@ -23,37 +23,21 @@ Array number(const Array& beside, Index value, DType type) {
   return constant(beside.device(), Scalar::of_integer(value, type), {});
 }
 
-Array is_stray(const IndexArray& list) {
-  const Array positions = list.for_writing();
-  return ops::less(positions, ops::scalar_like(positions, 0));
+std::string complaint(const Scalar& position, Index extent, int axis) {
+  const std::string shown = position.type == DType::u64 ? text("{}", position.real)
+                            : position.type == DType::s64
+                                ? text("{}", static_cast<int64_t>(position.real))
+                                : text("{}", position.value().real());
+  return text("the index of dim {} holds {}, but the dim has {} elements", axis, shown, extent);
 }
 
-// The bits of each position, as s64. None that strays is 0.
-Array evidence_of(const IndexArray& list) {
-  const auto bits = [](Number index) {
-    const DType type = index.real.type();
-    if (type == DType::f64) return bit_cast(index.real, DType::s64);
-    return cast(type == DType::f32 ? bit_cast(index.real, DType::u32) : index.real, DType::s64);
-  };
-  return ops::elementwise("bits", DType::s64, bits, list.given);
-}
-
-std::string complaint(int64_t evidence, DType type, Index extent, int axis) {
-  const auto bits = static_cast<uint64_t>(evidence);
-  const std::string position = is_floating(type)    ? text("{}", decode(bits, widened(type)))
-                               : type == DType::u64 ? text("{}", bits)
-                                                    : text("{}", evidence);
-  return text("the index of dim {} holds {}, but the dim has {} elements", axis, position, extent);
-}
-
-void require_inside(const IndexArray& list) {
+void require_inside(const IndexArray& list, const Array& positions) {
+  if (first_element(reduce(Combine::min, positions, ops::every_axis)).value().real() >= 0) return;
   const Pause pause;
-  const Array strays = is_stray(list);
-  if (first_element(ops::any(strays, ops::every_axis)).real == 0) return;
-  const Array place = ops::nonzero_positions(strays, DType::s64);
-  const Array found = gather(ops::laid_along(evidence_of(list), 0, 1), 0, place);
-  const auto evidence = static_cast<int64_t>(first_element(found).real);
-  fail(Error::argument, "{}", complaint(evidence, list.given.type(), list.extent, list.axis));
+  const Array places =
+      ops::nonzero_positions(ops::less(positions, ops::scalar_like(positions, 0)), DType::s64);
+  const Scalar first = first_element(gather(ops::laid_along(list.given, 0, 1), 0, places));
+  fail(Error::argument, "{}", complaint(first, list.extent, list.axis));
 }
 
 }  // namespace
@@ -68,7 +52,7 @@ IndexArray::IndexArray(Array given_array, Index extent, int axis)
 
 Array IndexArray::for_reading() const {
   if (given.is_empty()) return given;
-  if (settings().check_indices) require_inside(*this);
+  if (settings().check_indices) require_inside(*this, for_writing());
   const bool stays_unsigned = given.type() == DType::u32 && position_type(*this) == DType::s32;
   const DType type = stays_unsigned ? DType::u32 : position_type(*this);
   const auto mirror = [](Number index, Number size) {
@@ -97,36 +81,34 @@ Array IndexArray::for_writing() const {
   return ops::elementwise("inside", type, inside, given, number(given, extent, type));
 }
 
-void write_checked(const std::vector<IndexArray>& lists,
-                   const std::function<void(const Alarm*)>& write) {
-  const auto is_empty = [](const IndexArray& list) { return list.given.is_empty(); };
-  if (lists.empty() || std::ranges::any_of(lists, is_empty)) return write(nullptr);
-  Device& device = lists.front().given.device();
+void write_checked(std::span<const WrittenList> lists,
+                   const std::function<void(std::span<const Alarm>)>& write) {
+  const auto is_empty = [](const WrittenList& each) { return each.positions.is_empty(); };
+  if (lists.empty() || std::ranges::any_of(lists, is_empty)) return write({});
+  Device& device = lists.front().positions.device();
   if (device.info().style == Style::blocks || settings().check_indices) {
-    std::ranges::for_each(lists, require_inside);
-    return write(nullptr);
+    for (const auto& [list, positions] : lists) require_inside(list, positions);
+    return write({});
   }
   // Each dim has a field of the record.
-  Array fields = number(lists.front().given, -1, DType::s32);
-  Array evidence = number(fields, 0, DType::s64);
-  std::array<std::pair<DType, Index>, dim_count> dims{};
-  for (const IndexArray& list : lists) {
-    const Pause pause;
-    const auto laid = [&](const Array& x) { return ops::laid_along(x, list.axis, dim_count); };
-    const Array strays = laid(is_stray(list));
-    fields = ops::select(strays, number(fields, list.axis, DType::s32), fields);
-    evidence = ops::select(strays, laid(evidence_of(list)), evidence);
-    dims[list.axis] = {list.given.type(), list.extent};
-  }
   const auto launch = [&](Address record) {
-    const Alarm alarm = {record, fields, evidence};
-    write(&alarm);
+    std::vector<Alarm> alarms;
+    for (const auto& [list, positions] : lists) {
+      const Pause pause;
+      alarms.push_back({{record.memory, record.offset + list.axis * sizeof(int64_t)},
+                        ops::bit_not(ops::laid_along(positions, list.axis, dim_count)),
+                        ops::laid_along(list.given, list.axis, dim_count)});
+    }
+    write(alarms);
   };
+  std::array<std::pair<DType, Index>, dim_count> dims{};
+  for (const auto& [list, positions] : lists) dims[list.axis] = {list.given.type(), list.extent};
   device.faults().watch(launch, [dims](const FaultLog::Record& record) {
     for (int axis = 0; axis < dim_count; ++axis) {
       if (record[axis] == 0) continue;
+      const auto [type, extent] = dims[axis];
       fail(Error::argument, "in an earlier assignment, {}",
-           complaint(record[axis], dims[axis].first, dims[axis].second, axis));
+           complaint(Scalar::read(&record[axis], type), extent, axis));
     }
   });
 }

@@ -1,8 +1,6 @@
 // Arrays of positions. One that lies outside its dim is mirrored for a read, and fails a write.
 #pragma once
 
-#include <vector>
-
 #include "ops/data/selection.h"
 
 namespace kiln::api {
@@ -20,9 +18,14 @@ struct IndexArray {
   int axis;
 };
 
+struct WrittenList {
+  IndexArray list;
+  Array positions;  // From `for_writing`.
+};
+
 // Runs `write`, which writes through these. A stray position fails it before it starts or, on a
-// device that the host does not wait for, raises the alarm that it is given.
-void write_checked(const std::vector<IndexArray>& lists,
-                   const std::function<void(const Alarm*)>& write);
+// device that the host does not wait for, raises one of the alarms that it is given.
+void write_checked(std::span<const WrittenList> lists,
+                   const std::function<void(std::span<const Alarm>)>& write);
 
 }  // namespace kiln::api

@@ -50,7 +50,8 @@ Array whole(Reduction reduction, const Array& x) { return reduction(x, ops::ever
 std::complex<double> on_host(const Array& element) { return first_element(element).value(); }
 
 Array as_longs(const Array& x) {
-  return ops::cast(x, is_signed_integer(x.type()) ? DType::s64 : DType::u64);
+  return ops::cast(x.type() == DType::b8 ? ops::nonzero(x) : x,
+                   is_signed_integer(x.type()) ? DType::s64 : DType::u64);
 }
 
 // The total in 64 bits has the low digits, and that in floats tells how often it has wrapped.

@@ -19,7 +19,7 @@ void reduce_by_key(af_array* keys_out, af_array* vals_out, af_array keys, const 
          dim, x.shape());
   }
   const auto [run_keys, totals] = ops::reduce_runs(combine, labels, x, axis);
-  wrap_all({{keys_out, run_keys}, {vals_out, ops::cast(totals, type.value_or(totals.type()))}});
+  wrap_all({{keys_out, run_keys}, {vals_out, ops::narrowed(totals, type.value_or(totals.type()))}});
 }
 
 void multiply_by_key(af_array* keys_out, af_array* vals_out, af_array keys, const Array& x,
@@ -28,7 +28,7 @@ void multiply_by_key(af_array* keys_out, af_array* vals_out, af_array keys, cons
                 x.type() == DType::b8 ? DType::b8 : widened(x.type()));
 }
 
-Array truths(af_array vals) { return ops::cast(unwrap(vals, "vals"), DType::b8); }
+Array truths(af_array vals) { return ops::nonzero(unwrap(vals, "vals")); }
 
 }  // namespace
 }  // namespace kiln::api

@@ -62,9 +62,9 @@ af_err af_scan_by_key(af_array* out, af_array key, af_array in, int dim, af_bina
 }
 
 af_err af_diff1(af_array* out, af_array in, int dim) {
-  return entry(out, [&] { return difference(unwrap(in), to_axis(dim)); });
+  return entry(out, [&] { return as_work(difference(unwrap(in), to_axis(dim))); });
 }
 
 af_err af_diff2(af_array* out, af_array in, int dim) {
-  return entry(out, [&] { return difference(difference(unwrap(in), to_axis(dim)), dim); });
+  return entry(out, [&] { return as_work(difference(difference(unwrap(in), to_axis(dim)), dim)); });
 }

@@ -67,7 +67,7 @@ Array convolved(const Array& signal, const Array& filter, int rank, af_conv_mode
                       : domain == AF_CONV_FREQ ? ops::convolve_by_fft
                                                : ops::convolve;
   const Array result = method(ops::cast(signal, type), ops::cast(filter, type), rank, is_whole);
-  return ops::cast(rounds ? ops::apply(ir::Op::round, result) : result, signal.type());
+  return ops::narrowed(rounds ? ops::apply(ir::Op::round, result) : result, signal.type());
 }
 
 Array filtered(const Array& b, const Array& x) {
@@ -147,8 +147,8 @@ af_err af_convolve2_sep(af_array* out, af_array col_filter, af_array row_filter,
       return ops::convolve(ops::cast(input, type),
                            ops::cast(ops::laid_along(filter, axis, dim_count), type), 2, is_whole);
     };
-    return ops::cast(along(along(x, col_filter, "col_filter", 0), row_filter, "row_filter", 1),
-                     x.type());
+    return ops::narrowed(along(along(x, col_filter, "col_filter", 0), row_filter, "row_filter", 1),
+                         x.type());
   });
 }
 

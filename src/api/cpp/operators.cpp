@@ -13,7 +13,7 @@ array operand(const Number& value, const array& other) {
   dtype own = type_of<Number>();
   if (is_complex<Number>) {
     own = type == f64 || type == c64 ? c64 : c32;
-  } else if (type == f32 || type == f64 || type == c32 || type == c64) {
+  } else if (type == f32 || type == f64 || type == c32 || type == c64 || own == b8) {
     own = type;
   } else if (std::is_floating_point_v<Number>) {
     own = type == f16 ? f16 : f32;

@@ -23,7 +23,8 @@ T whole(ToNumber to_number, ToArray to_array, const array& in, Arguments... argu
   } else {
     if constexpr (std::is_integral_v<T>) {
       // A total in 32 bits is quicker, and has all the digits that such a T keeps.
-      if (has_longs(in) || (sizeof(T) <= 4 && in.isinteger()))
+      if (has_longs(in) || (sizeof(T) <= 4 && in.isinteger()) ||
+          (std::is_same_v<T, char> && in.isbool()))
         return static_cast<T>(first_long(make(to_array, in, arguments...)));
       if (in.isinteger()) {
         const auto rough = fetch_number<double>(to_number, in, arguments...);

@@ -20,7 +20,8 @@ std::vector<Slice> whole(const Shape& shape) {
 
 // Of two arrays that are never both non-zero, whichever is. Adding would lose the sign of -0.
 Array overlay(const Array& a, const Array& b) {
-  const auto formula = [](Number x, Number y) -> Number {
+  const auto formula = [](Number own, Number other) -> Number {
+    const auto [x, y] = alike(own, other);
     const auto either = [](ir::Value first, ir::Value second) {
       if (!is_floating(first.type())) return first | second;
       const DType word = first.type() == DType::f64 ? DType::u64 : DType::u32;
@@ -28,7 +29,7 @@ Array overlay(const Array& a, const Array& b) {
     };
     return {either(x.real, y.real), x.is_complex() ? either(x.imag, y.imag) : ir::Value()};
   };
-  return elementwise("join", a.type(), formula, a, b);
+  return elementwise<true>("join", a.type(), formula, a, b);
 }
 
 }  // namespace

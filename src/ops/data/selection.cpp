@@ -3,6 +3,7 @@
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/scan.h"
 
@@ -42,7 +43,7 @@ Array read_selected(const Array& x, std::span<const Selector> selectors) {
 }
 
 void write_selected(Array& target, std::span<const Selector> selectors, const Array& values,
-                    const Alarm* alarm) {
+                    std::span<const Alarm> alarms) {
   if (std::ranges::none_of(selectors, is_list)) {
     return overwrite(target, slices_of(target.shape(), selectors), values);
   }
@@ -54,32 +55,35 @@ void write_selected(Array& target, std::span<const Selector> selectors, const Ar
   };
   Array offsets = number(0);
   for (int axis = 0; axis < target.rank(); ++axis) {
-    if (is_list(selectors[axis])) {
-      const Array positions = laid_along(std::get<Array>(selectors[axis]), axis, target.rank());
-      offsets = offsets + cast(positions, type) * number(strides[axis]);
-    } else if (target.size(axis) > 1) {
-      const auto& part = std::get<Slice>(selectors[axis]);
-      const Array steps =
-          coordinate(target.device(), type, shape, axis) * number(part.step * strides[axis]);
-      offsets = offsets + (steps + number(part.first * strides[axis]));
-    }
+    if (is_list(selectors[axis]) || target.size(axis) == 1) continue;
+    const auto& part = std::get<Slice>(selectors[axis]);
+    const Array steps =
+        coordinate(target.device(), type, shape, axis) * number(part.step * strides[axis]);
+    offsets = offsets + (steps + number(part.first * strides[axis]));
   }
-  if (alarm == nullptr) return scatter(target, broadcast(offsets, shape), values);
-  const Array is_inside = less(alarm->fields, scalar_like(alarm->fields, 0));
-  scatter(target, broadcast(select(is_inside, offsets, number(-1)), shape), values, *alarm);
+  const auto advance = [](Number offset, Number position, Number stride) {
+    const ir::Value steps = cast(position.real, offset.real.type());
+    return ir::select((offset.real | steps) < 0, -1, offset.real + steps * stride.real);
+  };
+  for (int axis = 0; axis < target.rank(); ++axis) {
+    if (!is_list(selectors[axis])) continue;
+    const Array positions = laid_along(std::get<Array>(selectors[axis]), axis, target.rank());
+    offsets = elementwise("offset", type, advance, offsets, positions, number(strides[axis]));
+  }
+  scatter(target, broadcast(offsets, shape), values, alarms);
 }
 
-void write_flat(Array& target, const Selector& selector, const Array& values, const Alarm* alarm) {
+void write_flat(Array& target, const Selector& selector, const Array& values,
+                std::span<const Alarm> alarms) {
   if (!is_list(selector)) return overwrite_flat(target, std::get<Slice>(selector), values);
   const Array positions = laid_along(std::get<Array>(selector), 0, target.rank());
-  const Array offsets = cast(positions, index_type(target.elements()));
-  alarm != nullptr ? scatter(target, offsets, values, *alarm) : scatter(target, offsets, values);
+  scatter(target, cast(positions, index_type(target.elements())), values, alarms);
 }
 
 Array nonzero_positions(const Array& x, DType type) {
   const Index total = x.elements();
   if (total == 0) return allocate(x.device(), type, {0});
-  const Array is_kept = reshape(cast(x, DType::b8), {total});
+  const Array is_kept = reshape(nonzero(x), {total});
   const DType counter = total <= UINT32_MAX ? DType::u32 : DType::s64;
   const Array ranks = cumulative(Combine::sum, cast(is_kept, counter), 0);
   evaluate(ranks);

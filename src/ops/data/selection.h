@@ -12,13 +12,13 @@ using Selector = std::variant<Slice, Array>;
 
 Shape selected_shape(std::span<const Selector> selectors);
 Array read_selected(const Array& x, std::span<const Selector> selectors);
-// `values` has the target's type and stretches to the selected shape. With an alarm, a list may
-// have negative positions, for which nothing is written.
+// `values` has the target's type and stretches to the selected shape. Nothing is written where a
+// list holds -1.
 void write_selected(Array& target, std::span<const Selector> selectors, const Array& values,
-                    const Alarm* alarm = nullptr);
+                    std::span<const Alarm> alarms = {});
 // The same, for a selector that counts through the flattened target.
 void write_flat(Array& target, const Selector& selector, const Array& values,
-                const Alarm* alarm = nullptr);
+                std::span<const Alarm> alarms = {});
 
 // The ascending flat positions of the non-zero elements. It waits for their number.
 Array nonzero_positions(const Array& x, DType type);

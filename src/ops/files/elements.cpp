@@ -38,9 +38,6 @@ Array read_elements(File& file, Device& device, DType type, const Shape& shape,
 void write_elements(File& file, const Array& x) {
   for_each_piece(x, [&](Address place, std::span<char> bytes) {
     x.device().read(bytes.data(), place, bytes.size());
-    if (x.type() == DType::b8) {
-      for (char& byte : bytes) byte = byte != 0 ? 1 : 0;
-    }
     file.write({bytes.data(), bytes.size()});
   });
 }

@@ -6,6 +6,7 @@
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/files/elements.h"
+#include "ops/maths/maths.h"
 
 namespace kiln::ops {
 namespace {
@@ -181,7 +182,7 @@ void write_npy(const std::filesystem::path& path, const Array& x) {
     file.write({"\1\0", 2});
     file.write(bytes_in(static_cast<uint16_t>(header.size())));
     file.write(header);
-    write_elements(file, x);
+    write_elements(file, x.type() == DType::b8 ? nonzero(x) : x);
     file.sync();
   };
   replace_file(path, write, Error::argument);

@@ -19,7 +19,7 @@ Array sampled(const Array& x, const Array& i, const Array& j, Interpolation meth
   const bool needs_doubles = size_of(real_type(x.type())) == 8 || i.type() == DType::f64;
   const DType real = needs_doubles ? DType::f64 : DType::f32;
   const std::array<Positions, 2> positions = {{{0, cast(i, real)}, {1, cast(j, real)}}};
-  return cast(
+  return narrowed(
       interpolate(cast(x, is_complex(x.type()) ? complex_type(real) : real), positions, method),
       x.type());
 }

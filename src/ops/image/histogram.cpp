@@ -31,7 +31,7 @@ Array equalize(const Array& image, const Array& counts) {
   // Clamped in their own type, since a cast would wrap large integers.
   const Array last = scalar_like(image, static_cast<double>(counts.elements() - 1));
   const Array bins = cast(minimum(maximum(image, scalar_like(image, 0)), last), DType::s32);
-  return reshape(cast(take(levels, 0, bins), image.type()), image.shape());
+  return reshape(narrowed(take(levels, 0, bins), image.type()), image.shape());
 }
 
 }  // namespace kiln::ops

@@ -43,12 +43,13 @@ Array wrap(const Array& columns, const std::array<Index, 2>& extents, const Patc
     axes[2 + axis] = {0, {{{rest + 1, 1}, {back, -1}}}, Border::zero};
   }
   check_shape(shape);
-  const Array padded =
-      reshape(sum(view(reshape(columns, source), shape, std::move(axes)), every_axis << 6),
-              {shape[0] * shape[1], shape[2] * shape[3], shape[4], shape[5]});
+  const Array padded = reshape(
+      sum(view(reshape(cast(columns, widened(columns.type())), source), shape, std::move(axes)),
+          every_axis << 6),
+      {shape[0] * shape[1], shape[2] * shape[3], shape[4], shape[5]});
   const Array cropped = slice(slice(padded, 0, {patches[0].padding, extents[0]}), 1,
                               {patches[1].padding, extents[1]});
-  return cast(cropped, columns.type());
+  return narrowed(cropped, columns.type());
 }
 
 }  // namespace kiln::ops

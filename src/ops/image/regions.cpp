@@ -50,10 +50,14 @@ void unite(const Elements& parents, Value first, Value second) {
                        });
 }
 
+Value is_marked(Elements mask, Value place, Value guard = {}) {
+  return cast(mask.load(place, guard).real, DType::b8);
+}
+
 // Each pixel starts as a child of the top of its run within the group. The background has -1.
 void write_runs(ir::Builder& builder, Value rows, Value columns, Elements mask, Elements parents) {
   const Pixel pixel = Pixel::of_lane(builder, {rows, columns});
-  const Value is_set = mask.load(pixel.place(), pixel.exists()).real;
+  const Value is_set = is_marked(mask, pixel.place(), pixel.exists());
   const Value lane = builder.lane();
   const Value top = builder.scan(ir::Op::max, select(is_set, 0, lane + 1));
   parents.store(pixel.place(), select(is_set, cast(pixel.place(), DType::s32) - lane + top, -1),
@@ -66,17 +70,17 @@ void write_unions(ir::Builder& builder, Value rows, Value columns, Elements mask
   for_each_pixel(builder, {rows, columns}, [&](const Pixel& pixel) {
     const Value own = pixel.place();
     const Value has_left = pixel.column > 0;
-    const Value is_set = mask.load(own).real;
-    const Value above = mask.load(own - 1, pixel.row > 0).real;
-    const Value left = mask.load(own - rows, has_left).real;
-    const Value above_left = mask.load(own - rows - 1, has_left & (pixel.row > 0)).real;
+    const Value is_set = is_marked(mask, own);
+    const Value above = is_marked(mask, own - 1, pixel.row > 0);
+    const Value left = is_marked(mask, own - rows, has_left);
+    const Value above_left = is_marked(mask, own - rows - 1, has_left & (pixel.row > 0));
     const auto join_if = [&](Value condition, Value other) {
       builder.when(is_set & condition, [&] { unite(parents, own, other); });
     };
     join_if(above & equal(builder.lane(), 0), own - 1);
     if (has_diagonals == 0) return join_if(left & !(above & above_left), own - rows);
     join_if((!above) & (left | above_left), own - rows - select(left, 0, like(own, 1)));
-    join_if((!left) & mask.load(own - rows + 1, has_left & (pixel.row < rows - 1)).real,
+    join_if((!left) & is_marked(mask, own - rows + 1, has_left & (pixel.row < rows - 1)),
             own - rows + 1);
   });
 }
@@ -84,7 +88,7 @@ void write_unions(ir::Builder& builder, Value rows, Value columns, Elements mask
 void write_marks(ir::Builder& builder, Value rows, Value columns, Elements seeds, Elements parents,
                  Elements marks) {
   for_each_pixel(builder, {rows, columns}, [&](const Pixel& pixel) {
-    builder.when(seeds.load(pixel.place()).real, [&] {
+    builder.when(is_marked(seeds, pixel.place()), [&] {
       marks.store(root_of(parents, pixel.place()), builder.integer(1, DType::b8));
     });
   });
@@ -95,7 +99,7 @@ void write_from_roots(ir::Builder& builder, Value rows, Value columns, Elements 
                       Elements parents, Elements values, Elements out) {
   for_each_pixel(builder, {rows, columns}, [&](const Pixel& pixel) {
     const Cell value(builder, out.type());
-    builder.when(mask.load(pixel.place()).real,
+    builder.when(is_marked(mask, pixel.place()),
                  [&] { value.set(values.load(root_of(parents, pixel.place()))); });
     out.store(pixel.place(), value.get());
   });

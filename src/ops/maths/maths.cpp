@@ -13,9 +13,24 @@ using ir::Value;
 
 template <Op op>
 Array lanewise(DType type, const Array& a, const Array& b) {
-  return elementwise(
+  return arithmetic(
       describe(op), type, [](Number x, Number y) { return apply(op, rank_of(x), rank_of(y)); }, a,
       b);
+}
+
+template <Op op>
+Array bitwise(const Array& a, const Array& b) {
+  const auto formula = [](Number first, Number second) {
+    const auto [x, y] = alike(first, second);
+    return apply(op, x.real, y.real);
+  };
+  return elementwise<true>(describe(op), a.type(), formula, a, b);
+}
+
+template <Op op>
+Array logical(const Array& a, const Array& b) {
+  const auto formula = [](Number x, Number y) { return apply(op, is_nonzero(x), is_nonzero(y)); };
+  return elementwise(op == Op::bit_and ? "and" : "or", DType::b8, formula, a, b);
 }
 
 template <Op op>
@@ -25,7 +40,7 @@ Array extreme(const Array& a, const Array& b) {
     const Value first = rank_of(x);
     return choose(ir::equal(apply(op, first, rank_of(y)), first), x, y);
   };
-  return elementwise(describe(op), a.type(), formula, a, b);
+  return arithmetic(describe(op), a.type(), formula, a, b);
 }
 
 template <Op op>
@@ -38,7 +53,7 @@ Array shifted(const Array& x, const Array& count) {
     return ir::select(cast(by, width == 64 ? DType::u64 : DType::u32) < width, apply(op, wide, by),
                       gone);
   };
-  return elementwise(describe(op), x.type(), formula, x, count);
+  return arithmetic(describe(op), x.type(), formula, x, count);
 }
 
 // One formula for each of the kernel language's functions from `first` on.
@@ -55,11 +70,15 @@ auto function_formulas(std::index_sequence<offset...> /*offsets*/) {
 
 Array cast(const Array& x, DType type) {
   if (x.type() == type) return x;
-  if (type == DType::b8)
-    return elementwise(
-        "nonzero", type, [](Number z) { return is_nonzero(z); }, x);
-  return elementwise(
+  if (type == DType::b8) return nonzero(x);
+  return arithmetic(
       "cast", type, [](Number z) { return z; }, x);
+}
+
+Array narrowed(const Array& x, DType type) {
+  if (type != DType::b8 || x.type() == type) return cast(x, type);
+  const Array bytes = cast(x, DType::u8);
+  return map(identity_formula, type, {&bytes});
 }
 
 Array integer_like(const Array& model, int64_t value) {
@@ -71,23 +90,23 @@ Array scalar_like(const Array& model, double value) {
 }
 
 Array operator+(const Array& a, const Array& b) {
-  return elementwise(
+  return arithmetic(
       "add", a.type(), [](Number x, Number y) { return x + y; }, a, b);
 }
 
 Array operator-(const Array& a, const Array& b) {
-  return elementwise(
+  return arithmetic(
       "sub", a.type(), [](Number x, Number y) { return x - y; }, a, b);
 }
 
 Array operator*(const Array& a, const Array& b) {
-  return elementwise(
+  return arithmetic(
       "mul", a.type(), [](Number x, Number y) { return x * y; }, a, b);
 }
 
 Array operator/(const Array& a, const Array& b) {
   if (is_traced(a, b) && is_complex(a.type())) return traced::divide(a, b);
-  return elementwise(
+  return arithmetic(
       "div", a.type(), [](Number x, Number y) { return x / y; }, a, b);
 }
 
@@ -106,7 +125,7 @@ Array pow(const Array& base, const Array& exponent) {
       return broadcast(base * base, *shape);
   }
   if (is_traced(base, exponent) && is_complex(base.type())) return traced::pow(base, exponent);
-  return elementwise(
+  return arithmetic(
       "pow", base.type(), [](Number x, Number y) { return power(x, y); }, base, exponent);
 }
 
@@ -114,8 +133,11 @@ Array minimum(const Array& a, const Array& b) { return extreme<Op::min>(a, b); }
 Array maximum(const Array& a, const Array& b) { return extreme<Op::max>(a, b); }
 
 Array select(const Array& condition, const Array& chosen, const Array& otherwise) {
-  const auto formula = [](Number test, Number x, Number y) { return choose(test.real, x, y); };
-  return elementwise("select", chosen.type(), formula, condition, chosen, otherwise);
+  const auto formula = [](Number test, Number first, Number second) {
+    const auto [x, y] = alike(first, second);
+    return choose(is_nonzero(test), x, y);
+  };
+  return elementwise<true>("select", chosen.type(), formula, condition, chosen, otherwise);
 }
 
 Array less(const Array& a, const Array& b) { return lanewise<Op::less>(DType::b8, a, b); }
@@ -124,20 +146,21 @@ Array less_equal(const Array& a, const Array& b) {
 }
 
 Array equal(const Array& a, const Array& b) {
-  return elementwise(
+  return arithmetic(
       "equal", DType::b8, [](Number x, Number y) { return are_equal(x, y); }, a, b);
 }
 
 Array not_equal(const Array& a, const Array& b) {
-  return elementwise(
+  return arithmetic(
       "not_equal", DType::b8, [](Number x, Number y) { return !are_equal(x, y); }, a, b);
 }
 
-Array logical_and(const Array& a, const Array& b) {
-  return bit_and(cast(a, DType::b8), cast(b, DType::b8));
-}
-Array logical_or(const Array& a, const Array& b) {
-  return bit_or(cast(a, DType::b8), cast(b, DType::b8));
+Array logical_and(const Array& a, const Array& b) { return logical<Op::bit_and>(a, b); }
+Array logical_or(const Array& a, const Array& b) { return logical<Op::bit_or>(a, b); }
+
+Array nonzero(const Array& x) {
+  return elementwise(
+      "nonzero", DType::b8, [](Number z) { return is_nonzero(z); }, x);
 }
 
 Array is_zero(const Array& x) {
@@ -162,12 +185,12 @@ Array is_infinite(const Array& x) {
   return elementwise("is_infinite", DType::b8, formula, x);
 }
 
-Array bit_and(const Array& a, const Array& b) { return lanewise<Op::bit_and>(a.type(), a, b); }
-Array bit_or(const Array& a, const Array& b) { return lanewise<Op::bit_or>(a.type(), a, b); }
-Array bit_xor(const Array& a, const Array& b) { return lanewise<Op::bit_xor>(a.type(), a, b); }
+Array bit_and(const Array& a, const Array& b) { return bitwise<Op::bit_and>(a, b); }
+Array bit_or(const Array& a, const Array& b) { return bitwise<Op::bit_or>(a, b); }
+Array bit_xor(const Array& a, const Array& b) { return bitwise<Op::bit_xor>(a, b); }
 
 Array bit_not(const Array& x) {
-  return elementwise(
+  return arithmetic(
       "bit_not", x.type(), [](Number z) { return z.real ^ -1; }, x);
 }
 

@@ -8,6 +8,8 @@ namespace kiln::ops {
 
 // A complex number becomes a real one by dropping its imaginary part, and b8 by being non-zero.
 Array cast(const Array& x, DType type);
+// For a result that was worked out in a wider type: b8 takes it as u8 would, and not as 0 or 1.
+Array narrowed(const Array& x, DType type);
 // One element, of the model's type and on its device.
 Array scalar_like(const Array& model, double value);
 // The same for a value that must stay exact, or wrap.
@@ -27,13 +29,14 @@ Array maximum(const Array& a, const Array& b);
 Array select(const Array& condition, const Array& chosen, const Array& otherwise);
 Array replace_nan(const Array& x, double value);
 
-// These give b8.
+// These give b8 of 0 or 1. Elsewhere b8 is a byte, which is true unless it is 0.
 Array less(const Array& a, const Array& b);
 Array less_equal(const Array& a, const Array& b);
 Array equal(const Array& a, const Array& b);
 Array not_equal(const Array& a, const Array& b);
 Array logical_and(const Array& a, const Array& b);
 Array logical_or(const Array& a, const Array& b);
+Array nonzero(const Array& x);
 Array is_zero(const Array& x);
 Array is_nan(const Array& x);
 Array is_infinite(const Array& x);

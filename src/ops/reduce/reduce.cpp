@@ -15,13 +15,16 @@ Array reduce_from(double neutral, Combine combine, const Array& x, AxisSet axes)
   return constant(x.device(), Scalar::of(neutral, x.type()), collapsed(x.shape(), axes));
 }
 
-Array truths(const Array& x) { return cast(cast(x, DType::b8), DType::u32); }
+Array truths(const Array& x) { return cast(nonzero(x), DType::u32); }
+
+// A total of b8 counts each true element as 1.
+Array terms(const Array& x) { return x.type() == DType::b8 ? truths(x) : wide(x); }
 
 }  // namespace
 
-Array sum(const Array& x, AxisSet axes) { return reduce_from(0, Combine::sum, wide(x), axes); }
+Array sum(const Array& x, AxisSet axes) { return reduce_from(0, Combine::sum, terms(x), axes); }
 Array product(const Array& x, AxisSet axes) {
-  return reduce_from(1, Combine::product, wide(x), axes);
+  return reduce_from(1, Combine::product, terms(x), axes);
 }
 Array all(const Array& x, AxisSet axes) {
   return cast(reduce_from(1, Combine::min, truths(x), axes), DType::b8);
@@ -32,8 +35,8 @@ Array any(const Array& x, AxisSet axes) {
 
 Array extreme(Extreme which, const Array& x, AxisSet axes) {
   if (!is_complex(x.type())) {
-    return cast(reduce(which == Extreme::least ? Combine::min : Combine::max, wide(x), axes),
-                x.type());
+    return narrowed(reduce(which == Extreme::least ? Combine::min : Combine::max, wide(x), axes),
+                    x.type());
   }
   Array result = x;
   for (int axis = 0; axis < x.rank(); ++axis) {
@@ -54,7 +57,7 @@ Located locate(Extreme which, const Array& x, int axis, DType position_type) {
     const Array zero = scalar_like(position, 0);
     position = select(equal(position, bit_not(zero)), zero, position);
   }
-  return {is_complex(x.type()) ? gather(x, axis, position) : cast(best, x.type()), position};
+  return {is_complex(x.type()) ? gather(x, axis, position) : narrowed(best, x.type()), position};
 }
 
 Located locate_among_first(Extreme which, const Array& x, int axis, const Array& lengths) {

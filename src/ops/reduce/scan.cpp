@@ -70,10 +70,15 @@ Array scan_in_pieces(Combine combine, const Array& x, int axis, const Restarts& 
   return slice(whole, axis, {0, length});
 }
 
+// A total of b8 counts each true element as 1.
+Array terms_of(Combine combine, const Array& x) {
+  return cast(x.type() == DType::b8 && !orders(combine) ? nonzero(x) : x, widened(x.type()));
+}
+
 }  // namespace
 
 Array cumulative(Combine combine, const Array& x, int axis, const Restarts& restarts) {
-  Array values = cast(x, widened(x.type()));
+  Array values = terms_of(combine, x);
   if (x.is_empty()) return values;
   if (is_traced(values) && !(orders(combine) && is_complex(x.type())))
     return traced::cumulative(combine, values, axis, restarts);
@@ -97,7 +102,7 @@ Array cumulative(Combine combine, const Array& x, int axis, const Restarts& rest
 }
 
 Array cumulative_before(Combine combine, const Array& x, int axis, const Restarts& restarts) {
-  const Array values = cast(x, widened(x.type()));
+  const Array values = terms_of(combine, x);
   if (x.is_empty()) return values;
   return cumulative(combine, delayed(combine, values, axis, restarts), axis, restarts);
 }

@@ -48,7 +48,7 @@ Array keys_of(const Array& x, Order order) {
   const auto formula = [](Number number, Number flip) -> Number {
     return key_of(cast(number.real, widened(number.real.type())), flip.real);
   };
-  return elementwise("key", key_type(x.type()), formula, x, flip_of(x, order));
+  return arithmetic("key", key_type(x.type()), formula, x, flip_of(x, order));
 }
 
 Array tying_keys_of(const Array& x, Order order) {
@@ -66,7 +66,7 @@ Array values_of(const Array& keys, DType type, Order order) {
         return value_of(operands[0].real, widened(result), operands[1].real);
       }};
   const Array flip = flip_of(keys, order);
-  return map(formula, type, {&keys, &flip});
+  return narrowed(map(formula, type == DType::b8 ? DType::u8 : type, {&keys, &flip}), type);
 }
 
 }  // namespace kiln::ops
