@@ -12,11 +12,13 @@ import com.aparapi.Kernel;
 import com.aparapi.Kernel.EXECUTION_MODE;
 import com.aparapi.Range;
 import com.aparapi.exception.AparapiKernelFailedException;
+import com.aparapi.internal.kernel.IKernelBarrier;
 import java.util.ArrayList;
 import java.util.Arrays;
 import java.util.List;
 import java.util.Set;
 import java.util.concurrent.ConcurrentHashMap;
+import java.util.concurrent.CountDownLatch;
 import org.junit.Rule;
 import org.junit.Test;
 import org.junit.rules.Timeout;
@@ -109,6 +111,61 @@ public class PoolTest {
     assertContains("pass 1, group [1], global id [11], local id [3]", failure.getMessage());
     assertFalse(kernel.isExecuting());
     kernel.execute(Range.create(32, 8));
+  }
+
+  @Test
+  public void anItemMayGiveUpItsBarrierOrCancelTheGroups() {
+    for (boolean cancels : new boolean[] {false, true}) {
+      CountDownLatch past = new CountDownLatch(1);
+      Listing kernel = new Listing(EXECUTION_MODE.JTP) {
+        @Override
+        public void run() {
+          if (getLocalId() == 0 && cancels) getKernelState().getLocalBarrier().cancelBarrier();
+          if (getLocalId() == 0 && !cancels) getKernelState().disableLocalBarrier();
+          // A barrier that still held would never open.
+          while (getLocalId() == (cancels ? 0 : 1) && past.getCount() > 0) Thread.yield();
+          localBarrier();
+          past.countDown();
+          super.run();
+        }
+      };
+      kernel.execute(Range.create(2, 2));
+      assertEquals(2, kernel.seen.size());
+    }
+  }
+
+  @Test
+  public void aProgramMaySetTheIdsAndTheBarrierItself() {
+    List<Object> seen = new ArrayList<>();
+    Kernel kernel = new Kernel() {
+      @Override
+      public void run() {
+        localBarrier();
+        seen.addAll(
+            List.of(getGlobalId(1), getLocalId(0), getLocalId(1), getGroupId(0), getGroupId(2)));
+      }
+    };
+    Kernel.KernelState state = kernel.getKernelState();
+    assertArrayEquals(new int[3], state.getLocalIds());
+    state.setRange(Range.create2D(8, 8, 4, 4));
+    state.setGlobalIds(new int[] {5, 6});
+    assertEquals(
+        "pass 0, group [1, 1, 0], global id [5, 6, 0], local id [1, 2, 0]", state.describe());
+    state.setLocalId(0, 3);
+    state.setGroupId(2, 9);
+    state.setLocalBarrier(new IKernelBarrier() {
+      public boolean block() { return seen.add("wait"); }
+      public boolean isReleasable() { return false; }
+      public void cancelBarrier() {}
+      public void breakBarrier(Throwable cause) {}
+    });
+    kernel.run();
+    state.setLocalIds(new int[] {7, 8, 9});
+    state.setGroupIds(new int[] {4});
+    state.disableLocalBarrier();
+    kernel.run();
+    assertEquals("[wait, 6, 3, 2, 1, 9, 6, 7, 8, 4, 0]", seen.toString());
+    assertThrows(IllegalArgumentException.class, () -> state.setLocalIds(new int[4]));
   }
 
   @Test

@@ -26,12 +26,40 @@ public class Config {
   /** It changes nothing, since Kiln never uses sun.misc.Unsafe. */
   public static final boolean disableUnsafe = flag("disableUnsafe");
 
+  // Nor do these, which are for Aparapi's own agent and bytecode model.
+  public static final boolean useAgent = flag("useAgent");
+  public static final boolean verboseComparitor = flag("verboseComparitor");
+  public static final boolean enableInstructionDecodeViewer = flag("enableInstructionDecodeViewer");
+  public static boolean enableShowFakeLocalVariableTable = flag("enableShowFakeLocalVariableTable");
+  public static String instructionListenerClassName =
+      System.getProperty(PREFIX + "instructionListenerClass");
+
+  // What Kiln translates. No property changes that.
+  public static final boolean enableAtomic32 = true;
+  public static final boolean enableAtomic64 = false;
+  public static final boolean enableByteWrites = true;
+  public static final boolean enableDoubles = true;
+  /** Of primitive fields of objects other than the kernel. */
+  public static final boolean enablePUTFIELD = true;
+  public static final boolean enableARETURN = true;
+  public static final boolean enablePUTSTATIC = false;
+  public static final boolean enableGETSTATIC = true;
+  public static final boolean enableINVOKEINTERFACE = true;
+  public static final boolean enableMONITOR = false;
+  public static final boolean enableARRAY = true;
+  /** Of objects other than arrays and exceptions. */
+  public static final boolean enableNEW = false;
+  public static final boolean enableATHROW = true;
+  public static final boolean enableMETHODARRAYPASSING = true;
+  public static final boolean enableARRAYLENGTH = true;
+  public static final boolean enableSWITCH = true;
+
   static {
     setLevel();
     if (dumpFlags) dump();
   }
 
-  protected Config() {}
+  public Config() {}
 
   public static String getLoggerName() { return PREFIX + "logLevel"; }
 

@@ -5,6 +5,7 @@ import com.aparapi.device.OpenCLDevice;
 import com.aparapi.exception.AparapiBrokenBarrierException;
 import com.aparapi.exception.CompileFailedException;
 import com.aparapi.exception.QueryFailedException;
+import com.aparapi.internal.kernel.IKernelBarrier;
 import com.aparapi.internal.kernel.KernelDeviceProfile;
 import com.aparapi.internal.kernel.KernelManager;
 import com.aparapi.internal.kernel.KernelProfile;
@@ -13,9 +14,11 @@ import com.aparapi.internal.run.Program;
 import java.lang.annotation.Retention;
 import java.lang.annotation.RetentionPolicy;
 import java.lang.ref.WeakReference;
+import java.lang.reflect.Field;
+import java.lang.reflect.Modifier;
 import java.util.Arrays;
 import java.util.List;
-import java.util.concurrent.Phaser;
+import java.util.Objects;
 
 /**
  * Work that runs once for each item of a {@link Range}, on the best device. A subclass overrides
@@ -53,6 +56,10 @@ public abstract class Kernel extends KernelBuiltIns implements Cloneable {
     boolean atomic64() default false;
   }
 
+  /** The same, for the function of the method's own name. */
+  @Retention(RetentionPolicy.RUNTIME)
+  public @interface OpenCLDelegate {}
+
   /** The older way to choose a device. AUTO follows the {@link KernelManager}. */
   public enum EXECUTION_MODE {
     AUTO,
@@ -66,32 +73,122 @@ public abstract class Kernel extends KernelBuiltIns implements Cloneable {
     public boolean isOpenCL() { return this == GPU || this == CPU || this == ACC; }
   }
 
+  /** Another body for this kernel, which may use its fields and built-ins. */
+  public abstract class Entry implements Cloneable {
+    public Entry() {}
+
+    /** One work item. */
+    public abstract void run();
+
+    public Kernel execute(Range range) {
+      synchronized (Kernel.this) {
+        activeEntry = this;
+        try {
+          return Kernel.this.execute("runActiveEntry", range);
+        } finally {
+          activeEntry = null;
+        }
+      }
+    }
+
+    /** A shallow copy, whose fields refer to that copy of the kernel in place of the original. */
+    private Entry copyFor(Kernel kernel) {
+      try {
+        Entry copy = (Entry) super.clone();
+        for (Class<?> type = getClass(); type != Entry.class; type = type.getSuperclass()) {
+          for (Field field : type.getDeclaredFields()) {
+            if (Modifier.isStatic(field.getModifiers())) continue;
+            field.setAccessible(true);
+            if (field.get(this) == Kernel.this) field.set(copy, kernel);
+          }
+        }
+        return copy;
+      } catch (CloneNotSupportedException | IllegalAccessException failure) {
+        throw new IllegalStateException(failure);
+      }
+    }
+  }
+
   /** The work item that this copy of the kernel is running on the JVM. */
   public final class KernelState {
     private final int[] globalIds = new int[3];
+    // Until they are set, these are null and follow from the global ids.
+    private int[] localIds;
+    private int[] groupIds;
     private Range range;
     private int passId;
-    private Phaser barrier;
+    private IKernelBarrier barrier;
 
-    private KernelState() {}
+    protected KernelState() {}
+
+    protected KernelState(KernelState original) {
+      setGlobalIds(original.globalIds);
+      if (original.localIds != null) setLocalIds(original.localIds);
+      if (original.groupIds != null) setGroupIds(original.groupIds);
+      range = original.range;
+      passId = original.passId;
+      barrier = original.barrier;
+    }
+
+    int localId(int dim) {
+      return localIds != null ? localIds[dim] : globalIds[dim] % localSize(dim);
+    }
+    int groupId(int dim) {
+      return groupIds != null ? groupIds[dim] : globalIds[dim] / localSize(dim);
+    }
+    private int localSize(int dim) { return range == null ? 1 : range.getLocalSize(dim); }
+
+    private int[] padded(int[] ids) {
+      if (Objects.requireNonNull(ids, "ids is null").length > 3)
+        throw new IllegalArgumentException(
+            "ids is " + Arrays.toString(ids) + ", but may have at most 3");
+      return Arrays.copyOf(ids, 3);
+    }
 
     public int[] getGlobalIds() { return globalIds; }
-    public int[] getLocalIds() { return new int[] {getLocalId(0), getLocalId(1), getLocalId(2)}; }
-    public int[] getGroupIds() { return new int[] {getGroupId(0), getGroupId(1), getGroupId(2)}; }
+    public int[] getLocalIds() { return new int[] {localId(0), localId(1), localId(2)}; }
+    public int[] getGroupIds() { return new int[] {groupId(0), groupId(1), groupId(2)}; }
+    public void setGlobalIds(int[] ids) { System.arraycopy(padded(ids), 0, globalIds, 0, 3); }
+    public void setLocalIds(int[] ids) { localIds = padded(ids); }
+    public void setGroupIds(int[] ids) { groupIds = padded(ids); }
     public void setGlobalId(int dim, int id) { globalIds[Range.checked(dim)] = id; }
+    public void setLocalId(int dim, int id) { localIds = with(getLocalIds(), dim, id); }
+    public void setGroupId(int dim, int id) { groupIds = with(getGroupIds(), dim, id); }
+
+    private int[] with(int[] ids, int dim, int id) {
+      ids[Range.checked(dim)] = id;
+      return ids;
+    }
+
     public Range getRange() { return range; }
     public void setRange(Range range) { this.range = range; }
     public int getPassId() { return passId; }
     public void setPassId(int passId) { this.passId = passId; }
-    public void setLocalBarrier(Phaser barrier) { this.barrier = barrier; }
 
-    /** Makes this copy answer for the original, as to its passes and its mode. */
-    public void standFor(Kernel original) { runner = original.runner; }
+    /** Null if this item waits for no other. */
+    public IKernelBarrier getLocalBarrier() { return barrier; }
+    public void setLocalBarrier(IKernelBarrier barrier) { this.barrier = barrier; }
+    public void disableLocalBarrier() { barrier = null; }
+
+    /** Makes this copy answer for the original, as to its passes, its mode and its entry. */
+    public void standFor(Kernel original) {
+      runner = original.runner;
+      if (original.activeEntry != null) activeEntry = original.activeEntry.copyFor(Kernel.this);
+    }
 
     public void awaitOnLocalBarrier() {
-      if (barrier != null && barrier.arriveAndAwaitAdvance() < 0) {
-        throw new AparapiBrokenBarrierException("another work item of the group has failed");
+      try {
+        boolean isOver = barrier == null;
+        while (!isOver) isOver = barrier.isReleasable() || barrier.block();
+      } catch (InterruptedException interrupt) {
+        Thread.currentThread().interrupt();
+        throw new AparapiBrokenBarrierException("the wait at a barrier was interrupted", interrupt);
       }
+    }
+
+    public String describe() {
+      return "pass " + passId + ", group " + Arrays.toString(getGroupIds()) + ", global id "
+          + Arrays.toString(globalIds) + ", local id " + Arrays.toString(getLocalIds());
     }
   }
 
@@ -116,6 +213,7 @@ public abstract class Kernel extends KernelBuiltIns implements Cloneable {
 
   protected Range createRange(int items) { return Range.create(items); }
 
+  /** Translates and compiles without running, and records a profile. The device may be null. */
   public Kernel compile(Device device) throws CompileFailedException {
     return compile("run", device);
   }
@@ -142,6 +240,7 @@ public abstract class Kernel extends KernelBuiltIns implements Cloneable {
     try {
       Kernel copy = (Kernel) super.clone();
       copy.state = copy.new KernelState();
+      copy.activeEntry = null;
       copy.runner = new KernelRunner(copy, runner);
       return copy;
     } catch (CloneNotSupportedException impossible) {

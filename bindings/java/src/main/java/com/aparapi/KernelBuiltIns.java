@@ -5,6 +5,10 @@ import java.util.concurrent.atomic.AtomicInteger;
 /** What a kernel inherits to find its place in the range, and to work with other items. */
 abstract class KernelBuiltIns extends KernelMaths {
   Kernel.KernelState state;
+  Kernel.Entry activeEntry;
+
+  /** The entry point of every Kernel.Entry. It is here since no method of Kernel is translated. */
+  final void runActiveEntry() { activeEntry.run(); }
 
   protected final int getGlobalId() { return getGlobalId(0); }
   protected final int getLocalId() { return getLocalId(0); }
@@ -14,8 +18,8 @@ abstract class KernelBuiltIns extends KernelMaths {
   protected final int getNumGroups() { return getNumGroups(0); }
 
   protected final int getGlobalId(int dim) { return state.getGlobalIds()[Range.checked(dim)]; }
-  protected final int getLocalId(int dim) { return getGlobalId(dim) % getLocalSize(dim); }
-  protected final int getGroupId(int dim) { return getGlobalId(dim) / getLocalSize(dim); }
+  protected final int getLocalId(int dim) { return state.localId(Range.checked(dim)); }
+  protected final int getGroupId(int dim) { return state.groupId(Range.checked(dim)); }
   protected final int getGlobalSize(int dim) { return state.getRange().getGlobalSize(dim); }
   protected final int getLocalSize(int dim) { return state.getRange().getLocalSize(dim); }
   protected final int getNumGroups(int dim) { return state.getRange().getNumGroups(dim); }

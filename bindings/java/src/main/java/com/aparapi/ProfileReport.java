@@ -1,8 +1,8 @@
 package com.aparapi;
 
 import com.aparapi.device.Device;
+import com.aparapi.internal.kernel.KernelProfile;
 import com.aparapi.internal.kernel.ProfilingEvent;
-import java.util.Arrays;
 
 /**
  * The milliseconds that the stages of one execution took. Stages are numbered as ProfilingEvent.
@@ -10,18 +10,24 @@ import java.util.Arrays;
 public final class ProfileReport implements Cloneable {
   private final Class<? extends Kernel> kernelClass;
   private final Device device;
-  private final long reportId;
   private final long threadId;
-  private final long[] ends;
+  private long reportId;
+  /** Never changed in place, since clones share it. */
+  private long[] ends = new long[ProfilingEvent.values().length];
 
-  /** For an execution on this thread, whose stages ended at these values of System.nanoTime. */
-  @SuppressWarnings("deprecation") // Java 8 has no Thread.threadId.
-  public ProfileReport(
-      Class<? extends Kernel> kernelClass, Device device, long reportId, long[] ends) {
+  public ProfileReport(long threadId, Class<? extends Kernel> kernelClass, Device device) {
+    this.threadId = threadId;
     this.kernelClass = kernelClass;
     this.device = device;
+  }
+
+  /** Takes the value of System.nanoTime at the end of each stage. */
+  public void setProfileReport(long reportId, long[] ends) {
+    if (ends.length != this.ends.length) {
+      throw new IllegalArgumentException(
+          "ends has " + ends.length + " times, but there are " + this.ends.length + " stages");
+    }
     this.reportId = reportId;
-    this.threadId = Thread.currentThread().getId();
     this.ends = ends.clone();
   }
 
@@ -31,15 +37,14 @@ public final class ProfileReport implements Cloneable {
   public Device getDevice() { return device; }
   public int getNumberOfStages() { return ends.length; }
   public String getStageName(int stage) { return getStageNames()[stage]; }
-
-  public String[] getStageNames() {
-    return Arrays.stream(ProfilingEvent.values()).map(Enum::name).toArray(String[] ::new);
-  }
+  public String[] getStageNames() { return ProfilingEvent.getStagesNames(); }
 
   public double getElapsedTime(int stage) {
     return stage == 0 ? 0 : getElapsedTime(stage - 1, stage);
   }
-  public double getElapsedTime(int from, int to) { return (ends[to] - ends[from]) / 1e6; }
+  public double getElapsedTime(int from, int to) {
+    return (ends[to] - ends[from]) / KernelProfile.MILLION;
+  }
   public double getExecutionTime() { return getElapsedTime(0, ProfilingEvent.EXECUTED.ordinal()); }
   /** Translating and compiling. */
   public double getConversionTime() {

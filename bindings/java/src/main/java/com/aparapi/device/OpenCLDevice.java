@@ -1,12 +1,19 @@
 package com.aparapi.device;
 
+import com.aparapi.Range;
 import com.aparapi.internal.opencl.Binding;
+import com.aparapi.internal.opencl.OpenCLArgDescriptor;
+import com.aparapi.internal.opencl.OpenCLKernel;
 import com.aparapi.internal.opencl.OpenCLPlatform;
+import com.aparapi.internal.opencl.OpenCLProgram;
 import com.aparapi.internal.run.Hardware;
 import com.aparapi.opencl.OpenCL;
 import java.io.InputStream;
+import java.lang.reflect.InvocationHandler;
+import java.lang.reflect.Method;
 import java.util.Arrays;
 import java.util.List;
+import java.util.Map;
 import java.util.Objects;
 import java.util.stream.Collectors;
 
@@ -22,9 +29,43 @@ public class OpenCLDevice extends Device {
     OpenCLDevice select(OpenCLDevice left, OpenCLDevice right);
   }
 
+  /** Stands behind a bound interface. */
+  public static class OpenCLInvocationHandler<T extends OpenCL<T>> implements InvocationHandler {
+    private final OpenCLProgram program;
+    private final Map<String, OpenCLKernel> kernels;
+
+    /** A kernel's key is its method's name or, to tell overloads apart, the method's toString. */
+    public OpenCLInvocationHandler(OpenCLProgram program, Map<String, OpenCLKernel> kernels) {
+      this.program = Objects.requireNonNull(program, "program is null");
+      this.kernels = Objects.requireNonNull(kernels, "kernels is null");
+    }
+
+    @Override
+    public Object invoke(Object proxy, Method method, Object[] arguments) {
+      if (method.getParameterCount() > 0 && method.getParameterTypes()[0] == Range.class) {
+        OpenCLKernel kernel =
+            kernels.getOrDefault(method.toString(), kernels.get(method.getName()));
+        if (kernel == null)
+          throw new IllegalArgumentException("kernels has no " + method.getName());
+        kernel.invoke(arguments);
+        return proxy;
+      }
+      switch (method.getName()) {
+        case "dispose": program.dispose(); return proxy;
+        case "getProfileInfo": return program.getProfileInfo();
+        case "toString": return program.toString();
+        case "hashCode": return System.identityHashCode(proxy);
+        case "equals": return proxy == arguments[0];
+        default: return proxy;
+      }
+    }
+  }
+
+  private static final ThreadLocal<Boolean> IS_CONFIGURING = ThreadLocal.withInitial(() -> false);
   private static volatile IOpenCLDeviceConfigurator configurator;
 
   private final OpenCLPlatform platform;
+  private final long id;
   private final Hardware hardware;
   private String name;
   private int maxComputeUnits;
@@ -33,10 +74,16 @@ public class OpenCLDevice extends Device {
   private long maxMemAllocSize;
   private boolean isSharedMemory = true;
 
-  public OpenCLDevice(OpenCLPlatform platform, Hardware hardware) {
+  /**
+   * With the id of a listed device, it is that one. Any other holds its settings, and runs
+   * nothing.
+   */
+  public OpenCLDevice(OpenCLPlatform platform, long id, TYPE type) {
     this.platform = platform;
-    this.hardware = hardware;
-    type = hardware.type;
+    this.id = id;
+    this.type = Objects.requireNonNull(type, "type is null");
+    hardware = Hardware.all().stream().filter(known -> known.id == id).findFirst().orElse(null);
+    if (hardware == null) return;
     name = hardware.name;
     maxComputeUnits = hardware.computeUnits;
     localMemSize = hardware.sharedBytes;
@@ -86,12 +133,19 @@ public class OpenCLDevice extends Device {
 
   public void configure() {
     IOpenCLDeviceConfigurator current = configurator;
-    if (current != null) current.configure(this);
+    // A configurator may itself list devices, or call this.
+    if (current == null || IS_CONFIGURING.get()) return;
+    IS_CONFIGURING.set(true);
+    try {
+      current.configure(this);
+    } finally {
+      IS_CONFIGURING.remove();
+    }
   }
 
   /** Builds OpenCL C, and gives an object whose methods run its kernels of the same names. */
   public <T extends OpenCL<T>> T bind(Class<T> kernels, String source) {
-    return Binding.bind(hardware, kernels, source);
+    return Binding.bind(this, kernels, source);
   }
   public <T extends OpenCL<T>> T bind(Class<T> kernels, InputStream source) {
     return bind(kernels, Binding.read(source));
@@ -99,6 +153,10 @@ public class OpenCLDevice extends Device {
   /** The source is in the interface's annotations. */
   public <T extends OpenCL<T>> T bind(Class<T> kernels) { return bind(kernels, (String) null); }
 
+  /** The parameters after the Range, in a method of a bound interface. */
+  public List<OpenCLArgDescriptor> getArgs(Method method) { return OpenCLArgDescriptor.of(method); }
+
+  /** Null unless it is a listed device. */
   public Hardware getHardware() { return hardware; }
   public OpenCLPlatform getOpenCLPlatform() { return platform; }
   public String getName() { return name; }
@@ -118,17 +176,19 @@ public class OpenCLDevice extends Device {
 
   @Override
   public long getDeviceId() {
-    return hardware.id;
+    return id;
   }
+
+  private String platformName() { return platform == null ? "Unknown" : platform.getName(); }
 
   @Override
   public String getShortDescription() {
-    return platform.getName() + "<" + type + ">";
+    return platformName() + "<" + type + ">";
   }
 
   @Override
   public String toString() {
-    return "Device " + getDeviceId() + ": " + name + "\n  platform = " + platform.getName()
+    return "Device " + getDeviceId() + ": " + name + "\n  platform = " + platformName()
         + "\n  type = " + type + "\n  maxComputeUnits = " + maxComputeUnits
         + "\n  maxWorkItemSizes = " + Arrays.toString(maxWorkItemSize)
         + "\n  maxWorkGroupSize = " + maxWorkGroupSize + "\n  globalMemSize = " + globalMemSize

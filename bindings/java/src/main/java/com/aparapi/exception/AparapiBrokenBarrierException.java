@@ -7,4 +7,8 @@ public class AparapiBrokenBarrierException extends RuntimeException {
   public AparapiBrokenBarrierException(String message) { super(message); }
   public AparapiBrokenBarrierException(Throwable cause) { super(cause); }
   public AparapiBrokenBarrierException(String message, Throwable cause) { super(message, cause); }
+  public AparapiBrokenBarrierException(
+      String message, Throwable cause, boolean enableSuppression, boolean writableStackTrace) {
+    super(message, cause, enableSuppression, writableStackTrace);
+  }
 }

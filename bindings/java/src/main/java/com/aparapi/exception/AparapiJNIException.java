@@ -7,4 +7,8 @@ public class AparapiJNIException extends RuntimeException {
   public AparapiJNIException(String message) { super(message); }
   public AparapiJNIException(Throwable cause) { super(cause); }
   public AparapiJNIException(String message, Throwable cause) { super(message, cause); }
+  public AparapiJNIException(
+      String message, Throwable cause, boolean enableSuppression, boolean writableStackTrace) {
+    super(message, cause, enableSuppression, writableStackTrace);
+  }
 }

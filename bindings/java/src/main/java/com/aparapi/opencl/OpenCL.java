@@ -12,6 +12,20 @@ import java.util.List;
  * the arguments of the OpenCL kernel with its name. An annotation's value names the parameter.
  */
 public interface OpenCL<T> {
+  // The names of extensions.
+  String CL_KHR_FP64 = "cl_khr_fp64";
+  String CL_KHR_SELECT_FPROUNDING_MODE = "cl_khr_select_fprounding_mode";
+  String CL_KHR_GLOBAL_INT32_BASE_ATOMICS = "cl_khr_global_int32_base_atomics";
+  String CL_KHR_GLOBAL_INT32_EXTENDED_ATOMICS = "cl_khr_global_int32_extended_atomics";
+  String CL_KHR_LOCAL_INT32_BASE_ATOMICS = "cl_khr_local_int32_base_atomics";
+  String CL_KHR_LOCAL_INT32_EXTENDED_ATOMICS = "cl_khr_local_int32_extended_atomics";
+  String CL_KHR_INT64_BASE_ATOMICS = "cl_khr_int64_base_atomics";
+  String CL_KHR_INT64_EXTENDED_ATOMICS = "cl_khr_int64_extended_atomics";
+  String CL_KHR_3D_IMAGE_WRITES = "cl_khr_3d_image_writes";
+  String CL_KHR_BYTE_ADDRESSABLE_SUPPORT = "cl_khr_byte_addressable_store";
+  String CL_KHR_FP16 = "cl_khr_fp16";
+  String CL_KHR_GL_SHARING = "cl_khr_gl_sharing";
+
   /** The program's text. */
   @Target(ElementType.TYPE)
   @Retention(RetentionPolicy.RUNTIME)
@@ -70,8 +84,18 @@ public interface OpenCL<T> {
     String value();
   }
 
+  /** The array goes to the device before the call, as all do that are not local. */
+  @Target(ElementType.PARAMETER)
+  @Retention(RetentionPolicy.RUNTIME)
+  @interface Put {}
+
+  /** The array comes back after the call, even if it is declared to be only read. */
+  @Target(ElementType.PARAMETER)
+  @Retention(RetentionPolicy.RUNTIME)
+  @interface Get {}
+
   /** Frees the program. */
-  void dispose();
+  T dispose();
 
   /** The transfers and the launch of the last call. */
   List<ProfileInfo> getProfileInfo();
@@ -84,7 +108,6 @@ public interface OpenCL<T> {
   T put(char[] array);
   T put(short[] array);
   T put(int[] array);
-  T put(long[] array);
   T put(float[] array);
   T put(double[] array);
   T get(boolean[] array);
@@ -92,7 +115,16 @@ public interface OpenCL<T> {
   T get(char[] array);
   T get(short[] array);
   T get(int[] array);
-  T get(long[] array);
   T get(float[] array);
   T get(double[] array);
+
+  // Aparapi has neither, so a class that is written for it does not define them.
+  @SuppressWarnings("unchecked")
+  default T put(long[] array) {
+    return (T) this;
+  }
+  @SuppressWarnings("unchecked")
+  default T get(long[] array) {
+    return (T) this;
+  }
 }

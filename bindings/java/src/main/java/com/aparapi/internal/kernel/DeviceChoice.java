@@ -5,6 +5,7 @@ import com.aparapi.Kernel;
 import com.aparapi.Kernel.EXECUTION_MODE;
 import com.aparapi.device.Device;
 import com.aparapi.device.JavaDevice;
+import com.aparapi.device.OpenCLDevice;
 import com.aparapi.internal.run.Hardware;
 import com.aparapi.internal.run.Log;
 import com.aparapi.internal.run.Run;
@@ -123,6 +124,13 @@ public final class DeviceChoice {
     }
     if (devices.remove(pinned) || !isAutomatic()) devices.add(0, pinned);
     return devices;
+  }
+
+  /** The candidates that compile kernels or, if there are none, every device that does. */
+  List<? extends Device> compilers() {
+    List<Device> devices = candidates();
+    devices.removeIf(device -> !(device instanceof OpenCLDevice));
+    return devices.isEmpty() ? OpenCLDevice.listDevices(null) : devices;
   }
 
   Device lastUsed() { return last[1]; }

@@ -5,9 +5,11 @@ import com.aparapi.Kernel;
 import com.aparapi.device.Device;
 import com.aparapi.device.JavaDevice;
 import com.aparapi.device.OpenCLDevice;
+import com.aparapi.internal.opencl.OpenCLPlatform;
 import java.lang.reflect.Constructor;
 import java.util.Arrays;
 import java.util.Collections;
+import java.util.Comparator;
 import java.util.HashMap;
 import java.util.LinkedHashMap;
 import java.util.LinkedHashSet;
@@ -17,8 +19,8 @@ import java.util.Objects;
 
 /** Keeps the preferred devices and the profile of each class of kernel. */
 public class KernelManager {
-  public static final class DeprecatedMethods {
-    private DeprecatedMethods() {}
+  public static class DeprecatedMethods {
+    public DeprecatedMethods() {}
 
     /** Null if there is none. */
     public static Device firstDevice(Device.TYPE type) {
@@ -43,7 +45,7 @@ public class KernelManager {
   private final Map<Class<?>, KernelPreferences> preferences = new LinkedHashMap<>();
   private final Map<Class<?>, KernelProfile> profiles = new LinkedHashMap<>();
   private final Map<Class<?>, Kernel> sharedKernels = new HashMap<>();
-  private final KernelPreferences defaults = new KernelPreferences(this::initialDevices);
+  private volatile KernelPreferences defaults;
   private volatile LinkedHashSet<Device> initialDevices;
 
   protected KernelManager() { this(false); }
@@ -51,12 +53,20 @@ public class KernelManager {
   /** The first manager is lazy, so that a program which asks for the JVM opens no driver. */
   @SuppressWarnings("this-escape")
   private KernelManager(boolean isLazy) {
+    defaults = new KernelPreferences(this, null);
     if (!isLazy) setup();
   }
 
-  protected void setup() { initialDevices(); }
+  protected void setup() {
+    initialDevices = createDefaultPreferredDevices();
+    defaults = createDefaultPreferences();
+  }
 
-  private LinkedHashSet<Device> initialDevices() {
+  protected KernelPreferences createDefaultPreferences() {
+    return new KernelPreferences(this, null);
+  }
+
+  LinkedHashSet<Device> initialDevices() {
     if (initialDevices == null) initialDevices = createDefaultPreferredDevices();
     return initialDevices;
   }
@@ -68,8 +78,41 @@ public class KernelManager {
 
   protected LinkedHashSet<Device> createDefaultPreferredDevices() {
     LinkedHashSet<Device> devices = new LinkedHashSet<>();
-    for (Device.TYPE type : getPreferredDeviceTypes()) devices.addAll(devicesOf(type));
+    for (Device.TYPE type : getPreferredDeviceTypes()) {
+      if (type == Device.TYPE.GPU || type == Device.TYPE.ACC) {
+        OpenCLDevice.listDevices(type)
+            .stream()
+            .sorted(type == Device.TYPE.GPU ? getDefaultGPUComparator()
+                                            : getDefaultAcceleratorComparator())
+            .forEachOrdered(devices::add);
+      } else {
+        devices.addAll(devicesOf(type));
+      }
+    }
     return devices;
+  }
+
+  // The better comes first. By default that is Kiln's own order.
+  protected Comparator<OpenCLDevice> getDefaultGPUComparator() { return Device::compareTo; }
+  protected Comparator<OpenCLDevice> getDefaultAcceleratorComparator() { return Device::compareTo; }
+
+  /** Whether the left looks faster: by compute units, unless either is NVIDIA's. */
+  protected static boolean selectLhs(OpenCLDevice left, OpenCLDevice right) {
+    if (isNvidias(left) || isNvidias(right)) return selectLhsIfCUDA(left, right);
+    return left.getMaxComputeUnits() > right.getMaxComputeUnits();
+  }
+
+  /** By the largest group and then by memory, since NVIDIA's units are larger than others'. */
+  protected static boolean selectLhsIfCUDA(OpenCLDevice left, OpenCLDevice right) {
+    return Comparator.comparingInt(OpenCLDevice::getMaxWorkGroupSize)
+               .thenComparingLong(OpenCLDevice::getGlobalMemSize)
+               .compare(left, right)
+        > 0;
+  }
+
+  private static boolean isNvidias(OpenCLDevice device) {
+    OpenCLPlatform platform = device.getOpenCLPlatform();
+    return platform != null && String.valueOf(platform.getVendor()).contains("NVIDIA");
   }
 
   static List<? extends Device> devicesOf(Device.TYPE type) {
@@ -111,7 +154,7 @@ public class KernelManager {
 
   public synchronized KernelPreferences getPreferences(Kernel kernel) {
     return preferences.computeIfAbsent(
-        kernel.getClass(), key -> new KernelPreferences(() -> getDefaultPreferences().all()));
+        kernel.getClass(), key -> new KernelPreferences(this, kernel.getClass()));
   }
 
   /** For all kernels of its class. */

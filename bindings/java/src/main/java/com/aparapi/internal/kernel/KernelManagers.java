@@ -5,7 +5,7 @@ import java.util.Collections;
 import java.util.List;
 
 /** Managers that keep every kernel on the JVM. */
-public final class KernelManagers {
+public class KernelManagers {
   public static final KernelManager JTP_ONLY = new KernelManager() {
     @Override
     protected List<Device.TYPE> getPreferredDeviceTypes() {
@@ -20,5 +20,5 @@ public final class KernelManagers {
     }
   };
 
-  private KernelManagers() {}
+  public KernelManagers() {}
 }

@@ -4,22 +4,32 @@ import com.aparapi.Kernel;
 import com.aparapi.device.Device;
 import com.aparapi.device.JavaDevice;
 import java.util.ArrayList;
-import java.util.Collection;
 import java.util.LinkedHashSet;
 import java.util.List;
+import java.util.Objects;
 import java.util.Set;
-import java.util.function.Supplier;
 
 /** The devices to try for one class of kernel, in order, and those that have failed it. */
-public final class KernelPreferences {
-  private final Supplier<? extends Collection<Device>> defaults;
+public class KernelPreferences {
+  private final KernelManager manager;
+  private final Class<? extends Kernel> kernelClass;
   private final Set<Device> failed = new LinkedHashSet<>();
   private List<Device> own;
 
-  KernelPreferences(Supplier<? extends Collection<Device>> defaults) { this.defaults = defaults; }
+  /** A class starts with the manager's default preferences. Those have a null class. */
+  public KernelPreferences(KernelManager manager, Class<? extends Kernel> kernelClass) {
+    this.manager = Objects.requireNonNull(manager, "manager is null");
+    this.kernelClass = kernelClass;
+  }
+
+  public Class<? extends Kernel> getKernelClass() { return kernelClass; }
 
   /** With those that have failed. */
-  synchronized List<Device> all() { return new ArrayList<>(own != null ? own : defaults.get()); }
+  private synchronized List<Device> all() {
+    if (own != null) return new ArrayList<>(own);
+    KernelPreferences defaults = kernelClass == null ? this : manager.getDefaultPreferences();
+    return defaults == this ? new ArrayList<>(manager.initialDevices()) : defaults.all();
+  }
 
   /** Those that have not failed, and that the kernel, unless it is null, can use. */
   public List<Device> getPreferredDevices(Kernel kernel) {
@@ -47,7 +57,7 @@ public final class KernelPreferences {
 
   public synchronized List<Device> getFailedDevices() { return new ArrayList<>(failed); }
 
-  synchronized void setPreferredDevices(Collection<Device> devices) {
+  public synchronized void setPreferredDevices(LinkedHashSet<Device> devices) {
     own = new ArrayList<>(devices);
     failed.clear();
   }

@@ -11,26 +11,35 @@ import java.util.LinkedHashMap;
 import java.util.Map;
 
 /** The milliseconds that one class of kernel has spent on each device. */
-public final class KernelProfile {
+public class KernelProfile {
+  /** Nanoseconds in a millisecond. */
+  public static final double MILLION = 1e6;
+
   private final Class<? extends Kernel> kernelClass;
   private final Map<Device, KernelDeviceProfile> devices = new LinkedHashMap<>();
   private volatile IProfileReportObserver observer;
   private ProfileReport last;
+  private KernelDeviceProfile lastProfile;
 
-  KernelProfile(Class<? extends Kernel> kernelClass) { this.kernelClass = kernelClass; }
+  public KernelProfile(Class<? extends Kernel> kernelClass) { this.kernelClass = kernelClass; }
 
-  void add(Device device, long[] ends) {
-    ProfileReport report;
+  synchronized KernelDeviceProfile on(Device device) {
+    return devices.computeIfAbsent(device, key -> new KernelDeviceProfile(this, kernelClass, key));
+  }
+
+  void receive(KernelDeviceProfile from, ProfileReport report) {
     synchronized (this) {
-      report = devices.computeIfAbsent(device, key -> new KernelDeviceProfile(kernelClass, key))
-                   .add(ends);
+      devices.putIfAbsent(from.getDevice(), from);
+      lastProfile = from;
       last = report;
     }
     IProfileReportObserver current = observer;
-    if (current != null) current.receiveReport(kernelClass, device, new WeakReference<>(report));
+    if (current != null)
+      current.receiveReport(kernelClass, from.getDevice(), new WeakReference<>(report));
   }
 
   public void setReportObserver(IProfileReportObserver observer) { this.observer = observer; }
+  public IProfileReportObserver getReportObserver() { return observer; }
   public boolean isObserved() { return observer != null; }
 
   // These two are NaN before the first execution.
@@ -45,8 +54,12 @@ public final class KernelProfile {
     return devices.values()
         .stream()
         .mapToDouble(KernelDeviceProfile::getCumulativeElapsedTimeAllGlobal)
+        .filter(time -> !Double.isNaN(time))
         .sum();
   }
+
+  /** Null before the first execution. */
+  public synchronized KernelDeviceProfile getLastDeviceProfile() { return lastProfile; }
 
   /** Null if the device has not run it. */
   public synchronized KernelDeviceProfile getDeviceProfile(Device device) {

@@ -15,8 +15,10 @@ import com.aparapi.internal.run.Program;
 import com.aparapi.internal.run.Run;
 import com.aparapi.internal.run.Unsuitable;
 import com.aparapi.internal.translate.Snapshot;
-import java.util.Arrays;
+import java.util.Collections;
+import java.util.LinkedHashSet;
 import java.util.Objects;
+import java.util.Set;
 import java.util.function.Consumer;
 
 /** Takes one kernel through its executions. */
@@ -25,6 +27,9 @@ public final class KernelRunner {
   public static final int PASS_ID_COMPLETED_EXECUTION = -1;
   public static final int CANCEL_STATUS_FALSE = 0;
   public static final int CANCEL_STATUS_TRUE = 1;
+
+  /** If true, a kernel uses no translation that was made for another of its class. */
+  public static boolean BINARY_CACHING_DISABLED;
 
   public final DeviceChoice choice;
   public boolean cleansUp;
@@ -56,19 +61,15 @@ public final class KernelRunner {
     Objects.requireNonNull(range, "range is null");
     if (passes < 0)
       throw new IllegalArgumentException("passes is " + passes + ", but must not be negative");
-    long[] ends = new long[ProfilingEvent.values().length];
-    // A stage that a device lacks takes no time.
-    Consumer<ProfilingEvent> clock =
-        stage -> Arrays.fill(ends, stage.ordinal(), ends.length, System.nanoTime());
-    clock.accept(ProfilingEvent.START);
+    Stopwatch watch = new Stopwatch();
     isCancelled = false;
     pass = PASS_ID_PREPARING_EXECUTION;
     Device device;
     try {
-      try (Run run =
-               choice.open(range.getDevice(), candidate -> open(candidate, entry, range, clock))) {
+      try (Run run = choice.open(
+               range.getDevice(), candidate -> open(candidate, entry, range, watch::mark))) {
         device = choice.lastUsed();
-        clock.accept(ProfilingEvent.PREPARE_EXECUTE);
+        watch.mark(ProfilingEvent.PREPARE_EXECUTE);
         int done = 0;
         for (; done < passes && !isCancelled; ++done) {
           pass = done;
@@ -77,15 +78,20 @@ public final class KernelRunner {
         if (done > 0) run.finish();
       }
       if (cleansUp) buffers.bringHome();
-      clock.accept(ProfilingEvent.EXECUTED);
+      watch.mark(ProfilingEvent.EXECUTED);
     } finally {
       pass = PASS_ID_COMPLETED_EXECUTION;
     }
-    KernelProfile profile = KernelManager.instance().getProfile(kernel.getClass());
-    profile.add(device, ends);
+    KernelDeviceProfile profile = record(device, watch);
     if (Config.dumpProfileOnExecution)
-      System.out.println(kernel.getClass().getName() + " on " + profile.getDeviceProfile(device));
+      System.out.println(kernel.getClass().getName() + " on " + profile);
     if (Config.enableExecutionModeReporting) System.out.println("execution complete: " + kernel);
+  }
+
+  private KernelDeviceProfile record(Device device, Stopwatch watch) {
+    KernelDeviceProfile profile = KernelManager.instance().getProfile(kernel.getClass()).on(device);
+    profile.add(watch);
+    return profile;
   }
 
   private Run open(Device device, String entry, Range range, Consumer<ProfilingEvent> clock) {
@@ -100,13 +106,27 @@ public final class KernelRunner {
     return new JavaRun(kernel, entry, range, device == JavaDevice.SEQUENTIAL);
   }
 
-  public void compile(String entry, Device device) throws CompileFailedException {
-    if (!(Objects.requireNonNull(device, "device is null") instanceof OpenCLDevice)) return;
-    try {
-      DeviceRun.compile(kernel, entry, (OpenCLDevice) device);
-    } catch (Unsuitable refusal) {
-      throw new CompileFailedException(refusal.getMessage(), refusal);
+  /** With a null device, it is for the first of Kiln's that takes the kernel. */
+  public void compile(String entry, Device wanted) throws CompileFailedException {
+    Objects.requireNonNull(entry, "entry is null");
+    Set<String> reasons = new LinkedHashSet<>();
+    for (Device device : wanted != null ? Collections.singleton(wanted) : choice.compilers()) {
+      Stopwatch watch = new Stopwatch();
+      try {
+        if (device instanceof OpenCLDevice) {
+          watch.mark(ProfilingEvent.CLASS_MODEL_BUILT);
+          DeviceRun.compile(kernel, entry, (OpenCLDevice) device, watch::mark);
+        }
+      } catch (Unsuitable refusal) {
+        reasons.add(refusal.getMessage());
+        if (refusal.isGeneral()) break;
+        continue;
+      }
+      record(device, watch);
+      return;
     }
+    throw new CompileFailedException(
+        reasons.isEmpty() ? "Kiln has no device to compile for" : String.join("; ", reasons));
   }
 
   /** Null for a Java device. */

@@ -1,5 +1,7 @@
 package com.aparapi.internal.kernel;
 
+import java.util.Arrays;
+
 /** The stages of an execution, in order. */
 public enum ProfilingEvent {
   START,
@@ -8,5 +10,9 @@ public enum ProfilingEvent {
   OPENCL_GENERATED,
   OPENCL_COMPILED,
   PREPARE_EXECUTE,
-  EXECUTED
+  EXECUTED;
+
+  public static String[] getStagesNames() {
+    return Arrays.stream(values()).map(Enum::name).toArray(String[] ::new);
+  }
 }

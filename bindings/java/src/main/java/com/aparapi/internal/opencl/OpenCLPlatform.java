@@ -6,6 +6,7 @@ import java.util.ArrayList;
 import java.util.LinkedHashMap;
 import java.util.List;
 import java.util.Map;
+import java.util.Objects;
 
 /** The devices of one OpenCL driver, of CUDA, or of Kiln's CPU back end. */
 public class OpenCLPlatform {
@@ -17,9 +18,10 @@ public class OpenCLPlatform {
   private final List<OpenCLDevice> devices = new ArrayList<>();
 
   /** One on which to call {@link #getOpenCLPlatforms}. */
-  public OpenCLPlatform() { this("", "", ""); }
+  public OpenCLPlatform() { this(0, "", "", ""); }
 
-  private OpenCLPlatform(String version, String vendor, String name) {
+  /** One with no devices yet. Kiln has no use for the id. */
+  public OpenCLPlatform(long id, String version, String vendor, String name) {
     this.version = version;
     this.vendor = vendor;
     this.name = name;
@@ -35,16 +37,20 @@ public class OpenCLPlatform {
   public static List<OpenCLPlatform> getUncachedOpenCLPlatforms() {
     Map<String, OpenCLPlatform> platforms = new LinkedHashMap<>();
     for (Hardware hardware : Hardware.all()) {
-      OpenCLPlatform platform = platforms.computeIfAbsent(
-          hardware.platform, name -> new OpenCLPlatform(hardware.version, hardware.vendor, name));
-      OpenCLDevice device = new OpenCLDevice(platform, hardware);
-      platform.devices.add(device);
+      OpenCLPlatform platform = platforms.computeIfAbsent(hardware.platform,
+          name -> new OpenCLPlatform(0, hardware.version, hardware.vendor, name));
+      OpenCLDevice device = new OpenCLDevice(platform, hardware.id, hardware.type);
+      platform.addOpenCLDevice(device);
       device.configure();
     }
     return new ArrayList<>(platforms.values());
   }
 
   public static void forget() { cached = null; }
+
+  public void addOpenCLDevice(OpenCLDevice device) {
+    devices.add(Objects.requireNonNull(device, "device is null"));
+  }
 
   public List<OpenCLDevice> getOpenCLDevices() { return new ArrayList<>(devices); }
   public String getName() { return name; }

@@ -50,6 +50,8 @@ public final class DeviceRun implements Run {
       Consumer<ProfilingEvent> clock) {
     this.buffers = buffers;
     hardware = device.getHardware();
+    if (hardware == null)
+      throw new Unsuitable(Extent.RUN_ON_DEVICE, "no device has the id " + device.getDeviceId());
     snapshot = new Snapshot(kernel);
     program = Program.of(snapshot, entry);
     slots = program.translation.slots;
@@ -73,9 +75,10 @@ public final class DeviceRun implements Run {
   }
 
   /** A kernel that uses groups is compiled again for each other size of them. */
-  public static void compile(Kernel kernel, String entry, OpenCLDevice device) {
+  public static void compile(
+      Kernel kernel, String entry, OpenCLDevice device, Consumer<ProfilingEvent> clock) {
     Range range = Range.create(Range.MAX_OPENCL_GROUP_SIZE);
-    new DeviceRun(kernel, entry, range, device, new Buffers(), stage -> {}).close();
+    new DeviceRun(kernel, entry, range, device, new Buffers(), clock).close();
   }
 
   private void checkLimits() {

@@ -41,14 +41,6 @@ public final class JavaRun implements Run {
     }
   };
 
-  /** For groups whose items take turns on a thread, and so cannot wait for each other. */
-  private static final Phaser NO_BARRIER = new Phaser() {
-    @Override
-    public int arriveAndAwaitAdvance() {
-      throw new IllegalStateException("the kernel calls a barrier that its class file does not");
-    }
-  };
-
   private final Range range;
   private final int[] sizes;
   private final long items;
@@ -144,7 +136,7 @@ public final class JavaRun implements Run {
     AtomicLong next = new AtomicLong();
     onEachWorker(number -> {
       Worker worker = workers.get(number);
-      if (range.getWorkGroupSize() > 1) worker.state.setLocalBarrier(NO_BARRIER);
+      if (range.getWorkGroupSize() > 1) worker.state.setLocalBarrier(GroupBarrier.NONE);
       int[] ids = worker.state.getGlobalIds();
       for (long first; failure.get() == null && (first = next.getAndAdd(chunk)) < items;) {
         unflatten(first, sizes, ids);
@@ -160,13 +152,13 @@ public final class JavaRun implements Run {
     int[] team = new int[3];
     Arrays.setAll(groups, range::getNumGroups);
     Arrays.setAll(team, dim -> Math.min(sizes[dim], sizes[3 + dim]));
-    AtomicReference<Phaser> barrier = new AtomicReference<>();
+    AtomicReference<GroupBarrier> barrier = new AtomicReference<>();
     // Its phase ends when every thread is ready for the next group.
     Phaser turns = new Phaser(workers.size()) {
       @Override
       protected boolean onAdvance(int phase, int parties) {
         locals.values().forEach(Worker::clear);
-        barrier.set(new Phaser(parties));
+        barrier.set(new GroupBarrier(parties));
         return failure.get() != null;
       }
     };
@@ -186,9 +178,9 @@ public final class JavaRun implements Run {
           ids[dim] = (int) id;
         }
         worker.state.setLocalBarrier(barrier.get());
-        if (isInside && !runItem(worker)) barrier.get().forceTermination();
+        if (isInside && !runItem(worker)) barrier.get().breakBarrier(failure.get().getCause());
         // An item that is done, or is past the range's end, holds up no barrier.
-        barrier.get().arriveAndDeregister();
+        barrier.get().leave();
       }
     }, turns::forceTermination);
   }

@@ -1,10 +1,13 @@
 package com.aparapi.internal.run;
 
 import com.aparapi.Config;
+import com.aparapi.Kernel;
 import com.aparapi.exception.AparapiJNIException;
+import com.aparapi.internal.kernel.KernelRunner;
 import com.aparapi.internal.translate.Refusal;
 import com.aparapi.internal.translate.Snapshot;
 import com.aparapi.internal.translate.Translation;
+import java.lang.ref.WeakReference;
 import java.nio.charset.StandardCharsets;
 import java.util.List;
 import java.util.Set;
@@ -21,9 +24,11 @@ public final class Program {
   final long handle;
   /** The devices and groups for which it has been compiled. */
   final Set<Object> compiled = ConcurrentHashMap.newKeySet();
+  private final WeakReference<Kernel> maker;
 
   private Program(Snapshot snapshot, String entry) {
     this.entry = entry;
+    maker = new WeakReference<>(snapshot.kernel);
     String name = snapshot.kernel.getClass().getName() + "." + entry;
     try {
       translation = Translation.of(snapshot, entry);
@@ -51,6 +56,7 @@ public final class Program {
   public static Program of(Snapshot snapshot, String entry) {
     List<Program> known = programs.get(snapshot.kernel.getClass());
     for (Program program : known) {
+      if (KernelRunner.BINARY_CACHING_DISABLED && program.maker.get() != snapshot.kernel) continue;
       if (program.entry.equals(entry) && program.translation.fits(snapshot)) return program;
     }
     Program program = new Program(snapshot, entry);

@@ -151,13 +151,16 @@ final class Intrinsics {
     return graph.apply(Op.ADD, heap.atomic(Op.ATOMIC_ADD, target, amount), amount);
   }
 
-  /** A method whose OpenCLMapping names a function that Kiln has. The annotation is protected. */
+  /** A method that stands for a function that Kiln has. OpenCLMapping is protected. */
   private Node mapped(Method method, Node[] x) {
     for (Annotation annotation : method.getAnnotations()) {
       Class<?> type = annotation.annotationType();
-      if (!type.getName().equals(Kernel.class.getName() + "$OpenCLMapping")) continue;
+      boolean isDelegate = type == Kernel.OpenCLDelegate.class;
+      if (!isDelegate && !type.getName().equals(Kernel.class.getName() + "$OpenCLMapping"))
+        continue;
       try {
-        String name = (String) type.getMethod("mapTo").invoke(annotation);
+        String name =
+            isDelegate ? method.getName() : (String) type.getMethod("mapTo").invoke(annotation);
         Op op = FUNCTIONS.get(name.replaceFirst("^(native|half)_", ""));
         Class<?> result = method.getReturnType();
         boolean fits = op != null && op.arity() == method.getParameterCount()
