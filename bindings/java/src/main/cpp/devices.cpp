@@ -2,6 +2,7 @@
 #include <bit>
 
 #include "base/settings.h"
+#include "device/cuda/context.h"
 #include "device/opencl/hardware.h"
 #include "device/registry.h"
 #include "glue.h"
@@ -72,6 +73,12 @@ std::vector<Device*> listed_devices() {
 
 using namespace kiln;
 using namespace kiln::java;
+
+extern "C" JNIEXPORT jint JNICALL JNI_OnLoad(JavaVM* /*machine*/, void* /*reserved*/) {
+  // A Java kernel never needs Kiln's context, and other libraries need their own to stay current.
+  cuda::restore_contexts();
+  return JNI_VERSION_1_8;
+}
 
 KILN_NATIVE(jobjectArray, devices)(JNIEnv* java, jclass /*engine*/) {
   const KeptSignals signals;
