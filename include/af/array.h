@@ -3,6 +3,7 @@
 
 #include <af/defines.h>
 #include <af/device.h>
+#include <af/exception.h>
 #include <af/index.h>
 #include <af/seq.h>
 #include <af/util.h>
@@ -221,11 +222,13 @@ class AFAPI array {
   template <typename T>
   explicit array(const dim4& dims, const T* pointer, source src = afHost);
 
-  // A column of the listed numbers, or those numbers with the given dims.
+  // A column of the listed numbers, or as many of them as the given dims hold.
   template <typename T, typename = typename std::enable_if<std::is_fundamental<T>::value>::type>
   array(std::initializer_list<T> list) : array(static_cast<dim_t>(list.size()), list.begin()) {}
   template <typename T, typename = typename std::enable_if<std::is_fundamental<T>::value>::type>
-  array(const dim4& dims, std::initializer_list<T> list) : array(array(list), dims) {}
+  array(const dim4& dims, std::initializer_list<T> list)
+      : array(dims.elements() <= static_cast<dim_t>(list.size()) ? array(dims, list.begin())
+                                                                 : array(array(list), dims)) {}
 
   // The same elements, with other dims.
   array(const array& input, const dim4& dims);
@@ -297,7 +300,8 @@ class AFAPI array {
   // The first element. T is its type.
   template <typename T>
   T scalar() const;
-  // See af_get_device_ptr and af_lock_array.
+  // See af_get_device_ptr and af_lock_array. `device<cl_mem>` points to a cl_mem that is made with
+  // new, and which the caller deletes.
   template <typename T>
   T* device() const;
   void lock() const;

@@ -1,17 +1,21 @@
 /* Running a program's own CUDA work beside Kiln's, which uses each GPU's primary context.
-   Define AF_DEFINE_CUDA_TYPES to do without the toolkit's headers. */
+   It includes the toolkit's headers only under nvcc. */
 #pragma once
 
 #include <af/defines.h>
 #include <af/exception.h>
 
-#if defined(AF_DEFINE_CUDA_TYPES) && !defined(__NVCC__)
-typedef struct CUstream_st* cudaStream_t;
-typedef AF_ENUM{CUBLAS_DEFAULT_MATH = 0, CUBLAS_TENSOR_OP_MATH = 1} cublasMath_t;
-#else
+#ifdef __NVCC__
 #include <cublas_v2.h>
 #include <cuda.h>
 #include <cuda_runtime.h>
+#else
+/* The toolkit's own types, for programs that do without its headers. The enum needs
+   AF_DEFINE_CUDA_TYPES. */
+typedef struct CUstream_st* cudaStream_t;
+#if defined(AF_DEFINE_CUDA_TYPES) && !defined(CUBLAS_API_H_)
+typedef AF_ENUM{CUBLAS_DEFAULT_MATH = 0, CUBLAS_TENSOR_OP_MATH = 1} cublasMath_t;
+#endif
 #endif
 
 AF_BEGIN_C
@@ -23,9 +27,12 @@ AFAPI af_err afcu_get_stream(cudaStream_t* stream, int id);
 AFAPI af_err afcu_get_native_id(int* nativeid, int id);
 AFAPI af_err afcu_set_native_id(int nativeid);
 
+#if defined(AF_DEFINE_CUDA_TYPES) || defined(CUBLAS_API_H_)
 /* CUBLAS_TENSOR_OP_MATH and CUBLAS_TF32_TENSOR_OP_MATH let the active device round f32 factors to
-   TF32, in matrix products and NN convolution. */
+   TF32, in matrix products and NN convolution. Outside nvcc, include <cublas_v2.h> first or define
+   AF_DEFINE_CUDA_TYPES. */
 AFAPI af_err afcu_cublasSetMathMode(cublasMath_t mode);
+#endif
 
 AF_END_C
 

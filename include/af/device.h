@@ -43,6 +43,8 @@ AFAPI af_err af_free_pinned(void* ptr);
 /* Device memory: an address on the CPU and CUDA, a cl_mem on OpenCL. It starts out locked. */
 AFAPI af_err af_alloc_device_v2(void** ptr, dim_t bytes);
 AFAPI af_err af_free_device_v2(void* ptr);
+
+/* As the _v2 forms, except that on OpenCL the pointer is the address of a cl_mem. */
 AF_DEPRECATED("Use af_alloc_device_v2")
 AFAPI af_err af_alloc_device(void** ptr, dim_t bytes);
 AF_DEPRECATED("Use af_free_device_v2")
@@ -84,8 +86,9 @@ AFAPI af_err af_get_mem_step_size(size_t* step_bytes);
    first. */
 AFAPI af_err af_set_kernel_cache_directory(const char* path, int override_env);
 
-/* The folder of compiled kernels. If `path` is null, `length` gets the room that it needs.
-   Otherwise it says how much there is. */
+/* The folder of compiled kernels. If `path` is null, `length` gets the folder's length, with no
+   NUL. Otherwise `length` is the room in `path`, or null if there is enough. A NUL is written only
+   if `length` leaves room for one. */
 AFAPI af_err af_get_kernel_cache_directory(size_t* length, char* path);
 
 AF_END_C
@@ -126,6 +129,8 @@ AFAPI void freePinned(const void* ptr);
 // As af_alloc_device_v2 and af_free_device_v2.
 AFAPI void* allocV2(size_t bytes);
 AFAPI void freeV2(const void* ptr);
+
+// As af_alloc_device, but counted in elements, and af_free_device.
 AF_DEPRECATED("Use allocV2")
 AFAPI void* alloc(size_t elements, dtype type);
 template <typename T>

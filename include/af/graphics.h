@@ -2,6 +2,7 @@
    in the cells of a grid appear at af_show. */
 #pragma once
 
+#include <af/array.h>
 #include <af/defines.h>
 #include <stddef.h>
 
@@ -103,8 +104,6 @@ AF_END_C
 #ifdef __cplusplus
 
 namespace af {
-
-class array;
 
 // Each drawing goes to the whole window or, after `window(row, col)`, to that cell.
 class AFAPI Window {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <af/defines.h>
+#include <af/features.h>
 
 AF_BEGIN_C
 

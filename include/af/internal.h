@@ -15,7 +15,8 @@ AFAPI af_err af_create_strided_array(af_array* arr, const void* data, dim_t offs
 AFAPI af_err af_get_strides(dim_t* s0, dim_t* s1, dim_t* s2, dim_t* s3, af_array arr);
 AFAPI af_err af_get_offset(dim_t* offset, af_array arr);
 
-/* Whether the elements have no gaps, and whether the array is more than a view of another. */
+/* Whether the elements have no gaps, and whether the array is more than a view of another. A slice
+   of all the elements is a view too. */
 AFAPI af_err af_is_linear(bool* result, af_array arr);
 AFAPI af_err af_is_owner(bool* result, af_array arr);
 

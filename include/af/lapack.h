@@ -2,6 +2,7 @@
    functions that give one number. */
 #pragma once
 
+#include <af/array.h>
 #include <af/defines.h>
 
 AF_BEGIN_C
@@ -57,8 +58,6 @@ AF_END_C
 #ifdef __cplusplus
 
 namespace af {
-
-class array;
 
 AFAPI void svd(array& u, array& s, array& vt, const array& in);
 AFAPI void svdInPlace(array& u, array& s, array& vt, array& in);

@@ -5,13 +5,13 @@
 #include <stdio.h>
 
 #ifndef AF_MSG
-/* As printf, after the file and the line. */
+/* As printf, after the file and the line. It is a whole statement, with its own semicolon. */
 #define AF_MSG(...)                        \
   do {                                     \
     printf("%s:%d: ", __FILE__, __LINE__); \
     printf(__VA_ARGS__);                   \
     printf("\n");                          \
-  } while (0)
+  } while (0);
 #endif
 
 /* Prints the counts of af_device_mem_info. */

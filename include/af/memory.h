@@ -4,6 +4,8 @@
 #pragma once
 
 #include <af/defines.h>
+#include <af/event.h>
+#include <stddef.h>
 
 AF_BEGIN_C
 
@@ -43,7 +45,8 @@ typedef af_err (*af_memory_manager_jit_tree_exceeds_memory_pressure_fn)(af_memor
 typedef void (*af_memory_manager_add_memory_management_fn)(af_memory_manager handle, int id);
 typedef void (*af_memory_manager_remove_memory_management_fn)(af_memory_manager handle, int id);
 
-/* A manager starts with no callbacks. Releasing one unsets it first if need be. */
+/* A manager starts with no callbacks. Releasing one calls none, then or later. If it is still set,
+   Kiln's own takes its place, and the memory that it gave out stays where it is, unfreed. */
 AFAPI af_err af_create_memory_manager(af_memory_manager* out);
 AFAPI af_err af_release_memory_manager(af_memory_manager handle);
 

@@ -1,7 +1,9 @@
 /* Only for programs that include it: Kiln reaches Intel's GPUs through OpenCL. */
 #pragma once
 
+#include <af/array.h>
 #include <af/defines.h>
+#include <stdio.h>
 
 /* The makers of drivers. */
 typedef AF_ENUM{AF_ONEAPI_PLATFORM_AMD = 0,     AF_ONEAPI_PLATFORM_APPLE = 1,

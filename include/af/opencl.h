@@ -10,7 +10,9 @@
 #include <CL/cl.h>
 #endif
 
+#include <af/array.h>
 #include <af/defines.h>
+#include <stdio.h>
 
 AF_BEGIN_C
 
@@ -46,8 +48,6 @@ AFAPI af_err afcl_delete_device_context(cl_device_id dev, cl_context ctx);
 AF_END_C
 
 #ifdef __cplusplus
-#include <af/array.h>
-#include <af/exception.h>
 
 namespace afcl {
 

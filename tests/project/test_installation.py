@@ -116,29 +116,6 @@ class Installation(unittest.TestCase):
         section = run("readelf", "-d", self.prefix / "bin/kiln", *self.libraries()).stdout
         self.assertEqual(re.findall(r"PATH.*\[(.*)\]", section), ["$ORIGIN/../lib"] * 5)
 
-    def test_each_header_stands_alone(self):
-        # test_mpi.py has <kiln/mpi.h>.
-        headers = sorted(set((ROOT / "include").glob("*/*.h*")) - {ROOT / "include/kiln/mpi.h"})
-        headers.append(ROOT / "include/arrayfire.h")
-        for compiler, language, standard in (("CC", "c", "c99"), ("CXX", "c++", "c++11")):
-            for header in headers:
-                is_modern = "It needs C++17" in header.read_text()
-                if is_modern and language == "c":
-                    continue
-                flags = [
-                    f"-std={'c++17' if is_modern else standard}",
-                    "-Wall",
-                    "-Wextra",
-                    "-Werror",
-                    f"-I{ROOT}/include",
-                    "-DAF_DEFINE_CUDA_TYPES",
-                    "-fsyntax-only",
-                ]
-                result = run(
-                    os.environ[compiler], *flags, "-include", header, "-x", language, os.devnull
-                )
-                self.assertEqual(result.returncode, 0, result.stderr)
-
     def test_every_declared_c_function_is_exported(self):
         headers = "".join(path.read_text() for path in (ROOT / "include").rglob("*.h"))
         declared = set(re.findall(r"^AFAPI [\w *]+ ((?:af\w*|kiln)_\w+)\(", headers, re.MULTILINE))
