@@ -1,5 +1,7 @@
 #include <af/opencl.h>
 
+#include <memory>
+
 #include "support/naive.h"
 
 namespace {
@@ -66,6 +68,21 @@ TEST_F(OwnContext, ComesAndGoes) {
   EXPECT_TRUE(refuses([&] { result.scalar<float>(); }, AF_ERR_DEVICE, {"deleted"}));
   EXPECT_TRUE(refuses([&] { afcl::array(3, buffer, f32); }, AF_ERR_ARG, {"another context"}));
   clReleaseMemObject(buffer);
+}
+
+TEST_F(OwnContext, DeviceGivesANewClMem) {
+  const auto first_of = [](cl_mem* made) {
+    const std::unique_ptr<cl_mem> buffer(made);
+    float value = -1;
+    clEnqueueReadBuffer(afcl::getQueue(), *buffer, CL_TRUE, 0, sizeof value, &value, 0, nullptr,
+                        nullptr);
+    return value;
+  };
+  const array a = naive::counting(2, 2) + 5;
+  EXPECT_EQ(first_of(a.device<cl_mem>()), 5);
+  EXPECT_EQ(first_of(a.col(1).device<cl_mem>()), 7);
+  EXPECT_TRUE(a.isLocked() && a.col(1).isLocked());
+  a.unlock();
 }
 
 TEST_F(OwnContext, MistakesAreNamed) {

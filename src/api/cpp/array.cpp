@@ -147,7 +147,7 @@ Element array::scalar() const {
 
 template <typename Element>
 Element* array::device() const {
-  return static_cast<Element*>(fetch(af_get_device_ptr, arr));
+  return device_pointer<Element>(fetch(af_get_device_ptr, arr));
 }
 
 void array::lock() const { call(af_lock_array, arr); }
@@ -179,6 +179,7 @@ void array::write(const Element* ptr, size_t bytes, source src) {
 KILN_FOR_EACH_ELEMENT(INSTANTIATE)
 KILN_FOR_EACH_HALF(INSTANTIATE)
 template AFAPI void* array::device<void>() const;
+template AFAPI cl_mem* array::device<cl_mem>() const;
 template AFAPI void array::write<void>(const void*, size_t, source);
 
 array::array_proxy array::operator()(const index& s0) {
@@ -235,7 +236,7 @@ bool getManualEvalFlag() { return fetch(af_get_manual_eval_flag); }
 // NOLINTNEXTLINE(performance-unnecessary-value-param): the signature is part of the ABI.
 array createStridedArray(const void* data, dim_t offset, dim4 dims, dim4 strides, dtype ty,
                          source location) {
-  return make(af_create_strided_array, data, offset, AF_MAX_DIMS, dims.get(), strides.get(), ty,
+  return make(af_create_strided_array, data, offset, dims.ndims(), dims.get(), strides.get(), ty,
               location);
 }
 

@@ -193,9 +193,9 @@ Element* Proxy::host() const {
 template <typename Element>
 Element* Proxy::device() const {
   array copy = impl->read();
-  auto* const memory = copy.device<Element>();
+  void* const memory = fetch(af_get_device_ptr, copy);
   if (memory != nullptr) locked_parts::add(impl->name(), std::move(copy), memory);
-  return memory;
+  return device_pointer<Element>(memory);
 }
 
 void Proxy::lock() const {}
@@ -215,6 +215,7 @@ Element Proxy::scalar() const {
 // NOLINTEND(bugprone-macro-parentheses)
 KILN_FOR_EACH_ELEMENT(INSTANTIATE)
 KILN_FOR_EACH_HALF(INSTANTIATE)
+template AFAPI cl_mem* Proxy::device<cl_mem>() const;
 
 Proxy Proxy::part(unsigned dim, const index& positions) const {
   auto elements = std::make_shared<array>(impl->read());

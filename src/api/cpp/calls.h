@@ -25,23 +25,33 @@ class half {
   unsigned short bits;
 };
 }  // namespace half_float
+
+// The same for CUDA's half, whose protected member decides how MSVC returns it, and for cl_mem.
+// NOLINTBEGIN(bugprone-reserved-identifier)
+struct __half {
+ protected:
+  unsigned short bits;
+};
+using cl_mem = struct _cl_mem*;
+// NOLINTEND(bugprone-reserved-identifier)
 #ifndef _WIN32
 #pragma GCC visibility pop
 #endif
 
 // clang-format off
-// Calls EACH(Type) for the types of elements, for those and the two kinds of half, and so on.
+// Calls EACH(Type) for the types of elements, and for the kinds of half.
 #define KILN_FOR_EACH_ELEMENT(EACH) \
   EACH(float) EACH(double) EACH(cfloat) EACH(cdouble) EACH(char) EACH(signed char) \
   EACH(unsigned char) EACH(short) EACH(unsigned short) EACH(int) EACH(unsigned) EACH(long long) \
   EACH(unsigned long long)
 // clang-format on
-#define KILN_FOR_EACH_HALF(EACH) EACH(af_half) EACH(half_float::half)
+#define KILN_FOR_EACH_HALF(EACH) EACH(af_half) EACH(half_float::half) EACH(__half)
 
 namespace af::calls {
 
 template <class T>
-inline constexpr bool is_half = std::is_same_v<T, af_half> || std::is_same_v<T, half_float::half>;
+inline constexpr bool is_half =
+    std::is_same_v<T, af_half> || std::is_same_v<T, half_float::half> || std::is_same_v<T, __half>;
 
 template <class T>
 inline constexpr bool is_complex = std::is_same_v<T, cfloat> || std::is_same_v<T, cdouble>;
@@ -118,6 +128,23 @@ void make_three(Function function, array& first, array& second, array& third,
   first.set(handles[0]);
   second.set(handles[1]);
   third.set(handles[2]);
+}
+
+// A constant with the type and dims of the model, even where `constant` would not keep empty ones.
+template <class Number>
+array constant_like(const array& model, const Number& value) {
+  const dim4 dims = model.dims();
+  return dims.elements() == 0 ? model : constant(value, dims, model.type());
+}
+
+// What `device<T>` returns for this memory.
+template <class T>
+T* device_pointer(void* memory) {
+  if constexpr (std::is_same_v<T, cl_mem>) {
+    return new cl_mem(static_cast<cl_mem>(memory));
+  } else {
+    return static_cast<T*>(memory);
+  }
 }
 
 // Dim -1 is the first that is longer than 1.

@@ -16,10 +16,10 @@ array join_many(int dim, std::initializer_list<af_array> inputs) {
 template <typename T>
 array constant(T val, const dim4& dims, dtype ty) {
   if constexpr (is_half<T>) {
-    return dims.elements() == 0 ? array(dims, ty) : tile(array(1, &val).as(ty), dims);
+    return dims.elements() == 0 ? array(dim4(0), ty) : tile(array(1, &val).as(ty), dims);
   } else if constexpr (is_complex<T>) {
     if (ty != c32 && ty != c64) return constant(val.real, dims, ty);
-    return make(af_constant_complex, val.real, val.imag, AF_MAX_DIMS, dims.get(), ty);
+    return make(af_constant_complex, val.real, val.imag, dims.ndims(), dims.get(), ty);
   } else if constexpr (std::is_integral_v<T>) {
     // Through a double, a long would lose digits, and a negative number would not wrap.
     const bool is_integer =
@@ -27,12 +27,13 @@ array constant(T val, const dim4& dims, dtype ty) {
     if (!is_integer || (ty == type_of<T>() && sizeof(T) < 8))
       return constant(static_cast<double>(val), dims, ty);
     if (ty == u64)
-      return make(af_constant_ulong, static_cast<unsigned long long>(val), AF_MAX_DIMS, dims.get());
+      return make(af_constant_ulong, static_cast<unsigned long long>(val), dims.ndims(),
+                  dims.get());
     const array exact =
-        make(af_constant_long, static_cast<long long>(val), AF_MAX_DIMS, dims.get());
+        make(af_constant_long, static_cast<long long>(val), dims.ndims(), dims.get());
     return exact.as(ty);
   } else {
-    return make(af_constant, val, AF_MAX_DIMS, dims.get(), ty);
+    return make(af_constant, val, dims.ndims(), dims.get(), ty);
   }
 }
 
@@ -66,7 +67,7 @@ INSTANTIATE(long)
 INSTANTIATE(unsigned long)
 
 array identity(const dim4& dims, dtype ty) {
-  return make(af_identity, AF_MAX_DIMS, dims.get(), ty);
+  return make(af_identity, dims.ndims(), dims.get(), ty);
 }
 array identity(dim_t d0, dtype ty) { return identity(dim4(d0), ty); }
 array identity(dim_t d0, dim_t d1, dtype ty) { return identity(dim4(d0, d1), ty); }
@@ -76,14 +77,14 @@ array identity(dim_t d0, dim_t d1, dim_t d2, dim_t d3, dtype ty) {
 }
 
 array range(const dim4& dims, int seq_dim, dtype ty) {
-  return make(af_range, AF_MAX_DIMS, dims.get(), seq_dim, ty);
+  return make(af_range, dims.ndims(), dims.get(), seq_dim, ty);
 }
 array range(dim_t d0, dim_t d1, dim_t d2, dim_t d3, int seq_dim, dtype ty) {
   return range(dim4(d0, d1, d2, d3), seq_dim, ty);
 }
 
 array iota(const dim4& dims, const dim4& tile_dims, dtype ty) {
-  return make(af_iota, AF_MAX_DIMS, dims.get(), AF_MAX_DIMS, tile_dims.get(), ty);
+  return make(af_iota, dims.ndims(), dims.get(), tile_dims.ndims(), tile_dims.get(), ty);
 }
 
 array diag(const array& in, int num, bool extract) {
@@ -126,7 +127,7 @@ array shift(const array& in, int x, int y, int z, int w) { return make(af_shift,
 array moddims(const array& in, unsigned ndims, const dim_t* dims) {
   return make(af_moddims, in, ndims, dims);
 }
-array moddims(const array& in, const dim4& dims) { return moddims(in, AF_MAX_DIMS, dims.get()); }
+array moddims(const array& in, const dim4& dims) { return moddims(in, dims.ndims(), dims.get()); }
 array moddims(const array& in, dim_t d0, dim_t d1, dim_t d2, dim_t d3) {
   return moddims(in, dim4(d0, d1, d2, d3));
 }
