@@ -55,10 +55,10 @@ array clamp(const array& in, const array& lo, const array& hi) {
   return make(af_clamp, in, lo, hi, true);
 }
 array clamp(const array& in, const array& lo, double hi) {
-  return clamp(in, lo, constant(hi, lo.dims(), lo.type()));
+  return clamp(in, lo, constant_like(lo, hi));
 }
 array clamp(const array& in, double lo, const array& hi) {
-  return clamp(in, constant(lo, hi.dims(), hi.type()), hi);
+  return clamp(in, constant_like(hi, lo), hi);
 }
 array clamp(const array& in, double lo, double hi) { return clamp(in, like(in, lo), like(in, hi)); }
 

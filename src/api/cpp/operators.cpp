@@ -32,7 +32,7 @@ array operand(const Number& value, const array& other) {
   AF_FOR_EACH_SCALAR(DEFINE_SCALAR_OPERATOR, array, op)
 
 #define DEFINE_ASSIGNMENT(Class, op, Type) \
-  Class& Class::operator op(const Type& val) { return *this op constant(val, dims(), type()); }
+  Class& Class::operator op(const Type& val) { return *this op constant_like(*this, val); }
 #define DEFINE_UPDATES(update, op)                                                 \
   array& array::operator update(const array& val) { return *this = *this op val; } \
   AF_FOR_EACH_SCALAR(DEFINE_ASSIGNMENT, array, update)
