@@ -5,7 +5,9 @@
 
 namespace kiln {
 
-// It stands for the owner, so it neither gives memory out nor frees any.
+// It stands for the owner, so it neither gives memory out nor frees any. Given to
+// `Pool::set_manager`, it takes the buffers of a user's manager where they lie, and the free lists
+// serve new ones.
 MemoryManager& lender();
 
 }  // namespace kiln

@@ -29,6 +29,12 @@ void Pool::release_natively(void* memory) noexcept {
 
 void Pool::set_manager(MemoryManager* manager) {
   const std::lock_guard lock(guests_mutex_);
+  if (manager == &lender()) {
+    for (Buffer* guest : guests_) guest->manager_ = manager;
+    guests_.clear();
+    manager_ = &free_lists_;
+    return;
+  }
   while (!guests_.empty()) {
     Buffer& guest = **guests_.begin();
     const Block home = free_lists_.take(*this, static_cast<int64_t>(guest.bytes()), 1);

@@ -4,8 +4,11 @@
 #include <map>
 #include <numeric>
 #include <thread>
+#include <utility>
 
 #include "support/naive.h"
+
+#pragma GCC diagnostic ignored "-Wdeprecated-declarations"
 
 namespace {
 
@@ -200,6 +203,19 @@ TEST(Memory, SizesRoundUpToTheStep) {
   EXPECT_TRUE(refuses([] { af::setMemStepSize(0); }, AF_ERR_ARG, {"step_bytes is 0"}));
 }
 
+TEST(Memory, TheOlderAllocatorGivesTheAddressOfAClMem) {
+  const size_t before = use().buffers_in_use;
+  auto* const given = af::alloc<float>(2);
+  const bool is_opencl = af::getActiveBackend() == AF_BACKEND_OPENCL;
+  overwrite(is_opencl ? *reinterpret_cast<void**>(given) : given, {3, 4});
+  EXPECT_TRUE(holds(array(2, given, afDevice), {3, 4}));
+  EXPECT_EQ(use().buffers_in_use, before + 1);
+  af::free(given);
+  EXPECT_EQ(use().buffers_in_use, before);
+  EXPECT_TRUE(refuses([&] { af::free(given); }, AF_ERR_ARG, {"has been freed"}));
+  EXPECT_EQ(af::alloc(0, f32), nullptr);
+}
+
 TEST(Memory, AskingLaunchesNothing) {
   const array pending = af::sum(af::range(1000));
   EXPECT_EQ(naive::launches(use), 0);
@@ -288,6 +304,8 @@ class Managed : public testing::Test {
   }
 
   void TearDown() override {
+    EXPECT_EQ(af_unset_memory_manager(), AF_SUCCESS);
+    EXPECT_EQ(af_unset_memory_manager_pinned(), AF_SUCCESS);
     EXPECT_EQ(af_release_memory_manager(handle), AF_SUCCESS);
     EXPECT_TRUE(blocks.empty());
   }
@@ -325,6 +343,38 @@ TEST_F(Managed, ArraysSurviveItsComingAndGoing) {
   EXPECT_TRUE(log.ends_with("shutdown "));
   EXPECT_TRUE(blocks.empty());
   EXPECT_TRUE(holds(during + before, {-4, -2, 0, 2, 4}));
+}
+
+TEST_F(Managed, HearsNothingOnceItIsReleased) {
+  ASSERT_EQ(af_set_memory_manager(handle), AF_SUCCESS);
+  {
+    array survivor = stored_range(3);
+    log.clear();
+    ASSERT_EQ(af_release_memory_manager(handle), AF_SUCCESS);
+    EXPECT_TRUE(blocks.contains(af::getRawPtr(survivor)));
+    survivor(0) = 7;
+    survivor.lock();
+    survivor.unlock();
+    EXPECT_TRUE(holds(survivor + stored_range(3), {7, 2, 4}));
+  }
+  af::deviceGC();
+  EXPECT_NO_THROW(use());
+  EXPECT_EQ(af_unset_memory_manager(), AF_SUCCESS);
+  EXPECT_EQ(log, "");
+  af_create_memory_manager(&handle);
+  for (const auto& [memory, block] : std::exchange(blocks, {}))
+    af_memory_manager_native_free(handle, memory);
+}
+
+TEST_F(Managed, GetsTheCallersOwnMessage) {
+  static const char* const message = "title";
+  af_memory_manager_set_print_info_fn(handle, [](af_memory_manager m, char* title, int) {
+    self(m, title == message ? "same" : "copy");
+    return AF_SUCCESS;
+  });
+  ASSERT_EQ(af_set_memory_manager(handle), AF_SUCCESS);
+  af::printMemInfo(message);
+  EXPECT_EQ(log, "initialize same ");
 }
 
 TEST_F(Managed, ItsErrorsReachTheCaller) {

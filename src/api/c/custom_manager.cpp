@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "base/settings.h"
+#include "device/lender.h"
 #include "device/registry.h"
 
 namespace kiln::api {
@@ -63,6 +64,12 @@ void CustomManager::uninstall() {
   for (Device* device : devices) {
     if (callbacks.shutdown != nullptr) call(device->pool(space_), "shutdown", callbacks.shutdown);
   }
+}
+
+void CustomManager::abandon() {
+  if (!backend_) return;
+  for (Device* device : devices_of(*backend_)) device->pool(space_).set_manager(&lender());
+  backend_.reset();
 }
 
 void CustomManager::add(Device& device) {
@@ -146,7 +153,7 @@ void CustomManager::trim(Pool& pool) {
 }
 
 void CustomManager::print(Pool& pool, const char* title) {
-  call(pool, "print_info", callbacks.print_info, std::string(title).data(),
+  call(pool, "print_info", callbacks.print_info, const_cast<char*>(title),
        pool.device().info().index);
 }
 

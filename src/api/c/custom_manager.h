@@ -35,8 +35,10 @@ class CustomManager final : public MemoryManager {
   // The one that the active back end has in this space, if any.
   static CustomManager* installed(Space space);
   void install(Space space);
-  // It does nothing unless the manager is installed.
+  // These do nothing unless the manager is installed. `abandon` calls no callback and touches no
+  // memory, since the program may be half way through destroying what they use.
   void uninstall();
+  void abandon();
 
   // For a device that comes or goes while the manager is installed.
   void add(Device& device);

@@ -31,6 +31,39 @@ void take_back(Space space, void* memory) {
   pool.manager().take_back(pool, memory);
 }
 
+// On OpenCL, af_alloc_device gives the address of a cl_mem, which is kept here.
+class Boxes {
+ public:
+  void* add(void* memory) {
+    auto box = std::make_unique<void*>(memory);
+    void* const address = box.get();
+    const std::lock_guard lock(mutex_);
+    boxes_.emplace(address, std::move(box));
+    return address;
+  }
+
+  // Any other pointer stands for itself.
+  void* memory_of(void* pointer) {
+    const std::lock_guard lock(mutex_);
+    const auto found = boxes_.find(pointer);
+    return found != boxes_.end() ? *found->second : pointer;
+  }
+
+  void remove(void* pointer) {
+    const std::lock_guard lock(mutex_);
+    boxes_.erase(pointer);
+  }
+
+ private:
+  std::mutex mutex_;
+  std::map<void*, std::unique_ptr<void*>> boxes_;
+};
+
+Boxes& boxes() {
+  static auto* const only = new Boxes;
+  return *only;
+}
+
 FreeLists& own_manager() {
   Pool& pool = active_device().pool();
   if (!pool.has_own_manager())
@@ -69,7 +102,11 @@ af_err af_free_host(void* ptr) {
 }
 
 af_err af_alloc_device(void** ptr, dim_t bytes) {
-  return entry(ptr, [&] { return lend(Space::device, bytes); });
+  return entry(ptr, [&] {
+    void* const memory = lend(Space::device, bytes);
+    return memory == nullptr || active_device().pool().has_addresses() ? memory
+                                                                       : boxes().add(memory);
+  });
 }
 af_err af_alloc_device_v2(void** ptr, dim_t bytes) {
   return entry(ptr, [&] { return lend(Space::device, bytes); });
@@ -78,7 +115,10 @@ af_err af_alloc_pinned(void** ptr, dim_t bytes) {
   return entry(ptr, [&] { return lend(Space::pinned, bytes); });
 }
 af_err af_free_device(void* ptr) {
-  return entry([&] { take_back(Space::device, ptr); });
+  return entry([&] {
+    take_back(Space::device, boxes().memory_of(ptr));
+    boxes().remove(ptr);
+  });
 }
 af_err af_free_device_v2(void* ptr) {
   return entry([&] { take_back(Space::device, ptr); });
@@ -92,7 +132,7 @@ af_err af_device_array(af_array* arr, void* data, unsigned ndims, const dim_t* d
   return entry(arr, [&] {
     const Shape shape = filled_shape(ndims, dims);
     require_pointer(data, "data");
-    return adopt(active_device(), to_dtype(type), shape, data);
+    return adopt(active_device(), to_dtype(type), shape, boxes().memory_of(data));
   });
 }
 

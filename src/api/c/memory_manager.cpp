@@ -35,7 +35,7 @@ af_err af_create_memory_manager(af_memory_manager* out) {
 
 af_err af_release_memory_manager(af_memory_manager handle) {
   return entry([&] {
-    manager_of(handle).uninstall();
+    manager_of(handle).abandon();
     managers().remove(handle);
   });
 }
