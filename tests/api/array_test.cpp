@@ -54,6 +54,41 @@ TEST(Array, SlicesShareMemory) {
   EXPECT_TRUE(af::isOwner(a));
 }
 
+TEST(Array, NoViewIsAnOwner) {
+  for (const array& whole : {counting(4, 3), af::range(af::dim4(4, 3)) + 1}) {
+    array all = whole(span);
+    for (const array& view : {all, array(whole(span, span)), array(whole.col(1))})
+      EXPECT_FALSE(af::isOwner(view));
+    EXPECT_TRUE(af::isOwner(array(whole)));
+    EXPECT_TRUE(af::isOwner(all.copy()));
+    EXPECT_TRUE(af::isOwner(whole(array{0, 2})));
+    all(0) = 5;
+    EXPECT_TRUE(af::isOwner(all));
+  }
+}
+
+TEST(Array, AListIsCutToItsDims) {
+  const array cut(af::dim4(1, 2), {4, 5, 6});
+  EXPECT_EQ(cut.dims(), af::dim4(1, 2));
+  EXPECT_TRUE(holds(cut, {4, 5}));
+  EXPECT_TRUE(refuses([] { array(af::dim4(2, 2), {4, 5, 6}); }, AF_ERR_SIZE));
+}
+
+TEST(Array, ADim4CountsUpToItsLastLongDim) {
+  for (const af::dim4& none : {af::dim4(), af::dim4(3, 0, 1)}) {
+    EXPECT_TRUE(matches(af::moddims(counting(2, 3), none), naive::to_host(counting(2, 3))));
+    EXPECT_EQ(array(counting(2, 3), none).dims(), af::dim4(2, 3));
+    for (const array& made :
+         {af::constant(1.5, none), af::constant(1LL, none), af::constant(af::cfloat(1), none),
+          af::constant(af::half(), none), af::range(none), af::iota(none), af::identity(none)})
+      EXPECT_EQ(made.dims(), af::dim4(0));
+  }
+  const float values[] = {0, 1, 2, 3, 4};
+  const array apart = af::createStridedArray(values, 0, {2, 2}, {1, 3, 0, 0}, f32, afHost);
+  EXPECT_EQ(af::getStrides(apart), af::dim4(1, 3, 6, 6));
+  EXPECT_TRUE(holds(apart, {0, 1, 3, 4}));
+}
+
 TEST(Array, PendingResultsCountAsOwners) {
   const auto owners = [](const array& x) {
     int count = -1;

@@ -1,5 +1,6 @@
 #include "api/c/arguments.h"
 
+#include "api/c/handle.h"
 #include "api/c/handle_table.h"
 #include "api/c/sparse_handles.h"
 #include "device/registry.h"
@@ -10,8 +11,8 @@
 namespace kiln::api {
 namespace {
 
-HandleTable<Held>& arrays() {
-  static auto* const table = new HandleTable<Held>('A');
+HandleTable<Handle>& arrays() {
+  static auto* const table = new HandleTable<Handle>('A');
   return *table;
 }
 
@@ -74,11 +75,13 @@ Array unwrap(af_array handle, const char* name) {
 }
 
 void modify(af_array handle, const char* name, const std::function<void(Array&)>& change) {
-  held(handle, name).modify([&](Array& array) {
+  Handle& target = handle_of(handle, name);
+  target.modify([&](Array& array) {
     array = on_active_device(array, name);
     change(array);
     settle(array);
   });
+  target.is_view = false;
 }
 
 void check_output(const Array& given, const Array& result, const char* name) {

@@ -2,6 +2,7 @@
 
 #include "af/internal.h"
 #include "api/c/entry.h"
+#include "api/c/handle.h"
 #include "api/c/sparse_handles.h"
 #include "device/registry.h"
 #include "graph/exposure.h"
@@ -83,8 +84,9 @@ af_err af_copy_array(af_array* arr, af_array in) {
 }
 af_err af_retain_array(af_array* out, af_array in) {
   return entry(out, [&] {
-    const HeldSparse* sparse = find_sparse(in);
-    return sparse != nullptr ? wrap(sparse->matrix) : wrap(held(in, "in").array());
+    if (const HeldSparse* sparse = find_sparse(in)) return wrap(sparse->matrix);
+    const Handle& source = handle_of(in, "in");
+    return wrap(source.array(), source.is_view);
   });
 }
 af_err af_release_array(af_array arr) {
@@ -205,7 +207,8 @@ af_err af_is_linear(bool* result, af_array arr) {
 }
 
 af_err af_is_owner(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) {
+  return query(result, arr, [&](const Array& x) {
+    if (find_sparse(arr) == nullptr && handle_of(arr).is_view) return false;
     const auto storage = storage_of(x);
     return !storage || static_cast<Index>(storage->bytes) == x.node()->bytes();
   });

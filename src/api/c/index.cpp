@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "api/c/entry.h"
+#include "api/c/handle.h"
 #include "api/c/index_arrays.h"
 #include "device/registry.h"
 #include "graph/evaluate.h"
@@ -94,11 +95,20 @@ std::vector<af_index_t> to_indexers(unsigned ndims, const af_seq* seqs) {
   return indexers;
 }
 
-Array read(const Array& x, Indexers indexers) {
-  if (x.is_empty()) return x;
+// Whether ArrayFire would share the memory.
+bool makes_view(Indexers indexers) {
+  const auto ascends = [](const af_index_t& index) {
+    return index.isSeq && index.idx.seq.step >= 0;
+  };
+  return std::ranges::all_of(indexers, ascends) && indexers[0].idx.seq.step <= 1;
+}
+
+af_array read(const Array& x, Indexers indexers) {
+  if (x.is_empty()) return wrap(x);
   const Shape shape = indexed_shape(x, indexers);
   const auto mirrored = [](const IndexArray& list) { return list.for_reading(); };
-  return ops::read_selected(reshape(x, shape), to_selectors(indexers, shape, mirrored));
+  Array part = ops::read_selected(reshape(x, shape), to_selectors(indexers, shape, mirrored));
+  return wrap(std::move(part), makes_view(indexers));
 }
 
 // The right-hand side, in the target's type and the region's shape.
