@@ -91,6 +91,7 @@ TEST(Geometry, BadArgumentsAreNamed) {
   EXPECT_TRUE(refuses([&] { af::resize(1e30F, x); }, AF_ERR_SIZE, {"scale"}));
   EXPECT_TRUE(refuses([&] { af::unwrap(x, 2, 9, 1, 1); }, AF_ERR_ARG, {"wy", "9"}));
   EXPECT_TRUE(refuses([&] { af::wrap(x, 4, 4, 3, 3, 1, 1); }, AF_ERR_SIZE, {"4 patches of 9"}));
+  EXPECT_TRUE(refuses([&] { af::wrap(x, 4, 4, 3, 3, 1, 1, 0, -1); }, AF_ERR_SIZE, {"py is -1"}));
 }
 
 }  // namespace

@@ -15,15 +15,15 @@ void require_channels(const Array& image, Index count) {
 }
 
 Array to_grey(const Array& image, const ops::ChannelWeights& weights) {
+  if (image.is_empty()) return ops::cast(image, floating(image.type()));
   const Array rgb = ops::cast(real_operand(image), floating(image.type()));
-  if (rgb.is_empty()) return rgb;
   require_channels(image, 3);
   return ops::weighted_grey(rgb, weights);
 }
 
 Array from_grey(const Array& image, const ops::ChannelWeights& factors) {
-  if (real_operand(image).is_empty()) return image;
-  require_channels(image, 1);
+  if (image.is_empty()) return image;
+  require_channels(real_operand(image), 1);
   if (factors == ops::ChannelWeights{1, 1, 1}) return ops::tile(image, {1, 1, 3, 1});
   return ops::scaled_channels(ops::cast(image, floating(image.type())), factors);
 }

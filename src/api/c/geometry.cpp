@@ -103,7 +103,8 @@ af_err af_transform_coordinates(af_array* out, af_array tf, float d0, float d1) 
 
 af_err af_rotate(af_array* out, af_array in, float theta, bool crop, af_interp_type method) {
   return entry(out, [&] {
-    const Array image = source_image(in);
+    const Array image = unwrap(in);
+    if (image.is_empty()) return image;
     require_finite(theta, "theta");
     const float cosine = std::cos(theta);
     const float sine = std::sin(theta);

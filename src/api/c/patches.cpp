@@ -41,6 +41,10 @@ Array wrapped(af_array in, const Extents& extents, const ops::Patches& asked, bo
   if (extents[0] < 1 || extents[1] < 1)
     fail(Error::size, "ox is {} and oy is {}, but each must be at least 1", extents[0], extents[1]);
   check_shape({extents[0], extents[1]});
+  if (asked[0].padding < 0 || asked[1].padding < 0) {
+    fail(Error::size, "px is {} and py is {}, but neither may be negative", asked[0].padding,
+         asked[1].padding);
+  }
   const ops::Patches patches = to_patches(extents, asked);
   const Array columns = is_column ? given : ops::transpose(given);
   const Shape window = {patches[0].window, patches[1].window};

@@ -12,7 +12,7 @@ void reduce_by_key(af_array* keys_out, af_array* vals_out, af_array keys, const 
                    Combine combine, std::optional<DType> type = {}) {
   const int axis = to_axis(dim);
   const Array labels = unwrap(keys, "keys");
-  if (!is_integer(labels.type()) || size_of(labels.type()) < 4)
+  if (!labels.is_empty() && (!is_integer(labels.type()) || size_of(labels.type()) < 4))
     fail(Error::type, "keys is {}, but must be 32-bit or 64-bit integers", labels);
   if (labels.elements() != x.size(axis) || (labels.elements() > 1 && !is_vector(labels.shape()))) {
     fail(Error::argument, "keys is {}, but must be a vector as long as dim {} of vals {}", labels,

@@ -71,7 +71,8 @@ af_err af_sort_by_key(af_array* out_keys, af_array* out_values, af_array keys, a
   return entry([&] {
     const int axis = to_axis(dim);
     const Array by = unwrap(keys, "keys");
-    if (is_complex(by.type())) fail(Error::different_types, "keys is {}, but must be real", by);
+    if (!by.is_empty() && is_complex(by.type()))
+      fail(Error::different_types, "keys is {}, but must be real", by);
     const Array x = unwrap(values, "values");
     if (x.shape() != by.shape())
       fail(Error::size, "values {} must have the dims of keys {}", x, by);

@@ -76,6 +76,8 @@ af_err af_create_sparse_array_from_ptr(af_array* out, dim_t nRows, dim_t nCols, 
     std::vector<Array> parts;
     parts.reserve(3);
     const auto part = [&](const void* data, const char* name, DType own, Index count) {
+      // With no entries, the offsets can only be zeros.
+      if (nNZ == 0 && data == nullptr) return constant(active_device(), {own}, {count});
       return parts.emplace_back(borrowed(data, name, src, own, count));
     };
     try {

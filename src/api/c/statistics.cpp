@@ -28,7 +28,7 @@ DType result_type(const Array& x) {
 
 Weights weights_for(const Array& x, af_array handle) {
   const Array weights = unwrap(handle, "weights");
-  if (!is_real_floating(weights.type()))
+  if (!weights.is_empty() && !is_real_floating(weights.type()))
     fail(Error::argument, "weights is {}, but must be real floats", weights);
   if (broadcast_shape(x.shape(), weights.shape()) != x.shape())
     fail(Error::argument, "weights {} must have the dims of in {}, or 1 in their place", weights,
