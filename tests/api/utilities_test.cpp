@@ -3,6 +3,7 @@
 
 #include <climits>
 #include <cmath>
+#include <optional>
 
 #include "support/naive.h"
 
@@ -75,20 +76,30 @@ TEST(Settings, TheProgramMayChooseTheKernelCache) {
   const auto folder = [] {
     size_t length = 0;
     af_get_kernel_cache_directory(&length, nullptr);
-    std::string path(length - 1, ' ');
+    std::string path(length, ' ');
     af_get_kernel_cache_directory(&length, path.data());
     return path;
   };
   const std::string usual = folder();
   af_set_kernel_cache_directory("elsewhere", 1);
   EXPECT_EQ(folder(), "elsewhere");
+  const auto written = [](std::optional<size_t> room) {
+    std::string path(11, '*');
+    const af_err status = af_get_kernel_cache_directory(room ? &*room : nullptr, path.data());
+    return status == AF_ERR_SIZE ? "too short" : path;
+  };
+  EXPECT_EQ(written(8), "too short");
+  EXPECT_EQ(written(9), "elsewhere**");
+  EXPECT_EQ(written(10), std::string("elsewhere") + '\0' + '*');
+  EXPECT_EQ(written({}), "elsewhere**");
+  EXPECT_EQ(af_get_kernel_cache_directory(nullptr, nullptr), AF_ERR_ARG);
   af_set_kernel_cache_directory(usual.c_str(), 0);
   EXPECT_EQ(folder(), usual);
 }
 
 TEST(Macros, SayWhereTheyAre) {
   testing::internal::CaptureStdout();
-  AF_MSG("%d apples", 3);
+  AF_MSG("%d apples", 3)
   AF_MEM_INFO("now");
   const std::string printed = testing::internal::GetCapturedStdout();
   EXPECT_NE(printed.find(": 3 apples\nnow at " __FILE__), std::string::npos) << printed;

@@ -119,14 +119,17 @@ af_err af_set_kernel_cache_directory(const char* path, int override_env) {
 }
 
 af_err af_get_kernel_cache_directory(size_t* length, char* path) {
-  return entry(length, [&] {
+  return entry([&] {
     const std::string folder = DiskCache::user_folder().string();
-    const size_t room = folder.size() + 1;
-    if (path == nullptr) return room;
-    if (*length < room)
-      fail(Error::size, "length is {}, but the path needs {} bytes", *length, room);
-    std::copy_n(folder.c_str(), room, path);
-    return *length;
+    if (path == nullptr) {
+      require_pointer(length, "length");
+      *length = folder.size();
+      return;
+    }
+    const size_t room = length != nullptr ? *length : folder.size();
+    if (room < folder.size())
+      fail(Error::size, "length is {}, but the path needs {} bytes", room, folder.size());
+    std::copy_n(folder.c_str(), std::min(room, folder.size() + 1), path);
   });
 }
 
