@@ -1,5 +1,6 @@
 #include "api/c/arguments.h"
 
+#include "api/c/handle.h"
 #include "api/c/handle_table.h"
 #include "api/c/sparse_handles.h"
 #include "device/registry.h"
@@ -10,16 +11,6 @@
 
 namespace kiln::api {
 namespace {
-
-// What the results of one call share.
-struct Call {
-  std::atomic<bool> is_used = false;
-};
-
-struct Handle : Held {
-  using Held::Held;
-  std::shared_ptr<Call> call;  // If the call had several results.
-};
 
 HandleTable<Handle>& arrays() {
   static auto* const table = new HandleTable<Handle>('A');
@@ -104,11 +95,13 @@ Array unwrap(af_array handle, const char* name) {
 }
 
 void modify(af_array handle, const char* name, const std::function<void(Array&)>& change) {
-  held(handle, name).modify([&](Array& array) {
+  Handle& target = handle_of(handle, name);
+  target.modify([&](Array& array) {
     array = on_active_device(array, name);
     change(array);
     settle(array);
   });
+  target.is_view = false;
 }
 
 void check_output(const Array& given, const Array& result, const char* name) {
