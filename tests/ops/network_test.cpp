@@ -167,13 +167,31 @@ TEST(Network, GivesTheGradientOfABias) {
   EXPECT_EQ(layer.gradient(incoming, x, weights, AF_CONV_GRADIENT_DEFAULT).dims(), layer.signal);
 }
 
-TEST(Network, TakesOneSettingForBothDimsAndAnyRealFilter) {
-  const array x = af::constant(1, 5, 5);
-  const array weights = af::constant(2, 3, 3, s32);
+TEST(Network, TakesAnyRealFilter) {
+  const Layer layer = {{5, 5}, {3, 3}, {2, 2}, {2, 2}, {2, 2}};
+  EXPECT_TRUE(matches(layer.convolve(af::constant(1, 5, 5), af::constant(2, 3, 3, s32)),
+                      {{3, 3}, {8, 12, 8, 12, 18, 12, 8, 12, 8}}));
+}
+
+TEST(Network, TakesAMissingSecondSettingAsOne) {
+  const Layer layer = {{9, 8, 2}, {3, 3, 2}, {2, 1}, {2, 1}, {2, 1}};
+  const array x = af::iota(layer.signal) % 7;
+  const array weights = af::iota(layer.filter) % 5;
+  const array wanted = layer.convolve(x, weights);
   const dim_t two = 2;
   af_array out = nullptr;
   ASSERT_EQ(af_convolve2_nn(&out, x.get(), weights.get(), 1, &two, 1, &two, 1, &two), AF_SUCCESS);
-  EXPECT_TRUE(matches(array(out), {{3, 3}, {8, 12, 8, 12, 18, 12, 8, 12, 8}}));
+  EXPECT_TRUE(matches(array(out), naive::to_host(wanted)));
+  EXPECT_TRUE(matches(af::convolve2NN(x, weights, 2, 2, 2), naive::to_host(wanted)));
+  for (const auto which : {AF_CONV_GRADIENT_DATA, AF_CONV_GRADIENT_FILTER}) {
+    const naive::Array gradient = naive::to_host(layer.gradient(wanted, x, weights, which));
+    ASSERT_EQ(af_convolve2_gradient_nn(&out, wanted.get(), x.get(), weights.get(), wanted.get(), 1,
+                                       &two, 1, &two, 1, &two, which),
+              AF_SUCCESS);
+    EXPECT_TRUE(matches(array(out), gradient));
+    EXPECT_TRUE(
+        matches(af::convolve2GradientNN(wanted, x, weights, wanted, 2, 2, 2, which), gradient));
+  }
   EXPECT_EQ(af_convolve2_nn(&out, x.get(), weights.get(), 0, &two, 1, &two, 1, &two), AF_ERR_ARG);
   EXPECT_EQ(af_convolve2_nn(&out, x.get(), weights.get(), 1, nullptr, 1, &two, 1, &two),
             AF_ERR_ARG);

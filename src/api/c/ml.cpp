@@ -10,13 +10,13 @@
 namespace kiln::api {
 namespace {
 
-// Values beyond the second mean nothing, since C++ programs give a dim4.
+// As in a dim4, a missing second value is 1, even for a padding. Later ones mean nothing.
 std::array<Index, 2> to_setting(const char* name, unsigned count, const dim_t* values,
                                 Index least) {
   if (count == 0 || count > dim_count)
     fail(Error::argument, "{} has {} values, but needs 1 or 2", name, count);
   require_pointer(values, name);
-  const std::array<Index, 2> setting = {values[0], values[count > 1 ? 1 : 0]};
+  const std::array<Index, 2> setting = {values[0], count > 1 ? values[1] : 1};
   for (const int axis : {0, 1}) {
     if (setting[axis] >= least && setting[axis] <= INT32_MAX) continue;
     fail(Error::argument, "{}[{}] is {}, but must be from {} to {}", name, axis, setting[axis],
