@@ -45,6 +45,33 @@ TEST(Matmul, BatchesStretchInEveryForm) {
   }
 }
 
+TEST(Matmul, SignedBytesGiveFloats) {
+  std::mt19937 random(2);
+  const naive::Array a = naive::whole_numbers({33, 70, 2}, -128, 127, random);
+  const naive::Array b = naive::whole_numbers({70, 5}, -128, 127, random);
+  const naive::Array wanted = product(a, b);
+  const array lhs = to_device(a, s8);
+  const array rhs = to_device(b, s8);
+  EXPECT_EQ(af::matmul(lhs, rhs).type(), f32);
+  EXPECT_TRUE(matches(af::matmul(lhs, rhs), wanted));
+  EXPECT_TRUE(matches(af::matmulTN(to_device(transposed(a), s8), rhs), wanted));
+
+  const float alpha = 0.5F;
+  const float beta = -2;
+  const auto gemm = [&](af_array* out) {
+    return af_gemm(out, AF_MAT_NONE, AF_MAT_NONE, &alpha, lhs.get(), rhs.get(), &beta);
+  };
+  af_array out = nullptr;
+  ASSERT_EQ(gemm(&out), AF_SUCCESS);
+  ASSERT_EQ(gemm(&out), AF_SUCCESS);
+  EXPECT_TRUE(matches(array(out) * -2, wanted));
+  const array bytes = af::constant(0, wanted.dims, s8);
+  out = bytes.get();
+  EXPECT_EQ(gemm(&out), AF_ERR_DIFF_TYPE);
+  EXPECT_TRUE(naive::refuses([&] { af::matmul(lhs, rhs.as(f32)); }, AF_ERR_DIFF_TYPE));
+  EXPECT_TRUE(naive::refuses([&] { af::matmul(lhs.as(u8), rhs.as(u8)); }, AF_ERR_TYPE));
+}
+
 TEST(Matmul, TilesCoverRaggedEdgesInEveryFormAndType) {
   std::mt19937 random(7);
   const std::array forms = {AF_MAT_NONE, AF_MAT_TRANS, AF_MAT_CTRANS};

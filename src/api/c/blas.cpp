@@ -51,6 +51,8 @@ Sparse formed(const Sparse& matrix, MatrixForm form) {
 Array dense_product(af_array lhs, af_array rhs, MatrixForm lhs_form, MatrixForm rhs_form) {
   const Array a = unwrap(lhs, "lhs");
   const Array b = unwrap(rhs, "rhs");
+  if (a.type() == DType::s8 && b.type() == DType::s8)
+    return ops::matmul(ops::cast(a, DType::f32), lhs_form, ops::cast(b, DType::f32), rhs_form);
   check_types(a, b);
   return ops::matmul(a, lhs_form, b, rhs_form);
 }
