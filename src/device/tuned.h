@@ -60,6 +60,8 @@ struct Algebra {
     svd,  // Not wide. Unless it is null, `left` gets `count` vectors, and `right` V's adjoint.
     symmetric_eigen,  // Of the lower triangle. Unless `count` is 0, the matrix becomes the vectors.
     general_eigen,    // `values` and, unless it is null, `right` get complex numbers.
+    apply_q,  // Multiplies the `count` columns of `right` by the Q of a QR that is not wide.
+    apply_q_adjoint,
   };
   struct Part {
     Address address;

@@ -131,6 +131,11 @@ TEST(CudaImports, CusolverMatchesItsHeader) {
   EXPECT_IMPORTS(cusolver.qr[DType::c64], cusolverDnZgeqrf);
   EXPECT_IMPORTS(cusolver.form_q_room[DType::c64], cusolverDnZungqr_bufferSize);
   EXPECT_IMPORTS(cusolver.form_q[DType::c64], cusolverDnZungqr);
+  EXPECT_IMPORTS(cusolver.apply_q_room[DType::c64], cusolverDnZunmqr_bufferSize);
+  EXPECT_IMPORTS(cusolver.apply_q[DType::c64], cusolverDnZunmqr);
+  EXPECT_EQ(Cublas::plain, CUBLAS_OP_N);
+  EXPECT_EQ(Cublas::transposed, CUBLAS_OP_T);
+  EXPECT_EQ(Cublas::adjoint, CUBLAS_OP_C);
   EXPECT_IMPORTS(cusolver.svd_room[DType::c64], cusolverDnZgesvd_bufferSize);
   EXPECT_IMPORTS(cusolver.svd[DType::c64], cusolverDnZgesvd);
   EXPECT_IMPORTS(cusolver.eigen_room[DType::c64], cusolverDnZheevd_bufferSize);

@@ -172,6 +172,55 @@ TEST(Solve, DeficientLeastSquaresHasTheLeastNorm) {
   EXPECT_EQ(af::rank(array({2, 2}, {0.F, 0.F, 1.F, 1.F})), 1);
 }
 
+// The solution of a full-rank system leaves a residual that is orthogonal to the columns, and lies
+// in the span of the rows.
+TEST(Solve, LeastSquaresIsOptimalInEachBatch) {
+  std::mt19937 random(4);
+  for (const af::dtype type : naive::floating_types) {
+    for (const af::dim4& dims : {af::dim4(9, 1, 2), af::dim4(1, 9, 2), af::dim4(7, 4, 3),
+                                 af::dim4(150, 70, 2), af::dim4(70, 150, 2)}) {
+      const array a = naive::random_array(dims, type, random);
+      const array weights = naive::random_array({dims[0], 3, dims[2]}, type, random);
+      const bool is_tall = dims[0] > dims[1];
+      const array spanned = af::matmul(a.H(), weights);
+      const array b = is_tall ? weights : af::matmul(a, spanned);
+      const array x = af::solve(a, b);
+      const array error = is_tall ? af::matmul(a.H(), af::matmul(a, x) - b) : x - spanned;
+      EXPECT_LE(length(numbers_of(error)), 100 * naive::epsilon(type) * length(numbers_of(spanned)))
+          << dims << ' ' << type;
+    }
+  }
+}
+
+// Each diagonal element is 1, yet the least singular value is about 2^-79.
+TEST(Solve, FindsADeficiencyThatTheDiagonalHides) {
+  constexpr dim_t side = 80;
+  for (const af::dtype type : naive::floating_types) {
+    const array ones = af::constant(1, side + 5, side);
+    const array tall = (2 * af::identity(ones.dims()) - af::upper(ones)).as(type);
+    for (const array& a : {tall, tall.T()}) {
+      const array b = af::range(af::dim4(a.dims(0))).as(type);
+      const Vector least = numbers_of(af::matmul(af::pinverse(a), b));
+      EXPECT_LE(distance(numbers_of(af::solve(a, b)), least), 1e-3 * length(least));
+      const array sound = af::identity(a.dims(), type);
+      const array both = af::solve(af::join(2, sound, a), b);
+      EXPECT_LE(distance(numbers_of(both.slice(1)), least), 1e-3 * length(least));
+    }
+  }
+}
+
+TEST(Solve, LeastSquaresTakesAnyScaleButNoNaN) {
+  const array a = array({3, 2}, {1., 1., 1., 0., 1., 2.});
+  const array b = array({3}, {1., 2., 6.});
+  for (const double scale : {1e-200, 1e-30, 1.0, 1e30, 1e200}) {
+    const af::dtype type = std::abs(std::log10(scale)) > 35 ? f64 : f32;
+    EXPECT_TRUE(holds(af::solve((a * scale).as(type), (b * scale).as(type)), {0.5, 2.5}, 1e-5));
+  }
+  EXPECT_TRUE(holds(af::solve(a * 0, b), {0, 0}));
+  EXPECT_TRUE(refuses([&] { af::solve(1 / a, b); }, AF_ERR_ARG, {"NaN or an infinity"}));
+  EXPECT_TRUE(refuses([&] { af::solve(a / a, b); }, AF_ERR_ARG, {"NaN or an infinity"}));
+}
+
 TEST(Solve, TakesBatchesOfAnyCount) {
   std::mt19937 random(3);
   for (const af::dim4& dims :

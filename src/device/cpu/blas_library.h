@@ -45,6 +45,7 @@ struct BlasLibrary {
   ByType potrf{library, "{0}potrf_"};
   ByType geqrf{library, "{0}geqrf_"};
   ByType form_q{library, "{0}{1}gqr_"};
+  ByType apply_q{library, "{0}{1}mqr_"};
   ByType gesdd{library, "{0}gesdd_"};
   ByType symmetric_eigen{library, "{0}{2}evd_"};
   ByType geev{library, "{0}geev_"};

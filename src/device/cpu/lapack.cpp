@@ -62,6 +62,8 @@ class Lapack {
           return call(library_.form_q, rows_, columns_, count(), matrix_, rows_, values_, room,
                       size);
         });
+      case Algebra::apply_q: return apply_q('N');
+      case Algebra::apply_q_adjoint: return apply_q(is_complex(work_.type) ? 'C' : 'T');
       case Algebra::substitute: return substitute();
       case Algebra::svd: return svd();
       case Algebra::symmetric_eigen: return symmetric_eigen();
@@ -130,6 +132,13 @@ class Lapack {
     const Index to_divide = counted(3 * n * n + 7 * n);
     if (is_complex(work_.type)) return n * n + 3 * n + longest;
     return std::max(to_divide, 3 * n + longest) + (work_.rows >= n * 11 / 6 ? n * n : 0);
+  }
+
+  int apply_q(char form) const {
+    return with_room(work_.count, [&](void* room, int size) {
+      return call(library_.apply_q, 'L', form, rows_, count(), columns_, matrix_, rows_, values_,
+                  right_, rows_, room, size);
+    });
   }
 
   int substitute() const {

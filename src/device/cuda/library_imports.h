@@ -38,6 +38,7 @@ struct Cublas {
   static constexpr int compute_f32 = 68, compute_f64 = 70, compute_tf32 = 77;
   static constexpr int default_algorithm = -1;
   static constexpr int lower = 0, upper = 1, left = 0;
+  static constexpr int plain = 0, transposed = 1, adjoint = 2;
   // Otherwise it may add up partial results in f16.
   static constexpr int full_precision_sums = 16;
 
@@ -74,6 +75,10 @@ struct Cusolver {
       from, "cusolverDn{0}{1}gqr_bufferSize"};
   ByType<int(void*, int, int, int, void*, int, void*, void*, int, int*)> form_q{
       from, "cusolverDn{0}{1}gqr"};
+  ByType<int(void*, int, int, int, int, int, void*, int, void*, void*, int, int*)> apply_q_room{
+      from, "cusolverDn{0}{1}mqr_bufferSize"};
+  ByType<int(void*, int, int, int, int, int, void*, int, void*, void*, int, void*, int, int*)>
+      apply_q{from, "cusolverDn{0}{1}mqr"};
   ByType<int(void*, int, int, int*)> svd_room{from, "cusolverDn{0}gesvd_bufferSize"};
   ByType<int(void*, signed char, signed char, int, int, void*, int, double*, void*, int, void*, int,
              void*, int, double*, int*)>

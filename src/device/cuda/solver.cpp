@@ -59,8 +59,18 @@ void Libraries::factorize_one(const Algebra& work, Index batch) {
       room(cusolver.form_q_room, rows, columns, count, matrix, rows, values);
       return call(cusolver.form_q[type], solver_, rows, columns, count, matrix, rows, values,
                   buffer->memory(), size, status);
+    case Algebra::apply_q:
+    case Algebra::apply_q_adjoint: {
+      const int adjoint = is_complex(type) ? Cublas::adjoint : Cublas::transposed;
+      const int form = work.kind == Algebra::apply_q ? Cublas::plain : adjoint;
+      void* right = work.right.of(batch);
+      room(cusolver.apply_q_room, Cublas::left, form, rows, count, columns, matrix, rows, values,
+           right, rows);
+      return call(cusolver.apply_q[type], solver_, Cublas::left, form, rows, count, columns, matrix,
+                  rows, values, right, rows, buffer->memory(), size, status);
+    }
     case Algebra::substitute:
-      return call(blas()->trsm[type], blas_, Cublas::left, triangle, 0,
+      return call(blas()->trsm[type], blas_, Cublas::left, triangle, Cublas::plain,
                   work.has_unit_diagonal ? 1 : 0, rows, count, Factors(type).one.data(), matrix,
                   rows, work.right.of(batch), rows);
     case Algebra::svd: {

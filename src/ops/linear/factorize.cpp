@@ -143,6 +143,14 @@ Array q_of(const Qr& qr, Index columns) {
   return step.matrix();
 }
 
+Array times_q(const Qr& qr, const Array& b, bool takes_adjoint) {
+  Step step({takes_adjoint ? Algebra::apply_q_adjoint : Algebra::apply_q, b.size(1)}, qr.packed);
+  const Array scales = step.input(&Algebra::values, qr.scales);
+  const Array product = step.input(&Algebra::right, b);
+  step.run();
+  return step.at_home(product);
+}
+
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {
   if (is_traced(a, b)) return traced::substitute(a, b, is_upper, has_unit_diagonal);
   Step step({Algebra::substitute, b.size(1), is_upper, has_unit_diagonal}, a);

@@ -36,6 +36,8 @@ Qr qr(const Array& a);
 Array q_of(const Qr& qr);
 // Its first columns, which are no fewer than the scales.
 Array q_of(const Qr& qr, Index columns);
+// The square Q, or its adjoint, times `b`, which has its batches. The factors are not wide.
+Array times_q(const Qr& qr, const Array& b, bool takes_adjoint);
 
 // Solves a triangle of `a`. `b` has its batches.
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal);

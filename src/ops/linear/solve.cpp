@@ -10,7 +10,9 @@
 #include "ops/gradient/rules.h"
 #include "ops/linear/elimination.h"
 #include "ops/linear/matmul.h"
+#include "ops/linear/norm.h"
 #include "ops/maths/maths.h"
+#include "ops/random/random.h"
 #include "ops/reduce/reduce.h"
 
 namespace kiln::ops {
@@ -54,14 +56,48 @@ Array unscaled(const Svd& parts, const Array& projected, double cutoff) {
   return matmul(parts.right_adjoint, MatrixForm::adjoint, scaled, MatrixForm::plain);
 }
 
+// Whether each upper triangle surely has no singular value below `cutoff` times its greatest. The
+// diagonal cannot tell, so this is inverse iteration on 8 normal vectors. After k steps their norm
+// is at least |g| / least^k, where g is their part along the least value's vector, and |g| < 1/16
+// has a chance below 10^-12. The Frobenius norm bounds the greatest value.
+bool has_full_rank(const Array& r, double cutoff) {
+  constexpr Index vectors = 8;
+  constexpr int most_steps = 8;
+  constexpr double least_part = 1.0 / 16;
+  const Array size = norms(r, matrix_axes, 2);
+  const Array upper = r / cast(size, r.type());
+  // Below this, QR may have lost squares to underflow.
+  const Array is_in_range = less(scalar_like(size, is_double(r.type()) ? 1e-138 : 1e-12), size);
+  Array x = RandomEngine(Algorithm::philox, 0)
+                .draw(r.device(), Distribution::normal, r.type(), {r.size(0), vectors, 1, 1});
+  x = broadcast(x, with_extent(r.shape(), 1, vectors));
+  for (int step = 0; step < most_steps; ++step) {
+    const bool is_even = step % 2 == 0;
+    x = substitute(is_even ? upper : adjoint(upper), x, is_even, false) * scalar_like(x, cutoff);
+    // A NaN is never less.
+    const Array has_shrunk = less(norms(x, matrix_axes, 2), scalar_like(size, least_part));
+    if (first_element(all(logical_and(has_shrunk, is_in_range), every_axis)).real != 0) return true;
+  }
+  return false;
+}
+
 Array least_squares(const Array& a, const Array& b) {
+  const auto [shorter, longer] = std::minmax({a.size(0), a.size(1)});
   // Rounding leaves about this much where a singular value should be 0. The usual bound grows with
   // the side itself, which for a long f32 matrix would discard a tenth of its range.
-  const auto side = static_cast<double>(std::max(a.size(0), a.size(1)));
+  const auto side = static_cast<double>(longer);
   const double cutoff =
       (is_double(a.type()) ? DBL_EPSILON : FLT_EPSILON) * std::min(side, 4 * std::sqrt(side));
-  const Svd parts = svd(a, Vectors::thin);
-  return unscaled(parts, matmul(parts.left, MatrixForm::adjoint, b, MatrixForm::plain), cutoff);
+  const bool is_tall = a.size(0) == longer;
+  const Qr factors = qr(is_tall ? a : adjoint(a));
+  const Array r = triangle(slice(factors.packed, 0, {0, shorter}), Triangle::upper, false);
+  if (!has_full_rank(r, cutoff)) {
+    const Svd parts = svd(a, Vectors::thin);
+    return unscaled(parts, matmul(parts.left, MatrixForm::adjoint, b, MatrixForm::plain), cutoff);
+  }
+  if (is_tall) return substitute(r, slice(times_q(factors, b, true), 0, {0, shorter}), true, false);
+  const Array y = substitute(adjoint(r), b, false, false);
+  return times_q(factors, resized(y, with_extent(y.shape(), 0, longer)), false);
 }
 
 }  // namespace

@@ -7,7 +7,7 @@
 namespace kiln::ops {
 
 // A square system is solved by LU, so a singular one gives infinities or NaN. Any other gets the
-// least-squares solution of least norm.
+// least-squares solution of least norm, by QR or, if the rank may be deficient, by SVD.
 Array solve(const Array& a, const Array& b);
 Array solve_triangle(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal);
 // `b` has the factors' batches.

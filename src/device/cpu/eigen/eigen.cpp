@@ -73,6 +73,14 @@ int factorize(const Operands& operands) {
     operands.write(work.right, b);
     return 0;
   }
+  if (work.kind == Algebra::apply_q || work.kind == Algebra::apply_q_adjoint) {
+    Matrix<Number> b = operands.read<Number>(work.right, work.rows, work.count);
+    const Eigen::Vector<Number, Eigen::Dynamic> scales = operands.read<Number>(work.values, side, 1);
+    const auto q = Eigen::householderSequence(a, scales);
+    work.kind == Algebra::apply_q ? b.applyOnTheLeft(q) : b.applyOnTheLeft(q.adjoint());
+    operands.write(work.right, b);
+    return 0;
+  }
   if (work.kind == Algebra::lu) {
     lu(a, 0, side, static_cast<int32_t*>(operands.at(work.values)));
     Matrix<Number> lower = a.leftCols(side);
