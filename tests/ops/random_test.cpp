@@ -1,4 +1,4 @@
-#include "support/naive.h"
+#include "support/matrix.h"
 
 namespace {
 
@@ -45,6 +45,106 @@ TEST(Random, EveryEngineHasTheRightMoments) {
       EXPECT_NEAR(af::stdev<double>(uniform, AF_VARIANCE_POPULATION), 0.2887, 0.005);
       EXPECT_NEAR(af::mean<double>(normal), 0, 0.01);
       EXPECT_NEAR(af::mean<double>(af::abs(normal) < 1), 0.6827, 0.005);
+    }
+  }
+}
+
+// The Mersenne engine as the manual describes it, out of the standard library's generators.
+class Twisters {
+ public:
+  explicit Twisters(unsigned long long seed) : philox_(AF_RANDOM_ENGINE_PHILOX, seed) {}
+
+  std::vector<unsigned> draw(size_t count) {
+    const size_t rounds = (count + 623) / 624;
+    const size_t run = 624 * std::max<size_t>((rounds + 1023) / 1024, 8);
+    std::vector<unsigned> words(624 * rounds);
+    seed((count + run - 1) / run);
+    for (size_t at = 0; at < words.size(); ++at) words[at] = generators_[at / run]();
+    words.resize(count);
+    return words;
+  }
+
+ private:
+  // A seed sequence that gives the state itself.
+  struct State {
+    using result_type = unsigned;
+    std::function<unsigned(size_t)> word;
+
+    template <class Iterator>
+    void generate(Iterator first, Iterator last) const {
+      for (size_t at = 0; first != last; ++at) *first++ = word(at);
+    }
+  };
+
+  // Each 1024 of Philox's words hold 256 blocks, and the next start 1024 counters later.
+  void seed(size_t generators) {
+    if (generators <= generators_.size()) return;
+    std::array<std::vector<unsigned>, 4> streams;
+    for (size_t part = 0; part < 4; ++part) {
+      philox_.setSeed(philox_.getSeed());
+      if (part > 0) af::randu(256 * part, u32, philox_);
+      streams[part].resize(156 * generators + 1024);
+      af::randu(streams[part].size(), u32, philox_).host(streams[part].data());
+    }
+    while (generators_.size() < generators) {
+      State state = {[&](size_t at) {
+        const size_t counter = 156 * generators_.size() + at % 156;
+        return streams[counter / 256 % 4][counter / 1024 * 1024 + at / 156 * 256 + counter % 256];
+      }};
+      const std::mt19937 generator(state);
+      generators_.push_back(generator);
+    }
+  }
+
+  af::randomEngine philox_;
+  std::vector<std::mt19937> generators_;
+};
+
+void expect_twisted(const std::vector<size_t>& counts) {
+  constexpr unsigned long long seed = 0x123456789ABCDEF;
+  af::randomEngine engine(AF_RANDOM_ENGINE_MERSENNE, seed);
+  Twisters reference(seed);
+  for (const size_t count : counts) {
+    std::vector<unsigned> words(count);
+    af::randu(count, u32, engine).host(words.data());
+    EXPECT_TRUE(words == reference.draw(count)) << count;
+  }
+}
+
+TEST(Mersenne, MatchesTheStandardLibrary) { expect_twisted({1, 624, 5000, 3, 20'000, 7000}); }
+
+TEST(Random, MersenneRunsGrowOnceEveryGeneratorIsBusy) { expect_twisted({5'200'000, 10'000}); }
+
+TEST(Random, MersenneDrawsEveryTypeInOneKernelAsOnTheCpu) {
+  const af::Backend own = af::getActiveBackend();
+  for (const af::dtype type : {b8, u8, s16, s64, f16, f32, f64, c32, c64}) {
+    const bool is_floating = array(1, type).isfloating();
+    for (const bool is_normal : {false, true}) {
+      if (is_normal && !is_floating) continue;
+      std::vector<naive::Vector> results;
+      // The engine draws on the CPU alone, and then moves between the back ends.
+      for (const af::Backend backend : {AF_BACKEND_CPU, own}) {
+        af::randomEngine engine(AF_RANDOM_ENGINE_MERSENNE, 9);
+        const auto draw = [&] {
+          return af::eval(is_normal ? af::randn(30'001, type, engine)
+                                    : af::randu(30'001, type, engine));
+        };
+        af::setBackend(AF_BACKEND_CPU);
+        draw();
+        af::setBackend(backend);
+        array drawn;
+        EXPECT_EQ(naive::launches([&] { drawn = draw(); }), 1);
+        results.push_back(naive::numbers_of(drawn));
+      }
+      const double length = naive::length(results[0]);
+      EXPECT_LE(naive::distance(results[0], results[1]),
+                is_normal ? (type == f16 ? 1e-3 : 1e-5) * length : 0);
+      const double mean_square = type == b8    ? 0.5
+                                 : type == u8  ? 255 * 511 / 6.0
+                                 : is_floating ? (is_normal ? 1 : 1 / 3.0)
+                                               : std::pow(256.0, 2 * af::getSizeOf(type)) / 12;
+      const int parts = type == c32 || type == c64 ? 2 : 1;
+      EXPECT_NEAR(length * length / 30'001 / parts / mean_square, 1, 0.04) << type;
     }
   }
 }

@@ -2,7 +2,6 @@
 #pragma once
 
 #include <mutex>
-#include <random>
 
 #include "graph/array.h"
 
@@ -30,15 +29,14 @@ class RandomEngine {
   Array draw_below(const Array& bounds);
 
  private:
-  // These need the lock.
+  // It needs the lock.
   Array draw_next(Device& device, Distribution distribution, DType type, const Shape& shape);
-  Array draw_twisted(Device& device, Distribution distribution, DType type, const Shape& shape);
 
   std::mutex mutex_;
   std::atomic<Algorithm> algorithm_;
   std::atomic<uint64_t> seed_;
   uint64_t counter_ = 0;
-  std::unique_ptr<std::mt19937_64> twister_;
+  std::optional<Array> twisters_;  // The Mersenne generators' states.
 };
 
 }  // namespace kiln::ops
