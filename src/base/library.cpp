@@ -72,10 +72,13 @@ Paths candidates(const LibraryRequest& request) {
   return paths;
 }
 
+// Those that exist, each under its first name.
 Paths folders_searched(const LibraryRequest& request) {
   Paths folders;
+  std::set<std::string> seen;
   const auto is_new = [&](const std::string& folder) {
-    return std::ranges::count(folders, folder) == 0;
+    std::error_code ignored;
+    return fs::is_directory(folder, ignored) && seen.insert(real_name(folder)).second;
   };
   for (const Paths& more :
        {folders_in("KILN_LIBRARY_PATH"), request.near, system_folders(), request.folders}) {
@@ -83,6 +86,9 @@ Paths folders_searched(const LibraryRequest& request) {
   }
   return folders;
 }
+
+// A long list of names would bury the cause.
+bool has_many_names(const LibraryRequest& request) { return request.files.size() > 2; }
 
 std::string any_version_of(const std::string& file) {
   if (!is_windows) return file.substr(0, file.find(".so")) + ".so*";
@@ -94,7 +100,7 @@ std::string absence(const LibraryRequest& request) {
   const std::string& file = request.files.front();
   if (fs::path(file).has_parent_path()) return text("{} does not exist", file);
   std::string message =
-      text("{} is not installed, or not on the search path", joined(request.files, " or "));
+      text("{} is not installed, or not on the search path", has_many_names(request) ? "it" : joined(request.files, " or "));
   for (const std::string& folder : folders_searched(request)) {
     for (const std::string& wanted : request.files) {
       const Paths others = matching(folder, any_version_of(wanted));
@@ -105,16 +111,21 @@ std::string absence(const LibraryRequest& request) {
   return message;
 }
 
-std::string places_searched(const LibraryRequest& request) {
+// Indented lines, each after a line break.
+std::string search_details(const LibraryRequest& request) {
+  std::string details =
+      has_many_names(request) ? text("\n  Looked for {}.", joined(request.files, ", ")) : "";
+  Paths places = folders_searched(request);
+  if (!is_windows) places.emplace_back("the ldconfig cache");
+  details += text("\n  Searched {}.", joined(places, ", "));
   std::vector<const char*> variables = {"KILN_LIBRARY_PATH"};
   if (!is_windows) variables.push_back("LD_LIBRARY_PATH");
   variables.insert(variables.end(), request.variables.begin(), request.variables.end());
-  Paths values;
-  for (const char* name : variables)
-    values.push_back(text("{}={}", name, environment(name).value_or("")));
-  return text("Read {}. Searched {}{}", joined(values, " "),
-              is_windows ? "" : "the ldconfig cache, ",
-              joined(folders_searched(request), is_windows ? ";" : " "));
+  for (const char* name : variables) {
+    const auto value = environment(name);
+    details += text("\n  {} is {}.", name, value ? text("\"{}\"", *value) : "not set");
+  }
+  return details;
 }
 
 // It includes the program, whose run path and loaded libraries the trial takes over.
@@ -217,10 +228,6 @@ void open_library(const LibraryRequest& wanted,
     }
     record.path = path;
     if (settings().traces_libraries) note("loaded {} from {}", request.purpose, path);
-    const std::string name = fs::path(real_name(path)).filename().string();
-    const size_t suffix = name.find(".so.");
-    if (record.version.empty() && suffix != std::string::npos)
-      record.version = name.substr(suffix + 4);
     return remember(record);
   }
   if (request.files.empty()) {
@@ -231,12 +238,22 @@ void open_library(const LibraryRequest& wanted,
   }
   const bool is_absent = record.rejections.empty();
   record.problem =
-      text("{}: {}. {}.", request.purpose,
-           is_absent ? absence(request) : joined(record.rejections, "; "), request.remedy);
+      text("{}: {}.\n{}.", request.purpose,
+           is_absent ? absence(request) : joined(record.rejections, ".\n"), request.remedy);
   if (is_absent && !fs::path(request.files.front()).has_parent_path())
-    record.problem += text(" {}", places_searched(request));
+    record.problem += search_details(request);
   remember(record);
   fail(Error::load_library, "{}", record.problem);
+}
+
+std::string in_one_line(std::string_view problem) {
+  std::string result;
+  for (const std::string& line : split(problem, '\n')) {
+    if (line.starts_with(' ')) continue;
+    if (!result.empty()) result += result.ends_with('.') ? " " : "; ";
+    result += line;
+  }
+  return result;
 }
 
 std::optional<std::string> preload(const std::string& path) {

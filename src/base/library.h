@@ -58,11 +58,15 @@ struct LibraryRecord {
   std::string path;  // Empty if no copy was usable.
   std::string version;
   std::vector<std::string> rejections;  // One for each copy that was found and was no good.
-  std::string problem;                  // The whole message, if no copy was usable.
+  // If no copy was usable: lines with the cause and the fix, then indented ones about the search.
+  std::string problem;
 };
 
-// Offers each copy that loads to `accept`, which returns its version (or nothing, to have that read
-// from the file's name) or else throws a Failure. Fails with the record's problem.
+// The causes and fixes alone, for a warning.
+std::string in_one_line(std::string_view problem);
+
+// Offers each copy that loads to `accept`, which returns the version that the library tells, if any,
+// or else throws a Failure. Fails with the record's problem.
 void open_library(const LibraryRequest& request,
                   const std::function<std::string(const Library&)>& accept);
 

@@ -7,6 +7,7 @@
 #include "base/file.h"
 #include "base/interrupt.h"
 #include "base/native.h"
+#include "base/library.h"
 #include "base/settings.h"
 
 namespace kiln {
@@ -49,7 +50,7 @@ void note_source(const std::string& source, const char* extension) {
 
 void note_slow_path(const char* work, const std::string& cause) {
   if (settings().strict) fail(Error::load_library, "{}", cause);
-  note("{} use a slower method of Kiln's own. {}", work, cause);
+  note("{} use a slower method of Kiln's own. {}", work, in_one_line(cause));
 }
 
 ProgramRef Device::program(const ir::Kernel& kernel) {

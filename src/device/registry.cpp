@@ -23,7 +23,7 @@ const BackendState* open_backend(Backend backend) {
     if (backend == Backend::cuda) state->devices = cuda::open_devices(state->skipped);
     if (backend == Backend::opencl) state->devices = opencl::open_devices(state->skipped);
   } catch (const Failure& failure) {
-    const std::string reasons = joined(state->skipped, "; ");
+    const std::string reasons = joined(state->skipped, "\n");
     state->problem.emplace(
         failure.code(), reasons.empty() ? failure.what() : text("{}: {}", failure.what(), reasons));
     state->skipped.clear();
@@ -68,7 +68,7 @@ Backend instead_of(Backend expected) {
   const auto& problem = state_of(expected).problem;
   if (problem && !has_said.at(number_of(expected)).exchange(true)) {
     note("using the {} back end, because {} does not work here: {}", best, expected,
-         problem->what());
+         in_one_line(problem->what()));
   }
   return best;
 }
@@ -81,7 +81,7 @@ void note_broken_opencl_driver() {
         record.rejections.empty())
       continue;
     if (settings().strict) fail(Error::load_library, "{}", record.problem);
-    if (!has_said.exchange(true)) note("using the CPU back end, and not {}", record.problem);
+    if (!has_said.exchange(true)) note("using the CPU back end, and not {}", in_one_line(record.problem));
   }
 }
 

@@ -11,7 +11,7 @@ bool tells_of_absence(const char* message) {
   const std::regex absence(
       R"((libcuda\.so\.1|nvcuda\.dll|libOpenCL\.so\.1|OpenCL\.dll) is not installed)"
       R"(|CUDA_ERROR_NO_DEVICE|CUDA_ERROR_STUB_LIBRARY|no platforms \(error -1001\))"
-      R"(|no device is usable([:;] the platform [^;]* CL_DEVICE_NOT_FOUND \(-1\))+$)"
+      R"(|no device is usable((: |\n)the platform .* CL_DEVICE_NOT_FOUND \(-1\))+$)"
       R"(|built with KILN_(CUDA|OPENCL)=OFF)");
   return std::regex_search(message, absence);
 }

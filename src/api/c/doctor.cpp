@@ -133,11 +133,18 @@ Json gather() {
   return report;
 }
 
+std::string indented(int indent, const std::string& content) {
+  std::string lines;
+  for (const std::string& line : split(content, '\n'))
+    lines.append(indent, ' ').append(line).append("\n");
+  return lines;
+}
+
 std::string as_text(const Json& report) {
   std::string lines;
   const auto words = [](const Json& value) { return value.get<std::string>(); };
   const auto line = [&](int indent, const std::string& content) {
-    if (!content.empty()) lines.append(indent, ' ').append(content).append("\n");
+    lines += indented(indent, content);
   };
   line(0, text("Kiln {}, with the interface of ArrayFire {}, at {}", words(report["kiln"]),
                words(report["arrayfire"]), words(report["path"])));
@@ -148,27 +155,35 @@ std::string as_text(const Json& report) {
                    : cache_problem));
   for (const Json& warning : report["warnings"]) line(0, "Warning: " + words(warning));
   for (const Json& backend : report["backends"]) {
-    line(0, text("\n{}: {}", words(backend["name"]), backend["works"] ? "works" : "does not work"));
+    lines += text("\n{}: {}\n", words(backend["name"]), backend["works"] ? "works" : "does not work");
     line(2, words(backend["problem"]));
+    const std::string architecture_label = backend["name"] == "CUDA"     ? "compute capability "
+                                           : backend["name"] == "OpenCL" ? "OpenCL "
+                                                                         : "";
     for (const Json& device : backend["devices"]) {
       line(2, text("[{}] {}, {} MB, {}, {}: {}", device["index"].get<int>(), words(device["name"]),
-                   device["memory_bytes"].get<size_t>() >> 20, words(device["architecture"]),
+                   device["memory_bytes"].get<size_t>() >> 20, architecture_label + words(device["architecture"]),
                    words(device["toolkit"]),
                    device["works"] ? "ran a kernel" : words(device["problem"])));
       line(6, words(device["remark"]));
     }
     for (const Json& reason : backend["skipped"]) line(2, words(reason));
   }
-  line(0, "\nLibraries");
+  lines += "\nLibraries\n";
   for (const Json& library : report["libraries"]) {
-    // A back end's own section has already given its cause.
     const std::string problem = words(library["problem"]);
-    if (!problem.empty())
-      line(2, lines.find(problem) == std::string::npos ? problem
-                                                       : words(library["name"]) + ": see above");
-    if (words(library["path"]).empty()) continue;
-    line(2, text("{}: {}, version {}", words(library["name"]), words(library["path"]),
-                 words(library["version"]).empty() ? "unknown" : words(library["version"])));
+    const std::string name = words(library["name"]);
+    const std::string version = words(library["version"]);
+    if (!problem.empty()) {
+      const std::string cause = problem.substr(0, problem.find('\n'));
+      // A back end's own section may have given it.
+      const bool is_known = lines.find(cause) != std::string::npos;
+      line(2, is_known ? name + ": see above" : cause);
+      if (!is_known) line(4, problem.substr(cause.size()));
+      continue;
+    }
+    line(2, text("{}: {}{}", name, words(library["path"]),
+                 version.empty() ? "" : ", version " + version));
     for (const Json& rejection : library["rejected"]) line(4, "passed over " + words(rejection));
   }
   return lines;

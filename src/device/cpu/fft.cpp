@@ -35,6 +35,13 @@ struct Fftw {
     return library.function<Function>(text("{}_{}", prefix, name).c_str());
   }
 
+  // FFTW exports a text such as "fftw-3.3.10-sse2". MKL's is only that of the interface.
+  std::string release() const {
+    const char* name = library.optional_function<const char>(text("{}_version", prefix).c_str());
+    const std::vector<std::string> parts = split(name != nullptr ? name : "", '-');
+    return parts.size() > 1 && parts[0] == "fftw" ? parts[1] : "";
+  }
+
   Library library;
   const char* prefix;
   PlanComplex* plan_complex = import <PlanComplex>("plan_many_dft");

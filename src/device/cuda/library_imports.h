@@ -31,6 +31,16 @@ class ByType {
   std::vector<Import<Signature>> imports_;
 };
 
+// Each library has such a function, whose properties 0 to 2 are the parts of its version.
+inline std::string release_from(const Library& library, const char* function) {
+  auto* property = library.optional_function<int(int, int*)>(function);
+  std::array<int, 3> parts{};
+  for (int part = 0; part < 3; ++part) {
+    if (property == nullptr || property(part, &parts[part]) != 0) return "";
+  }
+  return joined(parts, ".");
+}
+
 struct Cublas {
   static constexpr const char* name = "cuBLAS";
   static constexpr const char* work = "matrix products on CUDA";
@@ -42,7 +52,9 @@ struct Cublas {
   // Otherwise it may add up partial results in f16.
   static constexpr int full_precision_sums = 16;
 
-  const Library* from;  // Only while the rest are being made.
+  std::string release() const { return release_from(*from, "cublasGetProperty"); }
+
+  const Library* from;  // Only while it is being opened.
   Import<int(void**)> create{from, "cublasCreate_v2"};
   Import<int(void*, void*)> set_stream{from, "cublasSetStream_v2"};
   Import<int(void*, int)> set_math_mode{from, "cublasSetMathMode"};
@@ -61,7 +73,9 @@ struct Cusolver {
     return library_file("cusolver", toolkit < 11010 ? 10 : std::max(toolkit / 1000 - 1, 11));
   }
 
-  const Library* from;  // Only while the rest are being made.
+  std::string release() const { return release_from(*from, "cusolverGetProperty"); }
+
+  const Library* from;  // Only while it is being opened.
   Import<int(void**)> create{from, "cusolverDnCreate"};
   Import<int(void*, void*)> set_stream{from, "cusolverDnSetStream"};
   ByType<int(void*, int, int, void*, int, int*)> lu_room{from, "cusolverDn{0}getrf_bufferSize"};
@@ -97,7 +111,9 @@ struct Cufft {
   static constexpr std::array kinds = {0x29, 0x29, 0x2a, 0x2c};
   static constexpr int double_precision = 0x40;
 
-  const Library* from;  // Only while the rest are being made.
+  std::string release() const { return release_from(*from, "cufftGetProperty"); }
+
+  const Library* from;  // Only while it is being opened.
   Import<int(int*)> create{from, "cufftCreate"};
   Import<int(int)> destroy{from, "cufftDestroy"};
   Import<int(int, void*)> set_stream{from, "cufftSetStream"};
@@ -118,7 +134,9 @@ struct Cusparse {
   static constexpr int index_s32 = 2, column_major = 1;
   static constexpr int default_algorithm = 0, repeatable_algorithm = 3;
 
-  const Library* from;  // Only while the rest are being made.
+  std::string release() const { return release_from(*from, "cusparseGetProperty"); }
+
+  const Library* from;  // Only while it is being opened.
   Import<int(void**)> create{from, "cusparseCreate"};
   Import<int(void*, void*)> set_stream{from, "cusparseSetStream"};
   Import<int(void**, int64_t, int64_t, int64_t, void*, void*, void*, int, int, int, int)>

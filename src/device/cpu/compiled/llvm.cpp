@@ -170,8 +170,11 @@ Llvm* open_best() {
   open_library(request, [&](const Library& library) {
     const Compiling compiling;
     llvm = new Opened(library, routines().vector_bytes == 32);
-    const std::string file = library.path().substr(library.path().rfind("libLLVM"));
-    return file.substr(file.find_first_of("123456789"), 2);
+    // From version 16.
+    auto* tell = library.optional_function<void(unsigned*, unsigned*, unsigned*)>("LLVMGetVersion");
+    std::array<unsigned, 3> parts{};
+    if (tell != nullptr) tell(&parts[0], &parts[1], &parts[2]);
+    return tell != nullptr ? joined(parts, ".") : "";
   });
   has_opened = true;
   return llvm;
