@@ -43,6 +43,9 @@ struct Libpng {
   KILN_IMPORT(png_write_info);
   KILN_IMPORT(png_write_row);
   KILN_IMPORT(png_write_end);
+  KILN_IMPORT(png_get_libpng_ver);
+
+  std::string release() const { return png_get_libpng_ver(nullptr); }
 };
 
 const Libpng& libpng() {

@@ -25,6 +25,14 @@ struct Libtiff {
   KILN_IMPORT(TIFFReadEncodedTile);
   KILN_IMPORT(TIFFReadRGBAImageOriented);
   KILN_IMPORT(TIFFWriteScanline);
+  KILN_IMPORT(TIFFGetVersion);
+
+  // The first line is such as "LIBTIFF, Version 4.5.0".
+  std::string release() const {
+    const std::string words = TIFFGetVersion();
+    const std::string line = words.substr(0, words.find('\n'));
+    return line.substr(line.rfind(' ') + 1);
+  }
 };
 
 const Libtiff& libtiff();
