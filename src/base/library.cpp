@@ -99,8 +99,8 @@ std::string any_version_of(const std::string& file) {
 std::string absence(const LibraryRequest& request) {
   const std::string& file = request.files.front();
   if (fs::path(file).has_parent_path()) return text("{} does not exist", file);
-  std::string message =
-      text("{} is not installed, or not on the search path", has_many_names(request) ? "it" : joined(request.files, " or "));
+  std::string message = text("{} is not installed, or not on the search path",
+                             has_many_names(request) ? "it" : joined(request.files, " or "));
   for (const std::string& folder : folders_searched(request)) {
     for (const std::string& wanted : request.files) {
       const Paths others = matching(folder, any_version_of(wanted));

@@ -65,8 +65,8 @@ struct LibraryRecord {
 // The causes and fixes alone, for a warning.
 std::string in_one_line(std::string_view problem);
 
-// Offers each copy that loads to `accept`, which returns the version that the library tells, if any,
-// or else throws a Failure. Fails with the record's problem.
+// Offers each copy that loads to `accept`, which returns the version that the library tells, if
+// any, or else throws a Failure. Fails with the record's problem.
 void open_library(const LibraryRequest& request,
                   const std::function<std::string(const Library&)>& accept);
 

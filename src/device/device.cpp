@@ -6,8 +6,8 @@
 #include "base/error.h"
 #include "base/file.h"
 #include "base/interrupt.h"
-#include "base/native.h"
 #include "base/library.h"
+#include "base/native.h"
 #include "base/settings.h"
 
 namespace kiln {

@@ -81,7 +81,8 @@ void note_broken_opencl_driver() {
         record.rejections.empty())
       continue;
     if (settings().strict) fail(Error::load_library, "{}", record.problem);
-    if (!has_said.exchange(true)) note("using the CPU back end, and not {}", in_one_line(record.problem));
+    if (!has_said.exchange(true))
+      note("using the CPU back end, and not {}", in_one_line(record.problem));
   }
 }
 

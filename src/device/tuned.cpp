@@ -10,8 +10,16 @@ std::string lapack_name(const char* pattern, DType type, const char* letters) {
 }
 
 std::string describe(const Algebra& work) {
-  constexpr std::array names = {
-      "LU", "Cholesky", "QR", "Q", "substitution", "SVD", "symmetric eigenproblem", "eigenproblem", "product with Q", "product with Q's adjoint"};
+  constexpr std::array names = {"LU",
+                                "Cholesky",
+                                "QR",
+                                "Q",
+                                "substitution",
+                                "SVD",
+                                "symmetric eigenproblem",
+                                "eigenproblem",
+                                "product with Q",
+                                "product with Q's adjoint"};
   return text("{} of {} {}[{} {}]", names.at(work.kind), work.batches, work.type, work.rows,
               work.columns);
 }

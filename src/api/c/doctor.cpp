@@ -155,15 +155,16 @@ std::string as_text(const Json& report) {
                    : cache_problem));
   for (const Json& warning : report["warnings"]) line(0, "Warning: " + words(warning));
   for (const Json& backend : report["backends"]) {
-    lines += text("\n{}: {}\n", words(backend["name"]), backend["works"] ? "works" : "does not work");
+    lines +=
+        text("\n{}: {}\n", words(backend["name"]), backend["works"] ? "works" : "does not work");
     line(2, words(backend["problem"]));
     const std::string architecture_label = backend["name"] == "CUDA"     ? "compute capability "
                                            : backend["name"] == "OpenCL" ? "OpenCL "
                                                                          : "";
     for (const Json& device : backend["devices"]) {
       line(2, text("[{}] {}, {} MB, {}, {}: {}", device["index"].get<int>(), words(device["name"]),
-                   device["memory_bytes"].get<size_t>() >> 20, architecture_label + words(device["architecture"]),
-                   words(device["toolkit"]),
+                   device["memory_bytes"].get<size_t>() >> 20,
+                   architecture_label + words(device["architecture"]), words(device["toolkit"]),
                    device["works"] ? "ran a kernel" : words(device["problem"])));
       line(6, words(device["remark"]));
     }

@@ -77,11 +77,13 @@ void write_draws(ir::Builder& builder, Elements states, Elements out, Value seed
     });
   };
 
-  for_each_word([&](Value own, Value place) { builder.store(words, own, states.load(place).real); });
+  for_each_word(
+      [&](Value own, Value place) { builder.store(words, own, states.load(place).real); });
   builder.when(generator >= seeded, [&] {
     for_each_block(builder, [&](Value block) {
       const Block start = philox(cast(generator * quarter + cast(block, index), DType::u64), seed);
-      for (int part = 0; part < 4; ++part) builder.store(words, block + part * quarter, start[part]);
+      for (int part = 0; part < 4; ++part)
+        builder.store(words, block + part * quarter, start[part]);
     });
   });
   builder.barrier();
@@ -92,7 +94,9 @@ void write_draws(ir::Builder& builder, Elements states, Elements out, Value seed
   builder.repeat((length + (per_round - 1)) / per_round, [&](Value round) {
     for (int word = 0; word < degree; word += quarter) {
       for_each_block(builder, [&](Value block) {
-        const auto old = [&](int distance) { return builder.load(words, block + (word + distance)); };
+        const auto old = [&](int distance) {
+          return builder.load(words, block + (word + distance));
+        };
         builder.store(words, block + (word + degree), next_word(old(0), old(1), old(middle)));
       });
       builder.barrier();

@@ -92,7 +92,8 @@ Array RandomEngine::draw(Device& device, Distribution distribution, DType type,
 Array RandomEngine::draw_next(Device& device, Distribution distribution, DType type,
                               const Shape& shape) {
   check_shape(shape);
-  if (algorithm_ == Algorithm::mersenne) return draw_twisted(twisters_, seed_, device, distribution, type, shape);
+  if (algorithm_ == Algorithm::mersenne)
+    return draw_twisted(twisters_, seed_, device, distribution, type, shape);
   constexpr auto uniform = Distribution::uniform;
   constexpr auto normal = Distribution::normal;
   const Generator& generator =

@@ -75,7 +75,8 @@ int factorize(const Operands& operands) {
   }
   if (work.kind == Algebra::apply_q || work.kind == Algebra::apply_q_adjoint) {
     Matrix<Number> b = operands.read<Number>(work.right, work.rows, work.count);
-    const Eigen::Vector<Number, Eigen::Dynamic> scales = operands.read<Number>(work.values, side, 1);
+    const Eigen::Vector<Number, Eigen::Dynamic> scales =
+        operands.read<Number>(work.values, side, 1);
     const auto q = Eigen::householderSequence(a, scales);
     work.kind == Algebra::apply_q ? b.applyOnTheLeft(q) : b.applyOnTheLeft(q.adjoint());
     operands.write(work.right, b);
