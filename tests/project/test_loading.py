@@ -1,7 +1,10 @@
 """Libraries that are missing, damaged, mismatched or dangerous."""
 
+import json
 import os
+import re
 import shutil
+import sys
 import unittest
 from pathlib import Path
 
@@ -28,12 +31,47 @@ class BrokenFiles(Stage):
             "cuda",
             f"{DRIVER} is not installed",
             "nvidia-driver",
-            f"LD_LIBRARY_PATH={self.folder}",
-            "/usr/lib/wsl/lib",
+            f'LD_LIBRARY_PATH is "{self.folder}"',
+            "KILN_LIBRARY_PATH is not set",
+            KILN_LIBRARY_PATH="",
         )
         self.assertEqual(self.user("sum"), "sum: 5000\n")
         found = self.doctor(KILN_LIBRARY_PATH=str(self.folder / "unsearched"))
         self.assertIn(f"the NVIDIA driver: {self.folder}/unsearched/{DRIVER}", found)
+
+    def test_the_cause_and_the_fix_come_before_folders_that_exist(self):
+        report = self.doctor(KILN_LIBRARY_PATH=str(self.folder / "absent"))
+        cause, fix, places = report.split("CUDA: does not work\n")[1].splitlines()[:3]
+        self.assertTrue(cause.endswith("is not installed, or not on the search path."), cause)
+        self.assertIn("nvidia-smi", fix)
+        folders = re.fullmatch(r" +Searched (.*), the ldconfig cache\.", places)[1].split(", ")
+        self.assertIn(str(self.folder), folders)
+        self.assertTrue(all(map(os.path.isdir, folders)), folders)
+
+    def test_a_fallback_gives_the_cause_and_the_fix_in_one_line(self):
+        script = f"import ctypes; ctypes.CDLL('{BUILD}/lib/libafcuda.so').af_init()"
+        (line,) = self.program(sys.executable, "-c", script).stderr.splitlines()
+        self.assert_names(line, "using the CPU back end", "is not installed", "nvidia-smi")
+        self.assertNotIn("Searched", line)
+        self.library(DRIVER, ABORTS)
+        (line,) = self.program(BUILD / "bin/user", "backend").stderr.splitlines()
+        self.assert_names(line, "crashed", "nvidia-smi")
+
+    def test_a_version_is_what_the_library_tells_and_never_its_suffix(self):
+        versions = {
+            "libpng16.so.16": r"1\.6\.\d+",
+            "libtiff.so.6": r"4\.\d+\.\d+",
+            "libfftw3.so.3": r"3\.3\.\d+",
+            "libhwy_contrib.so.1": "",
+        }
+        versions = {name: version for name, version in versions.items() if installed(name)}
+        for name in versions:
+            shutil.copy(installed(name), self.folder / f"{name}.77.0")
+            (self.folder / name).symlink_to(f"{name}.77.0")
+        libraries = json.loads(self.doctor("--json"))["libraries"]
+        found = {library["path"]: library["version"] for library in libraries}
+        for name, version in versions.items():
+            self.assertRegex(found[str(self.folder / name)], f"^{version}$")
 
     def test_another_name_or_a_dangling_link_is_pointed_out(self):
         other = self.library("libcuda.so", "cuda.c")
@@ -90,7 +128,7 @@ class OptionalLibraries(Stage):
         routines = ["cblas_?gemm", "cblas_?gemv", "?trsm_", "?getrf_", "?potrf_", "?geqrf_"]
         routines += ["?gesdd_", "?geev_"]
         names = [name.replace("?", letter) for name in routines for letter in "sdcz"]
-        names += [f"{start}gqr_" for start in ("sor", "dor", "cun", "zun")]
+        names += [f"{start}{end}qr_" for start in ("sor", "dor", "cun", "zun") for end in "gm"]
         names += [f"{start}evd_" for start in ("ssy", "dsy", "che", "zhe")]
         exits = "".join(f"void {name}(void) {{ exit(3); }}" for name in names)
         lacks = "".join(f"void {name}(void) {{}}" for name in names if name != "dgetrf_")
@@ -287,7 +325,8 @@ class FourLibraries(Stage):
             result.stderr, r"\Akiln: using the CPU back end, because CUDA .*libcuda.*\n\Z"
         )
         self.assertRegex(
-            self.load(*libraries, KILN_STRICT="1").stdout, "^1 4 0af_randu: the CUDA back end.* 1 $"
+            self.load(*libraries, KILN_STRICT="1").stdout,
+            "(?s)^1 4 0af_randu: the CUDA back end.* 1 $",
         )
 
     def test_a_cpp_program_links_with_a_thin_library_alone(self):

@@ -194,7 +194,7 @@ std::vector<Platform> find_platforms(std::vector<std::string>& skipped) {
   if (!platforms.empty()) return platforms;
   if (no_loader) fail(no_loader->code(), "{}", no_loader->what());
   if (!skipped.empty()) fail(Error::driver, "there are no platforms");
-  fail(Error::driver, "there are no platforms (error -1001): {} lists {}. Install {}",
+  fail(Error::driver, "there are no platforms (error -1001): {} lists {}.\nInstall {}.",
        vendors_setting(), listings.empty() ? "no driver" : "only drivers that find no hardware",
        driver_packages);
 }
