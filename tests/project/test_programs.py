@@ -131,6 +131,12 @@ class Settings(unittest.TestCase):
                 r"index 9, which is outside private array 1, s32\[5\].*a check on the value 42",
             )
 
+    def test_only_a_deficient_system_needs_an_svd(self):
+        for backend in working_backends():
+            for step, svds in (("fit", 0), ("deficient_fit", 2)):
+                log = run(BUILD / "bin/user", step, KILN_BACKEND=backend, KILN_DEBUG="1").stderr
+                self.assertEqual((log.count("QR of"), log.count("SVD of")), (2, svds), log)
+
     def test_a_bad_setting_is_named(self):
         for name in ("KILN_THREADS", "KILN_BACKEND", "KILN_DEBUG"):
             result = run(*BENCH, "triad", "--size=10", **{name: "lots"})

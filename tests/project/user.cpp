@@ -74,6 +74,10 @@ std::string take(const std::string& step) {
   if (step == "matmul")
     return std::to_string(af::sum<int>(af::matmul(af::range(3).T(), af::range(3))));
   if (step == "det") return std::to_string(af::det<float>(af::identity(3, 3) * 2));
+  if (step == "fit" || step == "deficient_fit") {
+    const af::array a = af::randu(300, 200) * (step == "fit" ? 1 : 0) + 1;
+    return std::to_string(af::solve(a, a.col(0)).dims(0) + af::solve(a.T(), a.row(0).T()).dims(0));
+  }
   if (step == "fft") return std::to_string(af::real(af::fft(af::range(6))).scalar<float>());
   if (step == "sort") return std::to_string(af::sort(-af::range(300'000)).scalar<float>());
   if (step == "stray") return stray();
