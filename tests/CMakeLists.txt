@@ -77,12 +77,12 @@ set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
 kiln_test_configuration(opencl KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
 kiln_test_configuration(opencl_sample ${sample} "POCL_DEVICES=pthread basic"
                         GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Arithmetic.EdgesOfArrays:Arithmetic.CastsOfFloats*:${memory_tests})
-kiln_test_configuration(opencl_one_lane ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*)
+kiln_test_configuration(opencl_one_lane ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*:Mersenne.*)
 find_file(KILN_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
 if(KILN_OCLGRIND)
   kiln_test_configuration(opencl_oclgrind ${sample} KILN_TEST_PROGRAMS=10 OCL_ICD_VENDORS=${KILN_OCLGRIND}
                           OCLGRIND_DATA_RACES=1 OCLGRIND_CHECK_API=1
-                          GTEST_FILTER=Schedules.*:RandomPrograms.SmallIntegers)
+                          GTEST_FILTER=Schedules.*:RandomPrograms.SmallIntegers:Mersenne.*)
   set_tests_properties(opencl_oclgrind PROPERTIES SKIP_RETURN_CODE 255 FAIL_REGULAR_EXPRESSION
                        "data race|Invalid (read|write)|divergence|[Uu]naligned|runtime error")
 endif()
