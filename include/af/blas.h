@@ -6,11 +6,12 @@
 AF_BEGIN_C
 
 /* The matrix product. Each option is AF_MAT_NONE, AF_MAT_TRANS or AF_MAT_CTRANS, and batches of 1
-   stretch. Either operand may be sparse. The result is sparse if both are. */
+   stretch. Either operand may be sparse. The result is sparse if both are. Dense s8 operands give
+   f32. */
 AFAPI af_err af_matmul(af_array* out, af_array lhs, af_array rhs, af_mat_prop optLhs,
                        af_mat_prop optRhs);
 
-/* C = alpha A B + beta C. The factors have the operands' type. If *C is null it gets a new array.
+/* C = alpha A B + beta C. The factors have the product's type. If *C is null it gets a new array.
    If it is a slice of another array, that one changes. */
 AFAPI af_err af_gemm(af_array* C, af_mat_prop opA, af_mat_prop opB, const void* alpha, af_array A,
                      af_array B, const void* beta);

@@ -56,7 +56,7 @@ AFAPI af_err af_convolve2_sep(af_array* out, af_array col_filter, af_array row_f
 /* A layer of a neural network, in f16, f32 or f64. The signal is d0 by d1 by C channels by N
    images, the filter f0 by f1 by C by K, and the result o0 by o1 by K by N, where o = 1 + (d + 2
    padding - (f - 1) dilation - 1) / stride. The filter is flipped, unlike in most libraries for
-   networks. Each setting has a value for dim 0 and one for dim 1, or one for both. */
+   networks. Each setting has a value for dim 0 and one for dim 1, which is 1 if it is left out. */
 AFAPI af_err af_convolve2_nn(af_array* out, af_array signal, af_array filter, unsigned stride_dims,
                              const dim_t* strides, unsigned padding_dims, const dim_t* paddings,
                              unsigned dilation_dims, const dim_t* dilations);
