@@ -22,9 +22,8 @@ Number trace(const Formula& formula, std::span<Number> operands, DType result) {
   }
   const Number number =
       formula.closure != nullptr ? (*formula.closure)(operands) : formula.trace(operands, result);
-  const bool is_byte =
-      formula.keeps_bytes && result == DType::b8 && number.real.type() == DType::u8;
-  return is_byte ? number : converted(number, result);
+  const bool is_byte = formula.keeps_bytes && result == DType::b8 && number.real.type() != result;
+  return converted(number, is_byte ? DType::u8 : result);
 }
 
 }  // namespace kiln

@@ -1,4 +1,6 @@
 // b8 is a byte. Only comparisons, logic and casts to it give 0 or 1.
+#include <algorithm>
+
 #include "support/naive.h"
 #include "support/temporary_folder.h"
 
@@ -49,7 +51,7 @@ TEST(Bytes, AreKeptAsThoseOfU8Are) {
            WORK(af::select(a > b, a, b)), WORK(af::select(a > b, a, 77.0)), WORK(assigned(a, b)),
            WORK(af::constant(42, 3, a.type())), WORK(array(a) *= 3), WORK(-a), WORK(a + b), WORK(a - b),
            WORK(a * b), WORK(a / b), WORK(a % b), WORK(a & b), WORK(a | (b > a).as(a.type())),
-           WORK(a ^ b), WORK(~a), WORK(a >> (b % af::constant(4, 1, a.type()))), WORK(af::max(a, b)),
+           WORK(a ^ b), WORK(~a), WORK(a >> (b % af::constant(4, 1, a.type()))), WORK(af::max(a, b)), WORK(af::pow(a, 3.0)),
            WORK(af::clamp(a, 9.0, 99.0)), WORK(af::diff1(a)), WORK(af::max(a, 1)), WORK(af::min(a | b, 0)),
            WORK(af::sort(a)), WORK(af::setUnique(af::flat(a))), WORK(af::medfilt(a)),
            WORK(af::minfilt(a | b)), WORK(af::dilate(a, af::constant(1, 3, 3))),
