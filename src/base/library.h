@@ -97,3 +97,7 @@ std::vector<LibraryRecord> library_records();
 // In a struct with a member `library`, declares a function as the library's own header does.
 // NOLINTNEXTLINE(bugprone-macro-parentheses)
 #define KILN_IMPORT(name) decltype(::name)* name = library.function<decltype(::name)>(#name)
+// The same, for a library whose header the build does without. The function's type follows its
+// name.
+#define KILN_IMPORT_AS(name, ...) \
+  std::add_pointer_t<__VA_ARGS__> name = library.function<__VA_ARGS__>(#name)
