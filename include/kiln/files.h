@@ -6,16 +6,27 @@
 AF_BEGIN_C
 
 /* Reads NumPy's .npy, in either order and either endianness, with up to four axes. Element [i, j]
-   there is element (i, j) here. */
+   there is element (i, j) here. It also reads a .npz that holds one array, and gives a CSR matrix
+   for one from SciPy's save_npz. */
 AFAPI af_err kiln_load(af_array* out, const char* filename);
+
+/* Reads one array of a .npz. Its key is the name that it was given in savez. */
+AFAPI af_err kiln_load_key(af_array* out, const char* filename, const char* key);
+
+/* The keys of a .npz, in the file's order. In C there are `count` strings, each after the NUL of
+   the one before, and af_free_host(*keys) frees them all. */
+AFAPI af_err kiln_list_keys(char** keys, size_t* count, const char* filename);
 
 /* Writes .npy. Trailing dims of 1 are left out of the shape. A failed save leaves the file as it
    was. */
 AFAPI af_err kiln_save(const char* filename, af_array in);
 
-/* Reads Matrix Market. A coordinate file gives a CSR matrix, and an array file a dense one.
-   `precision` is f32 or f64, and a complex file gives its complex form. */
+/* Reads Matrix Market, plain or gzipped. A coordinate file gives a CSR matrix, and an array file a
+   dense one. `precision` is f32 or f64, and a complex file gives its complex form. */
 AFAPI af_err kiln_read_matrix_market(af_array* out, const char* filename, af_dtype precision);
+
+/* As af_load_image_native, from the bytes of an image file on the host. */
+AFAPI af_err kiln_decode_image(af_array* out, const void* data, size_t bytes);
 
 AF_END_C
 
@@ -23,12 +34,16 @@ AF_END_C
 #include <af/array.h>
 
 #include <string>
+#include <vector>
 
 namespace kiln {
 
 AFAPI af::array load(const std::string& filename);
+AFAPI af::array load(const std::string& filename, const std::string& key);
+AFAPI std::vector<std::string> list_keys(const std::string& filename);
 AFAPI void save(const std::string& filename, const af::array& in);
 AFAPI af::array read_matrix_market(const std::string& filename, af::dtype precision = f32);
+AFAPI af::array decode_image(const void* data, size_t bytes);
 
 }  // namespace kiln
 #endif

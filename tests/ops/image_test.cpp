@@ -1,3 +1,4 @@
+#include <kiln/files.h>
 #include <zlib.h>
 
 #include <fstream>
@@ -161,6 +162,38 @@ TEST_F(Image, FilesInMemoryRoundTrip) {
     EXPECT_TRUE(refuses([&] { af::loadImageMem(file); }, AF_ERR_ARG, {"released"}));
   }
   EXPECT_TRUE(refuses([&] { af::saveImageMem(image, AF_FIF_EXR); }, AF_ERR_NOT_SUPPORTED, {"29"}));
+}
+
+TEST_F(Image, BandsAreKeptInColourAndWeighedInGrey) {
+  const auto tiff = [](int bands) {
+    std::string file = "II*\0\x0e\0\0\0\12\24\36\50\62\0\x09\0"s;
+    using Tag = std::array<int, 2>;
+    for (const auto [tag, value] : {Tag{256, 1},
+                                    {257, 1},
+                                    {258, 8},
+                                    {259, 1},
+                                    {262, 1},
+                                    {273, 8},
+                                    {277, bands},
+                                    {278, 1},
+                                    {279, bands}})
+      file += {static_cast<char>(tag), 1, 3, 0, 1, 0, 0, 0, static_cast<char>(value), 0, 0, 0};
+    return file + "\0\0\0\0"s;
+  };
+  EXPECT_TRUE(holds(af::loadImage(file_with(tiff(5)), true), {10, 20, 30, 40, 50}));
+  EXPECT_TRUE(holds(af::loadImage(file_with(tiff(5))), {2.989 + 11.74 + 3.42}, 1e-6));
+  EXPECT_TRUE(holds(af::loadImage(file_with(tiff(2))), {10}));
+  EXPECT_TRUE(holds(kiln::decode_image(tiff(2).data(), tiff(2).size()), {10, 20}));
+}
+
+TEST_F(Image, AMissingFileIsJudgedByItsExtension) {
+  const auto is_refused = [&](const char* name, af_err code) {
+    const std::string file = folder / name;
+    return refuses([&] { af::loadImage(file.c_str()); }, code, {file, "No such file"});
+  };
+  EXPECT_TRUE(is_refused("absent.WebP", AF_ERR_RUNTIME));
+  EXPECT_TRUE(is_refused("absent.unknown", AF_ERR_NOT_SUPPORTED));
+  EXPECT_TRUE(is_refused("absent", AF_ERR_NOT_SUPPORTED));
 }
 
 TEST_F(Image, BadFilesAreNamed) {

@@ -88,9 +88,16 @@ TEST_F(MatrixMarket, FillsInWhatASymmetryLeavesOut) {
                     {0, 1, 2, -1, 0, 3, -2, -3, 0}));
 }
 
+TEST_F(MatrixMarket, APatternIgnoresAValue) {
+  const std::string pattern = start + "coordinate pattern general\n2 2 2\n1 1\n";
+  EXPECT_TRUE(holds(read(pattern + "2 2 7\n"), {1, 0, 0, 1}));
+  EXPECT_TRUE(is_refused(pattern + "2 2 x\n", "line 4: \"x\" is not a number"));
+  EXPECT_TRUE(is_refused(pattern + "2 2 7 8\n", "line 4: it has 4 words"));
+}
+
 TEST_F(MatrixMarket, NamesTheLineAtFault) {
   EXPECT_TRUE(is_refused("", "line 1: a Matrix Market file starts with"));
-  EXPECT_TRUE(is_refused("\x1f\x8b", "compressed"));
+  EXPECT_TRUE(is_refused("BZh", "compressed"));
   EXPECT_TRUE(is_refused("\xff\xfe%", "UTF-16"));
   EXPECT_TRUE(
       is_refused(start + "coordinate quaternion general\n", "line 1: the field is \"quaternion\""));

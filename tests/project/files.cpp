@@ -1,19 +1,38 @@
-// For the tests of files. `resave NPY…`, `print NPY`, `read FILE` and `matrix MTX` load files.
+// For the tests of files. `resave NPY…`, `print NPY`, `read FILE`, `matrix MTX` and `keys NPZ` load
+// files.
 // `save FILE N` and `append FILE N` store N numbers and, unless a word follows, print the length of
-// each array in the file. `decode IMAGE…` and `encode IMAGE…` convert to and from IMAGE.npy, and
-// print a line for each: empty, or an error.
+// each array in the file. These convert to or from FILE.npy, and print a line for each file,
+// which is empty or an error: `decode`, `decode_bytes` and `encode` for images, `densify` for
+// Matrix Market, and `unpack` for .npz. `unpack FILE#KEY` takes one array.
 #include <arrayfire.h>
 #include <kiln/files.h>
 
 #include <algorithm>
+#include <fstream>
 #include <iostream>
+#include <sstream>
 
 namespace {
 
-void convert(const std::string& image, bool decodes) try {
-  const std::string numbers = image + ".npy";
-  if (decodes) kiln::save(numbers.c_str(), af::loadImageNative(image.c_str()));
-  if (!decodes) af::saveImageNative(image.c_str(), kiln::load(numbers.c_str()));
+af::array read(const std::string& action, const std::string& file) {
+  if (action == "decode") return af::loadImageNative(file.c_str());
+  if (action == "densify") return kiln::read_matrix_market(file, f64);
+  if (action == "unpack") {
+    const size_t mark = file.find('#');
+    if (mark == std::string::npos) return kiln::load(file);
+    return kiln::load(file.substr(0, mark), file.substr(mark + 1));
+  }
+  std::ostringstream stream;
+  stream << std::ifstream(file, std::ios::binary).rdbuf();
+  const std::string content = stream.str();
+  return kiln::decode_image(content.data(), content.size());
+}
+
+void convert(const std::string& action, const std::string& file) try {
+  const std::string numbers = file + ".npy";
+  if (action == "encode") return af::saveImageNative(file.c_str(), kiln::load(numbers));
+  const af::array content = read(action, file);
+  kiln::save(numbers, content.issparse() ? af::dense(content) : content);
 } catch (const af::exception& error) {
   std::string message = error.what();
   std::ranges::replace_if(
@@ -33,9 +52,11 @@ int main(int argc, char** argv) try {
     af::print("", kiln::read_matrix_market(argv[2]));
   } else if (action == "resave") {
     for (int at = 2; at < argc; ++at) kiln::save(argv[at], kiln::load(argv[at]));
-  } else if (action == "decode" || action == "encode") {
+  } else if (action == "keys") {
+    for (const std::string& key : kiln::list_keys(argv[2])) std::cout << key << '\n';
+  } else if (action != "save" && action != "append") {
     for (int at = 2; at < argc; ++at) {
-      convert(argv[at], action == "decode");
+      convert(action, argv[at]);
       std::cout << '\n';
     }
   } else {

@@ -1,5 +1,7 @@
 """Files that NumPy writes and reads, and files that claim too much."""
 
+import gzip
+import io
 import itertools
 import os
 import resource
@@ -11,7 +13,9 @@ import zlib
 from pathlib import Path
 
 import numpy as np
+from PIL import Image
 
+from image_writers import exr, hdr, psd
 from support import BUILD, FLAGS, run
 
 FILES = BUILD / "bin/files"
@@ -54,14 +58,12 @@ class Npy(unittest.TestCase):
             np.save(self.path, array)
             return self.path.read_bytes()
 
-        np.savez(self.folder / "archive.npz", np.ones(2))
         good = saved(np.ones((2, 3)))
         for content, words in [
             (saved(np.array(["text"])), "the type '<U4'"),
             (saved(np.array([None])), "the type '|O'"),
             (saved(np.zeros(2, "i4,f4")), "holds records"),
             (saved(np.ones((1, 2, 1, 2, 2))), "has 5 axes"),
-            ((self.folder / "archive.npz").read_bytes(), "zip archive"),
             (b"", "not a .npy file"),
             (good[:-1], "47 of the 48 bytes"),
             (good[:50], "ends too soon"),
@@ -139,6 +141,38 @@ class Limits(unittest.TestCase):
             (b"array real general\n1 1\n" + b"1 " * 9_000_000, "line 3: it is longer"),
         ]:
             self.assert_refused("matrix", b"%%MatrixMarket matrix " + rest, words)
+
+    def test_archives(self):
+        self.assert_refused("matrix", gzip.compress(bytes(1 << 24)) * 256, "it is longer than")
+        file = io.BytesIO()
+        np.savez_compressed(file, np.ones(2))
+        content = bytearray(file.getvalue())
+        struct.pack_into("<I", content, content.index(b"PK\1\2") + 24, 4_000_000_000)
+        self.assert_refused("print", content, "claims 4000000000 bytes")
+
+    def test_images_whose_decoders_would_fill_memory(self):
+        def changed(kind, sides, count, **options):
+            file = io.BytesIO()
+            Image.new("RGB", (77, 77)).save(file, kind, **options)
+            return file.getvalue().replace(sides(77), sides(16000), count)
+
+        def both(code):
+            return lambda side: struct.pack(code, side, side)
+
+        bytes_, floats = np.ones((7, 7, 4), "u1"), np.ones((1, 7, 3), "f4")
+        wide = exr(floats).replace(struct.pack("<ii", 6, 0), struct.pack("<ii", 199_999, 999))
+        for content, words in [
+            (changed("TGA", both("<HH"), 1, rle=True), "ends too soon"),
+            (psd(bytes_).replace(both(">II")(7), both(">II")(16000)), "ends too soon"),
+            (changed("GIF", both("<HH"), 1), "may have at most"),
+            (changed("WEBP", both("<HH"), 1), "may have at most"),
+            (changed("JPEG2000", both(">II"), 3), "may have at most"),
+            (hdr(bytes_).replace(b" 7", b" 16000"), "may have at most"),
+            (wide, "may have at most"),
+            (exr(floats).replace(b"float\0\4\0\0\0", b"other\0\0\0\0\x7f"), "ends too soon"),
+        ]:
+            with self.subTest(content[:8]):
+                self.assert_refused("decode", content, words)
 
     def test_images(self):
         jumps = b"\0\2\0\xff" * 129 + b"\0\1"

@@ -14,6 +14,7 @@ import numpy as np
 import tifffile
 from PIL import Image
 
+from image_writers import exr, hdr, psd
 from support import BUILD, run
 
 HEIGHT, WIDTH = 37, 53
@@ -70,6 +71,12 @@ RUNS8 = bmp(4, 2, 8, 1, PALETTE, b"\4\1\0\0" + b"\0\3\2\0\1\0" + b"\1\2\0\1")
 RUNS4 = bmp(4, 2, 4, 2, PALETTE, b"\4\x12\0\0" + b"\0\4\x20\x11" + b"\0\1")
 
 
+def rgbe() -> np.ndarray:
+    samples = noise(4)
+    samples[..., 3] = 120 + samples[..., 3] % 20
+    return samples
+
+
 class Files(unittest.TestCase):
     def setUp(self) -> None:
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory(prefix="bïlder 画像 ")))
@@ -81,28 +88,32 @@ class Files(unittest.TestCase):
         self.assertEqual((result.returncode, result.stderr), (0, ""))
         return dict(zip((path.name for path in paths), result.stdout.split("\n")[:-1], strict=True))
 
-    def decode(self, files: dict[str, bytes]) -> dict[str, str]:
+    def decode(self, files: dict[str, bytes], action: str = "decode") -> dict[str, str]:
         for name, content in files.items():
             (self.folder / name).write_bytes(content)
-        return self.convert("decode", files)
+        return self.convert(action, files)
 
     def decoded(self, name: str) -> np.ndarray:
         return np.load(self.folder / f"{name}.npy")
 
     def assert_decodes(self, cases: Cases, tolerance: int = 0) -> None:
-        errors = self.decode({name: content for name, (content, _) in cases.items()})
-        for name, (_, wanted) in cases.items():
-            with self.subTest(name):
-                self.assertEqual(errors[name], "")
-                got = self.decoded(name)
-                self.assertEqual((got.shape, got.dtype), (wanted.shape, wanted.dtype))
-                np.testing.assert_allclose(got.astype(float), wanted.astype(float), 0, tolerance)
+        for action in ("decode", "decode_bytes"):
+            errors = self.decode({name: content for name, (content, _) in cases.items()}, action)
+            for name, (_, wanted) in cases.items():
+                with self.subTest(name, action=action):
+                    self.assertEqual(errors[name], "")
+                    got = self.decoded(name)
+                    self.assertEqual((got.shape, got.dtype), (wanted.shape, wanted.dtype))
+                    np.testing.assert_allclose(
+                        got.astype(float), wanted.astype(float), 0, tolerance
+                    )
 
 
 class Reading(Files):
     def test_each_mode_of_each_lossless_format(self) -> None:
         modes = {"PNG": "1 L LA P RGB RGBA", "BMP": "1 L P RGB", "PPM": "1 L RGB"}
-        modes["TIFF"] = "1 L LA P RGB RGBA F"
+        modes |= {"TIFF": "1 L LA P RGB RGBA F", "TGA": "L P RGB RGBA", "GIF": "P RGBA"}
+        modes["JPEG2000"] = "L LA RGB RGBA"
         self.assert_decodes(
             {
                 f"{kind} {mode}": as_pillow_reads(saved(photograph(mode), kind))
@@ -153,6 +164,75 @@ class Reading(Files):
             cases[method] = as_pillow_reads(saved(photograph(mode), "TIFF", compression=method))
         self.assert_decodes(cases)
 
+    def test_tiff_with_any_number_of_bands(self) -> None:
+        cases: Cases = {}
+        for code, count in itertools.product(("u1", "i2", "f4"), (2, 5, 13, 300)):
+            samples = noise(count, code)
+            plain: dict[str, Any] = {"photometric": "minisblack", "compression": "zlib"}
+            cases[f"{code} {count}"] = tiff(samples, planarconfig="contig", **plain), samples
+            planes = tiff(
+                samples.transpose(2, 0, 1), planarconfig="separate", tile=(32, 32), **plain
+            )
+            cases[f"{code} {count} planar"] = planes, samples
+        cases["rgb and more"] = tiff(noise(6), photometric="rgb", planarconfig="contig"), noise(6)
+        self.assert_decodes(cases)
+
+    def test_webp_gif_and_tga_in_their_variants(self) -> None:
+        rgb, rgba, palette = photograph("RGB"), photograph("RGBA"), photograph("P")
+        moving: dict[str, Any] = {"save_all": True, "append_images": [rgb.rotate(180)]}
+        files = {
+            "lossy": saved(rgb, "WEBP"),
+            "lossless": saved(rgb, "WEBP", lossless=True),
+            "lossy alpha": saved(rgba, "WEBP"),
+            "lossless alpha": saved(rgba, "WEBP", lossless=True),
+            "moving webp": saved(rgba, "WEBP", **moving),
+            "moving gif": saved(palette, "GIF", comment="x" * 300, **moving),
+            "rows in order": saved(palette, "GIF", interlace=False),
+            "transparent": saved(palette, "GIF", transparency=3),
+            "top first": saved(rgb, "TGA", orientation=1, id_section=b"name"),
+        }
+        for mode in ("L", "P", "RGB", "RGBA"):
+            files[f"runs {mode}"] = saved(photograph(mode), "TGA", rle=True)
+        files["no footer"] = files["runs RGB"][:-26]
+        cases = {name: as_pillow_reads(content) for name, content in files.items()}
+        cases["grey gif"] = saved(photograph("L"), "GIF"), np.asarray(photograph("L"))
+        tall = struct.pack("<3B9xHHBB", 0, 0, 10, 2, 640, 24, 0) + b"\xff\3\2\1" * 10
+        cases["runs across rows"] = tall, np.tile(np.array([1, 2, 3], "u1"), (640, 2, 1))
+        self.assert_decodes(cases)
+
+    def test_jpeg_2000_bare_tiled_lossy_deep_and_in_other_colour_spaces(self) -> None:
+        rgb = photograph("RGB")
+        files = {
+            "bare": saved(rgb, "JPEG2000", no_jp2=True),
+            "tiled": saved(rgb, "JPEG2000", tile_size=(32, 32), tile_offset=(1, 2), offset=(3, 5)),
+            "deep": saved(Image.fromarray(noise(1, "u2")), "JPEG2000"),
+            "signed": saved(photograph("L"), "JPEG2000", signed=True),
+        }
+        self.assert_decodes({name: as_pillow_reads(content) for name, content in files.items()})
+        files = {mode: saved(photograph(mode), "JPEG2000") for mode in ("YCbCr", "CMYK")}
+        files["lossy"] = saved(rgb, "JPEG2000", irreversible=True, quality_layers=[10])
+        self.assert_decodes({name: as_pillow_reads(content) for name, content in files.items()}, 1)
+
+    def test_psd_hdr_and_exr(self) -> None:
+        light = np.ldexp(rgbe()[..., :3].astype("f4"), rgbe()[..., 3:].astype("i4") - 136)
+        cases = {f"hdr {runs}": (hdr(rgbe(), runs), light) for runs in (False, True)}
+        for count, is_packed in itertools.product((1, 3, 4), (False, True)):
+            name = f"{count} {is_packed}"
+            cases[f"psd {name}"] = as_pillow_reads(psd(np.atleast_3d(noise(count)), is_packed))
+            deep = noise(count, "u2")
+            cases[f"deep psd {name}"] = psd(np.atleast_3d(deep), is_packed), deep
+            for code in ("f2", "f4"):
+                floats = noise(count, code).round(1)
+                cases[f"{code} {name}"] = exr(np.atleast_3d(floats), is_packed), floats.astype("f4")
+        for origin in (-7, 10**8):
+            cases[f"from {origin}"] = exr(noise(3, "f4"), origin=origin), noise(3, "f4")
+        depth = exr(noise(1, "f4")[..., None]).replace(b"Y\0", b"Z\0", 1)
+        self.assertIn("and not Z", self.decode({"depth": depth})["depth"])
+        indices, palette = noise(1)[..., None], noise(3).tobytes()[:768]
+        cases["palette"] = as_pillow_reads(psd(indices, True, 2, palette))
+        self.assert_decodes(cases)
+        self.assert_decodes({"inks": as_pillow_reads(psd(noise(4), True, 4))}, 1)
+
     def test_tiff_in_other_colour_spaces(self) -> None:
         inks = as_pillow_reads(saved(photograph("CMYK"), "TIFF"))
         rgb = np.asarray(photograph("RGB"))
@@ -197,6 +277,78 @@ class Reading(Files):
         )
 
 
+class WholePixels(Files):
+    """Faults that leave every pixel as it is."""
+
+    def assert_harmless(self, original: bytes, versions: dict[str, bytes]) -> None:
+        self.assertEqual(self.decode({"original": original})["original"], "")
+        self.assertNotIn(original, versions.values())
+        wanted = self.decoded("original")
+        self.assert_decodes({name: (content, wanted) for name, content in versions.items()})
+
+    def test_png(self) -> None:
+        png = saved(photograph("L"), "PNG", transparency=100)
+        text = b"\0\0\0\3tEXta\0b\0\0\0\0"
+        huge = struct.pack(">I4s", 9 << 20, b"iCCP") + bytes((9 << 20) + 4)
+        versions = {
+            "text before": png[:33] + text + png[33:],
+            "text after": png[:-12] + text + png[-12:],
+            "huge profile": png[:33] + huge + png[33:],
+            "bad end": png[:-1] + b"?",
+            "no end": png[:-12],
+            "more": png + b"more",
+        }
+        self.assert_harmless(png, versions)
+        errors = self.decode({"alpha": png.replace(b"tRNS\0d", b"tRNS\0e")})
+        self.assertIn("tRNS: CRC error", errors["alpha"])
+
+    def jpeg_quirks(self, jpeg: bytes) -> dict[str, bytes]:
+        scan = jpeg.index(b"\xff\xda")
+        tables = jpeg.index(b"\xff\xdb")
+        versions = {
+            "zeros": jpeg[:scan] + bytes(5) + jpeg[scan:],
+            "fill": jpeg[:scan] + b"\xff\xff" + jpeg[scan:],
+            "stray bytes": jpeg[:tables] + b"stray" + jpeg[tables:],
+            "bad profile": jpeg[:tables] + b"\xff\xe2\0\x11ICC_PROFILE\0\7\1x" + jpeg[tables:],
+            "more": jpeg + b"\xff\xd8more",
+        }
+        versions |= {f"{n} at the end": jpeg[:-2] + bytes(n) + jpeg[-2:] for n in (1, 9, 5000)}
+        if b"JFIF" in jpeg:
+            versions["revision"] = jpeg.replace(b"JFIF\0\1", b"JFIF\0\2")
+        if b"\xff\xc0" in jpeg:
+            end = scan + 2 + jpeg[scan + 3]
+            versions["scan parameters"] = jpeg[: end - 3] + bytes(3) + jpeg[end:]
+            versions["no end"] = jpeg[:-2]
+        return versions
+
+    def test_jpeg(self) -> None:
+        kinds: list[dict[str, Any]] = [{}, {"progressive": True}, {"restart_marker_blocks": 2}]
+        for mode, options in itertools.product(("L", "RGB", "CMYK"), kinds):
+            jpeg = saved(photograph(mode), "JPEG", **options)
+            self.assert_harmless(jpeg, self.jpeg_quirks(jpeg))
+        rgb = saved(photograph("RGB"), "JPEG")
+        adobe = rgb[:2] + b"\xff\xee\0\x0eAdobe\0d\0\0\0\0\7" + rgb[20:]
+        self.assert_harmless(rgb, {"unknown transform": adobe})
+
+    def test_a_quirk_of_a_jpeg_hides_no_damage(self) -> None:
+        files = {}
+        for progressive in (False, True):
+            jpeg = saved(Image.fromarray(noise(3)), "JPEG", progressive=progressive)
+            last = jpeg.rindex(b"\xff\xda")
+            damaged = {
+                "cut": jpeg[:-100] + jpeg[-2:],
+                "wiped": jpeg[:-100] + bytes(9000) + jpeg[-2:],
+                "added to": jpeg[:-100] + bytes(range(200)) + jpeg[-100:],
+            }
+            for fault, content in damaged.items():
+                for quirk, version in self.jpeg_quirks(content).items():
+                    files[f"{progressive} {fault} {quirk}"] = version
+            files[f"{progressive} without a scan"] = jpeg[:last]
+            files[f"{progressive} without a marker"] = jpeg[:last] + b"\0" + jpeg[last + 1 :]
+        for name, error in self.decode(files).items():
+            self.assertIn(":103)", error, name)
+
+
 class Writing(Files):
     def encode(self, images: dict[str, np.ndarray]) -> dict[str, str]:
         for name, samples in images.items():
@@ -217,12 +369,14 @@ class Writing(Files):
                 got = as_pillow_reads((self.folder / name).read_bytes())[1]
             np.testing.assert_array_equal(got, images[name], name)
 
-    def test_jpeg_is_close(self) -> None:
+    def test_jpeg_has_quality_100(self) -> None:
         images = {f"{mode}.jpg": np.asarray(photograph(mode)) for mode in ("L", "RGB")}
         for name, error in self.encode(images).items():
             self.assertEqual(error, "")
             got = as_pillow_reads((self.folder / name).read_bytes())[1]
-            np.testing.assert_allclose(got.astype(int), images[name], 0, 5)
+            np.testing.assert_allclose(got.astype(int), images[name], 0, 4)
+            with Image.open(self.folder / name) as picture:
+                self.assertEqual(set(itertools.chain(*vars(picture)["quantization"].values())), {1})
 
     def test_what_a_format_cannot_hold_is_refused(self) -> None:
         cases = {
@@ -242,8 +396,16 @@ class Writing(Files):
 class Damage(Files):
     def samples(self) -> dict[str, bytes]:
         rgb = photograph("RGB")
-        files = {kind: saved(rgb, kind) for kind in ("PNG", "JPEG", "BMP", "TIFF", "PPM")}
-        return files | {
+        kinds = ("PNG", "JPEG", "BMP", "TIFF", "PPM", "WEBP", "GIF", "TGA", "JPEG2000")
+        return {kind: saved(rgb, kind) for kind in kinds} | {
+            "lossless": saved(rgb, "WEBP", lossless=True),
+            "tga runs": saved(photograph("P"), "TGA", rle=True),
+            "tiles": saved(rgb, "JPEG2000", tile_size=(32, 32), no_jp2=True),
+            "psd": psd(noise(3)),
+            "psd runs": psd(noise(4), True),
+            "hdr": hdr(rgbe()),
+            "hdr runs": hdr(rgbe(), True),
+            "exr": exr(noise(3, "f2").round(), True, -3),
             "progressive": saved(rgb, "JPEG", progressive=True),
             "palette": saved(photograph("P"), "BMP"),
             "runs8": RUNS8,

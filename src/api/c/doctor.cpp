@@ -16,6 +16,7 @@
 #include "kiln/devices.h"
 #include "ops/data/create.h"
 #include "ops/drawing/screen.h"
+#include "ops/files/npz.h"
 #include "ops/image/files.h"
 #include "ops/linear/matmul.h"
 #include "ops/maths/maths.h"
@@ -121,7 +122,8 @@ Json gather() {
   for (const Backend backend : backends_by_preference)
     report["backends"].push_back(backend_report(backend));
   report["default"] = describe(preferred_backend());
-  ops::has_image_libraries();
+  ops::try_image_libraries();
+  ops::try_archive_libraries();
   drawing::try_window_libraries();
   for (const LibraryRecord& record : library_records()) {
     report["libraries"].push_back({{"name", record.purpose},

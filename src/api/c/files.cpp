@@ -8,6 +8,7 @@
 #include "ops/files/array_file.h"
 #include "ops/files/matrix_market.h"
 #include "ops/files/npy.h"
+#include "ops/files/npz.h"
 
 using namespace kiln;
 using namespace kiln::api;
@@ -16,6 +17,10 @@ namespace {
 
 std::filesystem::path file_named(const char* filename) {
   return path_of(to_text(filename, "filename"));
+}
+
+af_array wrap_either(const std::variant<ops::Sparse, Array>& matrix) {
+  return std::visit([](const auto& either) { return wrap(either); }, matrix);
 }
 
 }  // namespace
@@ -43,8 +48,29 @@ af_err af_read_array_key_check(int* index, const char* filename, const char* key
 }
 
 af_err kiln_load(af_array* out, const char* filename) {
-  return entry(out,
-               [&] { return ops::read_npy(active_device(), file_named(filename), dim_count); });
+  return entry(out, [&] {
+    const std::filesystem::path path = file_named(filename);
+    return ops::is_zip(path) ? wrap_either(ops::read_npz(active_device(), path, dim_count))
+                             : wrap(ops::read_npy(active_device(), path, dim_count));
+  });
+}
+
+af_err kiln_load_key(af_array* out, const char* filename, const char* key) {
+  return entry(out, [&] {
+    return ops::read_npz(active_device(), file_named(filename), to_text(key, "key"), dim_count);
+  });
+}
+
+af_err kiln_list_keys(char** keys, size_t* count, const char* filename) {
+  return entry(keys, [&] {
+    require_pointer(count, "count");
+    const std::vector<std::string> found = ops::keys_of_npz(file_named(filename));
+    std::string all;
+    for (const std::string& key : found) all += key + '\0';
+    char* result = allocated_text(all);
+    *count = found.size();
+    return result;
+  });
 }
 
 af_err kiln_save(const char* filename, af_array in) {
@@ -60,8 +86,7 @@ af_err kiln_read_matrix_market(af_array* out, const char* filename, af_dtype pre
   return entry(out, [&] {
     if (precision != f32 && precision != f64)
       fail(Error::type, "precision is {}, but must be f32 or f64", to_dtype(precision));
-    return std::visit(
-        [](const auto& matrix) { return wrap(matrix); },
+    return wrap_either(
         ops::read_matrix_market(active_device(), file_named(filename), to_dtype(precision)));
   });
 }

@@ -6,6 +6,7 @@
 #include "base/native.h"
 #include "device/registry.h"
 #include "graph/evaluate.h"
+#include "kiln/files.h"
 #include "ops/data/arrange.h"
 #include "ops/image/colour.h"
 #include "ops/image/files.h"
@@ -93,7 +94,9 @@ af_err af_load_image(af_array* out, const char* filename, bool isColor) {
   return entry(out, [&] {
     const Array image = ops::cast(read_file_named(filename, !isColor), DType::f32);
     if (image.size(2) == 1) return evaluated(isColor ? ops::tile(image, {1, 1, 3, 1}) : image);
-    return evaluated(isColor ? image : ops::weighted_grey(image, {0.2989, 0.5870, 0.1140}));
+    if (isColor) return evaluated(image);
+    return evaluated(image.size(2) == 2 ? ops::slice(image, 2, {0, 1})
+                                        : ops::weighted_grey(image, {0.2989, 0.5870, 0.1140}));
   });
 }
 
@@ -122,6 +125,15 @@ af_err af_load_image_memory(af_array* out, const void* ptr) {
   return entry(out, [&] {
     const Array image = ops::decode_image(active_device(), file_in_memory(ptr), false);
     return evaluated(ops::cast(image, DType::f32));
+  });
+}
+
+af_err kiln_decode_image(af_array* out, const void* data, size_t bytes) {
+  return entry(out, [&] {
+    require_pointer(data, "data");
+    if (bytes > PTRDIFF_MAX) fail(Error::argument, "bytes is {}, which no memory has", bytes);
+    return evaluated(
+        ops::decode_image(active_device(), {static_cast<const char*>(data), bytes}, false));
   });
 }
 

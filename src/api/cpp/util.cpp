@@ -1,3 +1,5 @@
+#include <memory>
+
 #include "api/cpp/calls.h"
 
 namespace af {
@@ -40,9 +42,24 @@ size_t getSizeOf(dtype type) { return fetch(af_get_size_of, type); }
 af::array kiln::load(const std::string& filename) {
   return af::calls::make(kiln_load, filename.c_str());
 }
+af::array kiln::load(const std::string& filename, const std::string& key) {
+  return af::calls::make(kiln_load_key, filename.c_str(), key.c_str());
+}
+std::vector<std::string> kiln::list_keys(const std::string& filename) {
+  char* next = nullptr;
+  size_t count = 0;
+  af::calls::call(kiln_list_keys, &next, &count, filename.c_str());
+  const std::unique_ptr<char, af_err (*)(void*)> owner(next, af_free_host);
+  std::vector<std::string> keys;
+  while (keys.size() < count) next += keys.emplace_back(next).size() + 1;
+  return keys;
+}
 void kiln::save(const std::string& filename, const af::array& in) {
   af::calls::call(kiln_save, filename.c_str(), in);
 }
 af::array kiln::read_matrix_market(const std::string& filename, af::dtype precision) {
   return af::calls::make(kiln_read_matrix_market, filename.c_str(), precision);
+}
+af::array kiln::decode_image(const void* data, size_t bytes) {
+  return af::calls::make(kiln_decode_image, data, bytes);
 }

@@ -69,7 +69,9 @@ class Reader {
     return false;
   }
 
-  Array elements(Device& device) { return read_elements(file_, device, type_, shape_); }
+  Array elements(Device& device) {
+    return read_elements(std::bind_front(&File::read, &file_), device, type_, shape_);
+  }
 
  private:
   [[noreturn]] void damaged(const std::string& fault) const {

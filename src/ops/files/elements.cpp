@@ -22,12 +22,12 @@ void for_each_piece(const Array& x, const std::function<void(Address, std::span<
 
 }  // namespace
 
-Array read_elements(File& file, Device& device, DType type, const Shape& shape,
+Array read_elements(const ReadBytes& read, Device& device, DType type, const Shape& shape,
                     bool is_big_endian) {
   Array x = allocate(device, type, shape);
   const int word = size_of(real_type(type));
   for_each_piece(x, [&](Address place, std::span<char> bytes) {
-    file.read(bytes.data(), bytes.size());
+    read(bytes.data(), bytes.size());
     for (auto at = bytes.begin(); is_big_endian && at != bytes.end(); at += word)
       std::reverse(at, at + word);
     device.upload(place, bytes.data(), bytes.size());

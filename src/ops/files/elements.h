@@ -6,7 +6,21 @@
 
 namespace kiln::ops {
 
-Array read_elements(File& file, Device& device, DType type, const Shape& shape,
+// Each row of a sparse matrix takes memory, even if the file has nothing in it.
+inline constexpr Index most_spare_rows = 1 << 27;
+
+// Gives exactly so many of a file's next bytes, or fails.
+using ReadBytes = std::function<void(void* bytes, size_t count)>;
+
+// A file, on its own or in an archive.
+struct ByteSource {
+  std::string name;
+  int64_t size;
+  ReadBytes read;
+  bool has_checksum = false;  // Reading the last byte checks it.
+};
+
+Array read_elements(const ReadBytes& read, Device& device, DType type, const Shape& shape,
                     bool is_big_endian = false);
 // Little-endian. Truth values are 0 or 1.
 void write_elements(File& file, const Array& x);

@@ -34,11 +34,18 @@ bool is_tiny(Word number) {
 
 }  // namespace
 
-Lines::Lines(const std::filesystem::path& path) : file_(path, "rb", Error::argument) {
+Lines::Lines(const std::filesystem::path& path) : file_(path) {
   refill();
   const auto starts = [&](Word bytes) { return rest_.starts_with(bytes); };
-  if (starts("\x1f\x8b") || starts("PK") || starts("BZh"))
-    fail(Error::argument, "\"{}\" is compressed. Unpack it first", file_.name());
+  if (starts("\x1f\x8b") || starts("PK") || starts("BZh") ||
+      starts("\xfd"
+             "7zXZ"))
+    fail(Error::argument, "\"{}\" is compressed, and not just by gzip. Unpack it first",
+         file_.name());
+  constexpr size_t tar_mark = 257;
+  if (rest_.size() > tar_mark && rest_[tar_mark - 1] == '\0' &&
+      rest_.substr(tar_mark, 5) == "ustar")
+    fail(Error::argument, "\"{}\" is a tar archive. Unpack it first", file_.name());
   if (starts("\xff\xfe") || starts("\xfe\xff"))
     fail(Error::argument, "\"{}\" is UTF-16. Save it as UTF-8", file_.name());
   if (starts("\xef\xbb\xbf")) rest_.remove_prefix(3);

@@ -1,10 +1,11 @@
-// Reads a text file of numbers line by line, holding one line at a time. Faults name their line.
+// Reads a text file of numbers line by line, holding one line at a time. It may be gzipped.
+// Faults name their line.
 #pragma once
 
 #include <vector>
 
-#include "base/file.h"
 #include "base/shape.h"
+#include "ops/files/gzip.h"
 
 namespace kiln::ops {
 
@@ -19,6 +20,7 @@ class Lines {
   bool next(bool keeps_comments = false);
   Index number() const { return number_; }
 
+  size_t word_count() const { return words_.size(); }
   void require_words(size_t count, Word what) const;
   // These take the place of a word in the line.
   Index integer(size_t at, const char* what, Index least, Index most) const;
@@ -43,7 +45,7 @@ class Lines {
   void split_words(Word line);
   std::string quote(size_t at) const;
 
-  File file_;
+  MaybeGzipped file_;
   std::string buffer_;
   Word rest_;  // The end of the buffer.
   std::vector<Word> words_;

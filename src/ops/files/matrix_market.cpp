@@ -1,13 +1,11 @@
 #include "ops/files/matrix_market.h"
 
 #include "graph/evaluate.h"
+#include "ops/files/elements.h"
 #include "ops/files/lines.h"
 
 namespace kiln::ops {
 namespace {
-
-// Each row takes memory, even if the file has nothing in it.
-constexpr Index most_spare_rows = 1 << 27;
 
 enum class Symmetry { general, symmetric, skew, hermitian };
 
@@ -69,7 +67,12 @@ class Entries {
     for (Index done = 0; done < header.entries; ++done) {
       if (!lines.next())
         lines.refuse("the file ends after {} of its {} entries", done, header.entries);
-      lines.require_words(indices + header.numbers, wanted);
+      // Some patterns have a value all the same, which their header says to ignore.
+      if (header.numbers == 0 && lines.word_count() == 3) {
+        lines.real<double>(2);
+      } else {
+        lines.require_words(indices + header.numbers, wanted);
+      }
       if (!header.is_dense) {
         row = lines.integer(0, "the row", 1, header.rows) - 1;
         column = lines.integer(1, "the column", 1, header.columns) - 1;

@@ -5,7 +5,6 @@
 
 #include "graph/evaluate.h"
 #include "ops/data/arrange.h"
-#include "ops/files/elements.h"
 
 namespace kiln::ops {
 namespace {
@@ -18,8 +17,7 @@ constexpr std::array<std::string_view, dtype_count> type_codes = {
     "f4", "c8", "f8", "c16", "b1", "i4", "u4", "u1", "i8", "u8", "i2", "u2", "f2", "i1"};
 
 struct Header {
-  std::optional<DType> type;
-  bool is_big_endian = false;
+  std::optional<std::string> type;  // Such as "<f4".
   std::optional<bool> is_column_major;
   std::optional<std::vector<Index>> extents;
 };
@@ -81,15 +79,7 @@ class HeaderParser {
 
   void read_type() {
     if (accept("[")) fail(Error::type, "\"{}\" holds records. Save each field on its own", file_);
-    const std::string_view whole = quoted();
-    header_.is_big_endian = whole.starts_with('>');
-    const std::string_view code = whole.substr(whole.find_first_of("<>|=") == 0 ? 1 : 0);
-    const auto* found = std::ranges::find(type_codes, code);
-    if (found == type_codes.end()) {
-      fail(Error::type, "\"{}\" has the type '{}', but must have one of {}", file_,
-           whole.substr(0, 40), joined(type_codes, ", "));
-    }
-    header_.type = static_cast<DType>(found - type_codes.begin());
+    header_.type = quoted();
   }
 
   void read_extents() {
@@ -111,51 +101,59 @@ class HeaderParser {
 };
 
 // Also gives the number of bytes that follow it.
-std::pair<Header, int64_t> read_header(File& file) {
-  const int64_t size = file.size();
-  std::string start;
-  file.read_more(start, magic.size() + 2);
-  start.resize(magic.size() + 2);
-  if (start.starts_with("PK"))
-    fail(Error::argument, "\"{}\" is a zip archive, such as .npz. Unpack its .npy files",
-         file.name());
+std::pair<Header, int64_t> read_header(const ByteSource& file) {
+  std::string start(magic.size() + 2, '\0');
+  file.read(start.data(), std::min<size_t>(start.size(), file.size));
   if (!start.starts_with(magic))
     fail(Error::argument, "\"{}\" is not a .npy file: it does not start with \\x93NUMPY",
-         file.name());
+         file.name);
   const int major = static_cast<unsigned char>(start[magic.size()]);
   if (major < 1 || major > 3)
-    fail(Error::argument, "\"{}\" has version {} of the format, and Kiln knows 1 to 3", file.name(),
+    fail(Error::argument, "\"{}\" has version {} of the format, and Kiln knows 1 to 3", file.name,
          major);
   uint32_t length = 0;
   const size_t length_bytes = major == 1 ? 2 : 4;
   file.read(&length, length_bytes);
   if (length > longest_header) {
-    fail(Error::argument, "\"{}\" has a header of {} bytes, and the limit is {}", file.name(),
-         length, longest_header);
+    fail(Error::argument, "\"{}\" has a header of {} bytes, and the limit is {}", file.name, length,
+         longest_header);
   }
   std::string source(length, '\0');
   file.read(source.data(), length);
-  return {HeaderParser(source, file.name()).run(),
-          size - static_cast<int64_t>(start.size() + length_bytes + length)};
+  return {HeaderParser(source, file.name).run(),
+          file.size - static_cast<int64_t>(start.size() + length_bytes + length)};
+}
+
+DType type_named(std::string_view whole, const std::string& file) {
+  const std::string_view code = whole.substr(whole.find_first_of("<>|=") == 0 ? 1 : 0);
+  const auto* found = std::ranges::find(type_codes, code);
+  if (found == type_codes.end()) {
+    fail(Error::type, "\"{}\" has the type '{}', but must have one of {}", file,
+         whole.substr(0, 40), joined(type_codes, ", "));
+  }
+  return static_cast<DType>(found - type_codes.begin());
 }
 
 }  // namespace
 
-Array read_npy(Device& device, const std::filesystem::path& path, int most_axes) {
-  File file(path, "rb", Error::argument);
+Array read_npy(Device& device, const ByteSource& file, int most_axes) {
   const auto [header, bytes_left] = read_header(file);
   const std::vector<Index> extents = header.extents.value();
-  const DType type = header.type.value();
+  const DType type = type_named(header.type.value(), file.name);
   if (std::ssize(extents) > most_axes) {
-    fail(Error::size, "\"{}\" has {} axes, but an array has at most {}", file.name(),
-         extents.size(), most_axes);
+    fail(Error::size, "\"{}\" has {} axes, but an array has at most {}", file.name, extents.size(),
+         most_axes);
   }
   Shape shape(extents.data(), extents.data() + extents.size());
   const std::optional<Index> bytes = bytes_of(type, shape);
-  if (!bytes) fail(Error::argument, "\"{}\" is damaged: its shape is {}", file.name(), shape);
+  if (!bytes) fail(Error::argument, "\"{}\" is damaged: its shape is {}", file.name, shape);
   if (*bytes > bytes_left) {
-    fail(Error::argument, "\"{}\" is cut short, with {} of the {} bytes of {}{}", file.name(),
+    fail(Error::argument, "\"{}\" is cut short, with {} of the {} bytes of {}{}", file.name,
          bytes_left, *bytes, type, shape);
+  }
+  if (file.has_checksum && *bytes < bytes_left) {
+    fail(Error::argument, "\"{}\" is damaged: it has {} bytes after its {}{}", file.name,
+         bytes_left - *bytes, type, shape);
   }
   Indices order = Indices::filled(shape.size(), 0);
   std::iota(order.begin(), order.end(), 0);
@@ -163,9 +161,27 @@ Array read_npy(Device& device, const std::filesystem::path& path, int most_axes)
     std::ranges::reverse(shape);
     std::ranges::reverse(order);
   }
-  Array x = permute(read_elements(file, device, type, shape, header.is_big_endian), order);
+  Array x =
+      permute(read_elements(file.read, device, type, shape, header.type->starts_with('>')), order);
   evaluate(x, "it was read from a file");
   return x;
+}
+
+Array read_npy(Device& device, const std::filesystem::path& path, int most_axes) {
+  File file(path, "rb", Error::argument);
+  return read_npy(device, {file.name(), file.size(), std::bind_front(&File::read, &file)},
+                  most_axes);
+}
+
+std::string read_npy_text(const ByteSource& file) {
+  constexpr int64_t longest = 256;
+  const auto [header, bytes_left] = read_header(file);
+  if (header.type->find_first_of("SU") != 1 || bytes_left > longest)
+    fail(Error::type, "\"{}\" does not hold a short string", file.name);
+  std::string content(bytes_left, '\0');
+  file.read(content.data(), content.size());
+  std::erase(content, '\0');  // From padding, or from UTF-32.
+  return content;
 }
 
 void write_npy(const std::filesystem::path& path, const Array& x) {

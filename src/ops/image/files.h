@@ -1,4 +1,4 @@
-// Image files as arrays of height, width and channels (1, 3 or 4), with the top row first.
+// Image files as arrays of height, width and channels, with the top row first.
 #pragma once
 
 #include <filesystem>
@@ -7,10 +7,13 @@
 
 namespace kiln::ops {
 
+// Those that can be written.
 enum class ImageFormat { png, jpeg, bmp, tiff, pnm, pam, pfm };
 
-// Tries each format's library, and tells whether those of PNG and JPEG open.
+// Whether the libraries of PNG and JPEG open.
 bool has_image_libraries();
+// Opens what it can of every format's, for the loader's records.
+void try_image_libraries();
 
 // The format is told by the content, and the type is the file's. `prefer_grey` asks a format that
 // stores brightness apart from colour for that alone.

@@ -1,16 +1,18 @@
 #include <turbojpeg.h>
 
+#include <charconv>
 #include <memory>
 
 #include "base/error.h"
 #include "base/library.h"
 #include "base/native.h"
 #include "ops/image/codec.h"
+#include "ops/image/jpeg_segments.h"
 
 namespace kiln::ops {
 namespace {
 
-constexpr int quality = 90;
+constexpr int quality = 100;
 constexpr Index longest_side = 65500;
 
 struct TurboJpeg {
@@ -45,12 +47,27 @@ void check(int status, const Codec& codec) {
     fail(Error::runtime, "libjpeg-turbo reports: {}", turbojpeg().tjGetErrorStr2(codec.get()));
 }
 
+// Whether the warning is only of zeros between the last scan and the end marker. Damage also leaves
+// bytes over, but those are not zeros, or are zeros that the decoder has partly used.
+bool is_final_padding(std::string_view warning, std::string_view file) {
+  constexpr std::string_view start = "Corrupt JPEG data: ";
+  constexpr size_t read_ahead = 16;
+  if (!warning.starts_with(start) || !warning.ends_with(" extraneous bytes before marker 0xd9"))
+    return false;
+  size_t unread = 0;
+  std::from_chars(warning.data() + start.size(), warning.data() + warning.size(), unread);
+  file.remove_suffix(2);
+  const size_t zeros = file.size() - 1 - file.find_last_not_of('\0');
+  return unread <= zeros && zeros <= unread + read_ahead;
+}
+
 }  // namespace
 
 void open_jpeg_library() { turbojpeg(); }
 
-Picture decode_jpeg(std::string_view file, bool prefer_grey) {
+Picture decode_jpeg(std::string_view original, bool prefer_grey) {
   const TurboJpeg& api = turbojpeg();
+  const std::string file = with_regular_segments(original);
   const Codec codec(api.tjInitDecompress(), api.tjDestroy);
   const auto* bytes = reinterpret_cast<const unsigned char*>(file.data());
   int width = 0;
@@ -70,9 +87,19 @@ Picture decode_jpeg(std::string_view file, bool prefer_grey) {
                      : prefer_grey || colours == TJCS_GRAY ? TJPF_GRAY
                                                            : TJPF_RGB;
   Picture picture(width, height, tjPixelSize[format]);
-  check(api.tjDecompress2(codec.get(), bytes, file.size(), picture.row(0), width, 0, height, format,
-                          TJFLAG_STOPONWARNING | TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS),
-        codec);
+  const auto decompress = [&](const Codec& with, int flags) {
+    return api.tjDecompress2(with.get(), bytes, file.size(), picture.row(0), width, 0, height,
+                             format, flags | TJFLAG_ACCURATEDCT | TJFLAG_LIMITSCANS);
+  };
+  if (decompress(codec, TJFLAG_STOPONWARNING) != 0) {
+    const std::string warning = api.tjGetErrorStr2(codec.get());
+    if (!is_final_padding(warning, file))
+      fail(Error::runtime, "libjpeg-turbo reports: {}", warning);
+    // A progressive file has no pixels until its end has been read.
+    const Codec lenient(api.tjInitDecompress(), api.tjDestroy);
+    const int outcome = decompress(lenient, 0);
+    if (api.tjGetErrorStr2(lenient.get()) != warning) check(outcome, lenient);
+  }
   // Photoshop stores inks inverted, and other programs follow it.
   if (has_inks) return without_inks(picture, true);
   return picture;

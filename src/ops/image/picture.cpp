@@ -11,9 +11,23 @@ void check_picture_size(Index width, Index height) {
   }
 }
 
+void check_picture_claim(Index width, Index height, size_t file_bytes, Index bands) {
+  check_picture_size(width, height);
+  const Index most =
+      ((1 << 25) + 4096 * static_cast<Index>(file_bytes)) / ceil_div(std::max<Index>(bands, 1), 4);
+  if (width * height > most) {
+    fail(Error::size, "it is {} by {} pixels, but a file of {} bytes may have at most {}", width,
+         height, file_bytes, most);
+  }
+}
+
 Picture::Picture(Index width, Index height, int channels, DType type)
     : width(width), height(height), channels(channels), type(type) {
   check_picture_size(width, height);
+  if (pixels() * channels > Index{1} << 33) {
+    fail(Error::size, "it has {} bands of {} by {} pixels, but an image has at most 2^33 samples",
+         channels, width, height);
+  }
   samples_.reset(static_cast<unsigned char*>(std::calloc(height, row_bytes())));
   if (!samples_) fail(Error::no_memory, "the host has no room for {} by {} pixels", width, height);
 }

@@ -13,8 +13,12 @@ namespace kiln::ops {
 
 // Fails for an absurd size.
 void check_picture_size(Index width, Index height);
+// Also fails if a file of so many bytes is too small for it. It is for decoders that fill memory
+// for all that a header claims.
+void check_picture_claim(Index width, Index height, size_t file_bytes, Index bands = 4);
 
-// Rows from the top, with each pixel's channels together: grey, grey and alpha, RGB or RGBA.
+// Rows from the top, with each pixel's channels together: grey, grey and alpha, RGB, RGBA, or bands
+// of any meaning.
 class Picture {
  public:
   // All zero. Memory is spent only as it is written, so a file that lies about its size costs none.
@@ -49,6 +53,7 @@ class Picture {
   Index height;
   int channels;
   DType type;
+  bool has_plain_bands = false;  // The second of two channels is not alpha.
 
  private:
   struct Free {

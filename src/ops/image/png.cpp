@@ -22,6 +22,8 @@ struct Libpng {
   KILN_IMPORT(png_set_write_fn);
   KILN_IMPORT(png_get_io_ptr);
   KILN_IMPORT(png_set_crc_action);
+  KILN_IMPORT(png_set_keep_unknown_chunks);
+  KILN_IMPORT(png_set_chunk_malloc_max);
   KILN_IMPORT(png_read_info);
   KILN_IMPORT(png_set_user_limits);
   KILN_IMPORT(png_set_expand);
@@ -38,7 +40,6 @@ struct Libpng {
   KILN_IMPORT(png_get_channels);
   KILN_IMPORT(png_get_bit_depth);
   KILN_IMPORT(png_read_row);
-  KILN_IMPORT(png_read_end);
   KILN_IMPORT(png_set_IHDR);
   KILN_IMPORT(png_write_info);
   KILN_IMPORT(png_write_row);
@@ -57,7 +58,10 @@ const Libpng& libpng() {
 }
 
 // What libpng only warns of, such as an odd colour profile, leaves the samples as they are.
-void on_warning(png_structp /*png*/, png_const_charp /*message*/) {}
+// Transparency is the one optional chunk that is part of them.
+void on_warning(png_structp png, png_const_charp message) {
+  if (std::string_view(message) == "tRNS: CRC error") on_error(png, message);
+}
 
 void read_bytes(png_structp png, png_bytep to, size_t count) {
   auto& rest = *static_cast<std::string_view*>(libpng().png_get_io_ptr(png));
@@ -105,7 +109,10 @@ Picture decode_png(std::string_view file) {
   info = api.png_create_info_struct(png);
   if (info == nullptr) throw std::bad_alloc();
   api.png_set_read_fn(png, &file, read_bytes);
-  api.png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_ERROR_QUIT);
+  api.png_set_crc_action(png, PNG_CRC_ERROR_QUIT, PNG_CRC_WARN_DISCARD);
+  // The other optional chunks are skipped, whatever their size.
+  api.png_set_keep_unknown_chunks(png, PNG_HANDLE_CHUNK_NEVER, nullptr, -1);
+  api.png_set_chunk_malloc_max(png, 0);
   api.png_set_user_limits(png, PNG_UINT_31_MAX, PNG_UINT_31_MAX);
   api.png_read_info(png, info);
   check_picture_size(api.png_get_image_width(png, info), api.png_get_image_height(png, info));
@@ -121,10 +128,10 @@ Picture decode_png(std::string_view file) {
   Picture picture(api.png_get_image_width(png, info), api.png_get_image_height(png, info),
                   api.png_get_channels(png, info),
                   api.png_get_bit_depth(png, info) == 16 ? DType::u16 : DType::u8);
+  // The last row brings the pixels' last checksum, so what follows them is not read.
   for (int pass = 0; pass < passes; ++pass) {
     for (Index y = 0; y < picture.height; ++y) api.png_read_row(png, picture.row(y), nullptr);
   }
-  api.png_read_end(png, nullptr);
   if (has_palette) return coloured(picture, png, info);
   return picture;
 }

@@ -126,11 +126,12 @@ std::vector<PaletteEntry> read_palette(const TiffFile& file, const Page& page) {
   return palette;
 }
 
-bool is_premultiplied(const TiffFile& file) {
+// What the one band after the colours is, if there is just one.
+int kind_of_extra_band(const TiffFile& file) {
   uint16_t count = 0;
   uint16_t* kinds = nullptr;
   libtiff().TIFFGetFieldDefaulted(file.get(), TIFFTAG_EXTRASAMPLES, &count, &kinds);
-  return count == 1 && kinds[0] == EXTRASAMPLE_ASSOCALPHA;
+  return count == 1 ? kinds[0] : EXTRASAMPLE_UNSPECIFIED;
 }
 
 void divide_by_alpha(Picture& picture) {
@@ -171,9 +172,10 @@ Picture decode_tiff(std::string_view content) {
     case PHOTOMETRIC_MINISWHITE:
     case PHOTOMETRIC_MINISBLACK:
     case PHOTOMETRIC_RGB: {
-      require(1, 4);
       Picture picture = read_samples(file, page);
-      if (has_white && is_premultiplied(file)) divide_by_alpha(picture);
+      const int extra = kind_of_extra_band(file);
+      picture.has_plain_bands = extra == EXTRASAMPLE_UNSPECIFIED;
+      if (has_white && extra == EXTRASAMPLE_ASSOCALPHA) divide_by_alpha(picture);
       if (has_white && page.colours == PHOTOMETRIC_MINISWHITE) invert_first_channel(picture);
       return picture;
     }
