@@ -59,7 +59,8 @@ set(CPACK_DEBIAN_COMPRESSION_TYPE xz)
 set(CPACK_DEBIAN_PACKAGE_DEPENDS "libc6 (>= 2.17), libstdc++6 (>= 4.8)")
 set(CPACK_DEBIAN_PACKAGE_RECOMMENDS
     "libopenblas0-pthread, libfftw3-single3, libfftw3-double3, libhwy1, libllvm15 | libllvm18 | libllvm19")
-set(CPACK_DEBIAN_PACKAGE_SUGGESTS "ocl-icd-libopencl1, libclblast1, libtiff6, libcairo2, libsdl2-2.0-0")
+string(JOIN ", " CPACK_DEBIAN_PACKAGE_SUGGESTS ocl-icd-libopencl1 libclblast1 libtiff6 libwebpdemux2
+       libgif7 libopenjp2-7 libfreeimage3 "libzip4 | libzip5" libcairo2 libsdl2-2.0-0)
 set(CPACK_DEBIAN_PACKAGE_CONFLICTS
     "libarrayfire-dev, libarrayfire-cpu3, libarrayfire-opencl3, libarrayfire-unified3")
 include(CPack)
