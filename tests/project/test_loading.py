@@ -138,7 +138,7 @@ class OptionalLibraries(Stage):
 
 @unittest.skipIf(run("unshare", "-rm", "true").returncode, "libraries cannot be hidden here")
 class BareMachine(Stage):
-    def without(self, name, *steps, installed_as=None):
+    def without(self, name, *steps, installed_as=None, program="user"):
         """Runs user.cpp where the system's folder of libraries lacks this one."""
         system = Path(installed(installed_as or name)).parent.resolve()
         real, view = self.folder / "real", self.folder / "view"
@@ -158,7 +158,7 @@ class BareMachine(Stage):
             system,
             real,
             view,
-            BUILD / "bin/user",
+            BUILD / "bin" / program,
             *steps,
         )
         return result.stdout + result.stderr
@@ -227,6 +227,14 @@ class BareMachine(Stage):
             "SIGABRT",
             "sum: 5000",
         )
+
+    def test_no_freeimage_costs_only_its_formats(self):
+        paths = [self.folder / name for name in ("a.psd", "a.pgm")]
+        paths[0].write_bytes(b"8BPS")
+        paths[1].write_bytes(b"P2 1 1 9 9\n")
+        report = self.without("libfreeimage.so.3", "decode", *paths, program="files")
+        self.assert_names(report, ":501)", paths[0], "is not installed", "Install libfreeimage3")
+        self.assertTrue((self.folder / "a.pgm.npy").exists())
 
 
 class OddProcesses(Stage):

@@ -32,7 +32,7 @@ USUAL_ARRAYS = [
 ODD_ARRAYS = [*[("f32", *shape) for shape in ODD_SHAPES], ("lazy", 8, 8)]
 # Only the caller can know how long its lists are, and many turns rightly take long.
 TRUSTED = re.compile(
-    r"n_arrays|count|iter|iterations|af_eval_multiple.num|af_create_sparse_array_from_ptr.n\w+|af_create_strided_array.offset"
+    r"n_arrays|count|iter|iterations|af_eval_multiple.num|af_create_sparse_array_from_ptr.n\w+|af_create_strided_array.offset|kiln_decode_image.bytes"
 )
 
 
@@ -148,6 +148,9 @@ HINTS = {
         **dict.fromkeys(["rowIdx", "colIdx"], array(("s32", 8))),
     },
     "af_load_image_memory": {"ptr": Choice("picture", picture_in_memory)},
+    "kiln_decode_image": {"data": fixed(b"P5 1 1 255 x"), "bytes": fixed(c.c_size_t(12))},
+    "kiln_load_key": {"filename": fixed(b"saved.npz"), "key": fixed(b"x")},
+    "kiln_list_keys": {"filename": fixed(b"saved.npz")},
     "af_delete_image_memory": {"ptr": Choice("picture", picture_in_memory)},
     "af_random_engine_set_type": {"engine": Choice("engine", engine_in_place)},
     "af_random_engine_set_seed": {"engine": Choice("engine", engine_in_place)},
