@@ -5,7 +5,8 @@
 
 AF_BEGIN_C
 
-/* PNG, JPEG, BMP, TIFF and PNM files. It gives f32, in the file's own range. */
+/* PNG, JPEG, BMP, TIFF, PNM, WebP, GIF, JPEG 2000, TGA, PSD, HDR and EXR files. It gives f32, in
+   the file's own range. */
 AFAPI af_err af_load_image(af_array* out, const char* filename, bool isColor);
 
 /* Writes 8 bits, and u8 as it is. A picture from 0 to 1 is multiplied by 255, and one of 16 bits
