@@ -23,6 +23,7 @@ int cuDeviceGetName(char* name, int size, int device) { return strcpy(name, "Sta
 int cuDeviceTotalMem_v2(size_t* bytes, int device) { return *bytes = 1 << 30, 0; }
 int cuStreamCreate(void** stream, unsigned flags) { return *stream = stream, 0; }
 int cuMemAlloc_v2(void** memory, size_t bytes) { return *memory = malloc(1), 0; }
+int cuMemAllocHost_v2(void** memory, size_t bytes) { return *memory = malloc(bytes), 0; }
 
 int cuDeviceGetAttribute(int* value, int attribute, int device) {
   *value = attribute == 75 ? CAPABILITY / 10 : CAPABILITY % 10;
@@ -59,7 +60,6 @@ SUCCEED(cuMemcpyHtoDAsync_v2)
 SUCCEED(cuMemcpyDtoDAsync_v2)
 SUCCEED(cuModuleGetFunction)
 SUCCEED(cuLaunchKernel)
-SUCCEED(cuMemAllocHost_v2)
 SUCCEED(cuMemFreeHost)
 SUCCEED(cuPointerGetAttribute)
 SUCCEED(cuEventCreate)
