@@ -20,9 +20,16 @@ endif()
 
 find_program(KILN_CCACHE ccache)
 if(KILN_CCACHE AND NOT CMAKE_CXX_COMPILER_LAUNCHER)
+  # Without these, ccache keeps nothing that was compiled with a precompiled header.
+  set(CMAKE_CXX_COMPILER_LAUNCHER
+      ${CMAKE_COMMAND} -E env CCACHE_SLOPPINESS=pch_defines,time_macros ${KILN_CCACHE})
   set(CMAKE_C_COMPILER_LAUNCHER ${KILN_CCACHE})
-  set(CMAKE_CXX_COMPILER_LAUNCHER ${KILN_CCACHE})
 endif()
+
+# Reading these is half the work of compiling a typical file, so the larger targets precompile them.
+set(kiln_standard_headers
+    <algorithm> <array> <atomic> <bit> <chrono> <cmath> <complex> <cstring> <filesystem> <functional>
+    <map> <memory> <mutex> <numeric> <optional> <span> <string> <thread> <unordered_map> <vector>)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)

@@ -41,13 +41,13 @@ function(kiln_write_import_library name)
 endfunction()
 
 function(kiln_finish_for_windows)
-  # See src/base/windows/utf8_paths.cpp.
+  # See src/platform/windows/utf8_paths.cpp.
   set(widen _ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)
   target_link_options(kiln_engine INTERFACE LINKER:--wrap=${widen},--undefined=__wrap_${widen})
   # va_list has an attribute here, which a template's argument loses harmlessly.
-  set_property(SOURCE src/ops/image/tiff_file.cpp DIRECTORY src
+  set_property(SOURCE src/io/image/tiff_file.cpp DIRECTORY src
                APPEND PROPERTY COMPILE_OPTIONS -Wno-ignored-attributes)
-  add_executable(kiln-trial ${PROJECT_SOURCE_DIR}/src/base/windows/trial_main.cpp)
+  add_executable(kiln-trial ${PROJECT_SOURCE_DIR}/src/loader/windows/trial_main.cpp)
   target_include_directories(kiln-trial PRIVATE ${PROJECT_SOURCE_DIR}/src)
   target_link_options(kiln-trial PRIVATE $<$<CONFIG:Release>:LINKER:--strip-all>)
   add_dependencies(af kiln-trial)

@@ -35,23 +35,32 @@ if(missing_headers)
 endif()
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
-     base/*.cpp ir/*.cpp device/*.cpp graph/*.cpp ops/*.cpp)
+     base/*.cpp platform/*.cpp loader/*.cpp ir/*.cpp runtime/*.cpp backends/*.cpp graph/*.cpp compiler/*.cpp
+     exec/*.cpp kernels/*.cpp ops/*.cpp transforms/*.cpp io/*.cpp plot/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/routines\\.cpp$")
 if(WIN32)
-  list(FILTER engine_sources EXCLUDE REGEX "/base/(linux/[^/]+|windows/trial_main\\.cpp)$")
+  list(FILTER engine_sources EXCLUDE REGEX "/(linux/[^/]+|windows/trial_main\\.cpp)$")
 else()
-  list(FILTER engine_sources EXCLUDE REGEX "/base/windows/[^/]+$")
+  list(FILTER engine_sources EXCLUDE REGEX "/windows/[^/]+$")
 endif()
 kiln_leave_out_sources(engine_sources)
 add_library(kiln_engine STATIC ${engine_sources})
 target_link_libraries(kiln_engine PUBLIC kiln_headers Threads::Threads ${CMAKE_DL_LIBS})
+target_precompile_headers(kiln_engine PRIVATE ${kiln_standard_headers} <fmt/core.h>)
+# It configures fmt before reading its headers.
+set_source_files_properties(base/text.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
-file(GLOB eigen_sources device/cpu/eigen/*.cpp)
-set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_DEFINITIONS EIGEN_MPL2_ONLY COMPILE_OPTIONS -O2)
+# Users' kernels arrive in the form that <kiln/instructions.h> gives them.
+file(GLOB kernel_sources kernels/*.cpp)
+set_source_files_properties(${kernel_sources} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
+
+file(GLOB eigen_sources backends/cpu/libraries/eigen/*.cpp)
+set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_DEFINITIONS EIGEN_MPL2_ONLY COMPILE_OPTIONS -O2
+                            SKIP_PRECOMPILE_HEADERS ON)
 
 # The interpreter's loops, once for each instruction set. Only maths.h may fuse arithmetic.
 function(kiln_add_routines name)
-  add_library(kiln_${name} OBJECT device/cpu/routines.cpp)
+  add_library(kiln_${name} OBJECT backends/cpu/routines.cpp)
   target_link_libraries(kiln_${name} PRIVATE kiln_headers)
   target_compile_definitions(kiln_${name} PRIVATE KILN_ROUTINES=${name}_routines)
   target_compile_options(kiln_${name} PRIVATE
@@ -66,7 +75,7 @@ endif()
 
 # CUB's sort is an optional module. Its PTX serves the GPUs for which it has no machine code.
 if(KILN_NVCC AND CMAKE_CUDA_COMPILER)
-  add_library(kiln_cub MODULE device/cuda/cub/module.cu)
+  add_library(kiln_cub MODULE backends/cuda/cub/module.cu)
   set_target_properties(kiln_cub PROPERTIES CUDA_VISIBILITY_PRESET hidden)
   if(CMAKE_CUDA_COMPILER_VERSION VERSION_GREATER_EQUAL 11.8)
     set_target_properties(kiln_cub PROPERTIES CUDA_ARCHITECTURES "75-virtual;80-real;90")
@@ -86,11 +95,12 @@ target_link_libraries(kiln_api_settings INTERFACE kiln_headers)
 file(GLOB cpp_sources CONFIGURE_DEPENDS api/cpp/*.cpp)
 add_library(kiln_cpp OBJECT ${cpp_sources})
 target_link_libraries(kiln_cpp PRIVATE kiln_api_settings)
+target_precompile_headers(kiln_cpp PRIVATE <api/cpp/calls.h>)
 
 include(api/old_runtime.cmake)
 if(NOT WIN32)
   # So that the helper can leave out the interpreter, which only this file's other functions need.
-  set_source_files_properties(device/cpu/compiled/llvm.cpp PROPERTIES COMPILE_OPTIONS -ffunction-sections)
+  set_source_files_properties(backends/cpu/llvm/llvm.cpp PROPERTIES COMPILE_OPTIONS -ffunction-sections)
   add_subdirectory(trial)
 endif()
 
@@ -115,6 +125,7 @@ endfunction()
 file(GLOB_RECURSE c_sources CONFIGURE_DEPENDS api/c/*.cpp)
 add_library(kiln_c OBJECT ${c_sources})
 target_link_libraries(kiln_c PRIVATE kiln_api_settings)
+target_precompile_headers(kiln_c PRIVATE ${kiln_standard_headers} <api/c/arguments.h> <api/c/entry.h> <exec/evaluate.h>)
 kiln_add_library(af $<TARGET_OBJECTS:kiln_c>)
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h)

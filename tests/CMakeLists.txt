@@ -3,7 +3,7 @@ find_package(ZLIB REQUIRED)
 find_package(OpenCL REQUIRED)
 
 # Tests of the inside of the engine.
-file(GLOB engine_tests CONFIGURE_DEPENDS base/*.cpp ir/*.cpp device/*.cpp engine/*.cpp)
+file(GLOB engine_tests CONFIGURE_DEPENDS */*_internal_test.cpp)
 find_path(KILN_CUDA_HEADERS cuda.h HINTS ENV CUDA_PATH ENV CUDA_HOME /usr/local/cuda
           PATH_SUFFIXES include)
 if(NOT EXISTS ${KILN_CUDA_HEADERS}/nvrtc.h OR NOT EXISTS ${KILN_CUDA_HEADERS}/cusolverDn.h OR
@@ -15,7 +15,7 @@ if(NOT EXISTS ${KILN_CUDA_HEADERS}/cudnn.h)
   list(FILTER engine_tests EXCLUDE REGEX "cudnn_imports")
 endif()
 if(WIN32)
-  list(FILTER engine_tests EXCLUDE REGEX "system_test|elf_test|cpu_tiers|machine_code")  # Linux's own, and LLVM.
+  list(FILTER engine_tests EXCLUDE REGEX "system_internal|elf_internal|cpu_tiers|machine_code")  # Linux's own, and LLVM.
 endif()
 add_executable(engine_tests ${engine_tests})
 target_include_directories(engine_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
@@ -23,14 +23,16 @@ if(KILN_CUDA_HEADERS)
   target_include_directories(engine_tests SYSTEM PRIVATE ${KILN_CUDA_HEADERS})
 endif()
 target_link_libraries(engine_tests PRIVATE kiln_engine GTest::gtest_main)
+target_precompile_headers(engine_tests PRIVATE <gtest/gtest.h> <random> ${kiln_standard_headers})
 add_test(NAME engine COMMAND engine_tests)
 
 # Tests through the public interface. Each is written once and runs in every configuration below.
-file(GLOB library_tests CONFIGURE_DEPENDS support/*.cpp graph/*.cpp ops/*.cpp api/*.cpp
-     agreement/*.cpp)
+file(GLOB library_tests CONFIGURE_DEPENDS */*_test.cpp support/*.cpp agreement/*.cpp)
+list(FILTER library_tests EXCLUDE REGEX "_internal_test\\.cpp$")
 add_executable(library_tests ${library_tests})
 target_include_directories(library_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(library_tests PRIVATE kiln_workloads GTest::gtest ZLIB::ZLIB OpenCL::OpenCL)
+target_precompile_headers(library_tests PRIVATE <gtest/gtest.h> <arrayfire.h> <random> ${kiln_standard_headers})
 if(WIN32)
   target_link_libraries(library_tests PRIVATE $<LINK_ONLY:kiln_engine>)  # For UTF-8 paths alone.
 endif()
@@ -70,14 +72,14 @@ endif()
 kiln_test_configuration(cuda KILN_BACKEND=cuda)
 kiln_test_configuration(cuda_specialized KILN_BACKEND=cuda KILN_SPECIALIZE=always KILN_TUNED_LIBRARIES=0)
 
-# OpenCL on a CPU compiles slowly, so only a sample runs: on two devices, in groups of one lane,
+# OpenCL on a CPU compiles slowly, so only a sample runs: on two devices, in groups of one thread,
 # and under Oclgrind, which reports races and stray accesses. `opencl` is the whole suite on a GPU.
 set(memory_tests DevicePointer.*:Memory.*:Events.*:Managed.*:OwnContext.*)
 set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
 kiln_test_configuration(opencl KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
 kiln_test_configuration(opencl_sample ${sample} "POCL_DEVICES=pthread basic"
                         GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Arithmetic.EdgesOfArrays:Arithmetic.CastsOfFloats*:${memory_tests})
-kiln_test_configuration(opencl_one_lane ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*:Mersenne.*)
+kiln_test_configuration(opencl_one_thread ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*:Mersenne.*)
 find_file(KILN_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
 if(KILN_OCLGRIND)
   kiln_test_configuration(opencl_oclgrind ${sample} KILN_TEST_PROGRAMS=10 OCL_ICD_VENDORS=${KILN_OCLGRIND}
@@ -88,20 +90,20 @@ if(KILN_OCLGRIND)
 endif()
 
 # Tests of the project as a user meets it: headers, examples, settings, and broken surroundings.
-add_executable(user project/user.cpp)
+add_executable(user programs/user.cpp)
 target_link_libraries(user PRIVATE af)
-add_executable(user_opencl project/user.cpp)
+add_executable(user_opencl programs/user.cpp)
 target_link_libraries(user_opencl PRIVATE afopencl)
-add_executable(files project/files.cpp)
+add_executable(files programs/files.cpp)
 target_link_libraries(files PRIVATE af)
-add_executable(desktop project/desktop.cpp)
+add_executable(desktop programs/desktop.cpp)
 target_link_libraries(desktop PRIVATE af)
 if(UNIX)
-  add_executable(faults project/faults/main.cpp project/faults/injection.cpp)
+  add_executable(faults api/faults/main.cpp api/faults/injection.cpp)
   target_link_libraries(faults PRIVATE af ${CMAKE_DL_LIBS})
-  add_executable(process project/process.cpp)
+  add_executable(process programs/process.cpp)
   target_link_libraries(process PRIVATE af)
-  add_executable(host project/host.cpp)
+  add_executable(host programs/host.cpp)
   target_link_libraries(host PRIVATE af ${CMAKE_DL_LIBS})
 endif()
 set(MPI_CXX_SKIP_MPICXX ON)
@@ -115,12 +117,14 @@ if(EXISTS ${PROJECT_SOURCE_DIR}/build/tools/bin/python)
   set(Python3_EXECUTABLE ${PROJECT_SOURCE_DIR}/build/tools/bin/python)
 endif()
 find_package(Python3 REQUIRED COMPONENTS Interpreter)
-file(GLOB project_tests CONFIGURE_DEPENDS project/test_*.py)
+file(GLOB project_tests CONFIGURE_DEPENDS */test_*.py)
+list(FILTER project_tests EXCLUDE REGEX "/(python|windows)/[^/]+$")
 foreach(file IN LISTS project_tests)
   cmake_path(GET file STEM module)
-  string(REPLACE test_ project_ name ${module})
-  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module}
-           WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR}/project)
+  cmake_path(GET file PARENT_PATH folder)
+  cmake_path(GET folder FILENAME subject)
+  string(REPLACE test_ ${subject}/ name ${module})
+  add_test(NAME ${name} COMMAND Python3::Interpreter -B -m unittest ${module} WORKING_DIRECTORY ${folder})
   set_tests_properties(${name} PROPERTIES ENVIRONMENT
-    "KILN_BUILD=${PROJECT_BINARY_DIR};CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${CMAKE_C_FLAGS}")
+    "KILN_BUILD=${PROJECT_BINARY_DIR};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support;CC=${CMAKE_C_COMPILER};CXX=${CMAKE_CXX_COMPILER};CFLAGS=${CMAKE_C_FLAGS}")
 endforeach()

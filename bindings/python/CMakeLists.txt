@@ -21,6 +21,7 @@ file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(kiln_python NB_DOMAIN kiln NOMINSIZE NB_SUPPRESS_WARNINGS
                     ${sources} $<TARGET_OBJECTS:kiln_c>)
 target_link_libraries(kiln_python PRIVATE kiln_api_settings kiln_engine kiln_old_runtime)
+target_precompile_headers(kiln_python PRIVATE ${kiln_standard_headers} <nanobind/nanobind.h> <exec/evaluate.h>)
 set(package ${PROJECT_BINARY_DIR}/python/kiln)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(kiln_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}

@@ -10,7 +10,7 @@
 namespace kiln {
 
 class Indexer;
-struct Position;
+struct AffineIndex;
 
 // One traced element. `imag` exists only if it is complex.
 struct Number {
@@ -45,10 +45,10 @@ extern const Formula identity_formula;
 struct Generator {
   const char* name;
   int cost;  // In instructions for each element.
-  // Elements this far apart share work if one lane computes them. 0 if none do.
+  // Elements this far apart share work if one thread computes them. 0 if none do.
   int shared_distance;
-  Number (*trace)(Indexer& indexer, const Position& position, std::span<const ir::Value> settings,
-                  DType result);
+  Number (*trace)(Indexer& indexer, const AffineIndex& position,
+                  std::span<const ir::Value> settings, DType result);
 };
 
 // Traces a formula, with the conversions described above.

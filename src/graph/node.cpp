@@ -11,8 +11,8 @@ Node* newest_held = nullptr;
 Node* newest_settled = nullptr;
 
 void link(Node& node) {
-  node.held_since = present_moment.load(std::memory_order_relaxed);
-  present_moment.store(node.held_since + 1, std::memory_order_relaxed);
+  node.held_since = current_epoch.load(std::memory_order_relaxed);
+  current_epoch.store(node.held_since + 1, std::memory_order_relaxed);
   node.older_held = std::exchange(newest_held, &node);
   if (node.older_held != nullptr) node.older_held->newer_held = &node;
 }
@@ -99,7 +99,7 @@ void remove_handle(Node& node) {
   if (--node.handles == 0 && !node.is_leaf()) unlink(node);
 }
 
-std::vector<NodeRef> held_lazy_nodes(const Device& device, Moment since) {
+std::vector<NodeRef> held_lazy_nodes(const Device& device, Epoch since) {
   std::vector<NodeRef> nodes;
   for (Node* node = newest_held; node != nullptr && node->held_since >= since;
        node = node->older_held) {

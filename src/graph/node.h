@@ -7,8 +7,8 @@
 #include <span>
 
 #include "base/brief_mutex.h"
-#include "device/device.h"
 #include "graph/operation.h"
+#include "runtime/device.h"
 
 namespace kiln {
 
@@ -42,8 +42,8 @@ struct Storage {
 
 // Counts the times that the user has come to hold an unevaluated array. Only the graph's lock
 // changes it.
-using Moment = uint64_t;
-inline std::atomic<Moment> present_moment = 0;
+using Epoch = uint64_t;
+inline std::atomic<Epoch> current_epoch = 0;
 
 struct Node : std::enable_shared_from_this<Node> {
   Node(Device& device, DType type, const Shape& shape, Operation&& operation)
@@ -70,9 +70,9 @@ struct Node : std::enable_shared_from_this<Node> {
 
   Node* newer_held = nullptr;
   Node* older_held = nullptr;
-  Moment held_since = 0;
+  Epoch held_since = 0;
   // No unevaluated array that has been held since before then reads it.
-  Moment read_since = present_moment.load(std::memory_order_relaxed);
+  Epoch read_since = current_epoch.load(std::memory_order_relaxed);
   int walk_position = -1;
 
   bool is_leaf() const { return operation.kind == Kind::leaf; }
@@ -89,7 +89,7 @@ std::vector<std::shared_ptr<Storage>> sliced_storages();
 void add_handle(Node& node);
 void remove_handle(Node& node);
 // The unevaluated arrays that the user holds on a device, newest first.
-std::vector<NodeRef> held_lazy_nodes(const Device& device, Moment since = 0);
+std::vector<NodeRef> held_lazy_nodes(const Device& device, Epoch since = 0);
 // Those of them that owe work.
 std::vector<NodeRef> nodes_that_owe_work(const Device& device);
 
@@ -124,13 +124,8 @@ class Walk {
   std::vector<NodeRef> nodes_;
 };
 
-// In simple instructions: writing an element and reading it back.
-inline constexpr double store_cost = 12;
-
 // Memory is lent in steps, so the smallest array takes this much.
 inline constexpr Index least_buffer_bytes = 1024;
-// A result is small beside memory of this many times its size.
-inline constexpr Index small_result_ratio = 8;
 
 constexpr bool is_expansion(Index elements, Index source_elements) {
   return source_elements > 0 && elements > 4 * source_elements && elements > (1 << 16);

@@ -35,12 +35,12 @@ enum class Border : uint8_t { none, zero, clamp, mirror, periodic };
 
 // One coordinate of a view's input: `offset` plus up to two multiples of the view's coordinates.
 struct AxisMap {
-  struct Step {
+  struct Multiple {
     int axis = 0;
     Index factor = 0;
   };
   Index offset = 0;
-  std::array<Step, 2> steps{};
+  std::array<Multiple, 2> steps{};
   Border border = Border::none;
 
   static AxisMap from(int axis, Index offset = 0, Index factor = 1, Border border = Border::none) {

@@ -31,9 +31,9 @@ size_t Builder::Hash::operator()(const Instruction& instruction) const {
   return hash;
 }
 
-Builder::Builder(std::string name, int lanes) : blocks_(1), open_{0} {
+Builder::Builder(std::string name, int threads) : blocks_(1), open_{0} {
   kernel_.name = std::move(name);
-  kernel_.lanes = lanes;
+  kernel_.threads = threads;
 }
 
 Value Builder::append(const Instruction& instruction, int depth) {
@@ -97,7 +97,7 @@ Value Builder::integer(int64_t value, DType type) {
   return constant_bits(encode_integer(value, type), type);
 }
 
-Value Builder::lane() { return pure(make(Op::lane, DType::s32)); }
+Value Builder::thread() { return pure(make(Op::thread, DType::s32)); }
 Value Builder::group() { return pure(make(Op::group, DType::s32)); }
 
 bool Builder::is_constant(Value value, int64_t expected) const {
@@ -228,16 +228,16 @@ void Builder::barrier() { effect(make(Op::barrier, DType::b8)); }
 
 void Builder::stop() { effect(make(Op::stop, DType::b8)); }
 
-Value Builder::reduce(Op combine, Value value, int team) {
-  if (team == 1) return value;
+Value Builder::reduce(Op combine, Value value, int subgroup) {
+  if (subgroup == 1) return value;
   Instruction instruction = make(Op::reduce, value.type(), value);
   instruction.combine = combine;
-  instruction.immediate = team;
+  instruction.immediate = subgroup;
   return effect(instruction);
 }
 
-Value Builder::scan(Op combine, Value value, Value first_lane) {
-  Instruction instruction = make(Op::scan, value.type(), value, first_lane);
+Value Builder::scan(Op combine, Value value, Value first_thread) {
+  Instruction instruction = make(Op::scan, value.type(), value, first_thread);
   instruction.combine = combine;
   return effect(instruction);
 }
@@ -285,9 +285,9 @@ void Builder::repeat_while(const std::function<Value()>& condition,
 void Builder::repeat(Value count, const std::function<void(Value)>& body) {
   const Variable counter = variable(integer(0, count.type()));
   nest(make(Op::loop, DType::b8), true, [&] {
-    const Value turn = counter.get();
-    body(turn);
-    const Value next = turn + 1;
+    const Value iteration = counter.get();
+    body(iteration);
+    const Value next = iteration + 1;
     leave(next >= count);
     counter.set(next);
   });

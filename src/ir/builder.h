@@ -33,7 +33,7 @@ using MemoryId = int;
 
 class Builder {
  public:
-  Builder(std::string name, int lanes);
+  Builder(std::string name, int threads);
   Builder(const Builder&) = delete;
   Builder& operator=(const Builder&) = delete;
 
@@ -42,14 +42,14 @@ class Builder {
   MemoryId input(DType type);
   MemoryId output(DType type);
   MemoryId shared(DType type, int length);
-  // Not for a device whose lanes run in step.
+  // Not for a device whose threads run in step.
   MemoryId private_array(DType type, int length);
 
   Value constant_bits(uint64_t bits, DType type);
   Value constant(double value, DType type);
   Value integer(int64_t value, DType type);
-  Value lane();   // s32
-  Value group();  // s32
+  Value thread();  // s32
+  Value group();   // s32
 
   Value apply(Op op, Value a, Value b = {});
   Value select(Value condition, Value chosen, Value otherwise);
@@ -66,8 +66,8 @@ class Builder {
   Value compare_exchange(MemoryId memory, Value index, Value expected, Value value, Value guard);
   void barrier();
   void stop();
-  Value reduce(Op combine, Value value, int team);
-  Value scan(Op combine, Value value, Value first_lane = {});
+  Value reduce(Op combine, Value value, int subgroup);
+  Value scan(Op combine, Value value, Value first_thread = {});
 
   Variable variable(Value initial);
   // Without a condition the body simply runs.
@@ -76,11 +76,11 @@ class Builder {
   void loop(const std::function<void()>& body);
   void leave(Value condition);
   void repeat_while(const std::function<Value()>& condition, const std::function<void()>& body);
-  // Runs body(0) to body(count - 1). `count` must be at least 1 in every lane, because loads that
+  // Runs body(0) to body(count - 1). `count` must be at least 1 in every thread, because loads that
   // do not depend on the loop are moved before it.
   void repeat(Value count, const std::function<void(Value)>& body);
 
-  int lanes() const { return kernel_.lanes; }
+  int threads() const { return kernel_.threads; }
   int instruction_count() const { return static_cast<int>(instructions_.size()); }
   DType type_of(Value value) const { return instructions_[value.id].type; }
   Op op_of(Value value) const { return instructions_[value.id].op; }

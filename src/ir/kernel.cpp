@@ -8,7 +8,7 @@ namespace kiln::ir {
 namespace {
 
 constexpr std::array op_names = {
-    "constant",   "argument",  "lane",      "group",      "add",          "sub",
+    "constant",   "argument",  "thread",    "group",      "add",          "sub",
     "mul",        "div",       "rem",       "min",        "max",          "mul_high",
     "bit_and",    "bit_or",    "bit_xor",   "shift_left", "shift_right",  "less",
     "less_equal", "equal",     "not_equal", "select",     "multiply_add", "cast",
@@ -55,7 +55,7 @@ std::string describe(const Kernel& kernel) {
         text("p{}: {}{}", parameters.size(), parameter.type, parameter.is_pointer ? "*" : ""));
   }
   std::string listing =
-      text("kernel {}({}), {} lanes\n", kernel.name, joined(parameters, ", "), kernel.lanes);
+      text("kernel {}({}), {} threads\n", kernel.name, joined(parameters, ", "), kernel.threads);
   for (size_t id = 0; id < kernel.memories.size(); ++id) {
     const Memory& memory = kernel.memories[id];
     listing +=

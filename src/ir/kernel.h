@@ -1,4 +1,5 @@
-// The kernel language. A kernel is a list of instructions that every lane of every work-group runs.
+// The kernel language. A kernel is a list of instructions that every thread of every work-group
+// runs.
 #pragma once
 
 #include <array>
@@ -15,7 +16,7 @@ namespace kiln::ir {
 enum class Op : uint8_t {
   constant,  // `immediate` holds the bits.
   argument,  // `immediate` is the position among the kernel's parameters.
-  lane,
+  thread,
   group,
 
   // Integers wrap, x / 0 is 0, x % 0 is x, and shifts count modulo the width. Nothing traps.
@@ -78,7 +79,7 @@ enum class Op : uint8_t {
   remainder,
   copysign,
 
-  // Operands: index, guard, then any values. `immediate` names the memory. A lane whose guard is
+  // Operands: index, guard, then any values. `immediate` names the memory. A thread whose guard is
   // false touches nothing and reads 0. With `width` > 1 the index is a multiple of it.
   load,
   component,  // Element `immediate` of a wide load.
@@ -90,17 +91,17 @@ enum class Op : uint8_t {
   compare_exchange,
   barrier,
 
-  // Across lanes, by `combine`. Every lane of the group must reach them.
-  reduce,  // Over each aligned team of `immediate` lanes, all of which get the result.
-  scan,    // Inclusive, over the group. A second operand names the first lane of each one's run.
+  // Across threads, by `combine`. Every thread of the group must reach them.
+  reduce,  // Over each aligned subgroup of `immediate` threads, all of which get the result.
+  scan,    // Inclusive, over the group. A second operand names the first thread of each one's run.
 
   variable,
   get,
   set,
-  stop,    // The launch has failed, so this lane and any others may end here.
-  branch,  // Up to the matching `end`, only lanes whose operand is true run.
+  stop,    // The launch has failed, so this thread and any others may end here.
+  branch,  // Up to the matching `end`, only threads whose operand is true run.
   loop,    // Repeats up to the matching `end`.
-  leave,   // Lanes whose operand is true leave the loop. It stands directly in the loop's body.
+  leave,   // Threads whose operand is true leave the loop. It stands directly in the loop's body.
   end,
 };
 
@@ -110,8 +111,8 @@ constexpr bool is_associative(Op op) {
   return op == Op::add || op == Op::mul || op == Op::min || op == Op::max;
 }
 constexpr bool is_maths(Op op) { return op >= Op::fabs && op <= Op::copysign; }
-// Whether the result depends only on the same lane of the operands.
-constexpr bool is_lanewise(Op op) { return op >= Op::add && op <= Op::copysign; }
+// Whether the result depends only on the same thread of the operands.
+constexpr bool is_elementwise(Op op) { return op >= Op::add && op <= Op::copysign; }
 
 inline constexpr int none = -1;
 inline constexpr int max_width = 4;
@@ -141,12 +142,12 @@ struct Memory {
   int length = 0;        // Of those.
   // What a kernel only reads must not change while it runs.
   bool writable = false;
-  bool is_private = false;  // Each lane has its own.
+  bool is_private = false;  // Each thread has its own.
 };
 
 struct Kernel {
   std::string name;  // A C identifier.
-  int lanes = 1;     // In each work-group. With a reduction or a scan, a power of two.
+  int threads = 1;   // In each work-group. With a reduction or a scan, a power of two.
   std::vector<Parameter> parameters;
   std::vector<Memory> memories;
   std::vector<Instruction> code;

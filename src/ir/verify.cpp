@@ -97,19 +97,19 @@ class Verifier {
       case Op::atomic: return check_access(instruction);
       case Op::reduce:
         require(std::has_single_bit(instruction.immediate) &&
-                    instruction.immediate <= static_cast<uint64_t>(kernel_.lanes),
-                "a team that does not divide the group");
+                    instruction.immediate <= static_cast<uint64_t>(kernel_.threads),
+                "a subgroup that does not divide the group");
         [[fallthrough]];
       case Op::scan:
-        require(is_associative(instruction.combine), "no way to combine lanes");
+        require(is_associative(instruction.combine), "no way to combine threads");
         require(operands[1] == none || type_of(operands[1]) == DType::s32,
-                "a lane that is not s32");
+                "a thread that is not s32");
         return require(size_of(type) >= 4, "a narrow type");
       case Op::set: return require(type_of(operands[0]) == type_of(operands[1]), "two types");
       case Op::branch:
       case Op::leave: return require(type_of(operands[0]) == DType::b8, "a condition not b8");
       default:
-        if (is_lanewise(instruction.op)) check_arithmetic(instruction);
+        if (is_elementwise(instruction.op)) check_arithmetic(instruction);
     }
   }
 

@@ -1,4 +1,4 @@
-// The helper in which the engine tries a library on Linux. See base/linux/trial.cpp.
+// The helper in which the engine tries a library on Linux. See loader/linux/trial.cpp.
 #include <dlfcn.h>
 #include <fcntl.h>
 #include <sys/prctl.h>
@@ -13,10 +13,10 @@
 #include <span>
 
 #include "api/c/release_trial.h"
+#include "backends/trials.h"
 #include "base/error.h"
-#include "base/library.h"
-#include "base/linux/trial_protocol.h"
-#include "device/trials.h"
+#include "loader/library.h"
+#include "loader/linux/trial_protocol.h"
 
 namespace kiln {
 namespace {

@@ -174,7 +174,7 @@ Family indexing() { return {"Indexing", {
      array x = p.operand(all_types);
      const array rows = where(p.operand(b8, x.dims(0)));
      x(rows, span) = p.like(x(rows, span));
-     x(p.whole_numbers(s32, p.from(1, 20), 0, static_cast<int>(x.elements()) - 1)) = 3;
+     x(p.whole_numbers(s32, p.from(1, 20), 0, std::max(static_cast<int>(x.elements()) - 1, 0))) = 3;
      replace(x, p.operand(b8, x.dims()), p.like(x));
      p.give(x);
    }},

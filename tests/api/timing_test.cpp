@@ -49,6 +49,15 @@ TEST_F(UnusedResults, ThatFeedOtherWorkStillFuse) {
   EXPECT_EQ(launches(run), 1);
 }
 
+TEST_F(UnusedResults, ThatAProductReadsInAnotherFormAreUsed) {
+  const array transposed = x.T();
+  const auto run = [&] {
+    af::eval(af::matmul(x, transposed));
+    af::sync();
+  };
+  EXPECT_LE(launches(run), launches([&] { af::eval(af::matmulNT(x, x)); }));
+}
+
 TEST_F(UnusedResults, OfOneCallRunOnlyIfNoneIsUsed) {
   for (const int used : {-1, 0, 1}) {
     const auto run = [&] {

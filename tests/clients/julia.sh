@@ -11,5 +11,5 @@ fi
 for version in 1.6 1.12; do
   prefix=$PWD/build/julia/$version
   [[ -x $prefix/bin/julia ]] || micromamba create -q -y -p "$prefix" -c conda-forge "julia=$version"
-  KILN_TEST_JULIA=$prefix/bin/julia ctest --preset test -R project_clients
+  KILN_TEST_JULIA=$prefix/bin/julia ctest --preset test -R clients/clients
 done

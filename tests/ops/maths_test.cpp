@@ -120,7 +120,7 @@ TEST(Maths, LongConstantsKeepEveryDigit) {
 TEST(Maths, AnyNonZeroByteIsTrue) {
   const char bytes[] = {0, 2, '\xff'};
   const array truths(3, bytes);
-  EXPECT_TRUE(holds(truths + 0, {0, 1, 1}));
+  EXPECT_TRUE(holds(!truths, {1, 0, 0}));
   EXPECT_EQ(af::count<int>(truths && truths), 2);
 }
 

@@ -9,7 +9,8 @@ prefix="$scratch/unpacked here"
 unpack_release "$prefix"
 expect "CPU: works" env -i "$prefix/bin/kiln" doctor --require cpu
 
-cd tests/project
+cd tests/support
+export PYTHONPATH=$root/tests/packages:$root/tests/clients:$root/tests/io
 KILN_BUILD=$root/build/package-x86_64 CC=cc CXX=c++ \
   "$root/build/tools/bin/python" -B -m unittest test_installation test_packages test_clients
 # These take the release's library, and its libpng and libjpeg-turbo, in place of their own.

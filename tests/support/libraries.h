@@ -3,7 +3,7 @@
 
 #include <algorithm>
 
-#include "base/library.h"
+#include "loader/library.h"
 
 // Whether copies of it were found, and none would do.
 inline bool was_rejected(std::string_view purpose) {

@@ -52,7 +52,7 @@ class VisualStudio(Stage):
         # The second is as a program that starts with <windows.h> has it.
         macros = ["-Dmin(a,b)=?", "-Dmax(a,b)=?", "/FIaf/defines.h"]
         for source, *flags in [
-            (ROOT / "tests/project/user.cpp", "/std:c++17"),
+            (ROOT / "tests/programs/user.cpp", "/std:c++17"),
             (HERE / "old_program.cpp", "/std:c++14", *macros),
         ]:
             needed |= symbols(self.compiled(source, "/EHsc", *flags), "undefined")

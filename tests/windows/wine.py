@@ -63,7 +63,7 @@ class Stage(unittest.TestCase):
         return run("wine", *command, folder=self.folder, **usual | settings)
 
     def user(self, *steps, **settings):
-        return self.wine(program(ROOT / "tests/project/user.cpp"), *steps, **settings)
+        return self.wine(program(ROOT / "tests/programs/user.cpp"), *steps, **settings)
 
     def doctor(self, *options, **settings):
         return self.wine(LIB / "kiln.exe", "doctor", *options, **settings)
@@ -73,7 +73,7 @@ class Stage(unittest.TestCase):
         path = self.folder / name
         path.parent.mkdir(parents=True, exist_ok=True)
         file = self.folder / "stub.c"
-        stub = ROOT / "tests/project/stubs" / source
+        stub = ROOT / "tests/support/stubs" / source
         file.write_text(stub.read_text() if source.endswith(".c") else source)
         defines = [f"-D{key}={json.dumps(value)}" for key, value in definitions.items()]
         run(f"{MINGW}-gcc-posix", "-shared", "-w", *defines, file, *needed, "-o", path)

@@ -1,7 +1,6 @@
 """Keys that hold arrays, by NumPy's rules. Positions are checked, which waits for the device."""
 
 import functools
-import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -11,7 +10,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from kiln import _core
-from kiln._core import Array, Device, permute_dims, reshape
+from kiln._core import Array, Device, reshape
 from kiln._exchange import asarray
 from kiln._types import int64
 
@@ -121,22 +120,13 @@ def _order_of_picked(x: Array, picks: list[Pick], place: int, rank: int) -> list
 
 def _picked(x: Array, picks: list[Pick], place: int) -> Array:
     try:
-        shape = np.broadcast_shapes(*(pick.positions.shape for pick in picks))
+        np.broadcast_shapes(*(pick.positions.shape for pick in picks))
     except ValueError:
         shapes = " and ".join(str(pick.positions.shape) for pick in picks)
         raise IndexError(f"indices of shapes {shapes} cannot be broadcast together") from None
-    flat = picks[0].positions
-    for pick in picks[1:]:
-        flat = flat * math.prod(x.shape[axis] for axis in pick.axes) + pick.positions
-    picked = [axis for pick in picks for axis in pick.axes]
-    others = [axis for axis in range(x.ndim) if axis not in picked]
-    before, after = ([x.shape[axis] for axis in part] for part in (others[:place], others[place:]))
-    lines = reshape(
-        permute_dims(x, others[:place] + picked + others[place:]),
-        (*before, math.prod(x.shape[axis] for axis in picked), *after),
+    return _core.points(
+        x, [(each.axes.start, each.axes.stop, each.positions) for each in picks], place
     )
-    chosen = _core.gather(lines, reshape(flat, (flat.size, *[1] * len(after))), place)
-    return reshape(chosen, (*before, *shape, *after))
 
 
 def write(x: Array, key: Any, values: Any) -> None:

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from kiln import _core
 from kiln._core import Array, permute_dims, reshape
 from kiln._exchange import asarray
-from kiln._manipulation import along, moveaxis
+from kiln._manipulation import moveaxis
 from kiln._types import Axes, DTypeLike, float16, float32, iinfo, result_type
 
 
@@ -84,10 +84,7 @@ def diff(
     edge = (*x.shape[:axis], 1, *x.shape[axis + 1 :])
     parts = [asarray(part, device=x.device) for part in (prepend, x, append) if part is not None]
     x = _core.join([part if part.ndim else _core.broadcast_to(part, edge) for part in parts], axis)
-    subtract = _core.not_equal if x.dtype == bool else _core.subtract
-    for _ in range(min(n, x.shape[axis])):
-        x = subtract(x[along(axis, slice(1, None))], x[along(axis, slice(None, -1))])
-    return x
+    return _core.differences(x, axis, min(n, x.shape[axis]))
 
 
 def median(x: Array, /, *, axis: Axes | None = None, keepdims: bool = False) -> Array:
@@ -108,15 +105,9 @@ def tensordot(x1: Array, x2: Array, /, *, axes: int | Sequence[Axes] = 2) -> Arr
         axes = (range(x1.ndim - axes, x1.ndim), range(axes))
     first, second = axes
     first, second = normalize_axis_tuple(first, x1.ndim), normalize_axis_tuple(second, x2.ndim)
-    summed = [x1.shape[axis] for axis in first]
-    if summed != [x2.shape[axis] for axis in second]:
+    if [x1.shape[axis] for axis in first] != [x2.shape[axis] for axis in second]:
         raise ValueError(f"shapes {x1.shape} and {x2.shape} differ along axes {axes}")
-    rows = [axis for axis in range(x1.ndim) if axis not in first]
-    columns = [axis for axis in range(x2.ndim) if axis not in second]
-    outer = [x1.shape[axis] for axis in rows], [x2.shape[axis] for axis in columns]
-    left = reshape(permute_dims(x1, (*rows, *first)), (math.prod(outer[0]), math.prod(summed)))
-    right = reshape(permute_dims(x2, (*second, *columns)), (math.prod(summed), math.prod(outer[1])))
-    return reshape(left @ right, outer[0] + outer[1])
+    return _core.contract(x1, x2, first, second)[...]
 
 
 def vecdot(x1: Array, x2: Array, /, *, axis: int = -1) -> Array:

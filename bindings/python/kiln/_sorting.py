@@ -6,7 +6,7 @@ from kiln import _core
 from kiln._core import Array, reshape, where
 from kiln._exchange import asarray
 from kiln._indexing import take
-from kiln._types import Number, iinfo, int64, result_type
+from kiln._types import Number, iinfo, result_type
 
 
 def argsort(x: Array, /, *, axis: int = -1, descending: bool = False, stable: bool = True) -> Array:
@@ -97,19 +97,9 @@ class UniqueInverse(NamedTuple):
     inverse_indices: Array
 
 
-def _run_starts(line: Array) -> Array:
-    return (line != _core.shift(line, 1)) | (_core.iota(line.size, int64, line.device) == 0)
-
-
-def _run_lengths(firsts: Array, total: int) -> Array:
-    following = _core.shift(firsts, -1)
-    return where(following == 0, total, following) - firsts
-
-
 def unique_counts(x: Array, /) -> UniqueCounts:
-    line = sort(reshape(x, -1)).eval()
-    firsts = _core.flat_nonzero(_run_starts(line))
-    return UniqueCounts(_core.gather(line, firsts, 0).eval(), _run_lengths(firsts, x.size))
+    values, _, counts = _core.groups(sort(reshape(x, -1)))
+    return UniqueCounts(values, counts)
 
 
 def unique_values(x: Array, /) -> Array:
@@ -120,13 +110,9 @@ def unique_all(x: Array, /) -> UniqueAll:
     flat = reshape(x, -1)
     order = argsort(flat).eval()
     line = _core.gather(flat, order, 0).eval()
-    starts = _run_starts(line)
-    firsts = _core.flat_nonzero(starts)
-    inverse = _core.constant(x.size, 0, int64, x.device)
-    _core.scatter(inverse, order, _core.running_totals(starts, 0, int64, False) - 1)
-    values, indices = (_core.gather(each, firsts, 0) for each in (line, order))
-    _core.eval(values, indices)
-    return UniqueAll(values, indices, reshape(inverse, x.shape), _run_lengths(firsts, x.size))
+    values, firsts, counts = _core.groups(line)
+    inverse = reshape(_core.group_numbers(line, order), x.shape)
+    return UniqueAll(values, _core.gather(order, firsts, 0).eval(), inverse, counts)
 
 
 def unique_inverse(x: Array, /) -> UniqueInverse:

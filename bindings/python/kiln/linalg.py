@@ -7,12 +7,12 @@ from typing import NamedTuple
 from numpy.linalg import LinAlgError
 
 from kiln import _core
-from kiln._core import Array, matmul, reshape, where
+from kiln._core import Array, matmul, reshape
 from kiln._creation import eye, tril, triu, zeros
 from kiln._exchange import asarray
 from kiln._manipulation import broadcast_shapes, matrix_transpose, moveaxis, stack, unstack
-from kiln._maths import count_nonzero, tensordot, vecdot
-from kiln._types import Axes, DType, DTypeLike, as_floats, finfo, result_type
+from kiln._maths import tensordot, vecdot
+from kiln._types import Axes, DType, DTypeLike, as_floats, finfo, int64, result_type
 
 __all__ = [
     "LinAlgError", "cholesky", "cross", "det", "diagonal", "eig", "eigh", "eigvals", "eigvalsh",
@@ -100,7 +100,7 @@ def solve(x1: Array, x2: Array, /) -> Array:
     if math.prod(a.shape[:-2]) > 1:
         a = _core.broadcast_to(a, batches + a.shape[-2:])
     x = _by_rows(_core.solve(_by_columns(a), _by_columns(b)), b)
-    if not _core.all(_core.isfinite(x)) and _core.any(_lu_diagonal(a)[0] == 0):
+    if not _core.all(_core.isfinite(x)) and _core.any(slogdet(a).sign == 0):
         raise LinAlgError("the matrix is singular")
     return x
 
@@ -110,28 +110,22 @@ def inv(x: Array, /) -> Array:
     return solve(x, eye(x.shape[-1], dtype=x.dtype, device=x.device))
 
 
-def _lu_diagonal(x: Array) -> tuple[Array, Array]:
-    """U's diagonal, and whether the rows were swapped an odd number of times."""
-    x = as_floats(_matrices(x, is_square=True))
-    if x.size == 0:
-        return _zeros(x, x.shape[-1]), _zeros(x) != 0
-    packed, pivots = _core.lu(_by_columns(x))
-    swaps = _vectors(pivots, x) != _core.iota(x.shape[-1], "int32", x.device) + 1
-    return diagonal(_by_rows(packed, x)), count_nonzero(swaps, axis=-1) & 1 == 1
+def _numbers(columns: Array, model: Array) -> Array:
+    return reshape(columns, model.shape[:-2])[()]
 
 
 def slogdet(x: Array, /) -> SignAndLogarithm:
-    leads, is_odd = _lu_diagonal(x)
-    sign = _core.prod(_core.sign(leads), axis=-1)
-    logarithm = _core.sum(_core.log(abs(leads)), axis=-1)
-    return SignAndLogarithm(where(is_odd & (sign != 0), -sign, sign), logarithm)
+    x = as_floats(_matrices(x, is_square=True))
+    if x.size == 0:
+        return SignAndLogarithm(_zeros(x) + 1, _zeros(x, dtype=finfo(x).dtype)[()])
+    return SignAndLogarithm(*(_numbers(each, x) for each in _core.log_determinants(_by_columns(x))))
 
 
 def det(x: Array, /) -> Array:
     x = as_floats(_matrices(x, is_square=True))
     if x.size == 0:
         return _zeros(x) + 1
-    return reshape(_core.determinants(_by_columns(x)), x.shape[:-2])[()]
+    return _numbers(_core.determinants(_by_columns(x)), x)
 
 
 def qr(x: Array, /, *, mode: str = "reduced") -> QR:
@@ -199,20 +193,30 @@ def eigvals(x: Array, /) -> Array:
     return _eigenpairs(x, False, False).eigenvalues
 
 
-def _are_significant(x: Array, values: Array, rtol: float | Array | None) -> Array:
+def _with_cutoffs(x: Array, rtol: float | Array | None) -> tuple[Array, Array]:
+    """The matrices, and a tolerance for each, as the engine takes it."""
+    x = as_floats(_matrices(x))
+    _require_finite(x)
     if rtol is None:
-        rtol = max(x.shape[-2:]) * finfo(values).eps
-    return values > values[..., :1] * (rtol[..., None] if isinstance(rtol, Array) else rtol)
+        rtol = max(x.shape[-2:]) * float(finfo(x).eps)
+    cutoffs = asarray(rtol, dtype=finfo(x).dtype, device=x.device)
+    batches = broadcast_shapes(x.shape[:-2], cutoffs.shape)
+    cutoffs = reshape(_core.broadcast_to(cutoffs, batches), (1, math.prod(batches), 1, 1))
+    return _core.broadcast_to(x, batches + x.shape[-2:]), cutoffs
 
 
 def matrix_rank(x: Array, /, *, rtol: float | Array | None = None) -> Array:
-    return count_nonzero(_are_significant(x, svdvals(x), rtol), axis=-1)
+    x, cutoffs = _with_cutoffs(x, rtol)
+    if x.size == 0:
+        return _zeros(x, dtype=int64)[()]
+    return _numbers(_core.ranks(_by_columns(x), cutoffs), x)
 
 
 def pinv(x: Array, /, *, rtol: float | Array | None = None) -> Array:
-    left, values, right = svd(x, full_matrices=False)
-    inverses = where(_are_significant(x, values, rtol), 1 / values, 0)
-    return _core.conj(right.mT * inverses[..., None, :]) @ _core.conj(left).mT
+    x, cutoffs = _with_cutoffs(x, rtol)
+    if x.size == 0:
+        return _zeros(x, x.shape[-1], x.shape[-2])
+    return _by_rows(_core.pseudo_inverse(_by_columns(x), cutoffs), x)
 
 
 def matrix_power(x: Array, n: int, /) -> Array:
@@ -264,12 +268,12 @@ def matrix_norm(x: Array, /, *, keepdims: bool = False, ord: float | str = "fro"
     if ord == "fro":
         norms = vector_norm(x, axis=(-2, -1))
     elif ord == "nuc":
-        norms = _core.sum(svdvals(x), axis=-1)
+        norms = vector_norm(svdvals(x), axis=-1, ord=1)
     elif isinstance(ord, str) or abs(ord) not in (1, 2, math.inf):
         raise ValueError(f"ord is {ord!r}, but must be 'fro', 'nuc', ±1, ±2 or ±inf")
     else:
         inner = -2 if abs(ord) == 1 else -1
-        sizes = svdvals(x) if abs(ord) == 2 else _core.sum(abs(x), axis=inner)
+        sizes = svdvals(x) if abs(ord) == 2 else vector_norm(x, axis=inner, ord=1)
         norms = vector_norm(sizes, axis=-1, ord=math.copysign(math.inf, ord))
     norms = _core.cast(norms, given.dtype) if given.dtype.kind == "f" else norms
     return norms[..., None, None] if keepdims else norms

@@ -188,7 +188,7 @@ void assign_result(Variable& target, const Array& result) {
     fail(Error::type, "the result is {}, so it cannot replace an array of {}",
          name_of(result.type()), name_of(target.type()));
   }
-  target.assign(Window::whole(target.shape()), ops::cast(result, target.type()));
+  target.assign(IndexMap::whole(target.shape()), ops::cast(result, target.type()));
 }
 
 }  // namespace kiln::python

@@ -1,6 +1,6 @@
 // An array's attributes, and reading its one element.
 #include "arguments.h"
-#include "graph/tracing.h"
+#include "exec/tracing.h"
 
 namespace kiln::python {
 namespace {

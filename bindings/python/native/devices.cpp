@@ -7,19 +7,15 @@
 #include <charconv>
 
 #include "arguments.h"
-#include "base/settings.h"
-#include "device/registry.h"
-#include "graph/reclaim.h"
+#include "backends/registry.h"
+#include "exec/reclaim.h"
+#include "platform/settings.h"
 
 namespace kiln::python {
 namespace {
 
 // It is the process's and not a thread's, so that a pool's threads all use their worker's.
 Device* chosen = nullptr;
-
-const char* name_of(Backend backend) {
-  return backend == Backend::cpu ? "cpu" : backend == Backend::cuda ? "cuda" : "opencl";
-}
 
 Device& device_named(const std::string& name) {
   const size_t colon = std::min(name.find(':'), name.size());
@@ -28,7 +24,7 @@ Device& device_named(const std::string& name) {
   const auto [stop, error] = std::from_chars(std::min(name.data() + colon + 1, end), end, index);
   const bool is_numbered_well = colon == name.size() || (error == std::errc() && stop == end);
   for (const Backend backend : backends_by_preference) {
-    if (is_numbered_well && name.compare(0, colon, name_of(backend)) == 0)
+    if (is_numbered_well && name.compare(0, colon, key_of(backend)) == 0)
       return *unlocked([&] { return &device_at(backend, index); });
   }
   fail(Error::argument, "device is '{}', but must be such as 'cpu', 'cuda', 'cuda:1' or 'opencl:0'",
@@ -75,7 +71,7 @@ nb::tuple diagnose(bool as_json) {
   if (status != AF_SUCCESS) fail(Error::runtime, "{}", report);
   nb::list names;
   for (const Backend backend : backends_by_preference) {
-    if ((working & static_cast<int>(backend)) != 0) names.append(name_of(backend));
+    if ((working & static_cast<int>(backend)) != 0) names.append(key_of(backend));
   }
   return nb::make_tuple(nb::bytes(report), names);
 }
@@ -84,7 +80,8 @@ nb::tuple diagnose(bool as_json) {
 
 std::string name_of(const Device& device) {
   const DeviceInfo& info = device.info();
-  return info.backend == Backend::cpu ? "cpu" : text("{}:{}", name_of(info.backend), info.index);
+  return info.target.is_host ? key_of(info.backend)
+                             : text("{}:{}", key_of(info.backend), info.index);
 }
 
 Device& to_device(nb::handle device) {
@@ -106,10 +103,11 @@ void bind_devices(nb::module_& module) {
           "__init__",
           [](DeviceName* self, nb::handle name) { new (self) DeviceName{&to_device(name)}; },
           "name"_a)
-      .def_prop_ro("backend", [=](const DeviceName& self) { return name_of(info(self).backend); })
+      .def_prop_ro("backend", [=](const DeviceName& self) { return key_of(info(self).backend); })
       .def_prop_ro("index", [=](const DeviceName& self) { return info(self).index; })
       .def_prop_ro("model", [=](const DeviceName& self) { return info(self).name; })
-      .def_prop_ro("has_doubles", [=](const DeviceName& self) { return info(self).has_doubles; })
+      .def_prop_ro("has_doubles",
+                   [=](const DeviceName& self) { return info(self).target.has_doubles; })
       .def_prop_ro("_ordinal", [=](const DeviceName& self) { return info(self).ordinal; })
       .def("__str__", [](const DeviceName& self) { return name_of(*self.device); })
       .def("__repr__",

@@ -3,8 +3,8 @@
 
 #include <numeric>
 
-#include "device/cuda/streams.h"
-#include "graph/exposure.h"
+#include "backends/cuda/streams.h"
+#include "exec/exposure.h"
 #include "results.h"
 
 namespace kiln::python {
@@ -101,7 +101,7 @@ void mark_as_copy(const nb::capsule& capsule) {
 }
 
 // The engine's arrays have ascending axes, the first of which has no gaps. So the memory becomes
-// such an array, and a window puts its axes right.
+// such an array, and an index map puts its axes right.
 Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Device& device) {
   const DType type = type_of(tensor.dtype());
   Shape shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
@@ -121,20 +121,21 @@ Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Devic
   const int padding = !order.empty() && std::abs(strides[order.front()]) != 1 ? 1 : 0;
   Shape frame = Shape::filled(static_cast<int>(order.size()) + padding, 1);
   Strides steps = frame;
-  Window window = {.sources = Indices::filled(shape.size(), Window::new_axis), .shape = shape};
-  window.region.resize(frame.size(), {0, 1});
+  IndexMap index_map = {.sources = Indices::filled(shape.size(), IndexMap::new_axis),
+                        .shape = shape};
+  index_map.region.resize(frame.size(), {0, 1});
   Index lowest = 0;
   Index span = 1;
   for (int place = padding; const int axis : order) {
     const bool descends = strides[axis] < 0;
     frame[place] = shape[axis];
     steps[place] = std::abs(strides[axis]);
-    window.region[place] = {descends ? shape[axis] - 1 : 0, shape[axis], descends ? -1 : 1};
+    index_map.region[place] = {descends ? shape[axis] - 1 : 0, shape[axis], descends ? -1 : 1};
     span += (shape[axis] - 1) * steps[place];
     if (descends) lowest += (shape[axis] - 1) * strides[axis];
-    window.sources[axis] = place++;
+    index_map.sources[axis] = place++;
   }
-  window.frame = frame;
+  index_map.frame = frame;
 
   const auto give_back = [&device](nb::ndarray<nb::ro>* kept) {
     defer([&device, owner = std::shared_ptr<nb::ndarray<nb::ro>>(kept)] {
@@ -145,7 +146,7 @@ Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Devic
       const_cast<std::byte*>(static_cast<const std::byte*>(tensor.data())) + lowest * size_of(type);
   auto storage = borrow(device, type, span, first,
                         std::shared_ptr<void>(new nb::ndarray<nb::ro>(tensor), give_back));
-  return Variable::over(array_over(device, type, frame, {std::move(storage), 0, steps}), window,
+  return Variable::over(array_over(device, type, frame, {std::move(storage), 0, steps}), index_map,
                         is_read_only);
 }
 

@@ -5,6 +5,7 @@
 #include "arguments.h"
 #include "ops/linear/determinants.h"
 #include "ops/linear/solve.h"
+#include "ops/maths/maths.h"
 
 namespace kiln::python {
 
@@ -13,10 +14,15 @@ using namespace ops;
 void bind_factorisations(nb::module_& module) {
   define_slow(module, "solve", solve);
   define_slow(module, "determinants", determinants);
+  define_slow(module, "pseudo_inverse", pseudo_inverse);
   define_slow(
-      module, "lu", +[](const Array& a) {
-        const Lu factors = lu(a);
-        return std::pair(factors.packed, factors.pivots);
+      module, "ranks", +[](const Array& a, const Array& cutoff) {
+        return cast(ranks(a, cutoff, Cutoff::relative), DType::s64);
+      });
+  define_slow(
+      module, "log_determinants", +[](const Array& a) {
+        const LogDeterminants parts = log_determinants(a);
+        return std::pair(parts.signs, parts.logarithms);
       });
   define_slow(
       module, "cholesky", +[](const Array& a, bool is_upper) {

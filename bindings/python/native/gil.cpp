@@ -5,8 +5,8 @@
 #include <csignal>
 #include <thread>
 
-#include "base/settings.h"
-#include "graph/bounds.h"
+#include "exec/bounds.h"
+#include "platform/settings.h"
 
 namespace kiln::python {
 namespace {
@@ -82,7 +82,7 @@ bool may_launch(const Array& a, const Array* b, const Array* c) {
   for (const Array* x : {&a, b, c}) {
     if (x != nullptr) weight += x->node()->weight.load(std::memory_order_relaxed);
   }
-  return 2 * weight > node_limit(a.device());
+  return exceeds_node_limit(a.device(), 2 * weight);
 }
 
 void defer(std::function<void()> work) {

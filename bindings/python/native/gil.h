@@ -4,8 +4,8 @@
 #include <functional>
 #include <optional>
 
-#include "base/fork.h"
-#include "graph/array.h"
+#include "exec/primitives.h"
+#include "platform/fork.h"
 
 namespace kiln::python {
 

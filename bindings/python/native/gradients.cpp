@@ -2,14 +2,14 @@
 #include <nanobind/stl/vector.h>
 
 #include "arguments.h"
-#include "ops/gradient/gradient.h"
+#include "transforms/reverse.h"
 
 namespace kiln::python {
 
 void bind_gradients(nb::module_& module) {
   // A traceback may keep the object alive, but the recording must end with the call.
   struct Call {
-    std::unique_ptr<ops::Recording> recording = std::make_unique<ops::Recording>();
+    std::unique_ptr<Recording> recording = std::make_unique<Recording>();
   };
   nb::class_<Call>(module, "Recording")
       .def(nb::init<>())
@@ -23,7 +23,7 @@ void bind_gradients(nb::module_& module) {
            })
       .def("close", [](Call& self) { self.recording.reset(); });
   module.def(
-      "stop_gradient", [](const Array& x) { return ops::stop_gradient(x); },
+      "stop_gradient", [](const Array& x) { return stop_gradient(x); },
       "The same elements, as a constant to every gradient.");
 }
 

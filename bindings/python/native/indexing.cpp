@@ -1,5 +1,6 @@
 // Ints, slices, None and the ellipsis, which make views. kiln/_indexing.py takes keys with arrays.
 #include "arguments.h"
+#include "ops/data/selection.h"
 
 namespace kiln::python {
 namespace {
@@ -24,7 +25,7 @@ Slice to_slice(nb::handle entry, Index extent, int numpy_axis) {
 }
 
 // Nothing if the key has anything else in it.
-std::optional<Window> window_of(nb::handle key, const Shape& shape) {
+std::optional<IndexMap> index_map_of(nb::handle key, const Shape& shape) {
   const nb::tuple entries =
       PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
   int used = 0;
@@ -42,18 +43,18 @@ std::optional<Window> window_of(nb::handle key, const Shape& shape) {
     throw std::out_of_range(
         text("there are {} indices, but the array has shape {}", used, shape_text(shape)));
   }
-  Window window = Window::whole(shape);
+  IndexMap index_map = IndexMap::whole(shape);
   std::vector<Index> sources;
   sources.reserve(rank + entries.size());
   int axis = rank;
   for (const nb::handle entry : entries) {
     if (entry.is_none()) {
-      sources.push_back(Window::new_axis);
+      sources.push_back(IndexMap::new_axis);
     } else if (entry.ptr() == Py_Ellipsis) {
       for (int skipped = used; skipped < rank; ++skipped) sources.push_back(--axis);
     } else {
       --axis;
-      window.region[axis] = to_slice(entry, shape[axis], rank - 1 - axis);
+      index_map.region[axis] = to_slice(entry, shape[axis], rank - 1 - axis);
       if (PySlice_Check(entry.ptr())) sources.push_back(axis);
     }
   }
@@ -63,10 +64,10 @@ std::optional<Window> window_of(nb::handle key, const Shape& shape) {
         text("the index makes {} axes, but Kiln allows {}", sources.size(), max_rank));
   }
   std::ranges::reverse(sources);
-  window.shape = window.sources = {sources.data(), sources.data() + sources.size()};
-  for (Index& extent : window.shape)
-    extent = extent == Window::new_axis ? 1 : window.region[extent].count;
-  return window;
+  index_map.shape = index_map.sources = {sources.data(), sources.data() + sources.size()};
+  for (Index& extent : index_map.shape)
+    extent = extent == IndexMap::new_axis ? 1 : index_map.region[extent].count;
+  return index_map;
 }
 
 nb::object with_arrays(const char* function) {
@@ -75,30 +76,30 @@ nb::object with_arrays(const char* function) {
 
 nb::object get_item(nb::handle_t<Variable> self, nb::handle key) {
   auto& x = nb::cast<Variable&>(self);
-  const auto window = window_of(key, x.shape());
-  if (!window) return with_arrays("read")(self, key);
+  const auto index_map = index_map_of(key, x.shape());
+  if (!index_map) return with_arrays("read")(self, key);
   // As NumPy's scalar does, an element keeps its value. So `x[i], x[j] = x[j], x[i]` swaps.
   const bool has_ellipsis =
       key.ptr() == Py_Ellipsis ||
       (PyTuple_Check(key.ptr()) &&
        std::ranges::count(std::span(&PyTuple_GET_ITEM(key.ptr(), 0), nb::len(key)), Py_Ellipsis) >
            0);
-  if (window->shape.size() == 0 && !has_ellipsis) return to_python(window->read(x.value()));
-  if (x.is_scalar()) return nb::cast(Variable(window->read(x.value())));
-  return nb::cast(x.view(*window));
+  if (index_map->shape.size() == 0 && !has_ellipsis) return to_python(index_map->read(x.value()));
+  if (x.is_scalar()) return nb::cast(Variable(index_map->read(x.value())));
+  return nb::cast(x.view(*index_map));
 }
 
 void set_item(nb::handle_t<Variable> self, nb::handle key, nb::handle values) {
   auto& x = nb::cast<Variable&>(self);
-  const auto window = window_of(key, x.shape());
-  if (!window) {
+  const auto index_map = index_map_of(key, x.shape());
+  if (!index_map) {
     with_arrays("write")(self, key, values);
     return;
   }
   // `x[key] += y` has already written through the view that it now assigns.
   const Variable* view = variable_of(values);
-  if (view != nullptr && !x.is_read_only() && view->is_view_of(x, *window)) return;
-  x.assign(*window, to_assigned(values, x, window->shape));
+  if (view != nullptr && !x.is_read_only() && view->is_view_of(x, *index_map)) return;
+  x.assign(*index_map, to_assigned(values, x, index_map->shape));
 }
 
 }  // namespace
@@ -110,6 +111,18 @@ void bind_indexing(nb::module_& module, nb::class_<Variable>& array) {
     const int along = to_axis(axis, x.rank());
     const Unlocked guard(may_launch(x, &positions));
     return gather(x, along, positions);
+  });
+  // Each pick has a range of axes and positions. They have been checked.
+  module.def("points", [](const Array& x, const nb::list& entries, int place) {
+    std::vector<ops::Pick> picks;
+    int others = x.rank();
+    for (const nb::handle entry : entries) {
+      const int stop = nb::cast<int>(entry[1]);
+      const int axes = stop - nb::cast<int>(entry[0]);
+      picks.insert(picks.begin(), {x.rank() - stop, axes, to_array(nb::object(entry[2]))});
+      others -= axes;
+    }
+    return Variable(unlocked([&] { return ops::read_points(x, picks, others - place); }));
   });
   module.def("scatter", [](Variable& x, const Array& positions, nb::handle values) {
     x.scatter(positions, to_assigned(values, x, positions.shape()));

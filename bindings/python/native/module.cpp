@@ -1,7 +1,7 @@
 // kiln._core. Its names that kiln does not export trust their callers to have checked arguments.
 #include "arguments.h"
+#include "backends/cuda/context.h"
 #include "base/interrupt.h"
-#include "device/cuda/context.h"
 
 using namespace kiln;
 using namespace kiln::python;

@@ -1,4 +1,6 @@
 // Reductions, scans and sorts.
+#include <nanobind/stl/tuple.h>
+
 #include "ops/linear/norm.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/extremes.h"
@@ -6,6 +8,7 @@
 #include "ops/reduce/statistics.h"
 #include "ops/sort/median.h"
 #include "ops/sort/search.h"
+#include "ops/sort/sets.h"
 #include "ops/sort/sort.h"
 #include "results.h"
 
@@ -160,6 +163,13 @@ Array running_totals(const Array& x, nb::handle axis, nb::handle dtype, bool mul
   });
 }
 
+Array differences_along(const Array& x, nb::handle axis, Index times) {
+  const int along = to_axis(axis, x.rank());
+  const Unlocked guard;
+  return x.type() == DType::b8 ? differences(x, along, times, not_equal)
+                               : differences(x, along, times);
+}
+
 Array sorted(const Array& x, nb::handle axis, bool descends, bool gives_positions) {
   require_real("sort", x);
   const Order order = descends ? Order::descending : Order::ascending;
@@ -201,7 +211,14 @@ void bind_reductions(nb::module_& module) {
   define("norms", keeping_order(vector_norms), "order"_a);
   module.def("running_totals", keeping_order(running_totals), nb::arg(), nb::arg(),
              nb::arg().none(), nb::arg());
+  module.def("differences", keeping_order(differences_along));
   module.def("sorted", sorted);
+  define_slow(
+      module, "groups", +[](const Array& line) {
+        const Groups groups = groups_of(line, DType::s64);
+        return std::tuple(groups.values, groups.firsts, sizes_of(groups, line.elements()));
+      });
+  define_slow(module, "group_numbers", group_numbers);
   module.def("middle", middle);
   module.def("count_before", [](const Array& line, const Array& wanted, bool counts_equals) {
     require_real("searchsorted", line);

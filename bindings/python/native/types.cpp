@@ -7,11 +7,8 @@ namespace {
 
 struct Tables {
   Tables() {
-    constexpr std::array names = {"float32", "complex64", "float64", "complex128", "bool",
-                                  "int32",   "uint32",    "uint8",   "int64",      "uint64",
-                                  "int16",   "uint16",    "float16", "int8"};
     for (int type = 0; type < dtype_count; ++type)
-      dtypes[type] = numpy().attr("dtype")(names[type]).release();
+      dtypes[type] = numpy().attr("dtype")(type_traits[type].numpy_name).release();
     for (int a = 0; a < dtype_count; ++a) {
       for (int b = 0; b < dtype_count; ++b)
         promotions[a][b] = *find(numpy().attr("promote_types")(dtypes[a], dtypes[b]));
@@ -35,7 +32,7 @@ const Tables& tables() {
   return instance;
 }
 
-int kind_of(DType type) {
+int rank_of_kind(DType type) {
   return is_complex(type) ? 3 : is_floating(type) ? 2 : is_integer(type) ? 1 : 0;
 }
 
@@ -91,7 +88,7 @@ DType promoted(DType a, DType b) {
 DType floating(DType type) { return promoted(type, DType::f16); }
 
 DType fitted(DType type, const Device& device) {
-  if (!is_double(type) || device.info().has_doubles) return type;
+  if (!is_double(type) || device.target().has_doubles) return type;
   return is_complex(type) ? DType::c32 : DType::f32;
 }
 
@@ -113,7 +110,7 @@ std::optional<DType> type_of_number(nb::handle number) {
 }
 
 DType promoted_by_number(DType array, DType number) {
-  if (kind_of(number) <= kind_of(array)) return array;
+  if (rank_of_kind(number) <= rank_of_kind(array)) return array;
   return is_floating(array) ? complex_type(array) : number;
 }
 

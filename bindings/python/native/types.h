@@ -6,7 +6,7 @@
 #include <optional>
 
 #include "base/scalar.h"
-#include "device/device.h"
+#include "runtime/device.h"
 
 namespace kiln::python {
 

@@ -3,9 +3,9 @@
 #include <numeric>
 
 #include "base/error.h"
+#include "exec/exposure.h"
+#include "exec/tracing.h"
 #include "gil.h"
-#include "graph/exposure.h"
-#include "graph/tracing.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"
 
@@ -27,27 +27,28 @@ Array flat_positions(const Array& x) {
   return ops::iota(x.device(), ops::index_type(x.elements()), x.shape());
 }
 
-Array shown_by(const Window& window, const Array& base) {
-  const Array numbers = window.read(base);
-  if (window.part == Window::all) return numbers;
-  return window.part == Window::real ? ops::real_part(numbers) : ops::imaginary_part(numbers);
+Array shown_by(const IndexMap& index_map, const Array& base) {
+  const Array numbers = index_map.read(base);
+  if (index_map.part == IndexMap::all) return numbers;
+  return index_map.part == IndexMap::real ? ops::real_part(numbers) : ops::imaginary_part(numbers);
 }
 
-// Whole numbers, of which the window's part is `values`.
-Array completed(const Window& window, const Array& values, const Array& old) {
-  return window.part == Window::real ? ops::make_complex(values, ops::imaginary_part(old))
-                                     : ops::make_complex(ops::real_part(old), values);
+// Whole numbers, of which the index map's part is `values`.
+Array completed(const IndexMap& index_map, const Array& values, const Array& old) {
+  return index_map.part == IndexMap::real ? ops::make_complex(values, ops::imaginary_part(old))
+                                          : ops::make_complex(ops::real_part(old), values);
 }
 
 Array merged(const Array& mask, const Array& value, const Array& old) {
-  // If the expression has grown too long, it is best cut here, where each turn of a loop starts.
+  // If the expression has grown too long, it is best cut here, where each iteration of a loop
+  // starts.
   const Held held(old);
   return ops::select(mask, value, old);
 }
 
 // Into a base that is not exposed.
-void write(Array& base, const Window& target, Array values) {
-  if (target.part != Window::all) values = completed(target, values, target.read(base));
+void write(Array& base, const IndexMap& target, Array values) {
+  if (target.part != IndexMap::all) values = completed(target, values, target.read(base));
   if (target.covers(base.elements())) {
     base = reshape(broadcast(values, target.shape), base.shape());
   } else if (target.frames(base.shape())) {
@@ -57,32 +58,32 @@ void write(Array& base, const Window& target, Array values) {
   }
 }
 
-// The elements of an exposed base that a window shows. Complex numbers count as pairs of reals if
-// it shows one part, so that the other is never written.
+// The elements of an exposed base that an index map shows. Complex numbers count as pairs of reals
+// if it shows one part, so that the other is never written.
 struct Exposed {
   const Array& base;
-  const Window& window;
+  const IndexMap& index_map;
 
-  bool is_part() const { return window.part != Window::all; }
-  Index part_offset() const { return window.part == Window::imaginary ? 1 : 0; }
+  bool is_part() const { return index_map.part != IndexMap::all; }
+  Index part_offset() const { return index_map.part == IndexMap::imaginary ? 1 : 0; }
 
   Array memory() const {
     if (!is_part()) return base;
     return array_over(base.device(), real_type(base.type()), {1}, {storage_of(base), 0, {1}});
   }
 
-  // `place` is the window's, in bytes. Another library's memory really has those strides.
+  // `place` is the index map's, in bytes. Another library's memory really has those strides.
   std::optional<Layout> layout(Place place) const {
     Layout own = layout_of(base);
     const Index parts = is_part() ? 2 : 1;
     if (own.storage->is_foreign) {
       const Index size = size_of(base.type()) / parts;
-      for (int axis = 0; axis < window.shape.size(); ++axis)
-        place.strides[axis] = window.shape[axis] == 1 ? 1 : place.strides[axis] / size;
+      for (int axis = 0; axis < index_map.shape.size(); ++axis)
+        place.strides[axis] = index_map.shape[axis] == 1 ? 1 : place.strides[axis] / size;
       return Layout{std::move(own.storage), place.offset / size, std::move(place.strides)};
     }
-    if (window.outer) return std::nullopt;
-    place = window.place_in_base();
+    if (index_map.outer) return std::nullopt;
+    place = index_map.place_in_base();
     for (Index& stride : place.strides) stride *= parts;
     return Layout{std::move(own.storage), parts * (own.offset + place.offset) + part_offset(),
                   std::move(place.strides)};
@@ -93,15 +94,15 @@ struct Exposed {
     const Index parts = is_part() ? 2 : 1;
     for (Index& stride : own.strides) stride *= parts;
     const Index count = static_cast<Index>(own.storage->bytes) / size_of(base.type()) * parts;
-    return window.read(offsets_at(base.device(), ops::index_type(count), base.shape(),
-                                  {parts * own.offset + part_offset(), own.strides}));
+    return index_map.read(offsets_at(base.device(), ops::index_type(count), base.shape(),
+                                     {parts * own.offset + part_offset(), own.strides}));
   }
 };
 
 // Of a part of the elements at `place`.
-Place place_of(const Window& part, const Place& place, DType type) {
+Place place_of(const IndexMap& part, const Place& place, DType type) {
   Place result = part.place(place.strides);
-  result.offset += place.offset + (part.part == Window::imaginary ? size_of(type) / 2 : 0);
+  result.offset += place.offset + (part.part == IndexMap::imaginary ? size_of(type) / 2 : 0);
   return result;
 }
 
@@ -128,11 +129,11 @@ Variable::Variable(const Array& value, const Indices& order) : Variable(value) {
     place_.strides = dense_strides_in(order, shape_, size_of(type_));
 }
 
-Variable::Variable(std::shared_ptr<Cell> cell, Window window, Place place, bool is_read_only)
+Variable::Variable(std::shared_ptr<Cell> cell, IndexMap index_map, Place place, bool is_read_only)
     : cell_(std::move(cell)),
-      view_(std::make_unique<View>(View{std::move(window)})),
-      type_(view_->window.part == Window::all ? base().type() : real_type(base().type())),
-      shape_(view_->window.shape),
+      view_(std::make_unique<View>(View{std::move(index_map)})),
+      type_(view_->index_map.part == IndexMap::all ? base().type() : real_type(base().type())),
+      shape_(view_->index_map.shape),
       device_(&base().device()),
       place_(std::move(place)),
       is_read_only_(is_read_only) {}
@@ -143,11 +144,11 @@ Variable Variable::result(const Array& value) {
   return variable;
 }
 
-Variable Variable::over(const Array& memory, const Window& window, bool is_read_only) {
+Variable Variable::over(const Array& memory, const IndexMap& index_map, bool is_read_only) {
   Layout layout = layout_of(memory);
   for (Index& stride : layout.strides) stride *= size_of(memory.type());
   const Place whole = {layout.offset * size_of(memory.type()), layout.strides};
-  return {std::make_shared<Cell>(memory), window, place_of(window, whole, memory.type()),
+  return {std::make_shared<Cell>(memory), index_map, place_of(index_map, whole, memory.type()),
           is_read_only};
 }
 
@@ -180,10 +181,10 @@ Array Variable::value() {
   run_deferred();
   Array whole = base();
   // Another library may have put any byte there.
-  if (type_ == DType::b8 && is_exposed(whole)) return ops::nonzero(shown_by(window(), whole));
+  if (type_ == DType::b8 && is_exposed(whole)) return ops::nonzero(shown_by(index_map(), whole));
   if (!view_) return whole;
-  if (is_exposed(whole)) return shown_by(view_->window, whole);
-  if (view_->version != cell_->version) remember(shown_by(view_->window, whole));
+  if (is_exposed(whole)) return shown_by(view_->index_map, whole);
+  if (view_->version != cell_->version) remember(shown_by(view_->index_map, whole));
   Array own = view_->reading->array();
   // With nothing left to share with, it need not keep the base alive.
   if (cell_.use_count() == 1) {
@@ -200,9 +201,9 @@ Place Variable::place() const {
   return dense;
 }
 
-Variable Variable::view_with(Window window, Place place, const Array& value) {
+Variable Variable::view_with(IndexMap index_map, Place place, const Array& value) {
   if (is_scalar_) return result(value);
-  Variable view(cell_, std::move(window), std::move(place), is_read_only_);
+  Variable view(cell_, std::move(index_map), std::move(place), is_read_only_);
   if (!is_exposed(value)) view.remember(value);
   return view;
 }
@@ -213,12 +214,13 @@ Variable Variable::empty_view(DType type, const Shape& shape) const {
   return view;
 }
 
-Variable Variable::view(const Window& part) {
+Variable Variable::view(const IndexMap& part) {
   if (element_count(part.shape) == 0)
-    return empty_view(part.part == Window::all ? type_ : real_type(type_), part.shape);
+    return empty_view(part.part == IndexMap::all ? type_ : real_type(type_), part.shape);
   if (is_scalar_ && part.shape.size() > 0) return Variable(value()).view(part);
   const Array shown = shown_by(part, value());
-  return view_with(view_ ? view_->window.then(part) : part, place_of(part, place(), type_), shown);
+  return view_with(view_ ? view_->index_map.then(part) : part, place_of(part, place(), type_),
+                   shown);
 }
 
 std::optional<Variable> Variable::reshaped_view(const Shape& shape) {
@@ -227,13 +229,13 @@ std::optional<Variable> Variable::reshaped_view(const Shape& shape) {
   auto strides = restrided(shape_, own.strides, shape);
   if (!strides) return std::nullopt;
   const Array shown = reshape(value(), shape);
-  return view_with(window().reshaped(shape), {own.offset, *std::move(strides)}, shown);
+  return view_with(index_map().reshaped(shape), {own.offset, *std::move(strides)}, shown);
 }
 
 Variable Variable::affine_view(const Shape& shape, const Indices& first,
                                std::span<const Indices> moves) {
   if (element_count(shape) == 0) return empty_view(type_, shape);
-  const Window own = window();
+  const IndexMap own = index_map();
   return {cell_, own.moved(shape, place_of(first, moves, own.place_in_base())),
           place_of(first, moves, place()), is_read_only_};
 }
@@ -243,8 +245,8 @@ Variable Variable::read_only() && {
   return std::move(*this);
 }
 
-bool Variable::is_view_of(const Variable& other, const Window& part) const {
-  return view_ && cell_ == other.cell_ && view_->window == other.window().then(part);
+bool Variable::is_view_of(const Variable& other, const IndexMap& part) const {
+  return view_ && cell_ == other.cell_ && view_->index_map == other.index_map().then(part);
 }
 
 void Variable::require_writable() const {
@@ -275,13 +277,14 @@ void Variable::change(const std::function<void(Array&)>& work) {
   });
 }
 
-void Variable::assign(const Window& part, const Array& values) {
+void Variable::assign(const IndexMap& part, const Array& values) {
   require_writable();
   if (element_count(part.shape) == 0) return;
   Array own = independent(values);
-  // No other thread can make this a base, and so change the meaning of the window, while it waits.
+  // No other thread can make this a base, and so change the meaning of the index map, while it
+  // waits.
   const std::shared_ptr<Cell> pin = cell_;
-  const Window target = view_ ? view_->window.then(part) : part;
+  const IndexMap target = view_ ? view_->index_map.then(part) : part;
   change([&](Array& whole) {
     if (!is_exposed(whole)) return write(whole, target, std::move(own));
     const Exposed exposed = {whole, target};
@@ -299,7 +302,7 @@ void Variable::assign_where(const Array& mask, const Array& value) {
   const Array chosen = independent(mask);
   const Array own = independent(value);
   const std::shared_ptr<Cell> pin = cell_;
-  const Window target = window();
+  const IndexMap target = index_map();
   change([&](Array& whole) {
     if (!is_exposed(whole))
       return write(whole, target, merged(chosen, own, shown_by(target, whole)));
@@ -316,7 +319,7 @@ void Variable::scatter(const Array& positions, const Array& values) {
   const Array places = independent(positions);
   Array own = independent(values);
   const std::shared_ptr<Cell> pin = cell_;
-  const Window target = window();
+  const IndexMap target = index_map();
   const auto chosen_from = [&](const Array& shown) {
     return reshape(
         gather(reshape(shown, {shown.elements()}), 0, reshape(places, {places.elements()})),
@@ -327,7 +330,7 @@ void Variable::scatter(const Array& positions, const Array& values) {
       const Exposed exposed = {whole, target};
       return scatter_exposed(exposed.memory(), chosen_from(exposed.offsets()), own);
     }
-    if (target.part != Window::all) own = completed(target, own, chosen_from(target.read(whole)));
+    if (target.part != IndexMap::all) own = completed(target, own, chosen_from(target.read(whole)));
     const bool is_direct = target.covers(whole.elements());
     kiln::scatter(whole, is_direct ? places : chosen_from(target.read(flat_positions(whole))), own);
   });
@@ -336,7 +339,7 @@ void Variable::scatter(const Array& positions, const Array& values) {
 std::optional<Variable::Extent> Variable::exposed_extent() const {
   const Array whole = base();
   if (!is_exposed(whole)) return std::nullopt;
-  if (auto layout = Exposed{whole, window()}.layout(place()))
+  if (auto layout = Exposed{whole, index_map()}.layout(place()))
     return Extent{shape_, *std::move(layout)};
   return Extent{{whole.node()->bytes() / size_of(type_)}, {storage_of(whole), 0, {1}}};
 }
@@ -345,7 +348,7 @@ Variable::Loan Variable::lend() {
   require_untraced(value(), "taking an address");
   if (is_scalar_) return Variable(value()).lend();
   const std::shared_ptr<Cell> cell = cell_;
-  const Window target = window();
+  const IndexMap target = index_map();
   std::optional<Layout> layout;
   ++cell->loans;
   const auto give_back = [cell](void* /*nothing*/) {

@@ -7,8 +7,8 @@
 
 #include <list>
 
-#include "graph/evaluate.h"
-#include "window.h"
+#include "exec/evaluate.h"
+#include "index_map.h"
 
 namespace kiln::python {
 
@@ -20,8 +20,8 @@ class Variable {
   Variable(const Array& value, const Indices& order);
   // Without axes it is a scalar, which never changes.
   static Variable result(const Array& value);
-  // A window on another library's memory.
-  static Variable over(const Array& memory, const Window& window, bool is_read_only);
+  // An index map on another library's memory.
+  static Variable over(const Array& memory, const IndexMap& index_map, bool is_read_only);
 
   Variable(Variable&&) = default;
   Variable& operator=(Variable&&) = delete;
@@ -39,7 +39,7 @@ class Variable {
   Array value();
 
   // `part` has the variable's shape as its frame.
-  Variable view(const Window& part);
+  Variable view(const IndexMap& part);
   // Nothing where NumPy would copy.
   std::optional<Variable> reshaped_view(const Shape& shape);
   // It starts at the coordinates `first`, and a step along axis n adds moves[n] to them.
@@ -48,10 +48,10 @@ class Variable {
 
   // Each assignment writes only the elements that it names, whatever other threads do meanwhile.
   // `values` has the variable's type and device, and stretches to the part.
-  void assign(const Window& part, const Array& values);
+  void assign(const IndexMap& part, const Array& values);
   // `mask` has the variable's shape.
   void assign_where(const Array& mask, const Array& value);
-  bool is_view_of(const Variable& other, const Window& part) const;
+  bool is_view_of(const Variable& other, const IndexMap& part) const;
 
   // The positions are signed, flat, and inside the variable.
   void scatter(const Array& positions, const Array& values);
@@ -82,16 +82,16 @@ class Variable {
     int loans = 0;
   };
   struct View {
-    Window window;
+    IndexMap index_map;
     uint64_t version = 0;  // The cell's, if `reading` is one of its own.
     std::list<Held>::iterator reading;
   };
 
-  Variable(std::shared_ptr<Cell> cell, Window window, Place place, bool is_read_only);
+  Variable(std::shared_ptr<Cell> cell, IndexMap index_map, Place place, bool is_read_only);
 
   const Array& base() const;
-  Window window() const { return view_ ? view_->window : Window::whole(shape_); }
-  Variable view_with(Window window, Place place, const Array& value);
+  IndexMap index_map() const { return view_ ? view_->index_map : IndexMap::whole(shape_); }
+  Variable view_with(IndexMap index_map, Place place, const Array& value);
   Variable empty_view(DType type, const Shape& shape) const;
   void remember(const Array& value);
   void forget();

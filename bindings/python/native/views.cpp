@@ -53,18 +53,18 @@ Indices to_order(nb::handle axes, const Shape& shape) {
 Variable permuted(nb::handle x, nb::handle axes) {
   const nb::object owner = as_variable(x);
   auto& variable = nb::cast<Variable&>(owner);
-  return variable.view(Window::permuted(variable.shape(), to_order(axes, variable.shape())));
+  return variable.view(IndexMap::permuted(variable.shape(), to_order(axes, variable.shape())));
 }
 
-template <Window::Part part>
+template <IndexMap::Part part>
 Variable part_of(nb::handle x) {
   const nb::object owner = as_variable(x);
   auto& variable = nb::cast<Variable&>(owner);
-  if (!is_complex(variable.type()) && part == Window::imaginary)
+  if (!is_complex(variable.type()) && part == IndexMap::imaginary)
     return result_like(ops::imaginary_part(variable.value()), owner).read_only();
-  Window window = Window::whole(variable.shape());
-  if (is_complex(variable.type())) window.part = part;
-  return variable.view(window);
+  IndexMap index_map = IndexMap::whole(variable.shape());
+  if (is_complex(variable.type())) index_map.part = part;
+  return variable.view(index_map);
 }
 
 Shape stretched_shape(const Shape& own, nb::handle wanted) {
@@ -80,7 +80,7 @@ Variable broadcast_view(nb::handle x, nb::handle wanted) {
   const nb::object owner = as_variable(x);
   auto& variable = nb::cast<Variable&>(owner);
   const Shape& own = variable.shape();
-  return variable.view(Window::stretched(own, stretched_shape(own, wanted))).read_only();
+  return variable.view(IndexMap::stretched(own, stretched_shape(own, wanted))).read_only();
 }
 
 Variable diagonal(nb::handle x, Index offset, Index length) {
@@ -126,8 +126,8 @@ nb::object exposed_extent(const Variable& x) {
 void bind_views(nb::module_& module) {
   module.def("reshape", reshaped, nb::arg(), "shape"_a, nb::kw_only(), "copy"_a = nb::none());
   module.def("permute_dims", permuted, nb::arg(), "axes"_a);
-  module.def("real", part_of<Window::real>);
-  module.def("imag", part_of<Window::imaginary>);
+  module.def("real", part_of<IndexMap::real>);
+  module.def("imag", part_of<IndexMap::imaginary>);
   module.def("diagonal", diagonal);
   module.def("affine_view", affine_view);
   module.def("broadcast_view", broadcast_view);

@@ -47,8 +47,8 @@ Array sampled(af_array in, const std::vector<Grid>& grids, af_interp_type method
     positions.push_back({axis, along});
     axes |= axis_bit(axis);
   }
-  if (const Shape lanes = collapsed(x.shape(), axes);
-      broadcast_shape(lanes, collapsed(first.shape(), axes)) != lanes)
+  if (const Shape threads = collapsed(x.shape(), axes);
+      broadcast_shape(threads, collapsed(first.shape(), axes)) != threads)
     fail(Error::size, "along the other dims, {} {} must match in {} or have 1", grids[0].name,
          first, x);
   return ops::cast(ops::select(is_inside, ops::interpolate(values, positions, interpolation),

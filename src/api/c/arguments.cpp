@@ -3,10 +3,10 @@
 #include "api/c/handle.h"
 #include "api/c/handle_table.h"
 #include "api/c/sparse_handles.h"
-#include "device/registry.h"
-#include "graph/bounds.h"
-#include "graph/exposure.h"
-#include "graph/update.h"
+#include "backends/registry.h"
+#include "exec/bounds.h"
+#include "exec/exposure.h"
+#include "exec/update.h"
 #include "ops/maths/maths.h"
 
 namespace kiln::api {

@@ -3,7 +3,7 @@
 
 #include "af/defines.h"
 #include "base/error.h"
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::api {
 

@@ -97,7 +97,7 @@ Array greater(const Array& a, const Array& b) { return ops::less(b, a); }
 Array greater_equal(const Array& a, const Array& b) { return ops::less_equal(b, a); }
 
 Array root(const Array& degree, const Array& x) {
-  const DType precise = x.device().info().has_doubles ? DType::f64 : DType::f32;
+  const DType precise = x.device().target().has_doubles ? DType::f64 : DType::f32;
   const DType type = is_floating(x.type()) ? widened(x.type()) : precise;
   const Array wide = ops::cast(x, type);
   const Array result = ops::pow(wide, ops::scalar_like(wide, 1) / ops::cast(degree, type));

@@ -4,10 +4,10 @@
 #include "api/c/entry.h"
 #include "api/c/handle.h"
 #include "api/c/sparse_handles.h"
-#include "device/registry.h"
-#include "graph/exposure.h"
-#include "graph/tracing.h"
-#include "graph/update.h"
+#include "backends/registry.h"
+#include "exec/exposure.h"
+#include "exec/tracing.h"
+#include "exec/update.h"
 
 namespace kiln::api {
 namespace {

@@ -42,7 +42,7 @@ Array formed(const Array& x, MatrixForm form) {
 
 Sparse formed(const Sparse& matrix, MatrixForm form) {
   if (form == MatrixForm::plain) return matrix;
-  const Sparse turned = ops::converted(matrix.tidy_transpose(), matrix->format);
+  const Sparse turned = ops::converted(matrix.canonical_transpose(), matrix->format);
   return form == MatrixForm::adjoint && is_complex(matrix.type())
              ? turned.with_values(ops::conjugate(turned->values))
              : turned;

@@ -1,9 +1,9 @@
 #include "api/c/custom_manager.h"
 
+#include "backends/registry.h"
 #include "base/error.h"
-#include "base/settings.h"
-#include "device/lender.h"
-#include "device/registry.h"
+#include "platform/settings.h"
+#include "runtime/lender.h"
 
 namespace kiln::api {
 namespace {
@@ -42,7 +42,7 @@ CustomManager* CustomManager::installed(Space space) {
 
 void CustomManager::install(Space space) {
   const Backend backend = active_device().info().backend;
-  if (space == Space::pinned && backend == Backend::cpu)
+  if (space == Space::pinned && active_device().target().is_host)
     fail(Error::not_supported, "the CPU back end has no pinned memory to manage");
   if (callbacks.alloc == nullptr || callbacks.unlock == nullptr)
     fail(Error::argument, "handle {} needs its alloc and unlock callbacks first", handle);
@@ -104,7 +104,7 @@ void* CustomManager::allocate(Pool& pool, dim_t count, int element_size, bool is
 Block CustomManager::take(Pool& pool, int64_t count, int element_size) {
   const Block block = {allocate(pool, count, element_size, false),
                        static_cast<size_t>(count * element_size)};
-  const size_t alignment = pool.device().info().style == Style::threads ? widest_access : 8;
+  const size_t alignment = pool.device().target().kind == TargetKind::gpu ? widest_access : 8;
   if (pool.has_addresses() && std::bit_cast<uintptr_t>(block.memory) % alignment != 0) {
     give_back(pool, block);
     fail(Error::argument, "the memory manager gave {}, but {} needs a multiple of {}", block.memory,

@@ -4,7 +4,7 @@
 #include <optional>
 
 #include "af/memory.h"
-#include "device/device.h"
+#include "runtime/device.h"
 
 namespace kiln::api {
 

@@ -1,7 +1,7 @@
 #include "af/data.h"
 
 #include "api/c/entry.h"
-#include "device/registry.h"
+#include "backends/registry.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"

@@ -8,12 +8,12 @@
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
 #include "api/thin/engine_interface.h"
-#include "base/disk_cache.h"
-#include "base/native.h"
-#include "device/registry.h"
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
 #include "kiln/devices.h"
 #include "kiln/statistics.h"
+#include "platform/disk_cache.h"
+#include "platform/native.h"
 
 namespace kiln::api {
 namespace {
@@ -50,8 +50,8 @@ std::string info_text() {
     const Device& device = device_numbered(index);
     const DeviceInfo& info = device.info();
     lines += text(&device == &active_device() ? "[{}]" : "-{}-", index);
-    lines +=
-        text(" {}, {} MB, {}, {}\n", info.name, info.memory >> 20, info.architecture, info.toolkit);
+    lines += text(" {}, {} MB, {}, {}\n", info.name, info.target.memory >> 20, info.architecture,
+                  info.toolkit);
   }
   return lines;
 }
@@ -100,7 +100,7 @@ af_err af_sync(int device) {
 }
 
 af_err af_get_dbl_support(bool* available, int device) {
-  return entry(available, [&] { return device_numbered(device).info().has_doubles; });
+  return entry(available, [&] { return device_numbered(device).target().has_doubles; });
 }
 
 // Halves are only stored, and computed as floats, so every device has them.

@@ -5,22 +5,22 @@
 #include "af/util.h"
 #include "api/c/entry.h"
 #include "api/c/release_trial.h"
-#include "base/dependencies.h"
-#include "base/disk_cache.h"
-#include "base/library.h"
-#include "base/native.h"
-#include "base/settings.h"
-#include "base/trial.h"
-#include "device/registry.h"
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
+#include "io/image/files.h"
+#include "io/npz.h"
 #include "kiln/devices.h"
+#include "loader/dependencies.h"
+#include "loader/library.h"
+#include "loader/trial.h"
 #include "ops/data/create.h"
-#include "ops/drawing/screen.h"
-#include "ops/files/npz.h"
-#include "ops/image/files.h"
 #include "ops/linear/matmul.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
+#include "platform/disk_cache.h"
+#include "platform/native.h"
+#include "platform/settings.h"
+#include "plot/screen.h"
 
 namespace kiln::api {
 namespace {
@@ -47,7 +47,7 @@ void prove(Device& device) {
   const double total = first_element(ops::sum(product, ops::every_axis)).value().real();
   constexpr double expected = 255.0 * 256 / 2;
   if (total != expected) fail(Error::driver, "a test kernel gave {}, not {}", total, expected);
-  device.open_tuned_libraries();
+  device.open_vendor_libraries();
 }
 
 Json backend_report(Backend backend) {
@@ -60,11 +60,11 @@ Json backend_report(Backend backend) {
     works |= problem.empty();
     devices.push_back({{"index", info.index},
                        {"name", info.name},
-                       {"memory_bytes", info.memory},
+                       {"memory_bytes", info.target.memory},
                        {"architecture", info.architecture},
                        {"toolkit", info.toolkit},
                        {"gpu", info.is_gpu},
-                       {"doubles", info.has_doubles},
+                       {"doubles", info.target.has_doubles},
                        {"remark", info.remark},
                        {"works", problem.empty()},
                        {"problem", problem}});
@@ -122,9 +122,9 @@ Json gather() {
   for (const Backend backend : backends_by_preference)
     report["backends"].push_back(backend_report(backend));
   report["default"] = describe(preferred_backend());
-  ops::try_image_libraries();
-  ops::try_archive_libraries();
-  drawing::try_window_libraries();
+  io::try_image_libraries();
+  io::try_archive_libraries();
+  plot::try_window_libraries();
   for (const LibraryRecord& record : library_records()) {
     report["libraries"].push_back({{"name", record.purpose},
                                    {"path", record.path},

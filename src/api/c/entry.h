@@ -5,7 +5,7 @@
 
 #include "af/defines.h"
 #include "api/c/arguments.h"
-#include "base/fork.h"
+#include "platform/fork.h"
 
 namespace kiln::api {
 

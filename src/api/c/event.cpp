@@ -2,8 +2,8 @@
 
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
-#include "device/registry.h"
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
 
 namespace kiln::api {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
-#include "device/registry.h"
+#include "backends/registry.h"
 
 namespace kiln::api {
 namespace {

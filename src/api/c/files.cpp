@@ -3,12 +3,12 @@
 #include "af/util.h"
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
-#include "base/native.h"
-#include "device/registry.h"
-#include "ops/files/array_file.h"
-#include "ops/files/matrix_market.h"
-#include "ops/files/npy.h"
-#include "ops/files/npz.h"
+#include "backends/registry.h"
+#include "io/array_file.h"
+#include "io/matrix_market.h"
+#include "io/npy.h"
+#include "io/npz.h"
+#include "platform/native.h"
 
 using namespace kiln;
 using namespace kiln::api;
@@ -27,44 +27,44 @@ af_array wrap_either(const std::variant<ops::Sparse, Array>& matrix) {
 
 af_err af_save_array(int* index, const char* key, af_array arr, const char* filename, bool append) {
   return entry(index, [&] {
-    return ops::save_array(file_named(filename), to_text(key, "key"), held(arr).array(), append);
+    return io::save_array(file_named(filename), to_text(key, "key"), held(arr).array(), append);
   });
 }
 
 af_err af_read_array_index(af_array* out, const char* filename, unsigned index) {
-  return entry(out, [&] { return ops::read_array(active_device(), file_named(filename), index); });
+  return entry(out, [&] { return io::read_array(active_device(), file_named(filename), index); });
 }
 
 af_err af_read_array_key(af_array* out, const char* filename, const char* key) {
   return entry(out, [&] {
-    return ops::read_array(active_device(), file_named(filename), to_text(key, "key"));
+    return io::read_array(active_device(), file_named(filename), to_text(key, "key"));
   });
 }
 
 af_err af_read_array_key_check(int* index, const char* filename, const char* key) {
   return entry(index, [&] {
-    return ops::find_array(file_named(filename), to_text(key, "key")).value_or(-1);
+    return io::find_array(file_named(filename), to_text(key, "key")).value_or(-1);
   });
 }
 
 af_err kiln_load(af_array* out, const char* filename) {
   return entry(out, [&] {
     const std::filesystem::path path = file_named(filename);
-    return ops::is_zip(path) ? wrap_either(ops::read_npz(active_device(), path, dim_count))
-                             : wrap(ops::read_npy(active_device(), path, dim_count));
+    return io::is_zip(path) ? wrap_either(io::read_npz(active_device(), path, dim_count))
+                            : wrap(io::read_npy(active_device(), path, dim_count));
   });
 }
 
 af_err kiln_load_key(af_array* out, const char* filename, const char* key) {
   return entry(out, [&] {
-    return ops::read_npz(active_device(), file_named(filename), to_text(key, "key"), dim_count);
+    return io::read_npz(active_device(), file_named(filename), to_text(key, "key"), dim_count);
   });
 }
 
 af_err kiln_list_keys(char** keys, size_t* count, const char* filename) {
   return entry(keys, [&] {
     require_pointer(count, "count");
-    const std::vector<std::string> found = ops::keys_of_npz(file_named(filename));
+    const std::vector<std::string> found = io::keys_of_npz(file_named(filename));
     std::string all;
     for (const std::string& key : found) all += key + '\0';
     char* result = allocated_text(all);
@@ -78,7 +78,7 @@ af_err kiln_save(const char* filename, af_array in) {
     const Array& x = held(in, "in").array();
     const Index* end = x.shape().end();
     while (end > x.shape().begin() + 1 && end[-1] == 1) --end;
-    ops::write_npy(file_named(filename), reshape(x, {x.shape().begin(), end}));
+    io::write_npy(file_named(filename), reshape(x, {x.shape().begin(), end}));
   });
 }
 
@@ -87,6 +87,6 @@ af_err kiln_read_matrix_market(af_array* out, const char* filename, af_dtype pre
     if (precision != f32 && precision != f64)
       fail(Error::type, "precision is {}, but must be f32 or f64", to_dtype(precision));
     return wrap_either(
-        ops::read_matrix_market(active_device(), file_named(filename), to_dtype(precision)));
+        io::read_matrix_market(active_device(), file_named(filename), to_dtype(precision)));
   });
 }

@@ -7,7 +7,7 @@
 #include "api/c/entry.h"
 #include "api/c/images.h"
 #include "api/c/interpolation.h"
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -15,8 +15,7 @@
 namespace kiln::api {
 namespace {
 
-using Extents = std::array<Index, 2>;
-using Affine = std::array<float, 6>;
+using ops::Extents;
 
 void require_finite(float value, const char* name) {
   require(std::isfinite(value), name, value, "finite");
@@ -28,15 +27,6 @@ Extents extents_or_own(const Array& image, dim_t odim0, dim_t odim1) {
     fail(Error::size, "odim0 is {} and odim1 is {}, but neither may be negative", odim0, odim1);
   if (odim0 == 0 || odim1 == 0) return {image.size(0), image.size(1)};
   return {odim0, odim1};
-}
-
-Array affine(const Array& image, const Affine& map, const Extents& extents, af_interp_type method,
-             ops::Inside inside = ops::Inside::sample) {
-  ops::Coefficients coefficients;
-  for (const float value : map)
-    coefficients.push_back(constant(image.device(), Scalar::of(value, DType::f32), column(1)));
-  return ops::transform(image, coefficients, extents[0], extents[1], to_interpolation(method),
-                        inside);
 }
 
 Array transformed(af_array in, af_array transform, dim_t odim0, dim_t odim1, af_interp_type method,
@@ -106,26 +96,7 @@ af_err af_rotate(af_array* out, af_array in, float theta, bool crop, af_interp_t
     const Array image = unwrap(in);
     if (image.is_empty()) return image;
     require_finite(theta, "theta");
-    const float cosine = std::cos(theta);
-    const float sine = std::sin(theta);
-    Extents extents = {image.size(0), image.size(1)};
-    std::array<float, 2> centre{};
-    std::array<float, 2> new_centre{};
-    for (const int axis : {0, 1}) {
-      const auto own = static_cast<float>(image.size(axis));
-      const auto other = static_cast<float>(image.size(1 - axis));
-      if (!crop) {
-        extents[axis] =
-            std::max<Index>(1, static_cast<Index>(own * std::abs(cosine) + other * std::abs(sine)));
-      }
-      centre[axis] = (own - 1) / 2;
-      new_centre[axis] = static_cast<float>(extents[axis] - 1) / 2;
-    }
-    Affine map = {cosine, sine,   centre[0] - (new_centre[0] * cosine + new_centre[1] * sine),
-                  -sine,  cosine, centre[1] - (new_centre[1] * cosine - new_centre[0] * sine)};
-    // As in ArrayFire. It makes right angles exact.
-    for (float& value : map) value = std::round(value * 1000) / 1000;
-    return affine(image, map, extents, method, ops::Inside::pixel);
+    return ops::rotate(image, theta, crop, to_interpolation(method));
   });
 }
 
@@ -133,7 +104,8 @@ af_err af_translate(af_array* out, af_array in, float trans0, float trans1, dim_
                     dim_t odim1, af_interp_type method) {
   return entry(out, [&] {
     const Array image = source_image(in);
-    return affine(image, {1, 0, trans0, 0, 1, trans1}, extents_or_own(image, odim0, odim1), method);
+    return ops::affine(image, {1, 0, trans0, 0, 1, trans1}, extents_or_own(image, odim0, odim1),
+                       to_interpolation(method));
   });
 }
 
@@ -155,7 +127,7 @@ af_err af_scale(af_array* out, af_array in, float scale0, float scale1, dim_t od
       }
       steps[axis] = scale == 0 ? own / static_cast<float>(extents[axis]) : 1 / scale;
     }
-    return affine(image, {steps[0], 0, 0, 0, steps[1], 0}, extents, method);
+    return ops::affine(image, {steps[0], 0, 0, 0, steps[1], 0}, extents, to_interpolation(method));
   });
 }
 
@@ -165,13 +137,7 @@ af_err af_skew(af_array* out, af_array in, float skew0, float skew1, dim_t odim0
     const Array image = source_image(in);
     require_finite(skew0, "skew0");
     require_finite(skew1, "skew1");
-    Affine map = {1, std::tan(skew1), 0, std::tan(skew0), 1, 0};
-    if (inverse && (map[1] == 0 || map[3] == 0)) {
-      std::swap(map[1], map[3]);
-    } else if (inverse) {
-      const float factor = 1 / (1 - map[1] * map[3]);
-      for (float& value : map) value *= factor;
-    }
-    return affine(image, map, extents_or_own(image, odim0, odim1), method);
+    return ops::skew(image, skew0, skew1, inverse, extents_or_own(image, odim0, odim1),
+                     to_interpolation(method));
   });
 }

@@ -3,7 +3,8 @@
 #include "af/device.h"
 #include "af/exception.h"
 #include "api/c/entry.h"
-#include "ops/gradient/gradient.h"
+#include "api/c/handle.h"
+#include "transforms/reverse.h"
 
 namespace kiln::api {
 namespace {
@@ -30,7 +31,7 @@ struct Handles {
        cause.empty() ? "" : ". ", cause);
 }
 
-Array value_of(kiln_objective function, void* context, ops::Recording& recording,
+Array value_of(kiln_objective function, void* context, Recording& recording,
                std::span<const af_array> arguments) {
   Handles lent(arguments.size() + 1);
   for (af_array argument : arguments)
@@ -55,15 +56,17 @@ af_err kiln_value_and_grad(af_array* value, af_array* gradients, kiln_objective 
     if (function == nullptr) fail(Error::argument, "function is a null pointer");
     if (count > 0) require_pointer(arguments, "arguments");
     if (count > 0) require_pointer(gradients, "gradients");
-    ops::Recording recording;
+    Recording recording;
     const Array result = value_of(function, context, recording, {arguments, count});
     Handles made(count);
     for (const Array& gradient : recording.gradients(result)) made.list.push_back(wrap(gradient));
-    if (value != nullptr) *value = wrap(result);
+    const auto call = std::make_shared<Call>();
+    for (af_array gradient : made.list) handle_of(gradient).call = call;
+    if (value != nullptr) handle_of(*value = wrap(result)).call = call;
     std::ranges::copy(std::exchange(made.list, {}), gradients);
   });
 }
 
 af_err kiln_stop_gradient(af_array* out, af_array in) {
-  return entry(out, [&] { return ops::stop_gradient(held(in, "in").array()); });
+  return entry(out, [&] { return stop_gradient(held(in, "in").array()); });
 }

@@ -5,27 +5,27 @@
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
 #include "ops/data/arrange.h"
-#include "ops/drawing/from_arrays.h"
-#include "ops/drawing/window.h"
+#include "plot/from_arrays.h"
+#include "plot/window.h"
 
 namespace kiln::api {
 namespace {
 
-using drawing::Series;
+using plot::Series;
 
 struct Named {
   af_array handle;
   const char* name;
 };
 
-HandleTable<drawing::Window>& windows() {
-  static auto* const table = new HandleTable<drawing::Window>('W');
+HandleTable<plot::Window>& windows() {
+  static auto* const table = new HandleTable<plot::Window>('W');
   return *table;
 }
 
-drawing::Window& window_of(af_window wind) { return windows().at(wind, "wind", "a window"); }
+plot::Window& window_of(af_window wind) { return windows().at(wind, "wind", "a window"); }
 
-drawing::Size to_size(Index width, Index height) {
+plot::Size to_size(Index width, Index height) {
   constexpr Index longest = 16384;
   if (std::min(width, height) < 1 || std::max(width, height) > longest) {
     fail(Error::argument, "the size is {} by {}, but a side must have from 1 to {} pixels", width,
@@ -34,19 +34,19 @@ drawing::Size to_size(Index width, Index height) {
   return {static_cast<int>(width), static_cast<int>(height)};
 }
 
-drawing::Place to_place(const af_cell* props) {
+plot::Place to_place(const af_cell* props) {
   require_pointer(props, "props");
   if (props->row < 0 || props->col < 0) return std::nullopt;
-  return drawing::Cell{props->row, props->col};
+  return plot::Cell{props->row, props->col};
 }
 
 std::string or_empty(const char* words) { return words != nullptr ? words : ""; }
 
-drawing::ColourMap to_colour_map(const af_cell* props) {
+plot::ColourMap to_colour_map(const af_cell* props) {
   require_pointer(props, "props");
   if (static_cast<unsigned>(props->cmap) > AF_COLORMAP_VIRIDIS)
     refuse_enum("cmap", props->cmap, "af_colormap");
-  return static_cast<drawing::ColourMap>(props->cmap);
+  return static_cast<plot::ColourMap>(props->cmap);
 }
 
 Array real_array(Named array) { return real_operand(unwrap(array.handle, array.name), array.name); }
@@ -88,11 +88,11 @@ std::vector<Array> triples_of(const Array& points) {
 }
 
 Series series_of(Series::Kind kind, std::span<const Array> coordinates) {
-  return {kind, static_cast<int>(coordinates.size()), drawing::points_of(coordinates)};
+  return {kind, static_cast<int>(coordinates.size()), plot::points_of(coordinates)};
 }
 
 void draw(af_window wind, Series series, const af_cell* props) {
-  const drawing::Place place = to_place(props);
+  const plot::Place place = to_place(props);
   window_of(wind).draw(place, std::move(series), or_empty(props->title));
 }
 
@@ -105,14 +105,14 @@ void draw_markers(af_window wind, std::span<const Array> coordinates, af_marker_
   if (static_cast<unsigned>(marker) > AF_MARKER_STAR)
     refuse_enum("marker", marker, "af_marker_type");
   Series series = series_of(Series::Kind::markers, coordinates);
-  series.marker = static_cast<drawing::Marker>(marker);
+  series.marker = static_cast<plot::Marker>(marker);
   draw(wind, std::move(series), props);
 }
 
 // The columns of the points come first, and then those of the directions.
 void draw_arrows(af_window wind, std::span<const Array> columns, const af_cell* props) {
   Series series = series_of(Series::Kind::arrows, columns.first(columns.size() / 2));
-  series.directions = drawing::points_of(columns.last(columns.size() / 2));
+  series.directions = plot::points_of(columns.last(columns.size() / 2));
   draw(wind, std::move(series), props);
 }
 
@@ -134,27 +134,27 @@ std::array<Array, 3> surface_grid(const Array& x, const Array& y, const Array& h
   return {x, y, heights};
 }
 
-drawing::Range to_range(double first, double last, const char* name) {
+plot::Range to_range(double first, double last, const char* name) {
   if (!std::isfinite(first) || !std::isfinite(last))
     fail(Error::argument, "{} runs from {} to {}, but both must be finite", name, first, last);
-  return {drawing::bounded(first), drawing::bounded(last)};
+  return {plot::bounded(first), plot::bounded(last)};
 }
 
-drawing::Range range_of(Named argument) {
+plot::Range range_of(Named argument) {
   const Array array = real_array(argument);
-  const std::optional<drawing::Range> range = drawing::extent(drawing::points_of({&array, 1}), 0);
+  const std::optional<plot::Range> range = plot::extent(plot::points_of({&array, 1}), 0);
   if (!range) fail(Error::argument, "{} is {}, and has no finite element", argument.name, array);
   return *range;
 }
 
 void change_axes(af_window wind, const af_cell* props,
-                 const std::function<void(drawing::Axes&)>& change) {
+                 const std::function<void(plot::Axes&)>& change) {
   window_of(wind).change_axes(to_place(props), change);
 }
 
-void set_limits(af_window wind, const std::vector<drawing::Range>& ranges, bool exact,
+void set_limits(af_window wind, const std::vector<plot::Range>& ranges, bool exact,
                 const af_cell* props) {
-  change_axes(wind, props, [&](drawing::Axes& axes) {
+  change_axes(wind, props, [&](plot::Axes& axes) {
     for (size_t axis = 0; axis < ranges.size(); ++axis) axes[axis].fix(ranges[axis], exact);
   });
 }
@@ -167,7 +167,7 @@ using namespace kiln::api;
 
 af_err af_create_window(af_window* out, int width, int height, const char* title) {
   return entry(out, [&] {
-    return windows().add(drawing::open_screen(to_size(width, height), or_empty(title)));
+    return windows().add(plot::open_screen(to_size(width, height), or_empty(title)));
   });
 }
 
@@ -214,13 +214,13 @@ af_err af_is_window_closed(bool* out, af_window wind) {
 
 af_err af_draw_image(af_window wind, af_array in, const af_cell* props) {
   return entry([&] {
-    drawing::Window& window = window_of(wind);
-    const drawing::Place place = to_place(props);
+    plot::Window& window = window_of(wind);
+    const plot::Place place = to_place(props);
     const Array image = real_array({in, "in"});
     const Index channels = image.size(2);
     if (image.is_empty() || channels == 2 || channels > 4 || image.size(3) != 1)
       fail(Error::size, "in is {}, but must be one picture with 1, 3 or 4 channels", image);
-    window.draw(place, drawing::image_of(image, to_colour_map(props), window.size_of(place)),
+    window.draw(place, plot::image_of(image, to_colour_map(props), window.size_of(place)),
                 or_empty(props->title));
   });
 }
@@ -271,8 +271,8 @@ af_err af_draw_scatter3(af_window wind, af_array P, af_marker_type marker, const
 af_err af_draw_hist(af_window wind, af_array X, double minval, double maxval,
                     const af_cell* props) {
   return entry([&] {
-    const drawing::Range range = to_range(minval, maxval, "the histogram");
-    draw(wind, {Series::Kind::bars, 2, drawing::bars_of(vectors({{X, "X"}})[0], range)}, props);
+    const plot::Range range = to_range(minval, maxval, "the histogram");
+    draw(wind, {Series::Kind::bars, 2, plot::bars_of(vectors({{X, "X"}})[0], range)}, props);
   });
 }
 
@@ -356,7 +356,7 @@ af_err af_set_axes_limits_3d(af_window wind, float xmin, float xmax, float ymin,
 af_err af_set_axes_titles(af_window wind, const char* xtitle, const char* ytitle,
                           const char* ztitle, const af_cell* props) {
   return entry([&] {
-    change_axes(wind, props, [&](drawing::Axes& axes) {
+    change_axes(wind, props, [&](plot::Axes& axes) {
       axes[0].title = or_empty(xtitle);
       axes[1].title = or_empty(ytitle);
       axes[2].title = or_empty(ztitle);
@@ -369,11 +369,11 @@ af_err af_set_axes_label_format(af_window wind, const char* xformat, const char*
   return entry([&] {
     const auto checked = [](const char* format, const char* name) {
       // Programs compiled against ArrayFire pass its default, in which the % has slipped.
-      return drawing::LabelFormat(or_empty(format) == "4.1%f" ? "%4.1f" : or_empty(format), name);
+      return plot::LabelFormat(or_empty(format) == "4.1%f" ? "%4.1f" : or_empty(format), name);
     };
     const std::array formats = {checked(xformat, "xformat"), checked(yformat, "yformat"),
                                 checked(zformat, "zformat")};
-    change_axes(wind, props, [&](drawing::Axes& axes) {
+    change_axes(wind, props, [&](plot::Axes& axes) {
       for (size_t axis = 0; axis < axes.size(); ++axis) axes[axis].format = formats[axis];
     });
   });

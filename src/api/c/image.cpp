@@ -3,8 +3,8 @@
 
 #include "api/c/entry.h"
 #include "api/c/images.h"
-#include "device/registry.h"
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/image/filters.h"

@@ -3,15 +3,15 @@
 #include "af/image.h"
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
-#include "base/native.h"
-#include "device/registry.h"
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
+#include "io/image/files.h"
 #include "kiln/files.h"
 #include "ops/data/arrange.h"
 #include "ops/image/colour.h"
-#include "ops/image/files.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
+#include "platform/native.h"
 
 namespace kiln::api {
 namespace {
@@ -21,7 +21,7 @@ using ops::operator/;
 
 Array read_file_named(const char* filename, bool prefer_grey) {
   require_pointer(filename, "filename");
-  return ops::read_image(active_device(), path_of(filename), prefer_grey);
+  return io::read_image(active_device(), path_of(filename), prefer_grey);
 }
 
 Array evaluated(Array image) {
@@ -59,14 +59,14 @@ Array as_bytes(const Array& image, bool may_have_16_bits) {
   return ops::cast(has_16_bits ? samples / ops::scalar_like(samples, 257) : samples, DType::u8);
 }
 
-ops::ImageFormat to_format(af_image_format format) {
+io::ImageFormat to_format(af_image_format format) {
   switch (format) {
-    case AF_FIF_BMP: return ops::ImageFormat::bmp;
-    case AF_FIF_JPEG: return ops::ImageFormat::jpeg;
-    case AF_FIF_PNG: return ops::ImageFormat::png;
+    case AF_FIF_BMP: return io::ImageFormat::bmp;
+    case AF_FIF_JPEG: return io::ImageFormat::jpeg;
+    case AF_FIF_PNG: return io::ImageFormat::png;
     case AF_FIF_PPM:
-    case AF_FIF_PPMRAW: return ops::ImageFormat::pnm;
-    case AF_FIF_TIFF: return ops::ImageFormat::tiff;
+    case AF_FIF_PPMRAW: return io::ImageFormat::pnm;
+    case AF_FIF_TIFF: return io::ImageFormat::tiff;
     default:
       fail(Error::not_supported,
            "format is {}, but must be AF_FIF_BMP, JPEG, PNG, PPM, PPMRAW or TIFF",
@@ -107,7 +107,7 @@ af_err af_load_image_native(af_array* out, const char* filename) {
 af_err af_save_image(const char* filename, af_array in) {
   return entry([&] {
     require_pointer(filename, "filename");
-    ops::write_image(path_of(filename), as_bytes(unwrap(in), true));
+    io::write_image(path_of(filename), as_bytes(unwrap(in), true));
   });
 }
 
@@ -117,13 +117,13 @@ af_err af_save_image_native(const char* filename, af_array in) {
     const Array image = unwrap(in);
     if (image.type() != DType::u8 && image.type() != DType::u16 && image.type() != DType::f32)
       fail(Error::type, "in is {}, but must be u8, u16 or f32", image);
-    ops::write_image(path_of(filename), image);
+    io::write_image(path_of(filename), image);
   });
 }
 
 af_err af_load_image_memory(af_array* out, const void* ptr) {
   return entry(out, [&] {
-    const Array image = ops::decode_image(active_device(), file_in_memory(ptr), false);
+    const Array image = io::decode_image(active_device(), file_in_memory(ptr), false);
     return evaluated(ops::cast(image, DType::f32));
   });
 }
@@ -133,13 +133,13 @@ af_err kiln_decode_image(af_array* out, const void* data, size_t bytes) {
     require_pointer(data, "data");
     if (bytes > PTRDIFF_MAX) fail(Error::argument, "bytes is {}, which no memory has", bytes);
     return evaluated(
-        ops::decode_image(active_device(), {static_cast<const char*>(data), bytes}, false));
+        io::decode_image(active_device(), {static_cast<const char*>(data), bytes}, false));
   });
 }
 
 af_err af_save_image_memory(void** ptr, af_array in, af_image_format format) {
   return entry(ptr, [&] {
-    return files_in_memory().add(ops::encode_image(as_bytes(unwrap(in), false), to_format(format)));
+    return files_in_memory().add(io::encode_image(as_bytes(unwrap(in), false), to_format(format)));
   });
 }
 
@@ -150,4 +150,4 @@ af_err af_delete_image_memory(void* ptr) {
   });
 }
 
-af_err af_is_image_io_available(bool* out) { return entry(out, ops::has_image_libraries); }
+af_err af_is_image_io_available(bool* out) { return entry(out, io::has_image_libraries); }

@@ -5,8 +5,8 @@
 #include "api/c/entry.h"
 #include "api/c/handle.h"
 #include "api/c/index_arrays.h"
-#include "device/registry.h"
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"
@@ -46,9 +46,9 @@ Selector to_selector(const af_seq& seq, Index extent, int axis) {
   // The device refuses a count that it cannot hold before the host tries to.
   const Array list = allocate(active_device(), DType::s64, {part.count});
   std::vector<Index> positions(part.count);
-  for (Index turn = 0; turn < part.count; ++turn) {
-    positions[turn] =
-        std::min(static_cast<Index>(first + static_cast<double>(turn) * seq.step), extent - 1);
+  for (Index iteration = 0; iteration < part.count; ++iteration) {
+    positions[iteration] =
+        std::min(static_cast<Index>(first + static_cast<double>(iteration) * seq.step), extent - 1);
   }
   list.device().upload(layout_of(list).address(DType::s64), positions.data(), list.node()->bytes());
   return list;

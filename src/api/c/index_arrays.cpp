@@ -1,14 +1,14 @@
 #include "api/c/index_arrays.h"
 
 #include "api/c/arguments.h"
-#include "base/settings.h"
-#include "graph/evaluate.h"
-#include "graph/tracing.h"
+#include "exec/evaluate.h"
+#include "exec/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
+#include "platform/settings.h"
 
 namespace kiln::api {
 namespace {
@@ -33,7 +33,7 @@ std::string complaint(const Scalar& position, Index extent, int axis) {
 
 void require_inside(const IndexArray& list, const Array& positions) {
   if (first_element(reduce(Combine::min, positions, ops::every_axis)).value().real() >= 0) return;
-  const Pause pause;
+  const NoGradScope no_grad;
   const Array places =
       ops::nonzero_positions(ops::less(positions, ops::scalar_like(positions, 0)), DType::s64);
   const Scalar first = first_element(gather(ops::laid_along(list.given, 0, 1), 0, places));
@@ -77,7 +77,7 @@ Array IndexArray::for_writing() const {
   };
   const DType type = position_type(*this);
   // A gradient does not pass through positions.
-  const Pause pause;
+  const NoGradScope no_grad;
   return ops::elementwise("inside", type, inside, given, number(given, extent, type));
 }
 
@@ -86,7 +86,7 @@ void write_checked(std::span<const WrittenList> lists,
   const auto is_empty = [](const WrittenList& each) { return each.positions.is_empty(); };
   if (lists.empty() || std::ranges::any_of(lists, is_empty)) return write({});
   Device& device = lists.front().positions.device();
-  if (device.info().style == Style::blocks || settings().check_indices) {
+  if (device.target().kind == TargetKind::cpu || settings().check_indices) {
     for (const auto& [list, positions] : lists) require_inside(list, positions);
     return write({});
   }
@@ -94,7 +94,7 @@ void write_checked(std::span<const WrittenList> lists,
   const auto launch = [&](Address record) {
     std::vector<Alarm> alarms;
     for (const auto& [list, positions] : lists) {
-      const Pause pause;
+      const NoGradScope no_grad;
       alarms.push_back({{record.memory, record.offset + list.axis * sizeof(int64_t)},
                         ops::bit_not(ops::laid_along(positions, list.axis, dim_count)),
                         ops::laid_along(list.given, list.axis, dim_count)});

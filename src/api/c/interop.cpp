@@ -4,8 +4,8 @@
 #include "af/opencl.h"
 #include "api/c/custom_manager.h"
 #include "api/c/entry.h"
-#include "device/registry.h"
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
 
 namespace kiln::api {
 namespace {

@@ -2,7 +2,7 @@
 
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "kiln/linear.h"
 #include "ops/data/create.h"
 #include "ops/linear/matmul.h"

@@ -3,9 +3,11 @@
 #include <cmath>
 
 #include "api/c/entry.h"
+#include "exec/evaluate.h"
 #include "kiln/linear.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/linear/determinants.h"
 #include "ops/linear/norm.h"
 #include "ops/linear/solve.h"
 #include "ops/maths/maths.h"
@@ -293,7 +295,9 @@ af_err af_pinverse(af_array* out, af_array in, double tol, af_mat_prop options) 
     require_tolerance(tol);
     const Operand a(unwrap(in), any_matrices);
     const auto side = static_cast<double>(std::max(a.matrix.size(0), a.matrix.size(1)));
-    return a.is_empty() ? a.nothing() : a.result(ops::pseudo_inverse(a.matrix, tol * side));
+    return a.is_empty()
+               ? a.nothing()
+               : a.result(ops::pseudo_inverse(a.matrix, ops::scalar_like(a.matrix, tol * side)));
   });
 }
 
@@ -309,7 +313,9 @@ af_err af_rank(unsigned* rank, af_array in, double tol) {
   return entry(rank, [&] {
     require_tolerance(tol);
     const Operand a(unwrap(in), one_matrix);
-    return a.is_empty() ? 0 : ops::rank(a.matrix, tol);
+    if (a.is_empty()) return uint64_t{0};
+    const Array cutoff = ops::scalar_like(a.matrix, tol);
+    return first_element(ops::ranks(a.matrix, cutoff, ops::Cutoff::absolute)).real;
   });
 }
 

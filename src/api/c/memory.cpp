@@ -2,10 +2,10 @@
 #include "af/device.h"
 #include "af/internal.h"
 #include "api/c/entry.h"
-#include "device/registry.h"
-#include "graph/exposure.h"
-#include "graph/reclaim.h"
-#include "graph/update.h"
+#include "backends/registry.h"
+#include "exec/exposure.h"
+#include "exec/reclaim.h"
+#include "exec/update.h"
 
 namespace kiln::api {
 namespace {

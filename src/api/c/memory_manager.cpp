@@ -2,7 +2,7 @@
 #include "api/c/custom_manager.h"
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
-#include "device/registry.h"
+#include "backends/registry.h"
 
 namespace kiln::api {
 namespace {
@@ -150,7 +150,7 @@ af_err af_memory_manager_native_free(af_memory_manager handle, void* ptr) {
 
 af_err af_memory_manager_get_max_memory_size(af_memory_manager handle, size_t* size, int id) {
   return entry(size, [&] {
-    return device_at(manager_of(handle).current_pool().device().info().backend, id).info().memory;
+    return device_at(manager_of(handle).current_pool().device().info().backend, id).target().memory;
   });
 }
 

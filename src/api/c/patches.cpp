@@ -30,10 +30,11 @@ ops::Patches to_patches(const Extents& extents, const ops::Patches& patches) {
     }
   }
   // A longer stride gives the same single patch.
-  ops::Patches tidy = patches;
+  ops::Patches clamped = patches;
   for (const int axis : {0, 1})
-    tidy[axis].stride = std::min(tidy[axis].stride, extents[axis] + 2 * tidy[axis].padding);
-  return tidy;
+    clamped[axis].stride =
+        std::min(clamped[axis].stride, extents[axis] + 2 * clamped[axis].padding);
+  return clamped;
 }
 
 Array wrapped(af_array in, const Extents& extents, const ops::Patches& asked, bool is_column) {

@@ -2,10 +2,10 @@
 #include "af/util.h"
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
-#include "base/native.h"
-#include "graph/evaluate.h"
-#include "graph/tracing.h"
+#include "exec/evaluate.h"
+#include "exec/tracing.h"
 #include "ops/data/arrange.h"
+#include "platform/native.h"
 
 namespace kiln::api {
 namespace {
@@ -27,7 +27,7 @@ std::string dense_text(const std::string& title, const Array& array, int precisi
   std::string lines = text("{}\n{}\n", title, array.shape());
   if (array.is_empty()) return lines + "<empty>\n";
 
-  const Pause pause;  // Text is no way back into an array.
+  const NoGradScope no_grad;  // Text is no way back into an array.
   const Array shown = rows_as_lines ? ops::transpose(array) : array;
   std::vector<std::byte> bytes(shown.node()->bytes());
   download(shown, bytes.data());

@@ -5,8 +5,8 @@
 #include "af/random.h"
 #include "api/c/entry.h"
 #include "api/c/handle_table.h"
+#include "backends/registry.h"
 #include "base/own_of_thread.h"
-#include "device/registry.h"
 
 namespace kiln::api {
 namespace {

@@ -4,7 +4,7 @@
 
 #include "af/algorithm.h"
 #include "api/c/entry.h"
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/selection.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -56,7 +56,7 @@ Array as_longs(const Array& x) {
 
 // The total in 64 bits has the low digits, and that in floats tells how often it has wrapped.
 double unwrapped(Reduction reduction, const Array& integers) {
-  const DType floats = integers.device().info().has_doubles ? DType::f64 : DType::f32;
+  const DType floats = integers.device().target().has_doubles ? DType::f64 : DType::f32;
   const std::array totals = {whole(reduction, as_longs(integers)),
                              whole(reduction, ops::cast(integers, floats))};
   evaluate(totals);

@@ -2,8 +2,8 @@
 
 #include <array>
 
-#include "base/library.h"
 #include "base/text.h"
+#include "loader/library.h"
 
 namespace kiln::api {
 namespace {

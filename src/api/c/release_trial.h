@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/trial.h"
+#include "loader/trial.h"
 
 namespace kiln::api {
 

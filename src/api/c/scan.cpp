@@ -3,13 +3,9 @@
 
 #include "af/algorithm.h"
 #include "api/c/entry.h"
-#include "ops/data/arrange.h"
-#include "ops/maths/maths.h"
 
 namespace kiln::api {
 namespace {
-
-using ops::operator-;
 
 Combine to_combine(af_binary_op op) {
   switch (op) {
@@ -27,10 +23,9 @@ Array scanned(const Array& x, int axis, af_binary_op op, bool is_inclusive,
                                                                    restarts);
 }
 
-Array difference(const Array& x, int axis) {
-  const Index count = x.size(axis) - 1;
-  if (x.is_empty() || count == 0) return empty_array(x.type());
-  return ops::slice(x, axis, {1, count}) - ops::slice(x, axis, {0, count});
+Array difference(const Array& x, int axis, int times) {
+  const Array result = ops::differences(x, axis, times);
+  return result.is_empty() ? empty_array(x.type()) : as_work(result);
 }
 
 }  // namespace
@@ -62,9 +57,9 @@ af_err af_scan_by_key(af_array* out, af_array key, af_array in, int dim, af_bina
 }
 
 af_err af_diff1(af_array* out, af_array in, int dim) {
-  return entry(out, [&] { return as_work(difference(unwrap(in), to_axis(dim))); });
+  return entry(out, [&] { return difference(unwrap(in), to_axis(dim), 1); });
 }
 
 af_err af_diff2(af_array* out, af_array in, int dim) {
-  return entry(out, [&] { return as_work(difference(difference(unwrap(in), to_axis(dim)), dim)); });
+  return entry(out, [&] { return difference(unwrap(in), to_axis(dim), 2); });
 }

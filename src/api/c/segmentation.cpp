@@ -2,7 +2,7 @@
 #include "af/image.h"
 #include "api/c/entry.h"
 #include "api/c/images.h"
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/image/canny.h"
 #include "ops/image/regions.h"
 #include "ops/maths/maths.h"

@@ -170,11 +170,10 @@ af_err af_iir(af_array* y, af_array b, af_array a, af_array x) {
       fail(Error::argument, "b {} and a {} must have elements, and agree from dim 1 on", forward,
            back);
     const auto wide = [](const Array& narrow) { return ops::cast(narrow, widened(narrow.type())); };
-    const Array driven = filtered(wide(forward), wide(in));
-    const Array feedback = numdims(back.shape()) > 1
-                               ? broadcast(back, with_extent(driven.shape(), 0, back.size(0)))
-                               : back;
-    return ops::cast(ops::divide_series(driven, wide(feedback)), in.type());
+    if (!broadcast_shape(with_extent(in.shape(), 0, 1), with_extent(forward.shape(), 0, 1)))
+      fail(Error::argument, "x {} and b {} must agree from dim 1 on, or one must have 1 there", in,
+           forward);
+    return ops::cast(ops::iir_filter(wide(in), wide(forward), wide(back)), in.type());
   });
 }
 

@@ -2,8 +2,8 @@
 
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
-#include "device/registry.h"
-#include "graph/exposure.h"
+#include "backends/registry.h"
+#include "exec/exposure.h"
 
 namespace kiln::api {
 namespace {

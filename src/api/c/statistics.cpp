@@ -189,7 +189,7 @@ af_err af_median_all(double* realVal, double* imagVal, af_array in) {
   return entry(realVal, imagVal, [&] {
     const Array x = flat(with_middle(in));
     // The result is a double, which has room for every digit of a 32-bit integer.
-    const bool is_exact = is_integer(x.type()) && x.device().info().has_doubles;
+    const bool is_exact = is_integer(x.type()) && x.device().target().has_doubles;
     return ops::median(x, 0, is_exact ? DType::f64 : ops::moment_type(x.type()));
   });
 }

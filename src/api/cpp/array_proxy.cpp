@@ -69,17 +69,17 @@ struct Proxy::array_proxy_impl {
     return wanted.batch_dim < 0 ? part : swapped_with_last(part, wanted.batch_dim);
   }
 
-  // In gfor, the values have a layer along dim 3 for each turn, or are the same for all.
+  // In gfor, the values have a layer along dim 3 for each iteration, or are the same for all.
   static array unbatched(const array& values, const dim4& region, int dim) {
-    array turns = swapped_with_last(values, dim);
-    if (turns.dims() == region) return turns;
+    array layers = swapped_with_last(values, dim);
+    if (layers.dims() == region) return layers;
     if (values.dims(3) == 1 || (values.dims(3) == region[3] && values.dims(dim) == 1))
-      turns = values;
+      layers = values;
     dim4 repeats(1);
     for (int axis = 0; axis < AF_MAX_DIMS; ++axis) {
-      if (turns.dims(axis) == 1) repeats[axis] = region[axis];
+      if (layers.dims(axis) == 1) repeats[axis] = region[axis];
     }
-    return tile(turns, repeats);
+    return tile(layers, repeats);
   }
 
   void write(const array& values) {

@@ -89,12 +89,12 @@ seq& seq::operator=(const af_seq& s) {
 seq::operator array() const {
   const bool is_reachable = (s.end - s.begin) * s.step >= 0;
   const auto count = static_cast<dim_t>(is_reachable ? size : 0);
-  const auto turns = [&](dtype type) {
+  const auto counts = [&](dtype type) {
     return m_gfor ? range(dim4(1, 1, 1, count), 3, type) : range(dim4(count), 0, type);
   };
-  if (count == 0 || !is_rounded_by_f32(s, count)) return turns(f32) * s.step + s.begin;
-  if (isDoubleAvailable(getDevice())) return turns(f64) * s.step + s.begin;
-  return turns(s64) * from_parts<long long>(s.step, 0) + static_cast<long long>(s.begin);
+  if (count == 0 || !is_rounded_by_f32(s, count)) return counts(f32) * s.step + s.begin;
+  if (isDoubleAvailable(getDevice())) return counts(f64) * s.step + s.begin;
+  return counts(s64) * from_parts<long long>(s.step, 0) + static_cast<long long>(s.begin);
 }
 
 index::index() : impl(from_seq(af_span)) {}

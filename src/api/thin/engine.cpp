@@ -9,9 +9,9 @@
 #include <filesystem>
 
 #include "api/thin/engine_interface.h"
-#include "base/dependencies.h"
 #include "base/error.h"
-#include "base/native.h"
+#include "loader/dependencies.h"
+#include "platform/native.h"
 
 namespace kiln::thin {
 namespace {

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
-#include "graph/position.h"
-#include "ops/gradient/rules.h"
+#include "compiler/codegen/affine_index.h"
+#include "ops/data/derivatives.h"
 #include "ops/maths/elementwise.h"
 
 namespace kiln::ops {

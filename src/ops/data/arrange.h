@@ -1,7 +1,7 @@
 // Operations that only move elements. Lists have one entry for each axis.
 #pragma once
 
-#include "graph/update.h"
+#include "exec/update.h"
 
 namespace kiln::ops {
 

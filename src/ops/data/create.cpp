@@ -1,6 +1,6 @@
 #include "ops/data/create.h"
 
-#include "graph/indexer.h"
+#include "compiler/codegen/indexer.h"
 #include "ops/maths/maths.h"
 
 namespace kiln::ops {
@@ -19,7 +19,7 @@ DType index_type(Index count) { return count < INT32_MAX ? DType::s32 : DType::s
 Array iota(Device& device, DType type, const Shape& shape) {
   static const Generator generator = {
       "iota", 1, 0,
-      [](Indexer& indexer, const Position& position, std::span<const ir::Value> /*settings*/,
+      [](Indexer& indexer, const AffineIndex& position, std::span<const ir::Value> /*settings*/,
          DType /*result*/) { return Number(indexer.emit(position)); }};
   return generate(device, generator, {}, type, shape);
 }

@@ -2,7 +2,7 @@
 // Axes 0 and 1 are a matrix's rows and columns; further axes are batches.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

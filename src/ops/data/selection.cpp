@@ -1,6 +1,6 @@
 #include "ops/data/selection.h"
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/elementwise.h"
@@ -78,6 +78,34 @@ void write_flat(Array& target, const Selector& selector, const Array& values,
   if (!is_list(selector)) return overwrite_flat(target, std::get<Slice>(selector), values);
   const Array positions = laid_along(std::get<Array>(selector), 0, target.rank());
   scatter(target, cast(positions, index_type(target.elements())), values, alarms);
+}
+
+Array read_points(const Array& x, std::span<const Pick> picks, int place) {
+  std::vector<Index> picked;
+  std::optional<Array> flat;
+  Index stride = 1;
+  for (const auto& [first_axis, axes, positions] : picks) {
+    const Array part = stride == 1 ? positions : positions * integer_like(positions, stride);
+    flat = flat ? *flat + part : part;
+    for (int axis = first_axis; axis < first_axis + axes; ++axis) {
+      picked.push_back(axis);
+      stride *= x.size(axis);
+    }
+  }
+  std::vector<Index> order;
+  std::vector<Index> others;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (std::ranges::count(picked, axis) > 0) continue;
+    order.push_back(axis);
+    others.push_back(x.size(axis));
+  }
+  const auto with_middle = [place](std::vector<Index> list, const auto& middle) {
+    list.insert(list.begin() + place, middle.begin(), middle.end());
+    return Indices(list.data(), list.data() + list.size());
+  };
+  const Array lines =
+      reshape(permute(x, with_middle(order, picked)), with_middle(others, Shape{stride}));
+  return reshape(take(lines, place, flat.value()), with_middle(others, flat.value().shape()));
 }
 
 Array nonzero_positions(const Array& x, DType type) {

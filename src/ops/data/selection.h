@@ -3,7 +3,7 @@
 
 #include <variant>
 
-#include "graph/update.h"
+#include "exec/update.h"
 
 namespace kiln::ops {
 
@@ -19,6 +19,16 @@ void write_selected(Array& target, std::span<const Selector> selectors, const Ar
 // The same, for a selector that counts through the flattened target.
 void write_flat(Array& target, const Selector& selector, const Array& values,
                 std::span<const Alarm> alarms = {});
+
+// Flat positions within some neighbouring axes, which they lie inside.
+struct Pick {
+  int first_axis;
+  int axes;
+  Array positions;
+};
+// The picks ascend, and their positions have one type and stretch to each other, point for point.
+// That shape replaces their axes, and stands after `place` of the others.
+Array read_points(const Array& x, std::span<const Pick> picks, int place);
 
 // The ascending flat positions of the non-zero elements. It waits for their number.
 Array nonzero_positions(const Array& x, DType type);

@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/image/filters.h"

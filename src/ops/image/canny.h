@@ -1,7 +1,7 @@
 // Canny's edge detector. Each image of a stack gets thresholds of its own.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -1,7 +1,7 @@
 // Colour spaces. Images are real floats, with their channels along axis 2.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

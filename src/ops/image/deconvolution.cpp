@@ -1,6 +1,6 @@
 #include "ops/image/deconvolution.h"
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
 #include "ops/signal/fft.h"
@@ -63,7 +63,7 @@ Array landweber(const Array& image, const Array& spread, Index iterations, doubl
   const Array& blur = padded.blur();
   const Array observed = Padded::spectrum_of(padded.image());
   Array estimate = observed;
-  for (Index turn = 0; turn < iterations; ++turn) {
+  for (Index iteration = 0; iteration < iterations; ++iteration) {
     estimate =
         estimate + scalar_like(blur, relaxation) * conjugate(blur) * (observed - blur * estimate);
     evaluate(estimate, "the next iteration starts from it");
@@ -75,7 +75,7 @@ Array richardson_lucy(const Array& image, const Array& spread, Index iterations)
   const Padded padded(image, spread);
   const Array& observed = padded.image();
   Array estimate = observed;
-  for (Index turn = 0; turn < iterations; ++turn) {
+  for (Index iteration = 0; iteration < iterations; ++iteration) {
     const Array blurred = padded.from_spectrum(Padded::spectrum_of(estimate) * padded.blur());
     // Without this, one 0 / 0 in a black area would spread through the whole transform.
     const Array ratio = select(is_zero(blurred), blurred, observed / blurred);

@@ -1,7 +1,7 @@
 // Undoes the blur of one image by a known point-spread function. Both are f32, or both f64.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -15,19 +15,19 @@ constexpr Index most_unrolled_taps = 33;
 constexpr int strip_width = 8;
 
 // A group filters a strip of columns across into its own memory, sharing the loads between them,
-// and then down from there. Its last `height` - 1 lanes only supply the others.
+// and then down from there. Its last `height` - 1 threads only supply the others.
 void write_separable(ir::Builder& builder, Elements in, Elements down, Elements across,
                      Elements out, Value rows, Value columns, Index height, Index width) {
   const DType type = in.index_type();
-  const int lanes = builder.lanes();
-  const Index made = lanes - height + 1;
+  const int threads = builder.threads();
+  const Index made = threads - height + 1;
   const Value pieces = (rows + (made - 1)) / made;
   const Value strips = (columns + (strip_width - 1)) / strip_width;
   const Value group = cast(builder.group(), type);
   const Value strip = group / pieces;
   const Value first_column = strip % strips * strip_width;
   const Value first_line = strip / strips * columns + first_column;
-  const Value row = group % pieces * made + cast(builder.lane(), type);
+  const Value row = group % pieces * made + cast(builder.thread(), type);
 
   const Value source_row = row - (height - 1) / 2;
   const auto source = [&](Index offset) {
@@ -36,7 +36,7 @@ void write_separable(ir::Builder& builder, Elements in, Elements down, Elements 
               is_within(source_row, rows) & is_within(first_column + offset, columns))
         .real;
   };
-  const ir::MemoryId halfway = builder.shared(in.type(), strip_width * lanes);
+  const ir::MemoryId halfway = builder.shared(in.type(), strip_width * threads);
   std::vector<Value> totals(strip_width, builder.constant(0, in.type()));
   for (Index step = 0; step < width + strip_width - 1; ++step) {
     const Value element = source(step - (width - 1) / 2);
@@ -46,11 +46,11 @@ void write_separable(ir::Builder& builder, Elements in, Elements down, Elements 
           multiply_add(element, across.load(like(row, width - 1 - step + own)).real, totals[own]);
   }
   for (int own = 0; own < strip_width; ++own)
-    builder.store(halfway, builder.lane() + own * lanes, totals[own]);
+    builder.store(halfway, builder.thread() + own * threads, totals[own]);
   builder.barrier();
   builder.repeat(min(columns - first_column, strip_width), [&](Value own) {
-    builder.when((builder.lane() < made) & (row < rows), [&] {
-      const Value first = cast(own, DType::s32) * lanes + builder.lane();
+    builder.when((builder.thread() < made) & (row < rows), [&] {
+      const Value first = cast(own, DType::s32) * threads + builder.thread();
       Value total = builder.constant(0, in.type());
       for (Index tap = 0; tap < height; ++tap)
         total = multiply_add(builder.load(halfway, first + tap),
@@ -90,16 +90,19 @@ Array convolve_separably(const Array& x, const Array& down, const Array& across)
                            cast(laid_along(across, 1, x.rank()), x.type())};
   const Index height = down.elements();
   const Index width = across.elements();
-  return with_lanes(x.device(), [&](int most) {
+  return with_threads(x.device(), [&](int most) {
     // A strip must fit the 32 KB that every device has.
-    const int lanes = std::min(lanes_for(x.size(0) + 2 * height, most), 4096 / size_of(x.type()));
-    if (is_complex(x.type()) || std::max(height, width) > most_unrolled_taps || 2 * height > lanes)
+    const int threads =
+        std::min(threads_for(x.size(0) + 2 * height, most), 4096 / size_of(x.type()));
+    if (is_complex(x.type()) || std::max(height, width) > most_unrolled_taps ||
+        2 * height > threads)
       return convolve(convolve(x, taps[0], 2, false), taps[1], 2, false);
     Array result = allocate(x.device(), x.type(), x.shape());
     const Index strips = ceil_div(x.size(1), strip_width) * (x.elements() / x.size(0) / x.size(1));
-    launch<write_separable>(
-        "convolve_separably", x.device(), {ceil_div(x.size(0), lanes - height + 1) * strips, lanes},
-        x, taps[0], taps[1], Out{result}, x.size(0), x.size(1), Fixed{height}, Fixed{width});
+    launch<write_separable>("convolve_separably", x.device(),
+                            {ceil_div(x.size(0), threads - height + 1) * strips, threads}, x,
+                            taps[0], taps[1], Out{result}, x.size(0), x.size(1), Fixed{height},
+                            Fixed{width});
     return result;
   });
 }

@@ -1,6 +1,8 @@
 #include "ops/image/geometry.h"
 
-#include "graph/evaluate.h"
+#include <cmath>
+
+#include "exec/evaluate.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"
 
@@ -10,7 +12,7 @@ namespace {
 // f32 cannot tell the pixels of a longer side apart.
 DType position_type(const Array& x, Index rows, Index columns) {
   const Index longest = std::max({x.size(0), x.size(1), rows, columns});
-  return longest > (1 << 24) && x.device().info().has_doubles ? DType::f64 : DType::f32;
+  return longest > (1 << 24) && x.device().target().has_doubles ? DType::f64 : DType::f32;
 }
 
 Array sampled(const Array& x, const Array& i, const Array& j, Interpolation method) {
@@ -76,6 +78,49 @@ Coefficients inverted(const Coefficients& t) {
   for (size_t at = 0; at < t.size(); ++at) result.push_back(cofactor(at % 3, at / 3) / determinant);
   evaluate(result, "every pixel needs it");
   return result;
+}
+
+Array affine(const Array& image, const Affine& map, const Extents& extents, Interpolation method,
+             Inside inside) {
+  Coefficients coefficients;
+  for (const float value : map)
+    coefficients.push_back(constant(image.device(), Scalar::of(value, DType::f32), {1, 1, 1, 1}));
+  return transform(image, coefficients, extents[0], extents[1], method, inside);
+}
+
+Array rotate(const Array& image, float theta, bool crop, Interpolation method) {
+  const float cosine = std::cos(theta);
+  const float sine = std::sin(theta);
+  Extents extents = {image.size(0), image.size(1)};
+  std::array<float, 2> centre{};
+  std::array<float, 2> new_centre{};
+  for (const int axis : {0, 1}) {
+    const auto own = static_cast<float>(image.size(axis));
+    const auto other = static_cast<float>(image.size(1 - axis));
+    if (!crop) {
+      extents[axis] =
+          std::max<Index>(1, static_cast<Index>(own * std::abs(cosine) + other * std::abs(sine)));
+    }
+    centre[axis] = (own - 1) / 2;
+    new_centre[axis] = static_cast<float>(extents[axis] - 1) / 2;
+  }
+  Affine map = {cosine, sine,   centre[0] - (new_centre[0] * cosine + new_centre[1] * sine),
+                -sine,  cosine, centre[1] - (new_centre[1] * cosine - new_centre[0] * sine)};
+  // As in ArrayFire. It makes right angles exact.
+  for (float& value : map) value = std::round(value * 1000) / 1000;
+  return affine(image, map, extents, method, Inside::pixel);
+}
+
+Array skew(const Array& image, float skew0, float skew1, bool inverse, const Extents& extents,
+           Interpolation method) {
+  Affine map = {1, std::tan(skew1), 0, std::tan(skew0), 1, 0};
+  if (inverse && (map[1] == 0 || map[3] == 0)) {
+    std::swap(map[1], map[3]);
+  } else if (inverse) {
+    const float factor = 1 / (1 - map[1] * map[3]);
+    for (float& value : map) value *= factor;
+  }
+  return affine(image, map, extents, method);
 }
 
 }  // namespace kiln::ops

@@ -21,4 +21,14 @@ Array transform(const Array& x, const Coefficients& t, Index rows, Index columns
 
 Coefficients inverted(const Coefficients& t);
 
+using Extents = std::array<Index, 2>;
+using Affine = std::array<float, 6>;  // Coefficients that all batches share.
+
+Array affine(const Array& image, const Affine& map, const Extents& extents, Interpolation method,
+             Inside inside = Inside::sample);
+// About the centre. Unless it crops, the result holds all of the image.
+Array rotate(const Array& image, float theta, bool crop, Interpolation method);
+Array skew(const Array& image, float skew0, float skew1, bool inverse, const Extents& extents,
+           Interpolation method);
+
 }  // namespace kiln::ops

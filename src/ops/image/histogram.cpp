@@ -2,9 +2,9 @@
 
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
+#include "ops/reduce/bincount.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
-#include "ops/reduce/tally.h"
 
 namespace kiln::ops {
 
@@ -12,14 +12,14 @@ Array histogram(const Array& images, Index bins, double least, double greatest) 
   const bool needs_doubles =
       size_of(images.type()) == 8 || (is_integer(images.type()) && size_of(images.type()) == 4);
   const Array values =
-      cast(images, needs_doubles && images.device().info().has_doubles ? DType::f64 : DType::f32);
+      cast(images, needs_doubles && images.device().target().has_doubles ? DType::f64 : DType::f32);
   const Array width = scalar_like(values, (greatest - least) / static_cast<double>(bins));
   const Array bin = cast((values - scalar_like(values, least)) / width, DType::u32);
   const Array label = cast(minimum(bin, scalar_like(bin, static_cast<double>(bins - 1))),
                            bins <= 256 ? DType::u8 : DType::u32);
   const Shape lines =
       with_extent(with_extent(images.shape(), 0, images.size(0) * images.size(1)), 1, 1);
-  return cast(tally(reshape(label, lines), bins), DType::u32);
+  return cast(bincount(reshape(label, lines), bins), DType::u32);
 }
 
 Array equalize(const Array& image, const Array& counts) {

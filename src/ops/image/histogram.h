@@ -1,7 +1,7 @@
 // Histograms of real images. Axes 2 and 3 are batches.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

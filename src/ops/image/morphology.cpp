@@ -1,6 +1,6 @@
 #include "ops/image/morphology.h"
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/image/pixels.h"
 #include "ops/maths/maths.h"
@@ -47,8 +47,9 @@ void write_along(ir::Builder& builder, Elements in, Elements out, Value rows, Va
   const Value first = group % pieces * made;
   const Value line = group / pieces * rows;
   const auto for_each_place = [&](const auto& visit) {
-    builder.repeat(builder.integer(length / builder.lanes(), type),
-                   [&](Value turn) { visit(turn * builder.lanes() + cast(builder.lane(), type)); });
+    builder.repeat(builder.integer(length / builder.threads(), type), [&](Value iteration) {
+      visit(iteration * builder.threads() + cast(builder.thread(), type));
+    });
   };
   std::array<ir::MemoryId, 2> tiles{};
   for (ir::MemoryId& tile : tiles)
@@ -86,8 +87,8 @@ void write_across(ir::Builder& builder, Value rows, Value blocks, Elements in, E
       return candidates.load(start + column * rows, is_within(column, columns));
     };
     const ir::Variable best = builder.variable(candidates.worst());
-    builder.repeat(window, [&](Value turn) {
-      const Value column = first + window - 1 - turn;
+    builder.repeat(window, [&](Value iteration) {
+      const Value column = first + window - 1 - iteration;
       const Value back = candidates.better(best.get(), source(column - before));
       best.set(back);
       out.store(start + column * rows, back, column < columns);
@@ -145,7 +146,7 @@ Array extreme_in_line(Extreme which, const Array& x, int axis, Index extent) {
   Index levels = 1;
   while (Index{1} << 2 * levels < window) ++levels;
   const Index length = x.size(0) + window <= 128 ? 128 : tile_length;
-  with_lanes(device, [&](int most) {
+  with_threads(device, [&](int most) {
     launch<write_along>("extreme_along", device,
                         {ceil_div(x.size(0), length + 1 - window) * lines,
                          static_cast<int>(std::min<Index>(most, length))},

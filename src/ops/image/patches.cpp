@@ -1,7 +1,7 @@
 #include "ops/image/patches.h"
 
 #include "ops/data/arrange.h"
-#include "ops/gradient/rules.h"
+#include "ops/image/derivatives.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 

@@ -1,7 +1,7 @@
 // Cutting images into patches, and putting them together again.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

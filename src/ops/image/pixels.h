@@ -1,7 +1,7 @@
-// Kernels with a lane for each pixel. A group stays within one column, so only its row varies.
+// Kernels with a thread for each pixel. A group stays within one column, so only its row varies.
 #pragma once
 
-#include "graph/launch.h"
+#include "exec/launch.h"
 
 namespace kiln::ops {
 
@@ -16,13 +16,14 @@ class Pixel {
   Pixel(Planes planes, ir::Value row, ir::Value line)
       : planes(planes), row(row), line(line), column(line % planes.columns) {}
 
-  // The lane's own, which may lie past the end of its column.
-  static Pixel of_lane(ir::Builder& builder, Planes planes) {
+  // The thread's own, which may lie past the end of its column.
+  static Pixel of_thread(ir::Builder& builder, Planes planes) {
     const DType type = planes.rows.type();
-    const ir::Value pieces = (planes.rows + (builder.lanes() - 1)) / builder.lanes();
+    const ir::Value pieces = (planes.rows + (builder.threads() - 1)) / builder.threads();
     const ir::Value group = cast(builder.group(), type);
     const ir::Value line = group / pieces;
-    return {planes, (group - line * pieces) * builder.lanes() + cast(builder.lane(), type), line};
+    return {planes, (group - line * pieces) * builder.threads() + cast(builder.thread(), type),
+            line};
   }
 
   ir::Value exists() const { return row < planes.rows; }
@@ -48,26 +49,26 @@ inline ir::Value is_within(ir::Value position, ir::Value extent) {
 
 template <class Body>
 void for_each_pixel(ir::Builder& builder, Planes planes, const Body& body) {
-  const Pixel pixel = Pixel::of_lane(builder, planes);
+  const Pixel pixel = Pixel::of_thread(builder, planes);
   builder.when(pixel.exists(), [&] { body(pixel); });
 }
 
-// The lanes for a column of this height. There are few sizes, since each is a kernel to compile.
-inline int lanes_for(Index rows, int most) {
+// The threads for a column of this height. There are few sizes, since each is a kernel to compile.
+inline int threads_for(Index rows, int most) {
   return std::min(most, rows <= 32 ? 32 : rows <= 256 ? 256 : most);
 }
 
-inline Grid pixel_grid(const Shape& shape, int most_lanes) {
-  const int lanes = lanes_for(shape[0], most_lanes);
-  return {ceil_div(shape[0], lanes) * (element_count(shape) / shape[0]), lanes};
+inline Grid pixel_grid(const Shape& shape, int most_threads) {
+  const int threads = threads_for(shape[0], most_threads);
+  return {ceil_div(shape[0], threads) * (element_count(shape) / shape[0]), threads};
 }
 
 // Launches `write(builder, rows, columns, arguments…)` over images of this shape.
 template <auto write, class... Arguments>
 void launch_pixels(const char* name, Device& device, const Shape& shape,
                    const Arguments&... arguments) {
-  with_lanes(device, [&](int lanes) {
-    launch<write>(name, device, pixel_grid(shape, lanes), shape[0], shape[1], arguments...);
+  with_threads(device, [&](int threads) {
+    launch<write>(name, device, pixel_grid(shape, threads), shape[0], shape[1], arguments...);
   });
 }
 

@@ -1,11 +1,11 @@
-// Parts are found by a union-find forest that all lanes build at once, in a fixed number of passes.
-// A pixel's parent always comes before it, so a root is its part's first pixel whatever the timing.
-// A lane may read a parent that is out of date: that is still an ancestor.
+// Parts are found by a union-find forest that all threads build at once, in a fixed number of
+// passes. A pixel's parent always comes before it, so a root is its part's first pixel whatever the
+// timing. A thread may read a parent that is out of date: that is still an ancestor.
 #include "ops/image/regions.h"
 
 #include "base/error.h"
-#include "graph/evaluate.h"
-#include "graph/update.h"
+#include "exec/evaluate.h"
+#include "exec/update.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/image/morphology.h"
@@ -56,11 +56,11 @@ Value is_marked(Elements mask, Value place, Value guard = {}) {
 
 // Each pixel starts as a child of the top of its run within the group. The background has -1.
 void write_runs(ir::Builder& builder, Value rows, Value columns, Elements mask, Elements parents) {
-  const Pixel pixel = Pixel::of_lane(builder, {rows, columns});
+  const Pixel pixel = Pixel::of_thread(builder, {rows, columns});
   const Value is_set = is_marked(mask, pixel.place(), pixel.exists());
-  const Value lane = builder.lane();
-  const Value top = builder.scan(ir::Op::max, select(is_set, 0, lane + 1));
-  parents.store(pixel.place(), select(is_set, cast(pixel.place(), DType::s32) - lane + top, -1),
+  const Value thread = builder.thread();
+  const Value top = builder.scan(ir::Op::max, select(is_set, 0, thread + 1));
+  parents.store(pixel.place(), select(is_set, cast(pixel.place(), DType::s32) - thread + top, -1),
                 pixel.exists());
 }
 
@@ -77,7 +77,7 @@ void write_unions(ir::Builder& builder, Value rows, Value columns, Elements mask
     const auto join_if = [&](Value condition, Value other) {
       builder.when(is_set & condition, [&] { unite(parents, own, other); });
     };
-    join_if(above & equal(builder.lane(), 0), own - 1);
+    join_if(above & equal(builder.thread(), 0), own - 1);
     if (has_diagonals == 0) return join_if(left & !(above & above_left), own - rows);
     join_if((!above) & (left | above_left), own - rows - select(left, 0, like(own, 1)));
     join_if((!left) & is_marked(mask, own - rows + 1, has_left & (pixel.row < rows - 1)),
@@ -110,8 +110,8 @@ Array forest_of(const Array& mask, Neighbours neighbours) {
     fail(Error::size, "the image {} has more than 2^31 - 1 pixels", mask);
   Array parents = allocate(mask.device(), DType::s32, mask.shape());
   // A run ends with its group, so both kernels need the same groups.
-  with_lanes(mask.device(), [&](int lanes) {
-    const Grid grid = pixel_grid(mask.shape(), lanes);
+  with_threads(mask.device(), [&](int threads) {
+    const Grid grid = pixel_grid(mask.shape(), threads);
     launch<write_runs>("runs", mask.device(), grid, mask.size(0), mask.size(1), mask, Out{parents});
     launch<write_unions>("unions", mask.device(), grid, mask.size(0), mask.size(1), mask,
                          Out{parents}, Fixed{neighbours == Neighbours::eight ? 1 : 0});

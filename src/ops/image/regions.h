@@ -1,7 +1,7 @@
 // The connected parts of b8 images, which may be a stack with fewer than 2^31 pixels in all.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -37,8 +37,8 @@ void write_bilateral(ir::Builder& builder, Value rows, Value columns, Elements i
     const Value own = cast(in.load(pixel.place()).real, type);
     const ir::Variable total = builder.variable(like(own, 0));
     const ir::Variable weights = builder.variable(like(own, 0));
-    builder.repeat(2 * radius + 1, [&](Value turn) {
-      const Value across = turn - radius;
+    builder.repeat(2 * radius + 1, [&](Value iteration) {
+      const Value across = iteration - radius;
       const auto take = [&](Value down) {
         const Value other = cast(in.load(pixel.clamped(down, across)).real, type);
         const Value distance = cast(down * down + across * across, type) * spatial_scale;

@@ -1,7 +1,7 @@
 // Filters that smooth an image but keep its edges. The last two axes are batches.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -3,11 +3,11 @@
 #include <cfloat>
 #include <cmath>
 
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
-#include "ops/gradient/derivation.h"
-#include "ops/gradient/gradient.h"
+#include "ops/derivation.h"
 #include "ops/linear/matmul.h"
 #include "ops/linear/solve.h"
 #include "ops/maths/maths.h"
@@ -38,21 +38,29 @@ Array is_normal(const Array& x) {
                      less_equal(scalar_like(size, is_double(x.type()) ? DBL_MIN : FLT_MIN), size));
 }
 
-// Where a part of a product has left the range, the whole may still lie inside it.
-Array determinants_of(const Lu& factors) {
+// U's diagonal, negated where rows were swapped.
+Array terms_of(const Lu& factors) {
   const Array leads = diagonal_of(factors.packed);
   const Array rows = coordinate(leads.device(), DType::s32, leads.shape(), 0);
   const Array is_swapped =
       not_equal(reshape(factors.pivots, leads.shape()), rows + integer_like(rows, 1));
-  const Array terms = select(is_swapped, negate(leads), leads);
+  return select(is_swapped, negate(leads), leads);
+}
+
+Array without_negative_zero(const Array& x) { return x + scalar_like(x, 0); }
+
+// Where a part of a product has left the range, the whole may still lie inside it.
+Array product_of(const Array& terms) {
   const Array plain = product(terms, column);
   const Array logarithms = apply(Op::log, magnitude(terms));
   const Array least_part = sum(minimum(logarithms, scalar_like(logarithms, 0)), column);
   const Array size = apply(Op::exp, sum(logarithms, column));
   const Array value = select(logical_and(is_finite(plain), is_normal(apply(Op::exp, least_part))),
                              plain, product(signum(terms), column) * cast(size, plain.type()));
-  return value + scalar_like(value, 0);  // Never -0.
+  return without_negative_zero(value);
 }
+
+Array determinants_of(const Lu& factors) { return product_of(terms_of(factors)); }
 
 // For each of a column's sizes, the product of the others. Nothing is divided.
 Array products_of_others(const Array& sizes) {
@@ -149,6 +157,18 @@ Array determinants(const Array& a) {
     const Array slopes = cofactors(back.kept(0), {back.kept(1), back.kept(2)});
     back.add(0, back.cotangent * back.guarded(conjugate(slopes)));
   });
+}
+
+LogDeterminants log_determinants(const Array& a) {
+  const Array terms = terms_of(lu(a));
+  return {without_negative_zero(product(signum(terms), column)),
+          sum(apply(Op::log, magnitude(terms)), column)};
+}
+
+std::complex<double> determinant(const Array& a) {
+  const Array terms = moved_to(host_device(), terms_of(lu(moved_to(solver_for(a), a))));
+  return first_element(product_of(cast(terms, is_complex(a.type()) ? DType::c64 : DType::f64)))
+      .value();
 }
 
 }  // namespace kiln::ops

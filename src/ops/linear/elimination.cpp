@@ -1,7 +1,7 @@
 #include "ops/linear/elimination.h"
 
-#include "graph/evaluate.h"
-#include "graph/launch.h"
+#include "exec/evaluate.h"
+#include "exec/launch.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/number.h"
 
@@ -14,7 +14,7 @@ using ir::Value;
 // neighbouring systems.
 void write_elimination(ir::Builder& builder, Elements systems, Value count, Value side,
                        Value width) {
-  const Value own = global_lane(builder, systems.index_type());
+  const Value own = global_thread(builder, systems.index_type());
   const auto place = [&](Value row, Value column) { return (column * side + row) * count + own; };
   const auto get = [&](Value row, Value column) { return systems.load(place(row, column)); };
   const auto subtract = [&](Value row, Value column, const Number& amount) {
@@ -60,7 +60,7 @@ void write_elimination(ir::Builder& builder, Elements systems, Value count, Valu
 }  // namespace
 
 bool suits_elimination(const Array& a) {
-  return a.size(0) <= (a.device().info().style == Style::threads ? 32 : 8) &&
+  return a.size(0) <= (a.device().target().kind == TargetKind::gpu ? 32 : 8) &&
          a.size(2) * a.size(3) >= 64;
 }
 
@@ -68,10 +68,10 @@ Array eliminate(const Array& a, const Array& b) {
   const Index side = a.size(0);
   const Index width = side + b.size(1);
   const Index count = a.size(2) * a.size(3);
-  return with_lanes(a.device(), [&](int lanes) {
+  return with_threads(a.device(), [&](int threads) {
     const Array systems =
         copy(transpose(reshape(join(std::array{a, b}, 1), {side * width, count})));
-    launch<write_elimination>("eliminate", a.device(), {ceil_div(count, lanes), lanes},
+    launch<write_elimination>("eliminate", a.device(), {ceil_div(count, threads), threads},
                               Out{systems}, count, side, width);
     Array x = reshape(transpose(slice(systems, 1, {side * side, side * b.size(1)})), b.shape());
     evaluate(x);

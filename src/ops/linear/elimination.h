@@ -1,7 +1,7 @@
-// Solves many small square systems side by side, one in each lane, with partial pivoting.
+// Solves many small square systems side by side, one in each thread, with partial pivoting.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -2,23 +2,21 @@
 
 #include <numeric>
 
-#include "device/registry.h"
-#include "graph/evaluate.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
-#include "ops/gradient/rules.h"
+#include "ops/linear/derivatives.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 
 namespace kiln::ops {
 namespace {
 
-Device& host() { return device_at(Backend::cpu, 0); }
-
 // One step on a copy of some matrices, where it can be done.
-class Step {
+class SolverCall {
  public:
-  Step(const Algebra& work, const Array& a, Device& solver)
+  SolverCall(const Algebra& work, const Array& a, Device& solver)
       : home_(a.device()),
         matrix_(own_copy(solver, a)),
         work_(work),
@@ -33,7 +31,7 @@ class Step {
     work_.matrix = part_of(matrix_);
     work_.statuses = part_of(statuses_);
   }
-  Step(const Algebra& work, const Array& a) : Step(work, a, solver_for(a)) {}
+  SolverCall(const Algebra& work, const Array& a) : SolverCall(work, a, solver_for(a)) {}
 
   // These two give the work one of its parts.
   Array output(Algebra::Part Algebra::*part, DType type, Index rows, Index columns = 1) {
@@ -87,14 +85,14 @@ void require_finite(const Array& a) {
 }  // namespace
 
 Device& solver_for(const Array& a) {
-  return a.device().factorizes(a.size(0), a.size(1)) ? a.device() : host();
+  return a.device().factorizes(a.size(0), a.size(1)) ? a.device() : host_device();
 }
 
 Array adjoint(const Array& a) { return transpose(conjugate(a)); }
 
 Lu lu(const Array& a) {
   if (is_traced(a)) return traced::lu(a);
-  Step step({Algebra::lu}, a);
+  SolverCall step({Algebra::lu}, a);
   const Array pivots = step.output(&Algebra::values, DType::s32, std::min(a.size(0), a.size(1)));
   step.run();
   return {step.matrix(), step.at_home(pivots)};
@@ -121,13 +119,13 @@ Array permutation_of(const Array& pivots, Index rows) {
 
 Cholesky cholesky(const Array& a, bool is_upper) {
   if (is_traced(a)) return traced::cholesky(a, is_upper);
-  const Step step({.kind = Algebra::cholesky, .is_upper = is_upper}, a);
+  const SolverCall step({.kind = Algebra::cholesky, .is_upper = is_upper}, a);
   step.run();
   return {step.matrix(), step.status()};
 }
 
 Qr qr(const Array& a) {
-  Step step({Algebra::qr}, a);
+  SolverCall step({Algebra::qr}, a);
   const Array scales = step.output(&Algebra::values, a.type(), std::min(a.size(0), a.size(1)));
   step.run();
   return {step.matrix(), step.at_home(scales)};
@@ -136,15 +134,16 @@ Qr qr(const Array& a) {
 Array q_of(const Qr& qr) { return q_of(qr, qr.packed.size(0)); }
 
 Array q_of(const Qr& qr, Index columns) {
-  Step step({Algebra::form_q, qr.scales.size(0)},
-            resized(qr.packed, with_extent(qr.packed.shape(), 1, columns)));
+  SolverCall step({Algebra::form_q, qr.scales.size(0)},
+                  resized(qr.packed, with_extent(qr.packed.shape(), 1, columns)));
   const Array scales = step.input(&Algebra::values, qr.scales);
   step.run();
   return step.matrix();
 }
 
 Array times_q(const Qr& qr, const Array& b, bool takes_adjoint) {
-  Step step({takes_adjoint ? Algebra::apply_q_adjoint : Algebra::apply_q, b.size(1)}, qr.packed);
+  SolverCall step({takes_adjoint ? Algebra::apply_q_adjoint : Algebra::apply_q, b.size(1)},
+                  qr.packed);
   const Array scales = step.input(&Algebra::values, qr.scales);
   const Array product = step.input(&Algebra::right, b);
   step.run();
@@ -153,7 +152,7 @@ Array times_q(const Qr& qr, const Array& b, bool takes_adjoint) {
 
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {
   if (is_traced(a, b)) return traced::substitute(a, b, is_upper, has_unit_diagonal);
-  Step step({Algebra::substitute, b.size(1), is_upper, has_unit_diagonal}, a);
+  SolverCall step({Algebra::substitute, b.size(1), is_upper, has_unit_diagonal}, a);
   const Array x = step.input(&Algebra::right, b);
   step.run();
   return step.at_home(x);
@@ -168,7 +167,7 @@ Svd svd(const Array& a, Vectors vectors) {
   }
   require_finite(a);
   const Index count = vectors == Vectors::none ? 0 : vectors == Vectors::thin ? columns : rows;
-  Step step({Algebra::svd, count}, a);
+  SolverCall step({Algebra::svd, count}, a);
   const Array left = step.output(&Algebra::left, a.type(), rows, count);
   const Array values = step.output(&Algebra::values, real_type(a.type()), columns);
   const Array right = step.output(&Algebra::right, a.type(), std::min(count, columns), columns);
@@ -179,7 +178,7 @@ Svd svd(const Array& a, Vectors vectors) {
 Eigenpairs symmetric_eigenpairs(const Array& a, bool wants_vectors) {
   const Array lower = triangle(a, Triangle::lower, false);
   require_finite(lower);
-  Step step({Algebra::symmetric_eigen, wants_vectors ? a.size(0) : 0}, lower);
+  SolverCall step({Algebra::symmetric_eigen, wants_vectors ? a.size(0) : 0}, lower);
   const Array values = step.output(&Algebra::values, real_type(a.type()), a.size(0));
   step.run_to_convergence();
   return {step.at_home(values),
@@ -188,7 +187,7 @@ Eigenpairs symmetric_eigenpairs(const Array& a, bool wants_vectors) {
 
 Eigenpairs eigenpairs(const Array& a, bool wants_vectors) {
   require_finite(a);
-  Step step({Algebra::general_eigen}, a, host());
+  SolverCall step({Algebra::general_eigen}, a, host_device());
   const DType type = complex_type(a.type());
   const Array values = step.output(&Algebra::values, type, a.size(0));
   const Array vectors =

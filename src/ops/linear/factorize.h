@@ -3,7 +3,7 @@
 // the host do the work. Results are on the input's device.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

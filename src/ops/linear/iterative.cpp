@@ -2,7 +2,7 @@
 
 #include <cmath>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/linear/norm.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"

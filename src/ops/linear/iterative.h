@@ -3,7 +3,7 @@
 
 #include <functional>
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -1,9 +1,9 @@
 #include "ops/linear/matmul.h"
 
 #include "base/error.h"
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
-#include "ops/gradient/rules.h"
+#include "ops/linear/derivatives.h"
 #include "ops/linear/tiled_product.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -47,7 +47,7 @@ struct Operand {
   }
 };
 
-std::optional<Array> tuned_product(const Factor& lhs, const Factor& rhs, const Shape& shape) {
+std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const Shape& shape) {
   const DType type = lhs.array.type();
   const Operand left(lhs);
   const Operand right(rhs);
@@ -105,10 +105,10 @@ Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm
   const Factor right = factor_of(rhs, rhs_form);
   if (lhs.is_empty() || rhs.is_empty()) return constant(lhs.device(), {lhs.type()}, shape);
   const bool are_floats = is_floating(lhs.type());
-  if (auto result = are_floats ? tuned_product(left, right, shape) : std::nullopt)
+  if (auto result = are_floats ? library_product(left, right, shape) : std::nullopt)
     return *std::move(result);
   constexpr Index shortest_tiled = 24;
-  if (are_floats && lhs.device().info().style == Style::threads &&
+  if (are_floats && lhs.device().target().kind == TargetKind::gpu &&
       std::min(shape[0], shape[1]) >= shortest_tiled &&
       element_count(shape) * 16 >= left.columns()) {
     return tiled_product(left.array, left.form, right.array, right.form, shape);

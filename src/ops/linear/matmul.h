@@ -1,7 +1,7 @@
-// Matrix products, by the device's tuned routine or else by a portable one.
+// Matrix products, by the device's vendor library or else by a portable kernel.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

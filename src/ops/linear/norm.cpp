@@ -2,8 +2,8 @@
 
 #include <cmath>
 
-#include "graph/evaluate.h"
-#include "ops/gradient/derivation.h"
+#include "exec/evaluate.h"
+#include "ops/derivation.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/variants.h"

@@ -1,7 +1,7 @@
 // Norms of floats. No power on the way overflows or vanishes unless the result does.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

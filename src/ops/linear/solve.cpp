@@ -4,10 +4,10 @@
 #include <cmath>
 
 #include "base/error.h"
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
-#include "ops/gradient/rules.h"
+#include "ops/linear/derivatives.h"
 #include "ops/linear/elimination.h"
 #include "ops/linear/matmul.h"
 #include "ops/linear/norm.h"
@@ -47,10 +47,15 @@ Array on_solver(const Array& a, const Array& b, const Steps& steps) {
   return moved_to(a.device(), steps(moved_to(solver, a), moved_to(solver, b)));
 }
 
+Array are_significant(const Array& values, const Array& cutoff, Cutoff kind) {
+  const Array own = cast(moved_to(values.device(), cutoff), values.type());
+  return less(kind == Cutoff::relative ? slice(values, 0, {0, 1}) * own : own, values);
+}
+
 // Applies the pseudo-inverse to whatever U's adjoint has been applied to.
-Array unscaled(const Svd& parts, const Array& projected, double cutoff) {
+Array unscaled(const Svd& parts, const Array& projected, const Array& cutoff) {
   const Array& values = parts.values;
-  const Array is_kept = less(slice(values, 0, {0, 1}) * scalar_like(values, cutoff), values);
+  const Array is_kept = are_significant(values, cutoff, Cutoff::relative);
   const Array scaled =
       select(is_kept, projected / cast(values, projected.type()), scalar_like(projected, 0));
   return matmul(parts.right_adjoint, MatrixForm::adjoint, scaled, MatrixForm::plain);
@@ -93,7 +98,8 @@ Array least_squares(const Array& a, const Array& b) {
   const Array r = triangle(slice(factors.packed, 0, {0, shorter}), Triangle::upper, false);
   if (!has_full_rank(r, cutoff)) {
     const Svd parts = svd(a, Vectors::thin);
-    return unscaled(parts, matmul(parts.left, MatrixForm::adjoint, b, MatrixForm::plain), cutoff);
+    return unscaled(parts, matmul(parts.left, MatrixForm::adjoint, b, MatrixForm::plain),
+                    scalar_like(parts.values, cutoff));
   }
   if (is_tall) return substitute(r, slice(times_q(factors, b, true), 0, {0, shorter}), true, false);
   const Array y = substitute(adjoint(r), b, false, false);
@@ -127,39 +133,13 @@ Array solve_factorized(const Lu& lu, const Array& b) {
 
 Array inverse(const Array& a) { return solve(a, identity(a.device(), a.type(), a.shape())); }
 
-Array pseudo_inverse(const Array& a, double cutoff) {
+Array pseudo_inverse(const Array& a, const Array& cutoff) {
   const Svd parts = svd(moved_to(solver_for(a), a), Vectors::thin);
   return moved_to(a.device(), unscaled(parts, adjoint(parts.left), cutoff));
 }
 
-// The exponent is kept apart, so that only the result itself can overflow.
-std::complex<double> determinant(const Array& a) {
-  const Index side = a.size(0);
-  const Lu factors = lu(moved_to(solver_for(a), a));
-  std::vector<std::complex<double>> leads(side);
-  std::vector<int32_t> pivots(side);
-  download(cast(diagonal(factors.packed, 0, side), DType::c64), leads.data());
-  download(factors.pivots, pivots.data());
-  std::complex<double> product = 1;
-  Index exponent = 0;
-  const auto scaled = [](std::complex<double> z, int shift) {
-    return std::complex(std::ldexp(z.real(), shift), std::ldexp(z.imag(), shift));
-  };
-  for (Index row = 0; row < side; ++row) {
-    product *= pivots[row] == row + 1 ? leads[row] : -leads[row];
-    int shift = 0;
-    std::frexp(std::abs(product), &shift);
-    product = scaled(product, -shift);
-    exponent += shift;
-  }
-  product = scaled(product, static_cast<int>(std::clamp<Index>(exponent, -10'000, 10'000)));
-  return is_complex(a.type()) ? product : product.real();
-}
-
-Index rank(const Array& a, double tolerance) {
-  const Array values = svd(a, Vectors::none).values;
-  return static_cast<Index>(
-      first_element(sum(less(scalar_like(values, tolerance), values), every_axis)).real);
+Array ranks(const Array& a, const Array& cutoff, Cutoff kind) {
+  return sum(are_significant(svd(a, Vectors::none).values, cutoff, kind), axis_bit(0));
 }
 
 }  // namespace kiln::ops

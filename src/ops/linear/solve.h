@@ -13,12 +13,11 @@ Array solve_triangle(const Array& a, const Array& b, bool is_upper, bool has_uni
 // `b` has the factors' batches.
 Array solve_factorized(const Lu& lu, const Array& b);
 Array inverse(const Array& a);
-// Singular values up to `cutoff` times the greatest count as 0.
-Array pseudo_inverse(const Array& a, double cutoff);
 
-// These take one matrix.
-std::complex<double> determinant(const Array& a);
-// How many singular values are above the tolerance.
-Index rank(const Array& a, double tolerance);
+// Singular values up to a cutoff, which stretches along the batches, count as 0.
+enum class Cutoff { absolute, relative };  // To the greatest.
+Array ranks(const Array& a, const Array& cutoff, Cutoff kind);
+// The cutoff is relative.
+Array pseudo_inverse(const Array& a, const Array& cutoff);
 
 }  // namespace kiln::ops

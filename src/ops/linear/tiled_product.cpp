@@ -2,8 +2,8 @@
 
 #include <bit>
 
-#include "graph/evaluate.h"
-#include "graph/launch.h"
+#include "exec/evaluate.h"
+#include "exec/launch.h"
 #include "ops/maths/number.h"
 
 namespace kiln::ops {
@@ -16,16 +16,16 @@ constexpr int run_length = ir::max_width;
 // A factor has lines, which are the result's rows or columns, and a depth.
 enum Traits { lies_along_depth = 1, is_conjugated = 2 };
 
-// The lanes form a square, and each owns a square of results.
+// The threads form a square, and each owns a square of results.
 struct Tiling {
   int side;
-  int per_lane;
+  int per_thread;
 
-  int tile() const { return side * per_lane; }
+  int tile() const { return side * per_thread; }
   int strip_depth(DType type) const { return std::max(size_of(type) == 16 ? side / 2 : side, 2); }
   // Runs of neighbours that lie a tile's part apart are read without conflicts.
-  Value owned(Value lane, int step) const {
-    return lane * run_length + (step / run_length * side * run_length + step % run_length);
+  Value owned(Value thread, int step) const {
+    return thread * run_length + (step / run_length * side * run_length + step % run_length);
   }
 };
 
@@ -44,8 +44,8 @@ class Strip {
     const int strip_depth = tiling.strip_depth(type);
     for (int part = 0; part < (is_complex(type) ? 2 : 1); ++part)
       parts_.push_back(builder.shared(real_type(type), strip_depth * pitch()));
-    for (int first = 0; first < strip_depth * tiling.tile(); first += builder.lanes()) {
-      const Value at = builder.lane() + first;
+    for (int first = 0; first < strip_depth * tiling.tile(); first += builder.threads()) {
+      const Value at = builder.thread() + first;
       const int fast = is_along() ? strip_depth : tiling.tile();
       const Value low = at & (fast - 1);
       const Value high = at >> std::countr_zero(static_cast<unsigned>(fast));
@@ -78,11 +78,11 @@ class Strip {
     }
   }
 
-  std::vector<Number> owned(Value lane, Value depth) const {
+  std::vector<Number> owned(Value thread, Value depth) const {
     std::vector<Number> numbers;
-    for (int step = 0; step < tiling_.per_lane; ++step) {
+    for (int step = 0; step < tiling_.per_thread; ++step) {
       const int part = step % run_length;
-      const Value run = depth * pitch() + tiling_.owned(lane, step - part);
+      const Value run = depth * pitch() + tiling_.owned(thread, step - part);
       const auto load = [&](ir::MemoryId memory) {
         return builder_.load_part(memory, run, {}, run_length, part);
       };
@@ -93,7 +93,7 @@ class Strip {
   }
 
  private:
-  // One element of each strip that this lane moves.
+  // One element of each strip that this thread moves.
   struct Share {
     Value place, depth, start, exists;
     Cell fetched;
@@ -113,10 +113,11 @@ class Strip {
 };
 
 void write_product(ir::Builder& builder, Elements out, Value rows, Value columns, Value depth,
-                   Value inner_batches, Index side, Index per_lane, Elements lhs, Index lhs_traits,
-                   Value lhs_leading, Value lhs_inner, Value lhs_outer, Elements rhs,
-                   Index rhs_traits, Value rhs_leading, Value rhs_inner, Value rhs_outer) {
-  const Tiling tiling = {static_cast<int>(side), static_cast<int>(per_lane)};
+                   Value inner_batches, Index side, Index per_thread, Elements lhs,
+                   Index lhs_traits, Value lhs_leading, Value lhs_inner, Value lhs_outer,
+                   Elements rhs, Index rhs_traits, Value rhs_leading, Value rhs_inner,
+                   Value rhs_outer) {
+  const Tiling tiling = {static_cast<int>(side), static_cast<int>(per_thread)};
   const DType type = widened(out.type());
   const int tile = tiling.tile();
   const Value down = (rows + (tile - 1)) / tile;
@@ -132,18 +133,18 @@ void write_product(ir::Builder& builder, Elements out, Value rows, Value columns
                                    lhs_leading, first_row, rows, depth),
                              Strip(builder, tiling, rhs, rhs_traits, start(rhs_inner, rhs_outer),
                                    rhs_leading, first_column, columns, depth)};
-  const Value own_row = builder.lane() & (side - 1);
-  const Value own_column = builder.lane() >> std::countr_zero(static_cast<unsigned>(side));
+  const Value own_row = builder.thread() & (side - 1);
+  const Value own_column = builder.thread() >> std::countr_zero(static_cast<unsigned>(side));
   std::vector<Cell> totals;
-  for (int step = 0; step < per_lane * per_lane; ++step) totals.emplace_back(builder, type);
+  for (int step = 0; step < per_thread * per_thread; ++step) totals.emplace_back(builder, type);
 
   const int strip_depth = tiling.strip_depth(type);
   for (const Strip& strip : strips) strip.fetch(like(depth, 0));
-  builder.repeat((depth + (strip_depth - 1)) / strip_depth, [&](Value turn) {
+  builder.repeat((depth + (strip_depth - 1)) / strip_depth, [&](Value iteration) {
     builder.barrier();
     for (const Strip& strip : strips) strip.publish();
     builder.barrier();
-    for (const Strip& strip : strips) strip.fetch((turn + 1) * strip_depth);
+    for (const Strip& strip : strips) strip.fetch((iteration + 1) * strip_depth);
     builder.repeat(builder.integer(strip_depth, DType::s32), [&](Value at) {
       const std::vector<Number> left = strips[0].owned(own_row, at);
       auto total = totals.begin();
@@ -157,10 +158,11 @@ void write_product(ir::Builder& builder, Elements out, Value rows, Value columns
       }
     });
   });
-  for (int step = 0; step < per_lane * per_lane; ++step) {
-    const Value row = first_row + cast(tiling.owned(own_row, step % tiling.per_lane), rows.type());
+  for (int step = 0; step < per_thread * per_thread; ++step) {
+    const Value row =
+        first_row + cast(tiling.owned(own_row, step % tiling.per_thread), rows.type());
     const Value column =
-        first_column + cast(tiling.owned(own_column, step / tiling.per_lane), rows.type());
+        first_column + cast(tiling.owned(own_column, step / tiling.per_thread), rows.type());
     out.store((batch * columns + column) * rows + row, totals[step].get(),
               (row < rows) & (column < columns));
   }
@@ -199,15 +201,15 @@ Array tiled_product(const Array& lhs, MatrixForm lhs_form, const Array& rhs, Mat
   // Large tiles load less, but only many of them fill the device.
   const bool is_large = size_of(lhs.type()) <= 4 && std::min(shape[0], shape[1]) > 64 &&
                         element_count(shape) >= (1 << 21);
-  return with_lanes(lhs.device(), [&](int most_lanes) {
-    const Tiling tiling = {1 << std::countr_zero(static_cast<unsigned>(most_lanes)) / 2,
+  return with_threads(lhs.device(), [&](int most_threads) {
+    const Tiling tiling = {1 << std::countr_zero(static_cast<unsigned>(most_threads)) / 2,
                            is_large ? 8 : 4};
     const Index tiles = ceil_div(shape[0], tiling.tile()) * ceil_div(shape[1], tiling.tile());
     Array result = allocate(lhs.device(), lhs.type(), shape);
     launch<write_product>("matmul", lhs.device(),
                           {tiles * shape[2] * shape[3], tiling.side * tiling.side}, Out{result},
                           shape[0], shape[1], depth, shape[2], Fixed{tiling.side},
-                          Fixed{tiling.per_lane}, a.memory, a.traits, a.layout.strides[1],
+                          Fixed{tiling.per_thread}, a.memory, a.traits, a.layout.strides[1],
                           a.layout.strides[2], a.layout.strides[3], b.memory, b.traits,
                           b.layout.strides[1], b.layout.strides[2], b.layout.strides[3]);
     return result;

@@ -1,7 +1,7 @@
 // The portable matrix product for GPUs: each group makes a tile from strips in its own memory.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

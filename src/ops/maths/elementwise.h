@@ -1,7 +1,7 @@
 // Defines an element-wise operation, for every type and device, by a lambda over traced numbers.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 #include "ops/maths/number.h"
 
 namespace kiln::ops {

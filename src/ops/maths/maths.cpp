@@ -2,7 +2,7 @@
 
 #include <limits>
 
-#include "ops/gradient/rules.h"
+#include "ops/maths/derivatives.h"
 #include "ops/maths/elementwise.h"
 
 namespace kiln::ops {
@@ -12,7 +12,7 @@ using ir::Op;
 using ir::Value;
 
 template <Op op>
-Array lanewise(DType type, const Array& a, const Array& b) {
+Array binary(DType type, const Array& a, const Array& b) {
   return arithmetic(
       describe(op), type, [](Number x, Number y) { return apply(op, rank_of(x), rank_of(y)); }, a,
       b);
@@ -111,12 +111,11 @@ Array operator/(const Array& a, const Array& b) {
 }
 
 Array truncated_remainder(const Array& a, const Array& b) {
-  return lanewise<Op::rem>(a.type(), a, b);
+  return binary<Op::rem>(a.type(), a, b);
 }
 
 Array nearest_remainder(const Array& a, const Array& b) {
-  return is_floating(a.type()) ? lanewise<Op::remainder>(a.type(), a, b)
-                               : truncated_remainder(a, b);
+  return is_floating(a.type()) ? binary<Op::remainder>(a.type(), a, b) : truncated_remainder(a, b);
 }
 
 Array pow(const Array& base, const Array& exponent) {
@@ -140,10 +139,8 @@ Array select(const Array& condition, const Array& chosen, const Array& otherwise
   return elementwise<true>("select", chosen.type(), formula, condition, chosen, otherwise);
 }
 
-Array less(const Array& a, const Array& b) { return lanewise<Op::less>(DType::b8, a, b); }
-Array less_equal(const Array& a, const Array& b) {
-  return lanewise<Op::less_equal>(DType::b8, a, b);
-}
+Array less(const Array& a, const Array& b) { return binary<Op::less>(DType::b8, a, b); }
+Array less_equal(const Array& a, const Array& b) { return binary<Op::less_equal>(DType::b8, a, b); }
 
 Array equal(const Array& a, const Array& b) {
   return arithmetic(
@@ -205,8 +202,8 @@ Array apply(Op function, const Array& x) {
   return map(formulas.at(static_cast<size_t>(function) - first), x.type(), {&x});
 }
 
-Array atan2(const Array& y, const Array& x) { return lanewise<Op::atan2>(y.type(), y, x); }
-Array hypot(const Array& a, const Array& b) { return lanewise<Op::hypot>(a.type(), a, b); }
+Array atan2(const Array& y, const Array& x) { return binary<Op::atan2>(y.type(), y, x); }
+Array hypot(const Array& a, const Array& b) { return binary<Op::hypot>(a.type(), a, b); }
 
 Array sigmoid(const Array& x) {
   if (is_traced(x)) return traced::sigmoid(x);

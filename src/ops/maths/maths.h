@@ -2,7 +2,7 @@
 // a front end applies its own rules of promotion first. Axes of extent 1 stretch.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -2,7 +2,7 @@
 // do. The operands of each have one type, and are real unless stated.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -1,20 +1,20 @@
 #include "ops/network/layer.h"
 
 #include "base/error.h"
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
-#include "ops/gradient/rules.h"
+#include "ops/network/derivatives.h"
 #include "ops/network/patches.h"
 
 namespace kiln::ops {
 namespace {
 
-// Tuned routines load this many bytes at once.
+// Vendors' libraries load this many bytes at once.
 constexpr size_t alignment = 16;
 
 Array flipped(const Array& filter) { return flip(flip(filter, 0), 1); }
 
-// The same elements in memory, as a tuned routine needs them.
+// The same elements in memory, as a vendor library call needs them.
 Array packed(const Array& x) {
   Layout layout = dense_layout_of(x);
   if (layout.address(x.type()).offset % alignment != 0) layout = layout_of(copy(x));

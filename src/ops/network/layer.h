@@ -1,8 +1,8 @@
-// Convolution as a layer of a neural network, by the device's tuned routine or else by products.
-// The arrays have one floating type and four axes, which `Correlation` describes.
+// Convolution as a layer of a neural network, by the device's vendor library call or else by
+// products. The arrays have one floating type and four axes, which `Correlation` describes.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -2,9 +2,9 @@
 
 #include <numeric>
 
-#include "graph/evaluate.h"
-#include "graph/launch.h"
-#include "graph/position.h"
+#include "compiler/codegen/affine_index.h"
+#include "exec/evaluate.h"
+#include "exec/launch.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/matmul.h"
 #include "ops/maths/maths.h"
@@ -18,7 +18,7 @@ using ir::Value;
 // A box of the output, with all its channels.
 using Piece = std::array<Slice, 4>;
 
-constexpr Index channels_per_lane = 8;
+constexpr Index channels_per_thread = 8;
 constexpr MatrixForm plain = MatrixForm::plain;
 constexpr MatrixForm transposed = MatrixForm::transposed;
 
@@ -29,14 +29,14 @@ Array as_matrix(const Array& x, Index rows) {
 }
 
 // A CPU gains from rows that stay in its cache, and a GPU from few launches.
-Index scratch_bytes(const DeviceInfo& info) {
-  if (!info.is_gpu) return 8 << 20;
-  return std::min<Index>(256 << 20, static_cast<Index>(info.memory / 32));
+Index scratch_bytes(const Target& target) {
+  if (target.is_host) return 8 << 20;
+  return std::min<Index>(256 << 20, static_cast<Index>(target.memory / 32));
 }
 
 std::vector<Piece> pieces_of(const Shape& output, const Shape& filter, const Array& model) {
   const Index width = std::max(element_count(filter) / filter[3], filter[3]);
-  Index room = scratch_bytes(model.device().info()) / size_of(widened(model.type())) / width;
+  Index room = scratch_bytes(model.device().target()) / size_of(widened(model.type())) / width;
   std::vector<Piece> pieces(1);
   pieces[0][2] = {0, output[2]};
   for (const int axis : {0, 1, 3}) {
@@ -61,21 +61,21 @@ Array rows_of(const Array& x, DType type, Piece piece) {
   return as_matrix(swap_axes(cast(slice(x, piece), type), 2, 3), row_count(piece));
 }
 
-// A lane copies one window, for a few channels. A view could say the same, but a CPU would then
+// A thread copies one window, for a few channels. A view could say the same, but a CPU would then
 // work on only one column of the output at a time. `reach` only widens the type of positions.
 void write_patches(ir::Builder& builder, Elements out, Elements signal, Value rows, Value channels,
                    Value /*reach*/, Value extent0, Value count0, Value start0, Value stride0,
                    Value taps0, Value dilation0, Value extent1, Value count1, Value start1,
                    Value stride1, Value taps1, Value dilation1) {
   const Value group = cast(builder.group(), out.index_type());
-  const Value blocks = (rows + (builder.lanes() - 1)) / builder.lanes();
-  const Value row = group % blocks * builder.lanes() + cast(builder.lane(), out.index_type());
+  const Value blocks = (rows + (builder.threads() - 1)) / builder.threads();
+  const Value row = group % blocks * builder.threads() + cast(builder.thread(), out.index_type());
   const Value exists = row < rows;
   const Value line = row / count0;
   const Value image = line / count1;
   const Value corner0 = start0 + (row - line * count0) * stride0;
   const Value corner1 = start1 + (line - image * count1) * stride1;
-  const Value first_channel = group / blocks * channels_per_lane;
+  const Value first_channel = group / blocks * channels_per_thread;
   const Value plane = extent0 * extent1;
   builder.repeat(taps1, [&](Value tap1) {
     const Value at1 = corner1 + tap1 * dilation1;
@@ -83,7 +83,7 @@ void write_patches(ir::Builder& builder, Elements out, Elements signal, Value ro
       const Value at0 = corner0 + tap0 * dilation0;
       const Value is_inside = exists & (at0 >= 0) & (at0 < extent0) & (at1 >= 0) & (at1 < extent1);
       const Value place = select(is_inside, image * channels * plane + at1 * extent0 + at0, 0);
-      builder.repeat(min(channels - first_channel, channels_per_lane), [&](Value step) {
+      builder.repeat(min(channels - first_channel, channels_per_thread), [&](Value step) {
         const Value channel = first_channel + step;
         const Value element = signal.load(place + channel * plane).real;
         out.store(((channel * taps1 + tap1) * taps0 + tap0) * rows + row,
@@ -108,8 +108,8 @@ Array patches_of(const Array& signal, DType type, const Shape& filter, const Win
   };
   Device& device = signal.device();
   Array patches = allocate(device, type, {rows, element_count(filter) / filter[3], 1, 1});
-  with_lanes(device, [&](int lanes) {
-    const Grid grid = {ceil_div(rows, lanes) * ceil_div(filter[2], channels_per_lane), lanes};
+  with_threads(device, [&](int threads) {
+    const Grid grid = {ceil_div(rows, threads) * ceil_div(filter[2], channels_per_thread), threads};
     launch<write_patches>("patches", device, grid, Out{patches}, slice(signal, 3, piece[3]), rows,
                           filter[2], reach, signal.size(0), piece[0].count, start(0),
                           windows.strides[0], filter[0], windows.dilations[0], signal.size(1),
@@ -180,7 +180,7 @@ Array inner_products(const Array& first, const Array& second) {
   const Index rows = first.size(0);
   const Index length = std::max<Index>(1024, second.size(1));
   const Index batches = rows / length;
-  if (first.device().info().style != Style::threads || batches < 2)
+  if (first.device().target().kind != TargetKind::gpu || batches < 2)
     return matmul(first, transposed, second, plain);
   const auto products = [&](Index start, Index depth, Index count) {
     const auto part = [&](const Array& x) {

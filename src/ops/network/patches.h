@@ -2,7 +2,7 @@
 // matrix product. The rows are made a piece at a time, so they take a bounded amount of memory.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

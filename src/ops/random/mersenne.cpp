@@ -2,8 +2,8 @@
 // depend only on the draw's size and type, and never on the device.
 #include "ops/random/mersenne.h"
 
-#include "graph/evaluate.h"
-#include "graph/launch.h"
+#include "exec/evaluate.h"
+#include "exec/launch.h"
 #include "ops/data/arrange.h"
 #include "ops/random/blocks.h"
 
@@ -41,30 +41,31 @@ int elements_per_block(Distribution distribution, DType type) {
 }
 
 void for_each_block(ir::Builder& builder, const std::function<void(Value)>& body) {
-  const Value lane = builder.lane();
-  const int lanes = builder.lanes();
-  if (lanes >= quarter) return builder.when(lane < quarter, [&] { body(lane); });
-  for_range(like(lane, 0), (quarter - lane + (lanes - 1)) / lanes,
-            [&](Value turn) { body(lane + turn * lanes); });
+  const Value thread = builder.thread();
+  const int threads = builder.threads();
+  if (threads >= quarter) return builder.when(thread < quarter, [&] { body(thread); });
+  for_range(like(thread, 0), (quarter - thread + (threads - 1)) / threads,
+            [&](Value iteration) { body(thread + iteration * threads); });
 }
 
-void store_block(const Block& block, Distribution distribution, Elements out, Value first,
-                 Value end) {
+void store_block(const Block& block, Distribution distribution, DType type, Elements out,
+                 Value first, Value end) {
   const auto value = [&](int number) {
-    return value_from(block, distribution, drawn_type(distribution, real_type(out.type())),
+    return value_from(block, distribution, drawn_type(distribution, real_type(type)),
                       [&](int /*count*/, const auto& option) { return option(number); });
   };
-  for (int number = 0; number < elements_per_block(distribution, out.type()); ++number) {
+  for (int number = 0; number < elements_per_block(distribution, type); ++number) {
     const Value place = first + number * quarter;
-    out.store(place,
-              is_complex(out.type()) ? Number(value(2 * number), value(2 * number + 1))
-                                     : Number(value(number)),
-              place < end);
+    out.store(
+        place,
+        is_complex(type) ? Number(value(2 * number), value(2 * number + 1)) : Number(value(number)),
+        place < end);
   }
 }
 
 void write_draws(ir::Builder& builder, Elements states, Elements out, Value seed, Value seeded,
-                 Value run, Value count, Index distribution_number) {
+                 Value run, Value count, Index distribution_number, Index type_number) {
+  const auto type = static_cast<DType>(type_number);  // `out` shows b8 as u8.
   const auto distribution = static_cast<Distribution>(distribution_number);
   const DType index = out.index_type();
   const Value generator = cast(builder.group(), index);
@@ -90,7 +91,7 @@ void write_draws(ir::Builder& builder, Elements states, Elements out, Value seed
 
   const Value first = generator * run;
   const Value length = min(run, count - first);
-  const int per_round = quarter * elements_per_block(distribution, out.type());
+  const int per_round = quarter * elements_per_block(distribution, type);
   builder.repeat((length + (per_round - 1)) / per_round, [&](Value round) {
     for (int word = 0; word < degree; word += quarter) {
       for_each_block(builder, [&](Value block) {
@@ -108,7 +109,8 @@ void write_draws(ir::Builder& builder, Elements states, Elements out, Value seed
         builder.store(words, block + part * quarter, fresh);
         bits[part] = tempered(fresh);
       }
-      store_block(bits, distribution, out, first + round * per_round + cast(block, index), count);
+      store_block(bits, distribution, type, out, first + round * per_round + cast(block, index),
+                  count);
     });
     builder.barrier();
   });
@@ -129,12 +131,12 @@ Array draw_twisted(std::optional<Array>& states, uint64_t seed, Device& device,
   const Shape room = {generators * degree};
   Array next = states ? moved_to(device, *states) : constant(device, {DType::u32}, room);
   if (next.elements() < room[0]) next = resized(next, room);
-  with_lanes(device, [&](int most) {
+  with_threads(device, [&](int most) {
     // Whole warps, unless it must be a power of two.
-    const int lanes = std::min(most, device.info().runs_in_step ? 256 : 160);
-    launch<write_draws>("mersenne", device, {generators, lanes}, Out{next}, Out{result},
+    const int threads = std::min(most, device.target().runs_in_step ? 256 : 160);
+    launch<write_draws>("mersenne", device, {generators, threads}, Out{next}, Out{result},
                         Scalar{DType::u64, seed}, seeded, run, result.elements(),
-                        Fixed{static_cast<Index>(distribution)});
+                        Fixed{static_cast<Index>(distribution)}, Fixed{static_cast<Index>(type)});
   });
   states = next;
   return result;

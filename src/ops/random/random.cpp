@@ -2,7 +2,7 @@
 // consecutive counters.
 #include "ops/random/random.h"
 
-#include "graph/indexer.h"
+#include "compiler/codegen/indexer.h"
 #include "ops/data/create.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
@@ -17,13 +17,13 @@ using ir::Value;
 
 constexpr int spread = 256;
 
-Value counted_value(Indexer& indexer, const Position& position, std::span<const Value> settings,
+Value counted_value(Indexer& indexer, const AffineIndex& position, std::span<const Value> settings,
                     Algorithm algorithm, Distribution distribution, DType type) {
   const Index per_block = 16 / size_of(type);
-  const Position row = indexer.quotient(position, spread);
-  const Position number =
+  const AffineIndex row = indexer.quotient(position, spread);
+  const AffineIndex number =
       within(row - indexer.quotient(position, spread * per_block) * per_block, 0, per_block - 1);
-  const Position first = within(position - number * spread, 0, position.high);
+  const AffineIndex first = within(position - number * spread, 0, position.high);
   const Value counter = settings[1] + cast(indexer.emit(first), DType::u64);
   Block block;
   if (algorithm == Algorithm::philox) {
@@ -44,9 +44,9 @@ Value counted_value(Indexer& indexer, const Position& position, std::span<const 
 template <Algorithm algorithm, Distribution distribution>
 const Generator counted = {distribution == Distribution::uniform ? "randu" : "randn",
                            distribution == Distribution::uniform ? 30 : 60, spread,
-                           [](Indexer& indexer, const Position& position,
+                           [](Indexer& indexer, const AffineIndex& position,
                               std::span<const Value> settings, DType type) -> Number {
-                             const auto value = [&](const Position& at) {
+                             const auto value = [&](const AffineIndex& at) {
                                return counted_value(indexer, at, settings, algorithm, distribution,
                                                     drawn_type(distribution, real_type(type)));
                              };

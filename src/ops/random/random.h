@@ -3,7 +3,7 @@
 
 #include <mutex>
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -1,7 +1,7 @@
 #include "ops/reduce/extremes.h"
 
 #include "ops/data/create.h"
-#include "ops/gradient/derivation.h"
+#include "ops/derivation.h"
 #include "ops/maths/maths.h"
 #include "ops/sort/keys.h"
 
@@ -16,7 +16,7 @@ Order order_towards(Extreme which) {
 DType position_type(Index count) { return count < UINT32_MAX ? DType::u32 : DType::u64; }
 
 Array is_first(Extreme which, const Array& x, AxisSet axes) {
-  const Pause pause;
+  const NoGradScope no_grad;
   const Shape row = collapsed(x.shape(), ~axes);
   const Array positions = iota(x.device(), position_type(element_count(row)), row);
   const Array keys = tying_keys_of(x, order_towards(which));

@@ -1,7 +1,7 @@
 // Reductions. Reduced axes keep an extent of 1.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

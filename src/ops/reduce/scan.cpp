@@ -2,15 +2,15 @@
 
 #include <cmath>
 
-#include "graph/evaluate.h"
-#include "graph/expression.h"
+#include "compiler/expression.h"
+#include "exec/evaluate.h"
 #include "graph/neutral.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/data/selection.h"
-#include "ops/gradient/gradient.h"
-#include "ops/gradient/rules.h"
+#include "ops/derivation.h"
 #include "ops/maths/maths.h"
+#include "ops/reduce/derivatives.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/single_pass_sum.h"
 
@@ -120,6 +120,17 @@ Runs reduce_runs(Combine combine, const Array& keys, const Array& x, int axis) {
   const Array ends = nonzero_positions(shift(starts, {-1}), index_type(line.elements()));
   const Array totals = cumulative(combine, x, axis, laid_along(starts, axis, x.rank()));
   return {take(line, 0, ends), take(totals, axis, ends)};
+}
+
+Array differences(Array x, int axis, Index times, Array (*subtract)(const Array&, const Array&)) {
+  if (x.is_empty() || times >= x.size(axis))
+    return allocate(x.device(), x.type(),
+                    with_extent(x.shape(), axis, std::max<Index>(x.size(axis) - times, 0)));
+  for (; times > 0; --times) {
+    const Index count = x.size(axis) - 1;
+    x = subtract(slice(x, axis, {1, count}), slice(x, axis, {0, count}));
+  }
+  return x;
 }
 
 }  // namespace kiln::ops

@@ -2,7 +2,7 @@
 // pass over NaN, and order complex numbers by magnitude.
 #pragma once
 
-#include "graph/array.h"
+#include "ops/maths/maths.h"
 
 namespace kiln::ops {
 
@@ -24,5 +24,9 @@ struct Runs {
 // One total for each run of equal keys. There is one key for each position along the axis. It waits
 // for the number of runs.
 Runs reduce_runs(Combine combine, const Array& keys, const Array& x, int axis);
+
+// Between each element and the one before it, `times` over. Each time leaves one fewer, if any.
+Array differences(Array x, int axis, Index times,
+                  Array (*subtract)(const Array&, const Array&) = operator-);
 
 }  // namespace kiln::ops

@@ -3,7 +3,7 @@
 
 #include <optional>
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -4,7 +4,7 @@
 
 #include <cmath>
 
-#include "ops/gradient/derivation.h"
+#include "ops/derivation.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -89,9 +89,9 @@ void pull_root(Pullback& back, AxisSet axes) {
 }  // namespace
 
 Squares sum_of_squares(const Array& x, AxisSet axes) {
-  const Pause pause;
-  const DeviceInfo& info = x.device().info();
-  if (!is_double(x.type()) && info.style != Style::threads && info.has_doubles)
+  const NoGradScope no_grad;
+  const Target& target = x.device().target();
+  if (!is_double(x.type()) && target.kind != TargetKind::gpu && target.has_doubles)
     return by_doubles(x, axes);
   const auto total = [](Number plain, Number huge, Number tiny) {
     return by_size(plain.real, plain.real, huge.real, tiny.real);

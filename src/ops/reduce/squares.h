@@ -2,7 +2,7 @@
 // bits, real or complex.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -3,10 +3,9 @@
 #include <bit>
 #include <cmath>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
-#include "ops/gradient/derivation.h"
-#include "ops/gradient/gradient.h"
+#include "ops/derivation.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/variants.h"

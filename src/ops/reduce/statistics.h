@@ -2,7 +2,7 @@
 // integers, and f32 for narrower ones.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

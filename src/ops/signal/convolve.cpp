@@ -1,7 +1,7 @@
 #include "ops/signal/convolve.h"
 
-#include "graph/evaluate.h"
-#include "graph/tracing.h"
+#include "exec/evaluate.h"
+#include "exec/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -47,7 +47,7 @@ bool prefers_fft(const Array& signal, const Array& filter, int rank) {
 
 // Zero times anything else is NaN.
 bool is_all_finite(const Array& x) {
-  const Pause pause;
+  const NoGradScope no_grad;
   return first_element(sum(x * scalar_like(x, 0), every_axis)).value() == 0.0;
 }
 

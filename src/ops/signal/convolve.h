@@ -3,7 +3,7 @@
 // result has the signal's extents.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

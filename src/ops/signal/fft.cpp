@@ -2,19 +2,19 @@
 
 #include <bit>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
-#include "ops/gradient/rules.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
+#include "ops/signal/derivatives.h"
 #include "ops/signal/stockham.h"
 
 namespace kiln::ops {
 namespace {
 
 // `whole` is the shape of the side that is not halved. `to_real` may overwrite `x`.
-std::optional<Array> tuned(Fft::Kind kind, const Array& x, int rank, const Shape& whole) {
+std::optional<Array> by_library(Fft::Kind kind, const Array& x, int rank, const Shape& whole) {
   std::vector<Index> extents(whole.begin(), whole.begin() + rank);
   std::erase(extents, 1);
   const bool is_real = kind == Fft::from_real || kind == Fft::to_real;
@@ -72,13 +72,13 @@ Array fft(const Array& x, int rank, Direction direction) {
   if (is_traced(x)) return traced::fft(x, rank, direction);
   const Array z = cast(x, complex_type(x.type()));
   const auto result =
-      tuned(direction == Direction::forward ? Fft::forward : Fft::inverse, z, rank, x.shape());
+      by_library(direction == Direction::forward ? Fft::forward : Fft::inverse, z, rank, x.shape());
   return result ? *result : portable(z, 0, rank, direction);
 }
 
 Array fft_of_real(const Array& x, int rank) {
   if (is_traced(x)) return traced::fft_of_real(x, rank);
-  if (const auto result = tuned(Fft::from_real, x, rank, x.shape())) return *result;
+  if (const auto result = by_library(Fft::from_real, x, rank, x.shape())) return *result;
   const Array whole = portable_fft(cast(x, complex_type(x.type())), 0, Direction::forward);
   return portable(copy(slice(whole, 0, {0, x.size(0) / 2 + 1})), 1, rank, Direction::forward);
 }
@@ -87,7 +87,7 @@ Array real_inverse_fft(const Array& half, int rank, Index length) {
   if (is_traced(half)) return traced::real_inverse_fft(half, rank, length);
   const Shape shape = with_extent(half.shape(), 0, length);
   const Array spectrum = hermitian_copy(half, rank, length);
-  if (const auto result = tuned(Fft::to_real, spectrum, rank, shape)) return *result;
+  if (const auto result = by_library(Fft::to_real, spectrum, rank, shape)) return *result;
   const Array lines = portable(spectrum, 1, rank, Direction::inverse);
   const Array at = coordinate(half.device(), index_type(length), shape, 0);
   const Array mirrored = scalar_like(at, static_cast<double>(length)) - at;

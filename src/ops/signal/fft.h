@@ -2,7 +2,7 @@
 // Arrays are not empty, and are floats of at least 32 bits.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

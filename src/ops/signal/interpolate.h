@@ -1,7 +1,7 @@
 // Values between the elements of an array.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -1,6 +1,6 @@
 #include "ops/signal/median_filter.h"
 
-#include "graph/launch.h"
+#include "exec/launch.h"
 #include "ops/sort/bisection.h"
 #include "ops/sort/keys.h"
 
@@ -50,7 +50,7 @@ enum Edge { zeros, reflection, repeated_reflection };
 void write_filter(ir::Builder& builder, Elements in, Elements out, Value total, Value rows,
                   Value columns, Value height, Value width, Index fixed_height, Index fixed_width,
                   Index edge) {
-  const Value own = global_lane(builder, in.index_type());
+  const Value own = global_thread(builder, in.index_type());
   builder.when(own < total, [&] {
     const Value line = own / rows;
     const Value row = own - line * rows;
@@ -95,9 +95,9 @@ void write_filter(ir::Builder& builder, Elements in, Elements out, Value total, 
 Array median_filter(const Array& x, Index height, Index width, bool reflects) {
   const bool is_small = height * width <= largest_network;
   const bool may_wrap = height / 2 >= x.size(0) || width / 2 >= x.size(1);
-  return with_lanes(x.device(), [&](int lanes) {
+  return with_threads(x.device(), [&](int threads) {
     Array result = allocate(x.device(), x.type(), x.shape());
-    launch<write_filter>("median_filter", x.device(), {ceil_div(x.elements(), lanes), lanes}, x,
+    launch<write_filter>("median_filter", x.device(), {ceil_div(x.elements(), threads), threads}, x,
                          Out{result}, x.elements(), x.size(0), x.size(1), height, width,
                          Fixed{is_small ? height : 0}, Fixed{is_small ? width : 0},
                          Fixed{!reflects  ? zeros

@@ -1,7 +1,7 @@
 // The median of a window round each element of the first two axes.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

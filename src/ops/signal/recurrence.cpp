@@ -1,11 +1,12 @@
 #include "ops/signal/recurrence.h"
 
-#include "graph/evaluate.h"
-#include "graph/launch.h"
-#include "graph/tracing.h"
+#include "exec/evaluate.h"
+#include "exec/launch.h"
+#include "exec/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/number.h"
+#include "ops/signal/convolve.h"
 
 namespace kiln::ops {
 namespace {
@@ -15,18 +16,18 @@ using ir::Value;
 constexpr Index most_in_registers = 8;
 constexpr int loads_in_flight = 8;
 
-// One lane takes each line. Results that it no longer remembers are read back.
+// One thread takes each line. Results that it no longer remembers are read back.
 void write_recurrence(ir::Builder& builder, Elements in, Elements factors, Elements out,
                       Value length, Value lines, Value order, Value factor_stride,
                       Index remembered) {
-  const Value line = global_lane(builder, in.index_type());
+  const Value line = global_thread(builder, in.index_type());
   const auto factor = [&](Value lag) { return factors.load(line * factor_stride + lag - 1); };
   builder.when(line < lines, [&] {
     std::vector<Cell> recent;
     for (Index lag = 1; lag <= remembered; ++lag) recent.emplace_back(builder, in.type());
-    builder.repeat((length + (loads_in_flight - 1)) / loads_in_flight, [&](Value turn) {
+    builder.repeat((length + (loads_in_flight - 1)) / loads_in_flight, [&](Value iteration) {
       std::array<Number, loads_in_flight> inputs;
-      const auto along = [&](int step) { return turn * loads_in_flight + step; };
+      const auto along = [&](int step) { return iteration * loads_in_flight + step; };
       for (int step = 0; step < loads_in_flight; ++step)
         inputs[step] = in.load(line * length + along(step), along(step) < length);
       for (int step = 0; step < loads_in_flight; ++step) {
@@ -50,9 +51,8 @@ void write_recurrence(ir::Builder& builder, Elements in, Elements factors, Eleme
   });
 }
 
-}  // namespace
-
-Array divide_series(const Array& x, const Array& a) {
+// Solves a[0] y[n] + a[1] y[n - 1] + … = x[n]. `a` has one line or as many as `x`.
+Array recurrence(const Array& x, const Array& a) {
   for (const Array* operand : {&x, &a}) require_untraced(*operand, "a recursive filter");
   const Array lead = slice(a, 0, {0, 1});
   const Index order = a.size(0) - 1;
@@ -67,13 +67,22 @@ Array divide_series(const Array& x, const Array& a) {
   if (x.device().perform(Recurrence{x.type(), length, lines, order, shares_factors,
                                     address(factors), address(in), address(out)}))
     return out;
-  return with_lanes(x.device(), [&](int most_lanes) {
-    const int lanes = std::min(most_lanes, 64);
-    launch<write_recurrence>("recurrence", x.device(), {ceil_div(lines, lanes), lanes}, in, factors,
-                             Out{out}, length, lines, order, shares_factors ? 0 : order,
+  return with_threads(x.device(), [&](int most_threads) {
+    const int threads = std::min(most_threads, 64);
+    launch<write_recurrence>("recurrence", x.device(), {ceil_div(lines, threads), threads}, in,
+                             factors, Out{out}, length, lines, order, shares_factors ? 0 : order,
                              Fixed{std::min(order, most_in_registers)});
     return out;
   });
+}
+
+}  // namespace
+
+Array iir_filter(const Array& x, const Array& b, const Array& a) {
+  const Array driven = slice(convolve_by_cost(x, b, 1, true), 0, {0, x.size(0)});
+  const bool is_shared = a.elements() == a.size(0);
+  return recurrence(driven,
+                    is_shared ? a : broadcast(a, with_extent(driven.shape(), 0, a.size(0))));
 }
 
 }  // namespace kiln::ops

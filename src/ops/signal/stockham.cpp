@@ -4,7 +4,7 @@
 #include <cmath>
 #include <numbers>
 
-#include "graph/launch.h"
+#include "exec/launch.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/elementwise.h"
@@ -16,7 +16,7 @@ namespace {
 using ir::Value;
 using Numbers = std::vector<Number>;
 
-constexpr double turn = 2 * std::numbers::pi;
+constexpr double full_turn = 2 * std::numbers::pi;
 
 Number unit_at(Value angle) { return {apply(ir::Op::cos, angle), apply(ir::Op::sin, angle)}; }
 
@@ -25,7 +25,7 @@ Number turned(const Number& z, size_t part, size_t whole) {
   part %= whole;
   if (part == 0) return z;
   if (4 * part == whole) return {z.imag, -z.real};
-  const double angle = -turn * static_cast<double>(part) / static_cast<double>(whole);
+  const double angle = -full_turn * static_cast<double>(part) / static_cast<double>(whole);
   return z * Number(like(z.real, std::cos(angle)), like(z.real, std::sin(angle)));
 }
 
@@ -62,38 +62,38 @@ void twiddle(Numbers& numbers, Value angle) {
   }
 }
 
-// Each lane has neighbouring results. They change hands so that neighbouring lanes store them.
+// Each thread has neighbouring results. They change hands so that neighbouring threads store them.
 void store_exchanged(ir::Builder& builder, Elements out, Numbers results, Value total) {
   const int radix = static_cast<int>(results.size());
   const int pitch = radix | 1;
-  const Value lane = builder.lane();
-  const ir::MemoryId room = builder.shared(real_type(out.type()), builder.lanes() * pitch);
+  const Value thread = builder.thread();
+  const ir::MemoryId room = builder.shared(real_type(out.type()), builder.threads() * pitch);
   for (const auto part : {&Number::real, &Number::imag}) {
     builder.barrier();
     for (int step = 0; step < radix; ++step)
-      builder.store(room, lane * pitch + step, results[step].*part);
+      builder.store(room, thread * pitch + step, results[step].*part);
     builder.barrier();
     for (int step = 0; step < radix; ++step) {
-      const Value at = cast(lane + step * builder.lanes(), DType::u32);
+      const Value at = cast(thread + step * builder.threads(), DType::u32);
       results[step].*part = builder.load(room, cast(at / radix * pitch + at % radix, DType::s32));
     }
   }
-  const Value first =
-      cast(builder.group(), total.type()) * (builder.lanes() * radix) + cast(lane, total.type());
+  const Value first = cast(builder.group(), total.type()) * (builder.threads() * radix) +
+                      cast(thread, total.type());
   for (int step = 0; step < radix; ++step) {
-    const Value place = first + step * builder.lanes();
+    const Value place = first + step * builder.threads();
     out.store(place, results[step], place < total * radix);
   }
 }
 
-enum Position { later, first_pass, first_along_memory };
+enum AffineIndex { later, first_pass, first_along_memory };
 
 // Joins `radix` transforms of length `done` into one. Neighbours in a line are `inner` apart, and
-// the inputs of a lane `gap`. The inverse is the conjugate of the conjugate's transform.
+// the inputs of a thread `gap`. The inverse is the conjugate of the conjugate's transform.
 void write_pass(ir::Builder& builder, Elements in, Elements out, Value total, Value gap,
                 Value inner, Value done, Value sign, Index radix, Index position) {
   const DType real = real_type(in.type());
-  const Value own = global_lane(builder, in.index_type());
+  const Value own = global_thread(builder, in.index_type());
   const Value is_inside = own < total;
   const Value in_slab = own % gap;
   const Value slab_start = (own - in_slab) * radix;
@@ -105,7 +105,7 @@ void write_pass(ir::Builder& builder, Elements in, Elements out, Value total, Va
   const Value low = in_slab % spread;
   if (position == later)
     twiddle(numbers,
-            cast(low / inner, real) / cast(done, real) * (-turn / static_cast<double>(radix)));
+            cast(low / inner, real) / cast(done, real) * (-full_turn / static_cast<double>(radix)));
   numbers = small_dft(numbers);
   std::ranges::transform(numbers, numbers.begin(), mirrored);
   if (position == first_along_memory) return store_exchanged(builder, out, numbers, total);
@@ -163,15 +163,15 @@ Array portable_fft(const Array& x, int axis, Direction direction) {
   const auto radices = radices_of(length, x.type());
   if (!radices) return bluestein(x, axis, direction);
   const Index inner = dense_strides(x.shape())[axis];
-  const bool exchanges = inner == 1 && x.device().info().style == Style::threads;
+  const bool exchanges = inner == 1 && x.device().target().kind == TargetKind::gpu;
   Array current = x;
   Index done = 1;
   for (const Index radix : *radices) {
     const Index total = x.elements() / radix;
     const Fixed position = {done > 1 ? later : exchanges ? first_along_memory : first_pass};
-    current = with_lanes(x.device(), [&](int lanes) {
+    current = with_threads(x.device(), [&](int threads) {
       Array next = allocate(x.device(), x.type(), x.shape());
-      launch<write_pass>("fft_pass", x.device(), {ceil_div(total, lanes), lanes}, current,
+      launch<write_pass>("fft_pass", x.device(), {ceil_div(total, threads), threads}, current,
                          Out{next}, total, inner * length / radix, inner, done,
                          Index{direction == Direction::forward ? 1 : -1}, Fixed{radix}, position);
       return next;

@@ -10,8 +10,8 @@ Value bisect(const std::function<void(const KeyVisitor&)>& for_each_key, DType t
   ir::Builder& builder = *rank.builder;
   const int digits = 8 * size_of(type) / digit_bits;
   const ir::Variable answer = builder.variable(builder.integer(0, type));
-  builder.repeat(builder.integer(digits, type), [&](Value turn) {
-    const Value unit = 1 << ((digits - 1 - turn) * digit_bits);
+  builder.repeat(builder.integer(digits, type), [&](Value iteration) {
+    const Value unit = 1 << ((digits - 1 - iteration) * digit_bits);
     std::vector<std::pair<Value, ir::Variable>> trials;
     for (int digit = 1; digit < 1 << digit_bits; ++digit)
       trials.emplace_back(answer.get() + unit * digit, builder.variable(like(rank, 0)));

@@ -1,4 +1,4 @@
-// Selection inside one lane, which only ever counts its keys.
+// Selection inside one thread, which only ever counts its keys.
 #pragma once
 
 #include "ir/builder.h"

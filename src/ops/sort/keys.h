@@ -1,7 +1,7 @@
 // Real numbers as unsigned keys whose ascending order is the one wanted. NaN always comes last.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -2,16 +2,16 @@
 
 #include <bit>
 
-#include "graph/evaluate.h"
-#include "graph/launch.h"
+#include "exec/evaluate.h"
+#include "exec/launch.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
-#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
+#include "ops/reduce/bincount.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
-#include "ops/reduce/tally.h"
 #include "ops/sort/bisection.h"
+#include "ops/sort/derivatives.h"
 #include "ops/sort/keys.h"
 
 namespace kiln::ops {
@@ -20,7 +20,7 @@ namespace {
 // Keys lie in lines along axis 0 of a matrix. Each function finds the one that would be at `rank`.
 constexpr AxisSet line = axis_bit(0);
 constexpr Index longest_compared = 32;
-// One lane takes a whole line, so the lines must be many.
+// One thread takes a whole line, so the lines must be many.
 constexpr Index longest_bisected = 512;
 constexpr Index fewest_bisected = 256;
 
@@ -37,7 +37,7 @@ Array select_by_comparing(const Array& keys, Index rank) {
 // Lines lie along axis 1.
 void write_bisection(ir::Builder& builder, Elements keys, Elements found, ir::Value lines,
                      ir::Value length, ir::Value rank, Index digit_bits) {
-  const ir::Value own = global_lane(builder, keys.index_type());
+  const ir::Value own = global_thread(builder, keys.index_type());
   const auto for_each_key = [&](const KeyVisitor& visit) {
     builder.repeat(length, [&](ir::Value at) { visit(keys.load(at * lines + own).real); });
   };
@@ -50,11 +50,11 @@ Array select_by_bisection(const Array& keys, Index rank) {
   const Index lines = keys.size(1);
   const Array across = transpose(keys);
   // A GPU is held up by its loads, and the CPU by its comparisons.
-  const Fixed digit_bits = {device.info().style == Style::threads ? 2 : 1};
-  return with_lanes(device, [&](int lanes) {
+  const Fixed digit_bits = {device.target().kind == TargetKind::gpu ? 2 : 1};
+  return with_threads(device, [&](int threads) {
     Array found = allocate(device, keys.type(), {1, lines});
-    launch<write_bisection>("bisect", device, {ceil_div(lines, lanes), lanes}, across, Out{found},
-                            lines, keys.size(0), rank, digit_bits);
+    launch<write_bisection>("bisect", device, {ceil_div(lines, threads), threads}, across,
+                            Out{found}, lines, keys.size(0), rank, digit_bits);
     return found;
   });
 }
@@ -70,7 +70,8 @@ Array select_by_digits(const Array& keys, Index rank) {
        shift -= digit_bits) {
     found = shift_left(found, integer_like(keys, digit_bits));
     const Array digits = bit_xor(shift_right(keys, integer_like(keys, shift)), found);
-    const Array counts = tally(cast(minimum(digits, integer_like(keys, bins)), DType::u16), bins);
+    const Array counts =
+        bincount(cast(minimum(digits, integer_like(keys, bins)), DType::u16), bins);
     if (!wanted) wanted = integer_like(counts, rank);
     const Array is_passed = less_equal(cumulative(Combine::sum, counts, 0), *wanted);
     found = found + cast(sum(is_passed, line), keys.type());

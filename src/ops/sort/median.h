@@ -1,7 +1,7 @@
 // The middle of each line, found by selection.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -2,20 +2,20 @@
 
 #include <bit>
 
-#include "graph/launch.h"
+#include "exec/launch.h"
 
 namespace kiln::ops {
 namespace {
 
 using ir::Value;
 
-constexpr int per_lane = 8;
+constexpr int per_thread = 8;
 
 struct Item {
   Value key;
   Value origin;
 };
-using Items = std::array<Item, per_lane>;
+using Items = std::array<Item, per_thread>;
 
 // How many of the first `taken` merged keys come from the first run. On a tie that run goes first.
 Value split_of(Value taken, Value first_count, Value second_count,
@@ -45,10 +45,10 @@ class Tile {
         keys_(builder.shared(key_type, room())),
         origins_(has_origins ? builder.shared(DType::u32, room()) : ir::none) {}
 
-  int size() const { return builder_.lanes() * per_lane; }
-  // Each lane owns neighbouring items, but moves those a group apart to and from global memory.
-  Value owned(int step) const { return builder_.lane() * per_lane + step; }
-  Value moved(int step) const { return builder_.lane() + step * builder_.lanes(); }
+  int size() const { return builder_.threads() * per_thread; }
+  // Each thread owns neighbouring items, but moves those a group apart to and from global memory.
+  Value owned(int step) const { return builder_.thread() * per_thread + step; }
+  Value moved(int step) const { return builder_.thread() + step * builder_.threads(); }
 
   Item get(Value at) const { return {key(at), origin(at)}; }
   void put(Value at, const Item& item) const {
@@ -58,7 +58,7 @@ class Tile {
 
   void put_owned(const Items& items) const {
     builder_.barrier();
-    for (int step = 0; step < per_lane; ++step) put(owned(step), items[step]);
+    for (int step = 0; step < per_thread; ++step) put(owned(step), items[step]);
     builder_.barrier();
   }
 
@@ -87,9 +87,10 @@ class Tile {
   }
 
  private:
-  // A gap after every 32 items puts the lanes' own in different banks. A merge reads past the end.
+  // A gap after every 32 items puts the threads' own in different banks. A merge reads past the
+  // end.
   static Value spread(Value at) { return at + (at >> 5); }
-  int room() const { return (size() + per_lane) * 33 / 32 + 1; }
+  int room() const { return (size() + per_thread) * 33 / 32 + 1; }
   Value key(Value at) const { return builder_.load(keys_, spread(at)); }
   Value origin(Value at) const {
     return origins_ == ir::none ? Value() : builder_.load(origins_, spread(at));
@@ -102,8 +103,8 @@ class Tile {
 
 // Only neighbours are exchanged, which keeps it stable.
 void sort_in_registers(Items& items) {
-  for (int round = 0; round < per_lane; ++round) {
-    for (int at = round % 2; at + 1 < per_lane; at += 2) {
+  for (int round = 0; round < per_thread; ++round) {
+    for (int at = round % 2; at + 1 < per_thread; at += 2) {
       const auto [a, b] = std::pair(items[at], items[at + 1]);
       items[at].key = min(a.key, b.key);
       items[at + 1].key = max(a.key, b.key);
@@ -121,8 +122,8 @@ void write_tile_sort(ir::Builder& builder, Elements in, Elements keys, Elements 
   const Tile tile(builder, in.type(), origins.exists());
   const DType type = in.index_type();
   const Value run_length = 1 << shift;
-  std::array<std::pair<Value, Value>, per_lane> places;
-  for (int step = 0; step < per_lane; ++step) {
+  std::array<std::pair<Value, Value>, per_thread> places;
+  for (int step = 0; step < per_thread; ++step) {
     const Value at = cast(tile.moved(step), type);
     const Value run = cast(builder.group(), type) * (tile.size() >> shift) + (at >> shift);
     const Value line = run / runs_per_line;
@@ -134,10 +135,10 @@ void write_tile_sort(ir::Builder& builder, Elements in, Elements keys, Elements 
   }
   builder.barrier();
   Items items;
-  for (int step = 0; step < per_lane; ++step) items[step] = tile.get(tile.owned(step));
+  for (int step = 0; step < per_thread; ++step) items[step] = tile.get(tile.owned(step));
   sort_in_registers(items);
   tile.put_owned(items);
-  const ir::Variable sorted = builder.variable(builder.integer(per_lane, DType::s32));
+  const ir::Variable sorted = builder.variable(builder.integer(per_thread, DType::s32));
   builder.repeat_while(
       [&] { return sorted.get() < cast(run_length, DType::s32); },
       [&] {
@@ -146,7 +147,7 @@ void write_tile_sort(ir::Builder& builder, Elements in, Elements keys, Elements 
         tile.put_owned(tile.merged(begin, begin + half, begin + 2 * half, tile.owned(0) - begin));
         sorted.set(2 * half);
       });
-  for (int step = 0; step < per_lane; ++step) {
+  for (int step = 0; step < per_thread; ++step) {
     const auto [place, is_inside] = places[step];
     const Item item = tile.get(tile.moved(step));
     keys.store(place, item.key, is_inside);
@@ -161,7 +162,7 @@ struct Pair {
   Value taken;  // By the tiles before this one.
 
   Pair(Value tile, Value length, Value run_length) {
-    const int tile_size = tile.builder->lanes() * per_lane;
+    const int tile_size = tile.builder->threads() * per_thread;
     const Value tiles_per_line = (length + (tile_size - 1)) / tile_size;
     const Value line = tile / tiles_per_line;
     const Value along = (tile - line * tiles_per_line) * tile_size;
@@ -175,7 +176,7 @@ struct Pair {
 
 void write_splits(ir::Builder& builder, Elements keys, Elements splits, Value tiles, Value length,
                   Value run_length) {
-  const Value tile = global_lane(builder, keys.index_type());
+  const Value tile = global_thread(builder, keys.index_type());
   builder.when(tile < tiles, [&] {
     const Pair pair(tile, length, run_length);
     const Value split = split_of(
@@ -200,7 +201,7 @@ void write_merge(ir::Builder& builder, Elements in_keys, Elements in_origins, El
   const Value middle = cast(next_split - split, DType::s32);
   const Value end = cast(min(left, tile.size()), DType::s32);
   const Value second_start = pair.first_count + pair.taken - next_split;
-  for (int step = 0; step < per_lane; ++step) {
+  for (int step = 0; step < per_thread; ++step) {
     const Value at = tile.moved(step);
     const Value place = pair.start + select(at < middle, split, second_start) + cast(at, type);
     const Value key = in_keys.load(place, at < end).real;
@@ -208,7 +209,7 @@ void write_merge(ir::Builder& builder, Elements in_keys, Elements in_origins, El
   }
   builder.barrier();
   tile.put_owned(tile.merged(like(end, 0), middle, end, min(tile.owned(0), end)));
-  for (int step = 0; step < per_lane; ++step) {
+  for (int step = 0; step < per_thread; ++step) {
     const Value at = tile.moved(step);
     const Value place = pair.start + pair.taken + cast(at, type);
     const Item item = tile.get(at);
@@ -227,20 +228,20 @@ SortedKeys merge_sort(const Array& keys, bool wants_origins) {
     return SortedKeys{allocate(device, keys.type(), keys.shape()),
                       allocate(device, DType::u32, wants_origins ? keys.shape() : Shape{0})};
   };
-  return with_lanes(device, [&](int lanes) {
-    const Index tile = Index{lanes} * per_lane;
-    const Index shift = std::bit_width<uint64_t>(std::clamp<Index>(length, per_lane, tile) - 1);
+  return with_threads(device, [&](int threads) {
+    const Index tile = Index{threads} * per_thread;
+    const Index shift = std::bit_width<uint64_t>(std::clamp<Index>(length, per_thread, tile) - 1);
     const Index runs_per_line = ceil_div(length, Index{1} << shift);
     const Index tiles = ceil_div(lines * runs_per_line << shift, tile);
     SortedKeys sorted = room();
-    launch<write_tile_sort>("sort_tiles", device, {tiles, lanes}, keys, Out{sorted.keys},
+    launch<write_tile_sort>("sort_tiles", device, {tiles, threads}, keys, Out{sorted.keys},
                             Out{sorted.origins}, length, lines, runs_per_line, shift);
     for (Index run_length = tile; run_length < length; run_length *= 2) {
       const Array splits = allocate(device, length < INT32_MAX ? DType::s32 : DType::s64, {tiles});
-      launch<write_splits>("find_splits", device, {ceil_div(tiles, lanes), lanes}, sorted.keys,
+      launch<write_splits>("find_splits", device, {ceil_div(tiles, threads), threads}, sorted.keys,
                            Out{splits}, tiles, length, run_length);
       SortedKeys merged = room();
-      launch<write_merge>("merge", device, {tiles, lanes}, sorted.keys, sorted.origins, splits,
+      launch<write_merge>("merge", device, {tiles, threads}, sorted.keys, sorted.origins, splits,
                           Out{merged.keys}, Out{merged.origins}, length, run_length);
       sorted = std::move(merged);
     }

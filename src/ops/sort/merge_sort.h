@@ -1,7 +1,7 @@
 // The portable sort: each group sorts a tile in its own memory, and then runs are merged in pairs.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -1,6 +1,6 @@
 #include "ops/sort/search.h"
 
-#include "graph/launch.h"
+#include "exec/launch.h"
 #include "ops/sort/keys.h"
 
 namespace kiln::ops {
@@ -10,7 +10,7 @@ using ir::Value;
 
 void write_search(ir::Builder& builder, Elements line, Elements wanted, Elements out, Value length,
                   Value count, Index counts_equals) {
-  const Value own = global_lane(builder, out.index_type());
+  const Value own = global_thread(builder, out.index_type());
   builder.when(own < count, [&] {
     const Value key = wanted.load(own).real;
     const ir::Variable low = builder.variable(like(length, 0));
@@ -36,9 +36,9 @@ Array count_before(const Array& line, const Array& wanted, bool counts_equals) {
   if (line.is_empty() || wanted.is_empty()) return constant(device, {DType::s64}, wanted.shape());
   const Array keys = tying_keys_of(line, Order::ascending);
   const Array wanted_keys = tying_keys_of(wanted, Order::ascending);
-  return with_lanes(device, [&](int lanes) {
+  return with_threads(device, [&](int threads) {
     Array result = allocate(device, DType::s64, wanted.shape());
-    launch<write_search>("search", device, {ceil_div(wanted.elements(), lanes), lanes}, keys,
+    launch<write_search>("search", device, {ceil_div(wanted.elements(), threads), threads}, keys,
                          wanted_keys, Out{result}, line.elements(), wanted.elements(),
                          Fixed{counts_equals ? 1 : 0});
     return result;

@@ -1,7 +1,7 @@
 // Binary search.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

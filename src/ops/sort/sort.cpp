@@ -3,12 +3,12 @@
 #include <bit>
 #include <cmath>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
-#include "ops/gradient/gradient.h"
-#include "ops/gradient/rules.h"
+#include "ops/derivation.h"
 #include "ops/maths/maths.h"
+#include "ops/sort/derivatives.h"
 #include "ops/sort/merge_sort.h"
 
 namespace kiln::ops {

@@ -1,12 +1,12 @@
 #include "ops/sparse/arithmetic.h"
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
-#include "ops/gradient/rules.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
+#include "ops/sparse/derivatives.h"
 #include "ops/sparse/offsets.h"
 
 namespace kiln::ops {
@@ -50,12 +50,12 @@ Array multiply_uneven_rows(const Sparse& csr, const Array& dense) {
   return result;
 }
 
-Array multiply_tidy(const Sparse& csr, const Array& dense) {
+Array multiply_canonical(const Sparse& csr, const Array& dense) {
   const Shape shape = with_extent(dense.shape(), 0, csr->rows);
   if (csr.entries() == 0 || dense.is_empty()) return constant(csr.device(), {csr.type()}, shape);
   const Index vectors = dense.elements() / dense.size(0);
-  // On a GPU, a lane for each of such short rows beats the vendor's routine.
-  const bool has_short_rows = csr.device().info().style == Style::threads &&
+  // On a GPU, a thread for each of such short rows beats the vendor's routine.
+  const bool has_short_rows = csr.device().target().kind == TargetKind::gpu &&
                               csr.longest_row() <= 16 &&
                               csr.longest_row() * csr->rows <= 2 * csr.entries();
   if (!has_short_rows) {
@@ -94,12 +94,12 @@ Sparse sum_of(const std::vector<Sparse>& terms) {
     entries += term.entries();
   }
   const Sparse& first = terms.front();
-  if (entries == first.entries()) return first.tidy();
+  if (entries == first.entries()) return first.canonical();
   check_sparse_size(first->rows, first->columns, entries);
   return Sparse({Format::coo, first->rows, first->columns, join(parts[0], 0), join(parts[1], 0),
                  join(parts[2], 0)},
                 false)
-      .tidy();
+      .canonical();
 }
 
 // Each entry of the left, in COO, times the row of the right that its column names.
@@ -114,22 +114,23 @@ Sparse expanded(const SparseParts& left, const Sparse& right, Index products) {
                  of_owner(left.values) * take(right->values, 0, partners),
                  of_owner(left.row_indices), take(right->column_indices, 0, partners)},
                 false)
-      .tidy();
+      .canonical();
 }
 
 }  // namespace
 
 Array multiply(const Sparse& matrix, MatrixForm form, const Array& dense) {
   if (is_traced(dense)) return traced::multiply(matrix, form, dense);
-  if (form == MatrixForm::plain) return multiply_tidy(matrix.tidy(), dense);
-  if (form == MatrixForm::transposed) return multiply_tidy(matrix.tidy_transpose(), dense);
-  return conjugate(multiply_tidy(matrix.tidy_transpose(), conjugate(dense)));
+  if (form == MatrixForm::plain) return multiply_canonical(matrix.canonical(), dense);
+  if (form == MatrixForm::transposed)
+    return multiply_canonical(matrix.canonical_transpose(), dense);
+  return conjugate(multiply_canonical(matrix.canonical_transpose(), conjugate(dense)));
 }
 
 // All the products are written down, sorted and added up, a bounded number at a time.
 Sparse multiply(const Sparse& lhs, const Sparse& rhs) {
-  const Sparse left = lhs.tidy();
-  const Sparse right = rhs.tidy();
+  const Sparse left = lhs.canonical();
+  const Sparse right = rhs.canonical();
   const Array nothing = allocate(lhs.device(), DType::s32, {0});
   std::vector<Sparse> terms = {
       {{Format::coo, lhs->rows, rhs->columns, cast(nothing, lhs.type()), nothing, nothing}, true}};
@@ -165,7 +166,7 @@ Array at_entries(const Sparse& pattern, const Array& dense) {
 }
 
 Array diagonal_of(const Sparse& square) {
-  const Sparse csr = square.tidy();
+  const Sparse csr = square.canonical();
   Array diagonal = constant(csr.device(), {csr.type()}, {csr->rows, 1, 1, 1});
   const Array rows = rows_of(csr);
   scatter(diagonal, select(equal(rows, csr->column_indices), rows, integer_like(rows, -1)),

@@ -2,7 +2,7 @@
 // rank 1.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

@@ -1,8 +1,8 @@
 #include "ops/sparse/sparse.h"
 
 #include "base/error.h"
-#include "graph/evaluate.h"
-#include "graph/tracing.h"
+#include "exec/evaluate.h"
+#include "exec/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/data/selection.h"
@@ -34,7 +34,7 @@ Sparse compressed(Index rows, Index columns, const Array& places, const Array& v
           true};
 }
 
-Sparse tidied(const Sparse& matrix) {
+Sparse canonicalized(const Sparse& matrix) {
   const DType type = place_type(matrix->rows, matrix->columns);
   const Array columns = cast(columns_of(matrix), type);
   const Array places =
@@ -102,9 +102,9 @@ bool ascends_in_lines(const Array& lines, const Array& within) {
 
 struct Sparse::Shared {
   SparseParts parts;
-  bool is_tidy;
+  bool is_canonical;
   std::mutex mutex;
-  std::optional<Sparse> tidy, tidy_transpose;
+  std::optional<Sparse> canonical, canonical_transpose;
   std::optional<Index> longest_row;
   std::shared_ptr<void> device_memo;
 
@@ -128,7 +128,8 @@ std::string describe(const Sparse& matrix) {
   return text("{} {}[{} {}]", matrix->format, matrix.type(), matrix->rows, matrix->columns);
 }
 
-Sparse::Sparse(SparseParts parts, bool is_tidy) : shared_(new Shared{std::move(parts), is_tidy}) {
+Sparse::Sparse(SparseParts parts, bool is_canonical)
+    : shared_(new Shared{std::move(parts), is_canonical}) {
   for (Array* part :
        {&shared_->parts.values, &shared_->parts.row_indices, &shared_->parts.column_indices})
     *part = settled(*part);
@@ -137,13 +138,13 @@ Sparse::Sparse(SparseParts parts, bool is_tidy) : shared_(new Shared{std::move(p
 const SparseParts* Sparse::operator->() const { return &shared_->parts; }
 std::shared_ptr<void>& Sparse::device_memo() const { return shared_->device_memo; }
 
-Sparse Sparse::tidy() const {
-  if (shared_->is_tidy && (*this)->format == Format::csr) return *this;
-  return shared_->once(shared_->tidy, [&] { return tidied(*this); });
+Sparse Sparse::canonical() const {
+  if (shared_->is_canonical && (*this)->format == Format::csr) return *this;
+  return shared_->once(shared_->canonical, [&] { return canonicalized(*this); });
 }
 
-Sparse Sparse::tidy_transpose() const {
-  return shared_->once(shared_->tidy_transpose, [&] { return flipped().tidy(); });
+Sparse Sparse::canonical_transpose() const {
+  return shared_->once(shared_->canonical_transpose, [&] { return flipped().canonical(); });
 }
 
 Index Sparse::longest_row() const {
@@ -155,7 +156,7 @@ Index Sparse::longest_row() const {
 Sparse Sparse::with_values(const Array& values) const {
   SparseParts parts = shared_->parts;
   parts.values = values;
-  return {parts, shared_->is_tidy};
+  return {parts, shared_->is_canonical};
 }
 
 Sparse Sparse::moved_to(Device& device) const {
@@ -163,7 +164,7 @@ Sparse Sparse::moved_to(Device& device) const {
   SparseParts parts = shared_->parts;
   for (Array* part : {&parts.values, &parts.row_indices, &parts.column_indices})
     *part = kiln::moved_to(device, *part);
-  return {parts, shared_->is_tidy};
+  return {parts, shared_->is_canonical};
 }
 
 Sparse Sparse::flipped() const {
@@ -173,7 +174,7 @@ Sparse Sparse::flipped() const {
                                                       : Format::csr;
   return {
       {format, parts.columns, parts.rows, parts.values, parts.column_indices, parts.row_indices},
-      shared_->is_tidy};
+      shared_->is_canonical};
 }
 
 void check_sparse_size(Index rows, Index columns, Index entries) {
@@ -192,11 +193,11 @@ Sparse checked_sparse(const SparseParts& parts) {
                 matrix.entries());
   check_indices(matrix->column_indices, "colIdx", parts.format == Format::csc, parts.columns,
                 matrix.entries());
-  const bool is_tidy = parts.format == Format::csr
-                           ? ascends_in_lines(rows_of(matrix), matrix->column_indices)
-                           : parts.format == Format::csc &&
-                                 ascends_in_lines(columns_of(matrix), matrix->row_indices);
-  return {*matrix.operator->(), is_tidy};
+  const bool is_canonical = parts.format == Format::csr
+                                ? ascends_in_lines(rows_of(matrix), matrix->column_indices)
+                                : parts.format == Format::csc &&
+                                      ascends_in_lines(columns_of(matrix), matrix->row_indices);
+  return {*matrix.operator->(), is_canonical};
 }
 
 Array rows_of(const Sparse& matrix) {
@@ -208,8 +209,8 @@ Array columns_of(const Sparse& matrix) { return rows_of(matrix.flipped()); }
 
 Sparse converted(const Sparse& matrix, Format format) {
   if (matrix->format == format) return matrix;
-  if (format == Format::csr) return matrix.tidy();
-  Sparse by_column = matrix.tidy_transpose().flipped();
+  if (format == Format::csr) return matrix.canonical();
+  Sparse by_column = matrix.canonical_transpose().flipped();
   if (format == Format::csc) return by_column;
   return {{format, matrix->rows, matrix->columns, by_column->values, by_column->row_indices,
            columns_of(by_column)},
@@ -229,13 +230,13 @@ Sparse sparse_of(const Array& dense, Format format) {
 }
 
 Array dense_of(const Sparse& matrix) {
-  const Sparse tidy =
-      matrix->format == Format::csc ? matrix.tidy_transpose().flipped() : matrix.tidy();
+  const Sparse canonical =
+      matrix->format == Format::csc ? matrix.canonical_transpose().flipped() : matrix.canonical();
   Array dense = constant(matrix.device(), {matrix.type()}, {matrix->rows, matrix->columns, 1, 1});
   const DType type = place_type(matrix->rows, matrix->columns);
-  const Array rows = cast(rows_of(tidy), type);
-  scatter(dense, cast(columns_of(tidy), type) * integer_like(rows, matrix->rows) + rows,
-          tidy->values);
+  const Array rows = cast(rows_of(canonical), type);
+  scatter(dense, cast(columns_of(canonical), type) * integer_like(rows, matrix->rows) + rows,
+          canonical->values);
   return dense;
 }
 

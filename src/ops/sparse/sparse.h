@@ -1,7 +1,7 @@
 // Sparse matrices, and the ways between their formats.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 
@@ -19,17 +19,18 @@ struct SparseParts {
 // It never changes, so copies share what has been worked out about it.
 class Sparse {
  public:
-  // It trusts the indices. `is_tidy` says that they ascend within each line, with none twice.
-  Sparse(SparseParts parts, bool is_tidy);
+  // It trusts the indices. `is_canonical` says that they ascend within each line, with none twice.
+  Sparse(SparseParts parts, bool is_canonical);
 
   const SparseParts* operator->() const;
   Device& device() const { return (*this)->values.device(); }
   DType type() const { return (*this)->values.type(); }
   Index entries() const { return (*this)->values.elements(); }
 
-  // As a tidy CSR matrix, in which entries for one place have been added up. These two are kept.
-  Sparse tidy() const;
-  Sparse tidy_transpose() const;
+  // As a canonical CSR matrix, in which entries for one place have been added up. These two are
+  // kept.
+  Sparse canonical() const;
+  Sparse canonical_transpose() const;
   // Of a CSR matrix.
   Index longest_row() const;
   std::shared_ptr<void>& device_memo() const;

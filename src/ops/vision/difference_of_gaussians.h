@@ -1,7 +1,7 @@
 // A band-pass filter: one blur of an image less another.
 #pragma once
 
-#include "graph/array.h"
+#include "exec/primitives.h"
 
 namespace kiln::ops {
 

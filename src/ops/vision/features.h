@@ -1,7 +1,7 @@
-// Lists of points in an image, and kernels with a lane for each. Here images have two axes.
+// Lists of points in an image, and kernels with a thread for each. Here images have two axes.
 #pragma once
 
-#include "graph/launch.h"
+#include "exec/launch.h"
 
 namespace kiln::ops {
 
@@ -45,14 +45,14 @@ constexpr DType working_type(DType type) { return type == DType::f64 ? type : DT
 template <auto write, class... Arguments>
 void launch_items(const char* name, Device& device, Index count, const Arguments&... arguments) {
   if (count == 0) return;
-  with_lanes(device, [&](int lanes) {
-    launch<write>(name, device, {ceil_div(count, lanes), lanes}, count, arguments...);
+  with_threads(device, [&](int threads) {
+    launch<write>(name, device, {ceil_div(count, threads), threads}, count, arguments...);
   });
 }
 
 template <class Body>
 void for_each_item(ir::Builder& builder, ir::Value count, const Body& body) {
-  const ir::Value item = global_lane(builder, count.type());
+  const ir::Value item = global_thread(builder, count.type());
   builder.when(item < count, [&] { body(item); });
 }
 

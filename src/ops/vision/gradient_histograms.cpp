@@ -1,10 +1,10 @@
-// A group makes one histogram. It adds in fixed point, so the order of its lanes does not matter.
+// A group makes one histogram. It adds in fixed point, so the order of its threads does not matter.
 #include "ops/vision/gradient_histograms.h"
 
 #include <cmath>
 #include <numbers>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/image/pixels.h"
 
 namespace kiln::ops {
@@ -107,8 +107,8 @@ void write_histograms(ir::Builder& builder, Elements image, Value height, Value 
   const DType type = height.type();
   const int bins = bin_count(cells);
   const auto share_out = [&](Value count, const std::function<void(Value)>& body) {
-    builder.repeat((count + (builder.lanes() - 1)) / builder.lanes(), [&](Value turn) {
-      const Value item = turn * builder.lanes() + cast(builder.lane(), type);
+    builder.repeat((count + (builder.threads() - 1)) / builder.threads(), [&](Value iteration) {
+      const Value item = iteration * builder.threads() + cast(builder.thread(), type);
       builder.when(item < count, [&] { body(item); });
     });
   };
@@ -142,7 +142,7 @@ void write_histograms(ir::Builder& builder, Elements image, Value height, Value 
     contrast.set(max(contrast.get(), apply(Op::fabs, brightness - centre)));
   });
   const Value most = 2e9 / cast(sample_count, DType::f32);
-  const Value scale = most / (3 * builder.reduce(Op::max, contrast.get(), builder.lanes()));
+  const Value scale = most / (3 * builder.reduce(Op::max, contrast.get(), builder.threads()));
   builder.barrier();
 
   const AddToBin add = [&](Value bin, Value amount, Value guard) {
@@ -209,16 +209,16 @@ Array samples_of(Device& device, Cells cells, double scale) {
 
 }  // namespace
 
-Window::Window(Device& device, Cells cells, double scale)
+Neighbourhood::Neighbourhood(Device& device, Cells cells, double scale)
     : cells(cells),
       unit(cells == Cells::polar ? std::round(descriptor_reach(scale)) : cell_side(scale)),
       samples(samples_of(device, cells, scale)) {}
 
 Array gradient_histograms(const Array& image, const Spots& spots, const Array& angles,
-                          const Window& window) {
+                          const Neighbourhood& window) {
   Array histograms = allocate(image.device(), DType::f32, {bin_count(window.cells), spots.count()});
-  with_lanes(image.device(), [&](int lanes) {
-    launch<write_histograms>("gradient_histograms", image.device(), {spots.count(), lanes}, image,
+  with_threads(image.device(), [&](int threads) {
+    launch<write_histograms>("gradient_histograms", image.device(), {spots.count(), threads}, image,
                              image.size(0), image.size(1), spots.rows, spots.columns, angles,
                              window.samples, window.samples.size(0),
                              Scalar::of(window.unit, DType::f32), Out{histograms},

@@ -14,8 +14,8 @@ enum class Cells {
 inline constexpr int single_cell_bins = 36;
 
 // The pixels that count around a feature of some scale.
-struct Window {
-  Window(Device& device, Cells cells, double scale);
+struct Neighbourhood {
+  Neighbourhood(Device& device, Cells cells, double scale);
 
   Cells cells;
   double unit;    // In pixels: the side of a square cell, or the radius of the polar ones.
@@ -25,6 +25,6 @@ struct Window {
 // An f32 column for each spot, of no fixed scale. Cells and directions are turned by `angles`,
 // which are in turns, and empty for a single cell.
 Array gradient_histograms(const Array& image, const Spots& spots, const Array& angles,
-                          const Window& window);
+                          const Neighbourhood& window);
 
 }  // namespace kiln::ops

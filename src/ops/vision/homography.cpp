@@ -3,7 +3,7 @@
 
 #include <cmath>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"

@@ -1,6 +1,6 @@
 #include "ops/vision/marks.h"
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/elementwise.h"
@@ -48,8 +48,8 @@ void write_marks(const Marking& marking, int together,
     const Value width = min(marking.columns - marking.border - first, marks_per_word);
     const Value none = builder.integer(0, DType::u32);
     const ir::Variable bits = builder.variable(none);
-    builder.repeat((width + (together - 1)) / together, [&](Value turn) {
-      const Value done = turn * together;
+    builder.repeat((width + (together - 1)) / together, [&](Value iteration) {
+      const Value done = iteration * together;
       Value found = bits.get();
       for (int own = 0; own < together; ++own) {
         const Value passes = test([&](int down, int across) {

@@ -1,6 +1,6 @@
 #include "ops/vision/matching.h"
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/image/pixels.h"
 #include "ops/maths/maths.h"
@@ -13,7 +13,7 @@ namespace {
 
 using ir::Value;
 
-constexpr int queries_per_lane = 8;
+constexpr int queries_per_thread = 8;
 // The table of distances is made, and searched, this many entries at a time.
 constexpr Index most_distances = Index{1} << 24;
 
@@ -23,24 +23,24 @@ Value distance_between(Value a, Value b, Distance distance) {
   return is_floating(a.type()) ? apply(ir::Op::fabs, a - b) : max(a, b) - min(a, b);
 }
 
-// A lane has one candidate, which is a row here, and compares it with several queries.
+// A thread has one candidate, which is a row here, and compares it with several queries.
 void write_distances(ir::Builder& builder, Value count, Value bundles, Elements candidates,
                      Elements queries, Value query_count, Value length, Elements out,
                      Index distance) {
   for_each_pixel(builder, {count, bundles}, [&](const Pixel& pair) {
-    const auto query = [&](int own) { return pair.line * queries_per_lane + own; };
+    const auto query = [&](int own) { return pair.line * queries_per_thread + own; };
     std::vector<ir::Variable> totals;
-    for (int own = 0; own < queries_per_lane; ++own)
+    for (int own = 0; own < queries_per_thread; ++own)
       totals.push_back(builder.variable(builder.integer(0, out.type())));
     builder.repeat(length, [&](Value place) {
       const Value element = candidates.load(place * count + pair.row).real;
-      for (int own = 0; own < queries_per_lane; ++own) {
+      for (int own = 0; own < queries_per_thread; ++own) {
         const Value other = queries.load(min(query(own), query_count - 1) * length + place).real;
         totals[own].set(totals[own].get() +
                         distance_between(element, other, static_cast<Distance>(distance)));
       }
     });
-    for (int own = 0; own < queries_per_lane; ++own)
+    for (int own = 0; own < queries_per_thread; ++own)
       out.store(query(own) * count + pair.row, totals[own].get(), query(own) < query_count);
   });
 }
@@ -61,13 +61,13 @@ Sorted nearest_neighbours(const Array& queries, const Array& candidates, Distanc
   const DType type = widened(queries.type());
   const Array rows = copy(transpose(cast(candidates, type)));
   const Index total = rows.size(0);
-  const Index batch = ceil_div(most_distances, total * queries_per_lane) * queries_per_lane;
+  const Index batch = ceil_div(most_distances, total * queries_per_thread) * queries_per_thread;
   std::vector<Array> distances, origins;
   for (Index first = 0; first < queries.size(1); first += batch) {
     const Index some = std::min(batch, queries.size(1) - first);
     const Array table =
         allocate(device, distance == Distance::hamming ? DType::u32 : type, {total, some});
-    launch_pixels<write_distances>("distances", device, {total, ceil_div(some, queries_per_lane)},
+    launch_pixels<write_distances>("distances", device, {total, ceil_div(some, queries_per_thread)},
                                    rows, cast(slice(queries, 1, {first, some}), type), some,
                                    rows.size(1), Out{table}, Fixed{static_cast<Index>(distance)});
     const Sorted nearest = first_in_order(table, 0, Order::ascending, count);

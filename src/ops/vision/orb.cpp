@@ -3,7 +3,7 @@
 #include <cmath>
 #include <random>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/image/filters.h"
 #include "ops/image/geometry.h"
@@ -70,8 +70,8 @@ void write_orientations(ir::Builder& builder, Value count, Elements image, Value
     const Value zero = builder.constant(0, DType::f32);
     const ir::Variable x = builder.variable(zero);
     const ir::Variable y = builder.variable(zero);
-    builder.repeat(like(item, patch_side), [&](Value turn) {
-      const Value across = turn - patch_radius;
+    builder.repeat(like(item, patch_side), [&](Value iteration) {
+      const Value across = iteration - patch_radius;
       Value total = zero;
       Value moment = zero;
       for (int down = -patch_radius; down <= patch_radius; ++down) {
@@ -87,7 +87,7 @@ void write_orientations(ir::Builder& builder, Value count, Elements image, Value
   });
 }
 
-// A lane makes one word.
+// A thread makes one word.
 void write_descriptors(ir::Builder& builder, Value count, Elements image, Value height,
                        Elements rows, Elements columns, Elements orientations, Elements offsets,
                        Elements out) {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <deque>
 
-#include "graph/evaluate.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/data/selection.h"
@@ -203,7 +203,7 @@ Array normalized(const Array& histograms) {
 // What one layer of every octave has in common.
 struct Layer {
   double deviation;
-  Window orientation, descriptor;
+  Neighbourhood orientation, descriptor;
 };
 
 // A keypoint gives a feature for each of its main directions. `spacing` is that of the octave's

@@ -12,9 +12,8 @@ find_package(Kiln REQUIRED)
 include_directories(${checkout}src ${checkout}tests SYSTEM ${CMAKE_INCLUDE_PATH})
 
 file(GLOB library_tests CONFIGURE_DEPENDS ${checkout}src/cli/workloads/*.cpp
-     ${checkout}tests/support/*.cpp ${checkout}tests/graph/*.cpp ${checkout}tests/ops/*.cpp
-     ${checkout}tests/api/*.cpp)
-list(FILTER library_tests EXCLUDE REGEX "/opencl_test\\.cpp$")
+     ${checkout}tests/support/*.cpp ${checkout}tests/*/*_test.cpp)
+list(FILTER library_tests EXCLUDE REGEX "(/opencl|/agreement|_internal)_test\\.cpp$")
 add_executable(library_tests ${library_tests})
 target_link_libraries(library_tests PRIVATE Kiln::kiln gtest ZLIB::ZLIB)
 target_precompile_headers(library_tests PRIVATE <gtest/gtest.h> <arrayfire.h> <random>)
@@ -22,5 +21,5 @@ target_precompile_headers(library_tests PRIVATE <gtest/gtest.h> <arrayfire.h> <r
 set_property(SOURCE ${checkout}tests/support/system.cpp PROPERTY COMPILE_DEFINITIONS mallinfo2=mallinfo)
 
 # The error bounds of the maths functions, which each instruction set has to meet.
-add_executable(engine_tests ${checkout}tests/device/cpu_maths_test.cpp ${checkout}tests/base/half_test.cpp)
+add_executable(engine_tests ${checkout}tests/backends/cpu_maths_internal_test.cpp ${checkout}tests/base/half_internal_test.cpp)
 target_link_libraries(engine_tests PRIVATE ${KILN_ENGINE} gtest_main dl)

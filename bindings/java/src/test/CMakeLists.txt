@@ -37,7 +37,7 @@ if(CMAKE_SYSTEM_NAME STREQUAL "Linux")
   kiln_java_test(java_cuda_context RUN Context
                  WITH KILN_BACKEND=cuda KILN_TEST_CONTEXTS=$<TARGET_FILE:java_contexts>)
 endif()
-# LLVM and PoCL compile slowly, so they get samples. `./test --all` runs the rest.
+# LLVM and PoCL compile slowly, so they get samples. `./test java` runs the rest.
 kiln_java_test(java_cpu_compiled RUN Groups Generated
                WITH KILN_BACKEND=cpu KILN_CPU_COMPILER=always KILN_TEST_PROGRAMS=5)
 kiln_java_test(java_opencl RUN Groups Generated Bind WITH KILN_BACKEND=opencl KILN_TEST_PROGRAMS=5)

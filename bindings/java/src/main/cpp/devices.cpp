@@ -1,11 +1,11 @@
 // Lists the engine's devices as objects of com.aparapi.internal.run.Hardware.
 #include <bit>
 
-#include "base/settings.h"
-#include "device/cuda/context.h"
-#include "device/opencl/hardware.h"
-#include "device/registry.h"
+#include "backends/cuda/context.h"
+#include "backends/opencl/hardware.h"
+#include "backends/registry.h"
 #include "glue.h"
+#include "platform/settings.h"
 
 namespace kiln::java {
 namespace {
@@ -37,10 +37,11 @@ jobject describe(JNIEnv* java, jclass type, Device& device, jlong id) {
   for (jsize at = 0; at < std::ssize(texts); ++at)
     java->SetObjectArrayElement(words, at, made(java->NewStringUTF(texts[at].c_str())));
   jlongArray numbers =
-      array_of(java, {std::bit_cast<jlong>(&device), id, static_cast<jlong>(info.memory),
-                      static_cast<jlong>(info.largest_allocation),
-                      static_cast<jlong>(info.shared_bytes), info.compute_units, info.largest_group,
-                      info.has_doubles ? 1 : 0, info.backend == Backend::opencl ? 1 : 0});
+      array_of(java, {std::bit_cast<jlong>(&device), id, static_cast<jlong>(info.target.memory),
+                      static_cast<jlong>(info.target.largest_allocation),
+                      static_cast<jlong>(info.target.shared_bytes), info.target.compute_units,
+                      info.target.largest_group, info.target.has_doubles ? 1 : 0,
+                      info.backend == Backend::opencl ? 1 : 0});
   jmethodID constructor = made(java->GetMethodID(type, "<init>", "([Ljava/lang/String;[J)V"));
   return made(java->NewObject(type, constructor, words, numbers));
 }

@@ -2,9 +2,9 @@
 #include <bit>
 
 #include "api/c/arguments.h"
-#include "device/registry.h"
+#include "backends/registry.h"
+#include "exec/evaluate.h"
 #include "glue.h"
-#include "graph/evaluate.h"
 #include "kiln/instructions.h"
 
 namespace kiln::java {

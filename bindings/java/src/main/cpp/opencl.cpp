@@ -2,9 +2,9 @@
 #include <bit>
 
 #include "api/c/arguments.h"
-#include "device/opencl/platforms.h"
+#include "backends/opencl/platforms.h"
+#include "exec/evaluate.h"
 #include "glue.h"
-#include "graph/evaluate.h"
 
 namespace kiln::java {
 namespace {

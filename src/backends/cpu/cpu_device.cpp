@@ -1,0 +1,117 @@
+#include "backends/cpu/cpu_device.h"
+
+#include "backends/cpu/libraries/blas.h"
+#include "backends/cpu/libraries/fft.h"
+#include "backends/cpu/libraries/gemm_slices.h"
+#include "backends/cpu/libraries/lapack.h"
+#include "backends/cpu/libraries/loops.h"
+#include "backends/cpu/libraries/sort.h"
+#include "backends/cpu/llvm/llvm.h"
+#include "backends/cpu/threads.h"
+#include "backends/cpu/tiers.h"
+#include "platform/exit.h"
+#include "platform/settings.h"
+#include "platform/system.h"
+
+namespace kiln::cpu {
+namespace {
+
+DeviceInfo host_info() {
+  return {.backend = Backend::cpu,
+          .name = processor_name(),
+          .toolkit = text("{} thread{}", thread_count(), thread_count() > 1 ? "s" : ""),
+          .architecture = routines().name,
+          .target = {.kind = settings().gpu_schedules ? TargetKind::gpu : TargetKind::cpu,
+                     .is_host = true,
+                     .groups_may_wait = settings().gpu_schedules,
+                     .runs_in_step = true,
+                     .shared_bytes = 1 << 20,
+                     .compute_units = thread_count(),
+                     .memory = usable_memory(),
+                     .largest_allocation = usable_memory()}};
+}
+
+class CpuDevice final : public Device {
+ public:
+  CpuDevice() : Device(host_info()) {}
+
+  void upload(Address to, const void* from, size_t bytes) override {
+    copy_in_parallel(to.pointer(), from, bytes);
+  }
+  void download(void* to, Address from, size_t bytes) override {
+    copy_in_parallel(to, from.pointer(), bytes);
+  }
+  void copy(Address to, Address from, size_t bytes) override {
+    copy_in_parallel(to.pointer(), from.pointer(), bytes);
+  }
+  // Launches finish before they return.
+  void wait() override {}
+  std::unique_ptr<Event> mark() override { return nullptr; }
+
+  void open_vendor_libraries() override {
+    blas_library();
+    open_fftw();
+    open_highway();
+    llvm::Llvm::open();
+  }
+
+ private:
+  void* allocate(Space /*space*/, size_t bytes) override {
+    // The system may promise more than it has, and kill the process that uses it.
+    const MemoryUse use = pool().free_lists().use();
+    const bool fits =
+        bytes <= target().memory && use.bytes_in_use + use.bytes_cached + bytes <= capacity_;
+    return fits ? allocate_host_memory(bytes) : nullptr;
+  }
+  void release(Space /*space*/, void* memory) noexcept override { free_host_memory(memory); }
+
+  std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    return std::make_unique<TieredProgram>(kernel);
+  }
+
+  void run(const Launch& launch) override {
+    static_cast<const TieredProgram&>(launch.program).run(launch);
+  }
+
+  // With the GPU's schedules it does without vendor library calls, so that the portable ones are
+  // tested.
+  bool uses_libraries() const { return target().kind == TargetKind::cpu; }
+
+  bool run(const Gemm& gemm) override {
+    return uses_libraries() && multiply_in_slices(gemm, [](const Gemm& slice) {
+             const ExitDelayed exit;
+             return !exit.is_too_late() && blas_library() != nullptr &&
+                    multiply_with(*blas_library(), slice);
+           });
+  }
+  bool run(const Fft& fft) override { return uses_libraries() && transform_with_fftw(fft); }
+
+  bool run(const Sort& sort) override {
+    if (uses_libraries()) sort_lines(*this, sort);
+    return uses_libraries();
+  }
+  bool run(const SparseProduct& product) override {
+    if (uses_libraries()) multiply_sparse(product);
+    return uses_libraries();
+  }
+  bool run(const Recurrence& recurrence) override {
+    if (uses_libraries()) run_recurrence(recurrence);
+    return uses_libraries();
+  }
+  bool run(const Algebra& work) override {
+    factorize(work);
+    return true;
+  }
+
+  const size_t capacity_ = target().memory + swap_space();
+};
+
+}  // namespace
+
+Devices open_devices(std::vector<std::string>& /*skipped*/) {
+  Devices devices;
+  devices.push_back(std::make_unique<CpuDevice>());
+  return devices;
+}
+
+}  // namespace kiln::cpu

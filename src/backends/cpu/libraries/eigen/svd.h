@@ -1,0 +1,26 @@
+// Each kind of number has a file, since compiling both at once takes longer than one after the
+// other.
+#pragma once
+
+#include <Eigen/SVD>
+
+#include "backends/cpu/libraries/eigen/matrix.h"
+
+namespace kiln::cpu {
+
+template <class Number>
+int svd(const Operands& operands) {
+  const Algebra& work = operands.work;
+  const bool wants_vectors = operands.at(work.left) != nullptr;
+  const unsigned left = work.count == work.rows ? Eigen::ComputeFullU : Eigen::ComputeThinU;
+  const Eigen::BDCSVD<Matrix<Number>> parts(operands.input<Number>(),
+                                            wants_vectors ? left | Eigen::ComputeThinV : 0);
+  if (parts.info() != Eigen::Success) return 1;
+  operands.write<double>(work.values, parts.singularValues());
+  if (!wants_vectors) return 0;
+  operands.write<Number>(work.left, parts.matrixU());
+  operands.write<Number>(work.right, parts.matrixV().adjoint());
+  return 0;
+}
+
+}  // namespace kiln::cpu

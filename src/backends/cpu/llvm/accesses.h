@@ -1,0 +1,59 @@
+// Loads, stores and atomic updates, for a scalar or for a vector of lanes.
+#pragma once
+
+#include "backends/cpu/llvm/uniformity.h"
+#include "backends/cpu/llvm/writer.h"
+
+namespace kiln::cpu::llvm {
+
+inline constexpr int cache_line = 64;
+// Lanes this far apart or less are still moved as one block.
+inline constexpr int longest_block_step = 4;
+
+// The elements that an instruction touches. With a step, lane n's is `origin` + (`offset` + n)
+// step. Without one, `origin` is a vector.
+struct Places {
+  Pointer memory;
+  DType type;
+  Value origin;
+  LaneStride step = {};
+  Value offset =
+      {};  // Optional. Apart from `origin`, so that the rest need be worked out only once.
+  Value allowed = {};  // Optional. A scalar: whether any lane may touch memory.
+  Value mask = {};     // Optional. A vector.
+};
+
+class Accesses {
+ public:
+  // Forbidden lanes read from `zeros` and write to `sink`, which spares a branch.
+  Accesses(Writer& writer, int width, Pointer zeros, Pointer sink)
+      : writer_(writer), width_(width), zeros_(std::move(zeros)), sink_(std::move(sink)) {}
+
+  // The result may be a scalar if the step is 0.
+  Value load(const Places& places);
+  // Asks for what later lanes will load.
+  void prefetch_beyond(const Places& places);
+  void prefetch(const Pointer& place);
+  // Where `streams` is true, whole cache lines bypass the caches.
+  void store(const Places& places, const Value& value, const Value& streams);
+  Value update(const Places& places, ir::Op combine, std::vector<Value> operands, bool is_atomic);
+
+ private:
+  Pointer first_of(const Places& places, const Value& allowed, const Pointer& otherwise);
+  Value indices(const Places& places);
+  Value whole_mask(const Value& allowed, const Value& lanes);
+  std::string pointers(const Places& places);
+  Value spread(const Value& lanes, int64_t step);
+  Value masked_load(const Pointer& first, DType type, const Value& mask);
+  void load_if_near(const Places& places, const Value& mask, const Slot& result, const Label& done);
+  Value gather_narrow(const Places& places);
+  Value load_one_by_one(const Places& places);
+  Value gather(const Places& places);
+  void store_block(const Places& places, int64_t step, const Value& value, const Value& streams);
+
+  Writer& writer_;
+  int width_;
+  Pointer zeros_, sink_;
+};
+
+}  // namespace kiln::cpu::llvm

@@ -1,0 +1,132 @@
+#include "backends/cpu/llvm/functions.h"
+
+#include "backends/cpu/llvm/arithmetic.h"
+#include "backends/cpu/maths.h"
+#include "backends/cpu/routines.h"
+#include "base/scalar.h"
+
+namespace kiln::cpu {
+namespace llvm {
+namespace {
+
+using ir::Op;
+
+// A value with which maths.h works as it does with numbers.
+template <DType type>
+struct Traced {
+  explicit Traced(Value value) : value(std::move(value)) {}
+  template <class Number>
+  requires std::is_arithmetic_v<Number> Traced(Number number)
+      : value(constant_bits(encode(static_cast<double>(number), type), type)) {}
+
+  static Traced choose(const Value& condition, const Traced& a, const Traced& b) {
+    return Traced(select(condition, a.value, b.value));
+  }
+  static Traced fused(const Traced& a, const Traced& b, const Traced& c) {
+    return Traced(multiply_add(a.value, b.value, c.value));
+  }
+  template <DType other>
+  static Traced with_bits_of(const Traced<other>& x) {
+    return Traced(bit_cast(x.value, type));
+  }
+  Traced with(Op op, const Traced& other) const { return Traced(apply(op, value, other.value)); }
+
+  friend Traced operator+(const Traced& a, const Traced& b) { return a.with(Op::add, b); }
+  friend Traced operator-(const Traced& a, const Traced& b) { return a.with(Op::sub, b); }
+  friend Traced operator*(const Traced& a, const Traced& b) { return a.with(Op::mul, b); }
+  friend Traced operator/(const Traced& a, const Traced& b) { return a.with(Op::div, b); }
+  friend Traced operator^(const Traced& a, const Traced& b) { return a.with(Op::bit_xor, b); }
+  friend Traced operator<<(const Traced& a, const Traced& b) { return a.with(Op::shift_left, b); }
+  friend Traced operator>>(const Traced& a, const Traced& b) { return a.with(Op::shift_right, b); }
+  friend Traced copysign(const Traced& a, const Traced& b) { return a.with(Op::copysign, b); }
+  friend Traced abs(const Traced& x) { return Traced(apply(Op::fabs, x.value)); }
+  friend Value operator<(const Traced& a, const Traced& b) { return a.value < b.value; }
+  friend Value operator>(const Traced& a, const Traced& b) { return b.value < a.value; }
+  friend Value operator==(const Traced& a, const Traced& b) { return a.with(Op::equal, b).value; }
+
+  Value value;
+};
+
+}  // namespace
+}  // namespace llvm
+
+template <DType type>
+struct maths::Format<llvm::Traced<type>>
+    : Format<std::conditional_t<type == DType::f32, float, double>> {
+  using Bits = llvm::Traced<type == DType::f32 ? DType::s32 : DType::s64>;
+  using Unsigned = Bits;
+};
+
+namespace llvm {
+
+std::string Functions::import(const void* routine, const char* type) {
+  const auto place = static_cast<int64_t>(called_.size());
+  called_.push_back(routine);
+  const Value address =
+      writer_.read(writer_.element(table_, DType::u64, integer(place)), DType::u64);
+  return writer_.named("inttoptr {} to {}*", address, type);
+}
+
+Value Functions::call_routine(Op op, DType result, std::span<const Value> operands) {
+  const DType type = operands.front().type;
+  const std::string routine =
+      import(reinterpret_cast<const void*>(routines().arithmetic(op, type, result).on_one),
+             "i64 (i64, i64)");
+  const auto word_of = [](DType held) {
+    return size_of(held) == 8 ? DType::u64 : size_of(held) == 4 ? DType::u32 : DType::u16;
+  };
+  const auto on_one = [&](const std::vector<Value>& scalars) {
+    const Value a = cast(bit_cast(scalars.front(), word_of(type)), DType::u64);
+    const Value b = cast(bit_cast(scalars.back(), word_of(type)), DType::u64);
+    const Value bits = writer_.make(DType::u64, 0, "call i64 {}({}, {})", routine, a, b);
+    return bit_cast(cast(bits, word_of(result)), result);
+  };
+  const std::vector<Value> all(operands.begin(), operands.end());
+  return all.front().width == 0 ? on_one(all) : writer_.each_lane({}, result, all, on_one);
+}
+
+template <class Number>
+Value Functions::inlined(Op op, const Value& x) {
+  const Number number(x);
+  switch (op) {
+    case Op::exp: return maths::exp(number).value;
+    case Op::expm1: return maths::expm1(number).value;
+    case Op::log: return maths::log(number).value;
+    case Op::tanh: return maths::tanh(number).value;
+    case Op::erf:
+      if constexpr (std::is_same_v<maths::Element<Number>, float>) return maths::erf(number).value;
+      return {};
+    case Op::sin:
+    case Op::cos: {
+      const Slot result = writer_.slot(x.type, x.width);
+      writer_.set(result, (op == Op::sin ? maths::sin(number) : maths::cos(number)).value);
+      writer_.when(writer_.any(abs(number) > maths::Format<Number>::reducible), [&] {
+        writer_.set(result, call_routine(op, x.type, {&x, 1}));
+      });
+      return writer_.get(result);
+    }
+    default: return {};
+  }
+}
+
+Value Functions::compute(Op op, DType result, std::span<const Value> operands) {
+  const Value& x = operands.front();
+  if (op == Op::select) return select(x, operands[1], operands[2]);
+  if (op == Op::multiply_add) return multiply_add(x, operands[1], operands[2]);
+  if (op == Op::bit_cast) return bit_cast(x, result);
+  if (op == Op::cast) {
+    return x.type == DType::f64 && result == DType::f16 ? call_routine(op, result, operands)
+                                                        : cast(x, result);
+  }
+  const bool is_instruction = op == Op::rem
+                                  ? !is_floating(x.type)
+                                  : (op <= Op::round && op != Op::cbrt) || op == Op::copysign;
+  if (is_instruction) return apply(op, x, operands.size() > 1 ? operands[1] : Value());
+  const Value own = x.width == 0           ? Value()
+                    : x.type == DType::f32 ? inlined<Traced<DType::f32>>(op, x)
+                                           : inlined<Traced<DType::f64>>(op, x);
+  return own.exists() ? own : call_routine(op, result, operands);
+}
+
+}  // namespace llvm
+}  // namespace kiln::cpu

@@ -1,0 +1,432 @@
+#include "backends/cpu/llvm/segment.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "backends/cpu/llvm/arithmetic.h"
+#include "backends/cpu/llvm/runs.h"
+
+namespace kiln::cpu::llvm {
+namespace {
+
+using ir::Instruction;
+using ir::none;
+using ir::Op;
+
+class Segment {
+ public:
+  // If there is a label, control goes there as soon as a lane passes the gates.
+  Segment(Frame& frame, int begin, int end, Label found = {})
+      : frame_(frame),
+        writer_(frame.writer),
+        code_(frame.kernel.code),
+        uniformities_(frame.uniformities),
+        width_(frame.width),
+        begin_(begin),
+        end_(end),
+        found_(std::move(found)),
+        starts_(code_.size()) {}
+
+  void write() {
+    const int lanes = frame_.kernel.threads;
+    const Slot next = writer_.slot(DType::s64);
+    writer_.set(next, integer(0));
+    const Label again = writer_.label();
+    const Label general = writer_.label();
+    const Label advanced = writer_.label();
+    writer_.place(again);
+    first_ = writer_.get(next);
+    Run run(integer(lanes) - first_, lanes);
+    const auto whole_vectors = [&] {
+      Value length = run.length() & integer(-width_);
+      if (run.may_end_early()) writer_.jump(general, length <= integer(0));
+      writer_.set(next, first_ + length);
+      return length;
+    };
+
+    for (const int gate : frame_.gates) {
+      if (uniformities_[gate].level != Level::run) continue;
+      writer_.when(!start_of(gate, run), [&] {
+        whole_vectors();
+        writer_.jump(advanced);
+      });
+    }
+    for_each_input([&](int id) { start_of(id, run); });
+    if (frame_.gates.empty() && uniformities_[begin_].segment < frame_.busiest_segment)
+      guess_next_loads();
+    writer_.count(whole_vectors(), width_, [&](const Value& offset) { write_vector(offset); });
+    if (run.may_end_early()) {
+      writer_.jump(advanced);
+      writer_.place(general);
+      write_vector({});
+      writer_.set(next, first_ + width_);
+    }
+    writer_.place(advanced);
+    writer_.jump(again, writer_.get(next) < integer(lanes));
+  }
+
+ private:
+  bool is_steady() const { return offset_.exists(); }
+  bool is_own(int id) const { return id >= begin_ && id < end_; }
+  LaneStride step_of(int id) const {
+    return is_steady() ? uniformities_[id].steady : uniformities_[id].general;
+  }
+  bool has_work(int id) const {
+    return uniformities_[id].level == Level::vector || is_collective(code_[id].op);
+  }
+
+  // What the vectors' instructions take from those of the run.
+  template <class Visit>
+  void for_each_input(const Visit& visit) const {
+    for (int id = begin_; id < end_; ++id) {
+      for (const int operand : code_[id].operands) {
+        if (has_work(id) && operand != none && uniformities_[operand].level == Level::run)
+          visit(operand);
+      }
+    }
+  }
+
+  // The value at the run's first lane. The run is cut short wherever that stops telling the rest.
+  Value start_of(int id, Run& run) {
+    if (id == none) return {};
+    if (uniformities_[id].level == Level::group) return frame_.values[id];
+    if (starts_[id].exists()) return starts_[id];
+    const Instruction& instruction = code_[id];
+    if (instruction.op == Op::thread) return starts_[id] = cast(first_, DType::s32);
+    std::vector<Value> operands;
+    for (const int operand : instruction.operands) {
+      if (operand != none) operands.push_back(start_of(operand, run));
+    }
+    if (instruction.op == Op::load) {
+      Value allowed = start_of(instruction.operands[1], run);
+      for (int block = uniformities_[id].block; block != none; block = uniformities_[block].block)
+        allowed = both(allowed, start_of(code_[block].operands[0], run));
+      Places one = {frame_.memories[instruction.immediate], instruction.type, operands[0], 0};
+      one.allowed = allowed;
+      return starts_[id] = frame_.accesses.load(one);
+    }
+    limit(id, operands, run);
+    return starts_[id] = frame_.functions.compute(instruction.op, instruction.type, operands);
+  }
+
+  void limit(int id, const std::vector<Value>& operands, Run& run) const {
+    const Instruction& instruction = code_[id];
+    const Op op = instruction.op;
+    const int favourite = uniformities_[id].favourite;
+    if (op == Op::select && favourite != none)
+      return run.require(favourite == instruction.operands[1] ? operands[0] : !operands[0]);
+    if (const int source = instruction.operands[0];
+        may_wrap_apart(instruction, code_[source]) && uniformities_[source].steady != 0)
+      return run.keep_from_wrapping({operands[0], uniformities_[source].steady.value_or(0)});
+    const bool divides = op == Op::div || op == Op::rem;
+    if (!is_comparison(op) && !divides && op != Op::min && op != Op::max) return;
+    Progression a = {operands[0], uniformities_[instruction.operands[0]].steady.value_or(0)};
+    Progression b = {operands[1], uniformities_[instruction.operands[1]].steady.value_or(0)};
+    if (a.step == 0 && b.step == 0) return;
+    if (divides) return run.keep_quotient(a.first, b.first);
+    if (is_comparison(op)) return run.keep(op, a, b);
+    if ((favourite == instruction.operands[0]) != (op == Op::min)) std::swap(a, b);
+    if (favourite != none) run.require(a.first <= b.first);
+    run.keep(Op::less_equal, a, b);
+  }
+
+  // A load that has moved since the last group will probably move as far again.
+  void guess_next_loads() {
+    writer_.when(first_ <= integer(0), [&] {
+      for (int id = begin_; id < end_; ++id) {
+        const Instruction& load = code_[id];
+        if (load.op != Op::load || uniformities_[id].block != none || !is_among_few_loads(id))
+          continue;
+        const int index = load.operands[0];
+        if (uniformities_[index].level != Level::run || uniformities_[index].steady != 1) continue;
+        const Value now = writer_.address(
+            writer_.element(frame_.memories[load.immediate], load.type, starts_[index]));
+        const Slot before = writer_.slot(DType::u64);
+        frame_.guesses.push_back({writer_.slot(DType::u64), load.type});
+        writer_.set(frame_.guesses.back().address, now + now - writer_.get(before));
+        writer_.set(before, now);
+      }
+    });
+  }
+
+  void fetch_guesses() {
+    for (const auto& [address, type] : frame_.guesses)
+      frame_.accesses.prefetch(
+          writer_.element(writer_.named("inttoptr {} to i8*", writer_.get(address)), type, lane_));
+  }
+
+  Pointer own_lanes(int id, DType type, int part = 0) {
+    return writer_.element(frame_.lanes_of(id, part), type, lane_);
+  }
+
+  // A vector or, if the value has a step, its first lane.
+  Value value(int id) {
+    if (id == none) return {};
+    const Uniformity& uniformity = uniformities_[id];
+    if (uniformity.level == Level::group) return frame_.values[id];
+    if (uniformity.level == Level::run && is_steady()) {
+      const int64_t step = uniformity.steady.value_or(0);
+      return step == 0 ? starts_[id] : starts_[id] + cast(offset_, code_[id].type) * step;
+    }
+    if (values_[id].exists()) return values_[id];
+    return writer_.read(own_lanes(id, code_[id].type), code_[id].type, width_);
+  }
+
+  Value vector(int id) {
+    const int64_t step = step_of(id).value_or(0);
+    const Value first = value(id);
+    return step == 0 ? writer_.splat(first, width_)
+                     : first + writer_.ramp(first.type, width_, step);
+  }
+
+  // In the general form, what an earlier segment worked out for each run is worked out again.
+  void repeat_earlier(int id) {
+    if (id == none || is_steady() || uniformities_[id].level != Level::run || is_own(id) ||
+        values_[id].exists())
+      return;
+    for (const int operand : code_[id].operands) repeat_earlier(operand);
+    write_instruction(id);
+  }
+
+  // Goes to the label if no lane is left.
+  void narrow(const Value& condition, const Label& otherwise) {
+    if (condition.width > 0) mask_ = both(mask_, condition);
+    writer_.jump(otherwise, !(condition.width > 0 ? writer_.any(mask_) : condition));
+  }
+
+  // `offset` is from the start of the run, in the steady form.
+  void write_vector(const Value& offset) {
+    offset_ = offset;
+    lane_ = is_steady() ? first_ + offset : first_;
+    mask_ = {};
+    values_.assign(code_.size(), {});
+    const Label done = writer_.label();
+    for (const int gate : frame_.gates) {
+      repeat_earlier(gate);
+      if (!is_steady() || uniformities_[gate].level != Level::run) narrow(value(gate), done);
+    }
+    if (!found_.empty()) writer_.jump(found_);
+    if (is_steady() && uniformities_[begin_].segment == frame_.busiest_segment) fetch_guesses();
+    for (int id = begin_; id < end_; ++id) {
+      if (!has_work(id) && (is_steady() || uniformities_[id].level == Level::group)) continue;
+      for (const int operand : code_[id].operands) repeat_earlier(operand);
+    }
+    for (int id = begin_; id < end_; ++id) {
+      if (has_work(id) || (!is_steady() && uniformities_[id].level == Level::run))
+        write_instruction(id);
+    }
+    writer_.place(done);
+  }
+
+  Places places_of(int id) {
+    const Instruction& instruction = code_[id];
+    const int index = instruction.operands[0];
+    const Value guard = value(instruction.operands[1]);
+    Places places = {frame_.memories[instruction.immediate], instruction.type, {}, step_of(index)};
+    const bool is_from_start = is_steady() && uniformities_[index].level == Level::run;
+    places.origin = is_from_start ? starts_[index] : value(index);
+    if (is_from_start) places.offset = offset_;
+    if (guard.width == 0) places.allowed = guard;
+    // Some lane is always running, so what is the same for all needs no mask.
+    if (uniformities_[id].varies || instruction.op != Op::load)
+      places.mask = both(mask_, guard.width > 0 ? guard : Value());
+    return places;
+  }
+
+  // Many loads from one array are a stencil, whose lines are mostly in the cache already.
+  bool is_among_few_loads(int id) const {
+    const uint64_t memory = code_[id].immediate;
+    const auto is_alike = [&](const Instruction& other) {
+      return other.op == Op::load && other.immediate == memory;
+    };
+    return frame_.kernel.memories[memory].parameter != none &&
+           std::count_if(code_.begin() + begin_, code_.begin() + end_, is_alike) <= 5;
+  }
+
+  // Whether nothing reads the memory back.
+  bool is_only_written(uint64_t memory) const {
+    return frame_.kernel.memories[memory].parameter != none &&
+           std::ranges::none_of(code_, [&](const Instruction& other) {
+             return other.op == Op::load && other.immediate == memory;
+           });
+  }
+
+  Value get(int variable) {
+    const DType type = code_[variable].type;
+    return uniformities_[variable].escapes ? writer_.read(own_lanes(variable, type), type, width_)
+                                           : writer_.get(frame_.variables[variable]);
+  }
+
+  void set(int variable, int source, bool is_new) {
+    const Uniformity& uniformity = uniformities_[variable];
+    Value next = uniformity.varies ? vector(source) : value(source);
+    if (!is_new && uniformity.varies && mask_.exists()) next = select(mask_, next, get(variable));
+    if (uniformity.escapes) return writer_.write(own_lanes(variable, next.type), next);
+    if (is_new) frame_.variables[variable] = writer_.slot(next.type, next.width);
+    writer_.set(frame_.variables[variable], next);
+  }
+
+  void write_control(int id) {
+    const Instruction& instruction = code_[id];
+    const Value condition = value(instruction.operands[0]);
+    if (instruction.op == Op::leave) return narrow(!condition, blocks_.back().after);
+    if (instruction.op == Op::end) {
+      const Block& block = blocks_.back();
+      if (!block.running.place.empty()) writer_.set(block.running, mask_);
+      if (!block.again.empty()) writer_.jump(block.again);
+      writer_.place(block.after);
+      mask_ = block.mask;
+      return blocks_.pop_back();
+    }
+    Block& block = blocks_.emplace_back(Block{mask_, writer_.label()});
+    if (instruction.op == Op::branch) return narrow(condition, block.after);
+    if (uniformities_[id].varies) {
+      block.running = writer_.slot(DType::b8, width_);
+      writer_.set(block.running, mask_.exists() ? mask_ : integer(1, DType::b8));
+    }
+    block.again = writer_.label();
+    writer_.place(block.again);
+    if (uniformities_[id].varies) mask_ = writer_.get(block.running);
+  }
+
+  Value result_of(int id) {
+    const Instruction& instruction = code_[id];
+    switch (instruction.op) {
+      case Op::thread: return cast(lane_, DType::s32);
+      case Op::load: {
+        const Places places = places_of(id);
+        if (is_steady() && is_among_few_loads(id)) frame_.accesses.prefetch_beyond(places);
+        return frame_.accesses.load(places);
+      }
+      case Op::get: return get(instruction.operands[0]);
+      case Op::atomic: {
+        std::vector<Value> operands = {vector(instruction.operands[2])};
+        if (instruction.operands[3] != none) operands.push_back(vector(instruction.operands[3]));
+        return frame_.accesses.update(
+            places_of(id), instruction.combine, std::move(operands),
+            frame_.kernel.memories[instruction.immediate].parameter != none);
+      }
+      default: break;
+    }
+    std::vector<Value> operands;
+    for (const int operand : instruction.operands) {
+      if (operand != none) operands.push_back(step_of(id) ? value(operand) : vector(operand));
+    }
+    return frame_.functions.compute(instruction.op, instruction.type, operands);
+  }
+
+  void write_instruction(int id) {
+    const Instruction& instruction = code_[id];
+    const auto& operands = instruction.operands;
+    if (instruction.op >= Op::branch) return write_control(id);
+    if (instruction.op == Op::stop) return writer_.end_early();
+    if (instruction.op == Op::variable) return set(id, operands[0], true);
+    if (instruction.op == Op::set) return set(operands[0], operands[1], false);
+    if (instruction.op == Op::store) {
+      const Value streams = is_steady() && is_only_written(instruction.immediate)
+                                ? Value{DType::b8, 0, "%streams"}
+                                : Value();
+      return frame_.accesses.store(
+          places_of(id), step_of(operands[2]) == 0 ? value(operands[2]) : vector(operands[2]),
+          streams);
+    }
+    if (is_collective(instruction.op)) {
+      for (int part = 0; part < 2 && operands[part] != none; ++part)
+        writer_.write(own_lanes(id, code_[operands[part]].type, part), vector(operands[part]));
+      return;
+    }
+    const Value result = result_of(id);
+    values_[id] = step_of(id) ? result : writer_.splat(result, width_);
+    if (uniformities_[id].escapes) writer_.write(own_lanes(id, instruction.type), values_[id]);
+  }
+
+  struct Block {
+    Value mask;  // Outside it.
+    Label after;
+    Label again;   // For a loop.
+    Slot running;  // For a loop that lanes leave at different times.
+  };
+
+  Frame& frame_;
+  Writer& writer_;
+  const std::vector<Instruction>& code_;
+  const std::vector<Uniformity>& uniformities_;
+  int width_;
+  int begin_, end_;
+  Label found_;
+  Value first_;  // The run's first lane.
+  std::vector<Value> starts_;
+  Value offset_, lane_, mask_;
+  std::vector<Value> values_;
+  std::vector<Block> blocks_;
+};
+
+int busiest_of(const Analysis& analysis) {
+  std::vector<int> work(analysis.uniformities.size() + 1);
+  for (size_t id = 0; id < analysis.uniformities.size(); ++id) {
+    const Uniformity& uniformity = analysis.uniformities[id];
+    const Op op = analysis.kernel.code[id].op;
+    if (uniformity.level == Level::vector && uniformity.block == none)
+      work[uniformity.segment] += is_maths(op) || op == Op::div ? 12 : 1;
+  }
+  return static_cast<int>(std::ranges::max_element(work) - work.begin());
+}
+
+}  // namespace
+
+Frame::Frame(const Analysis& analysis, int width)
+    : kernel(analysis.kernel),
+      uniformities(analysis.uniformities),
+      width(width),
+      values(uniformities.size()),
+      variables(uniformities.size()),
+      busiest_segment(busiest_of(analysis)),
+      offsets_(uniformities.size()),
+      scratch_bytes_(cache_line) {
+  for (const ir::Memory& memory : kernel.memories) {
+    if (memory.parameter == none) {
+      memories.push_back(
+          scratch_at(reserve(static_cast<size_t>(memory.length) * size_of(memory.type))));
+    } else {
+      memories.push_back(writer.named("inttoptr {} to i8*", argument(memory.parameter)));
+    }
+  }
+}
+
+Value Frame::argument(uint64_t position) {
+  return writer.read(
+      writer.element("%arguments", DType::u64, integer(static_cast<int64_t>(position))),
+      DType::u64);
+}
+
+// The odd line keeps arrays from all falling into the same sets of the cache.
+size_t Frame::reserve(size_t bytes) {
+  return std::exchange(scratch_bytes_, scratch_bytes_ + (bytes / cache_line + 1) * cache_line);
+}
+
+Pointer Frame::scratch_at(size_t offset) {
+  return writer.named("getelementptr i8, i8* %scratch, i64 {}", offset);
+}
+
+Pointer Frame::lanes_of(int id, int part) {
+  size_t& offset = offsets_[id][part];
+  if (offset == 0)
+    offset = reserve(static_cast<size_t>(kernel.threads) * size_of(kernel.code[id].type));
+  return scratch_at(offset);
+}
+
+void write_segment(Frame& frame, int begin, int end) {
+  for (int id = begin; id < end; ++id) {
+    if (frame.uniformities[id].level == Level::vector || is_collective(frame.kernel.code[id].op))
+      return Segment(frame, begin, end).write();
+  }
+}
+
+void write_probe(Frame& frame, const Label& otherwise) {
+  const Label found = frame.writer.label();
+  Segment(frame, 0, 0, found).write();
+  frame.writer.jump(otherwise);
+  frame.writer.place(found);
+}
+
+}  // namespace kiln::cpu::llvm

@@ -1,0 +1,386 @@
+#include "backends/cuda/cuda_device.h"
+
+#include "backends/cuda/compiler.h"
+#include "backends/cuda/context.h"
+#include "backends/cuda/libraries.h"
+#include "backends/cuda/sort.h"
+#include "backends/cuda/source.h"
+#include "backends/cuda/staging_buffer.h"
+#include "base/error.h"
+#include "base/interrupt.h"
+#include "platform/exit.h"
+
+namespace kiln::cuda {
+namespace {
+
+constexpr size_t room_for_libraries = size_t{256} << 20;
+
+// The driver's own wait spins too.
+constexpr std::chrono::milliseconds spin_time{100};
+
+struct Function final : Program {
+  Function(const Runtime& runtime, void* context, void* stream, void* module)
+      : runtime(runtime), context(context), stream(stream), module(module) {}
+  Function(const Function&) = delete;
+  Function& operator=(const Function&) = delete;
+  ~Function() override {
+    if (runtime.start.is_lost()) return;
+    const CurrentContext current(runtime, context);
+    runtime.driver.wait_for_stream(stream);
+    runtime.driver.unload_module(module);
+  }
+
+  const Runtime& runtime;
+  void* context;
+  void* stream;
+  void* module;
+  void* handle = nullptr;
+  unsigned threads = 0;
+};
+
+// A device's stream, whose context is current while this lives.
+struct Entered {
+  CurrentContext context;
+  void* stream;
+
+  operator void*() const { return stream; }
+};
+
+// Where a device stands among the compilers and targets that might serve it.
+struct Ladder {
+  std::shared_ptr<const Compiler> compiler;
+  size_t rung = 0;
+  Paths exhausted;
+};
+
+class CudaEvent final : public Event {
+ public:
+  // The stream's context is current.
+  CudaEvent(const Runtime& runtime, void* stream) : runtime_(runtime) {
+    runtime.call(runtime.driver.create_event, &handle_, Driver::event_without_timing);
+    const int status = runtime.driver.record_event(handle_, stream);
+    if (status != 0) runtime.driver.destroy_event(handle_);
+    runtime.check(status, runtime.driver.record_event.name());
+  }
+  CudaEvent(const CudaEvent&) = delete;
+  CudaEvent& operator=(const CudaEvent&) = delete;
+  ~CudaEvent() override {
+    if (!runtime_.start.is_lost()) runtime_.driver.destroy_event(handle_);
+  }
+
+  void wait() const override { runtime_.call(runtime_.driver.wait_for_event, handle_); }
+
+ private:
+  const Runtime& runtime_;
+  void* handle_ = nullptr;
+};
+
+class CudaDevice final : public Device {
+ public:
+  CudaDevice(std::shared_ptr<const Runtime> runtime, DeviceInfo info, int handle, Gpu gpu,
+             const Compiler& compiler)
+      : Device(std::move(info)),
+        runtime_(std::move(runtime)),
+        driver_(runtime_->driver),
+        handle_(handle),
+        gpu_(std::move(gpu)),
+        ladder_{std::make_shared<const Compiler>(compiler)} {}
+
+  void upload(Address to, const void* from, size_t bytes) override {
+    if (can_be_interrupted()) poll();
+    if (StagingBuffer* staging = staging_for(from, bytes)) {
+      return staging->upload(from, bytes, [&](std::byte* pinned, size_t offset, size_t length) {
+        runtime_->call(driver_.upload, to.pointer() + offset, pinned, length, enter());
+        return mark();
+      });
+    }
+    runtime_->call(driver_.upload, to.pointer(), from, bytes, enter());
+    wait();
+  }
+  void download(void* to, Address from, size_t bytes) override {
+    if (StagingBuffer* staging = staging_for(to, bytes)) {
+      return staging->download(to, bytes, [&](std::byte* pinned, size_t offset, size_t length) {
+        runtime_->call(driver_.download, pinned, from.pointer() + offset, length, enter());
+        return mark();
+      });
+    }
+    runtime_->call(driver_.download, to, from.pointer(), bytes, enter());
+    wait();
+  }
+  void copy(Address to, Address from, size_t bytes) override {
+    runtime_->call(driver_.copy, to.pointer(), from.pointer(), bytes, enter());
+  }
+  void wait() override { runtime_->call(driver_.wait_for_stream, enter()); }
+  std::unique_ptr<Event> mark() override { return std::make_unique<CudaEvent>(*runtime_, enter()); }
+
+  void make_current() override { enter(); }
+
+  NativeHandles native_handles(Retain /*retain*/) override {
+    const Entered entered = enter();
+    return {.context = context_, .queue = entered.stream};
+  }
+
+  void open_vendor_libraries() override {
+    const Entered entered = enter();
+    libraries().open_all();
+    Cub::open();
+  }
+
+  // The host has finished a small matrix before cuSOLVER has started, and takes batches in
+  // parallel.
+  bool factorizes(Index rows, Index columns) override {
+    constexpr Index largest_for_host = Index{64} * 64;
+    return rows * columns > largest_for_host && rows * columns <= INT32_MAX &&
+           call_library([&] { return libraries().has_solver(); });
+  }
+
+  void check_foreign(Block block) override {
+    if (!is_known(block.memory)) {
+      fail(Error::argument, "data is {}, which CUDA did not allocate. Host memory needs afHost",
+           block.memory);
+    }
+  }
+
+ private:
+  // Whether CUDA allocated or pinned it.
+  bool is_known(const void* memory) {
+    const Entered entered = enter();
+    unsigned type = 0;
+    return driver_.pointer_attribute(&type, Driver::memory_type, const_cast<void*>(memory)) == 0;
+  }
+
+  // Null if the driver should move it alone.
+  StagingBuffer* staging_for(const void* host, size_t bytes) {
+    if (bytes < StagingBuffer::least_bytes || is_known(host)) return nullptr;
+    std::call_once(staging_start_, [&] {
+      if (void* pinned = allocate(Space::pinned, StagingBuffer::pinned_bytes))
+        staging_.emplace(pinned);
+    });
+    return staging_ ? &*staging_ : nullptr;
+  }
+
+  // The context is slow to create, so listing devices does not.
+  Entered enter() {
+    runtime_->start.require_alive("CUDA");
+    if (stream_.load(std::memory_order_acquire) == nullptr) {
+      const std::lock_guard lock(start_mutex_);
+      if (stream_ == nullptr) {
+        runtime_->call(driver_.retain_context, &context_, handle_);
+        const CurrentContext current(*runtime_, context_);
+        void* stream = nullptr;
+        runtime_->call(driver_.create_stream, &stream, Driver::default_stream_flags);
+        stream_ = stream;
+      }
+    }
+    return {{*runtime_, context_}, stream_};
+  }
+
+  void poll() override {
+    const auto is_idle = [&] {
+      const int status = driver_.query_stream(enter());
+      if (status != Driver::not_ready) runtime_->check(status, driver_.query_stream.name());
+      return status == 0;
+    };
+    poll_until(is_idle, spin_time);
+  }
+
+  void* allocate(Space space, size_t bytes) override {
+    const Entered entered = enter();
+    void* memory = nullptr;
+    const auto& function = space == Space::device ? driver_.allocate : driver_.allocate_pinned;
+    const int status = function(&memory, bytes);
+    if (status == Driver::out_of_memory) return nullptr;
+    runtime_->check(status, function.name());
+    return memory;
+  }
+
+  void release(Space space, void* memory) noexcept override {
+    if (runtime_->start.is_lost()) return;
+    const CurrentContext current(*runtime_, context_);
+    driver_.wait_for_stream(stream_);
+    (space == Space::device ? driver_.release : driver_.release_pinned)(memory);
+  }
+
+  Ladder current_ladder() {
+    const std::lock_guard lock(ladder_mutex_);
+    return ladder_;
+  }
+
+  // If the driver refuses one kind of code, the next is tried, and then the next compiler.
+  void* load(const std::string& source) {
+    for (Ladder ladder = current_ladder();;) {
+      const Compiler& compiler = *ladder.compiler;
+      const Target target = compiler.targets()[ladder.rung];
+      const std::string binary = compiler.compile(source, target);
+      const Entered entered = enter();
+      void* module = nullptr;
+      int status = driver_.load_module(&module, binary.c_str());
+      if (status == Driver::out_of_memory) {
+        pool().trim();
+        status = driver_.load_module(&module, binary.c_str());
+      }
+      if (!is_wrong_target(status)) {
+        runtime_->check(status, driver_.load_module.name());
+        const std::lock_guard lock(ladder_mutex_);
+        ladder_ = ladder;
+        return module;
+      }
+      if (++ladder.rung < compiler.targets().size()) continue;
+      ladder.exhausted.push_back(compiler.path());
+      try {
+        ladder = {std::make_shared<const Compiler>(Compiler::open(gpu_, ladder.exhausted)), 0,
+                  ladder.exhausted};
+      } catch (const Failure&) {
+        fail(Error::driver,
+             "the driver for CUDA {} refuses {} from NVRTC {} at {} on {} (compute capability {}): "
+             "{}. Update the driver, or install CUDA {}",
+             version_text(gpu_.driver_version), target, version_text(compiler.version()),
+             compiler.path(), gpu_.name, capability_text(gpu_.capability),
+             runtime_->describe_failure(driver_.load_module.name(), status),
+             version_text(gpu_.driver_version));
+      }
+    }
+  }
+
+  std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    runtime_->start.require_alive("CUDA");
+    const Compiling compiling;
+    const std::string source = source_of(kernel);
+    note_source(source, "cu");
+    void* module = load(source);
+    const Entered entered = enter();
+    auto function = std::make_unique<Function>(*runtime_, context_, entered.stream, module);
+    runtime_->call(driver_.find_function, &function->handle, module,
+                   ("kiln_" + kernel.name).c_str());
+    function->threads = kernel.threads;
+    return function;
+  }
+
+  void run(const Launch& launch) override {
+    const auto& function = static_cast<const Function&>(launch.program);
+    // A narrower parameter is the first bytes of its word.
+    std::vector<void*> arguments(launch.arguments.size());
+    for (size_t position = 0; position < arguments.size(); ++position) {
+      arguments[position] = const_cast<uint64_t*>(&launch.arguments[position]);
+    }
+    runtime_->call(driver_.launch, function.handle, static_cast<unsigned>(launch.groups), 1, 1,
+                   function.threads, 1, 1, 0, enter(), arguments.data(), nullptr);
+  }
+
+  // The context is current.
+  Libraries& libraries() {
+    const std::lock_guard lock(ladder_mutex_);
+    if (!libraries_) libraries_.emplace(*this, stream_, *ladder_.compiler);
+    return *libraries_;
+  }
+
+  bool is_nearly_full() {
+    void* probe = allocate(Space::device, room_for_libraries);
+    if (probe != nullptr) release(Space::device, probe);
+    return probe == nullptr;
+  }
+
+  // The libraries take memory of their own, and report the lack of it with all sorts of statuses.
+  template <class Call>
+  bool call_library(const Call& call) {
+    const Entered entered = enter();
+    try {
+      return call();
+    } catch (const Failure& failure) {
+      if (failure.code() != Error::driver || runtime_->start.is_lost() || !is_nearly_full()) throw;
+      pool().trim();
+      fail(Error::no_memory, "{} has no room for a library's work: {}", *this, failure.what());
+    }
+  }
+
+  bool run(const Gemm& gemm) override {
+    return call_library([&] { return libraries().multiply(gemm); });
+  }
+  bool run(const Algebra& work) override {
+    return call_library([&] { return libraries().factorize(work); });
+  }
+  bool run(const Fft& fft) override {
+    return call_library([&] { return libraries().transform(fft); });
+  }
+  bool run(const SparseProduct& product) override {
+    return call_library([&] { return libraries().multiply(product); });
+  }
+  bool run(const Correlation& work) override {
+    return call_library([&] { return libraries().correlate(work); });
+  }
+  bool run(const Sort& sort) override {
+    return call_library([&] { return cub_.sort_lines(*this, sort, stream_); });
+  }
+
+  std::shared_ptr<const Runtime> runtime_;
+  const Driver& driver_;
+  int handle_;
+  Gpu gpu_;
+  std::mutex ladder_mutex_;
+  Ladder ladder_;
+  std::mutex start_mutex_;
+  std::once_flag staging_start_;
+  std::optional<StagingBuffer> staging_;
+  void* context_ = nullptr;
+  std::atomic<void*> stream_ = nullptr;
+  std::optional<Libraries> libraries_;
+  Cub cub_;
+};
+
+std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtime, int ordinal,
+                                    int index) {
+  const Driver& driver = runtime->driver;
+  int handle = 0;
+  int major = 0;
+  int minor = 0;
+  int processors = 0;
+  size_t memory = 0;
+  std::array<char, 256> name{};
+  runtime->call(driver.device, &handle, ordinal);
+  runtime->call(driver.device_name, name.data(), static_cast<int>(name.size()) - 1, handle);
+  runtime->call(driver.device_attribute, &major, Driver::capability_major, handle);
+  runtime->call(driver.device_attribute, &minor, Driver::capability_minor, handle);
+  runtime->call(driver.device_attribute, &processors, Driver::processor_count, handle);
+  runtime->call(driver.device_memory, &memory, handle);
+  Gpu gpu = {name.data(), 10 * major + minor, runtime->version};
+  const Compiler compiler = Compiler::open(gpu);
+  DeviceInfo info = {.backend = Backend::cuda,
+                     .index = index,
+                     .ordinal = ordinal,
+                     .name = gpu.name,
+                     .toolkit = text("v{}", version_text(compiler.version())),
+                     .architecture = capability_text(gpu.capability),
+                     .is_gpu = true,
+                     .remark = compiler.compromise(),
+                     .target = {.kind = TargetKind::gpu,
+                                .groups_may_wait = true,
+                                .max_threads = 1024,
+                                .compute_units = processors,
+                                .memory = memory,
+                                .largest_allocation = memory}};
+  return std::make_unique<CudaDevice>(runtime, std::move(info), handle, std::move(gpu), compiler);
+}
+
+}  // namespace
+
+Devices open_devices(std::vector<std::string>& skipped) {
+  const auto runtime = std::make_shared<const Runtime>(Runtime::open());
+  int count = 0;
+  runtime->call(runtime->driver.device_count, &count);
+  if (count == 0) runtime->check(Driver::no_device, runtime->driver.device_count.name());
+  Devices devices;
+  std::vector<std::string> causes;
+  for (int ordinal = 0; ordinal < count; ++ordinal) {
+    try {
+      devices.push_back(open_device(runtime, ordinal, static_cast<int>(devices.size())));
+    } catch (const Failure& failure) {
+      skipped.push_back(text("GPU {} was skipped: {}", ordinal, failure.what()));
+      if (std::ranges::count(causes, failure.what()) == 0) causes.emplace_back(failure.what());
+    }
+  }
+  if (!devices.empty()) return devices;
+  skipped.clear();
+  fail(Error::driver, "{}", joined(causes, "; "));
+}
+
+}  // namespace kiln::cuda

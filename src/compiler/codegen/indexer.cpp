@@ -1,0 +1,190 @@
+#include "compiler/codegen/indexer.h"
+
+#include <bit>
+#include <numeric>
+#include <optional>
+
+namespace kiln {
+namespace {
+
+using ir::Value;
+
+constexpr Index largest_exact_size = 16;
+constexpr size_t most_size_arguments = 160;
+
+// x / unit, if the parts that are not multiples of `unit` cannot carry into it.
+std::optional<AffineIndex> exact_quotient(const AffineIndex& x, Index unit) {
+  AffineIndex whole;
+  Index rest_low = x.constant;
+  Index rest_high = x.constant;
+  for (AffineIndex::Part part : x.parts) {
+    if (part.factor % unit == 0) {
+      part.factor /= unit;
+      whole.parts.push_back(part);
+    } else {
+      rest_low += part.factor * (part.factor > 0 ? part.low : part.high);
+      rest_high += part.factor * (part.factor > 0 ? part.high : part.low);
+    }
+  }
+  whole.constant = floor_div(rest_low, unit);
+  if (floor_div(rest_high, unit) != whole.constant) return std::nullopt;
+  whole.low = floor_div(x.low, unit);
+  whole.high = floor_div(x.high, unit);
+  return within(whole, whole.low, whole.high);
+}
+
+}  // namespace
+
+Value Indexer::fixed(Index value, DType type, bool is_small) {
+  if (const auto known = fixed_.find({value, type}); known != fixed_.end()) return known->second;
+  if (is_small || fixed_.size() >= most_size_arguments) return builder_.integer(value, type);
+  bindings_.push_back({Binding::fixed, static_cast<uint64_t>(value)});
+  return fixed_[{value, type}] = builder_.argument(type);
+}
+
+Value Indexer::size(Index value) {
+  overflowed_ |= options_.type == DType::s32 && std::abs(value) > INT32_MAX;
+  return fixed(value, options_.type,
+               std::abs(value) <= (options_.is_specialized ? largest_exact_size : 1));
+}
+
+Value Indexer::argument(Index value) {
+  bindings_.push_back({Binding::fixed, static_cast<uint64_t>(value)});
+  return builder_.argument(options_.type);
+}
+
+Value Indexer::runtime_value(int position, DType type) {
+  const auto [entry, is_new] = runtime_values_.try_emplace(position);
+  if (is_new) {
+    bindings_.push_back({Binding::value, static_cast<uint64_t>(position)});
+    entry->second = builder_.argument(type);
+  }
+  return cast(entry->second, type);
+}
+
+ir::MemoryId Indexer::buffer(int slot, DType type, bool writable) {
+  const auto [entry, is_new] = buffers_.try_emplace(slot);
+  if (is_new) {
+    bindings_.push_back({Binding::buffer, static_cast<uint64_t>(slot)});
+    entry->second = writable ? builder_.output(type) : builder_.input(type);
+  }
+  return entry->second;
+}
+
+AffineIndex Indexer::atom(Value value, Index low, Index high) {
+  overflowed_ |= options_.type == DType::s32 && std::max(-low, high) > INT32_MAX;
+  return {cast(value, options_.type), low, high};
+}
+
+Value Indexer::emit(const AffineIndex& position) {
+  overflowed_ |= options_.type == DType::s32 && std::max(-position.low, position.high) > INT32_MAX;
+  // What changes least often is added first, so that the builder can hoist it out of loops.
+  std::vector<AffineIndex::Part> parts = position.parts;
+  std::ranges::stable_sort(
+      parts, {}, [&](const AffineIndex::Part& part) { return builder_.depth_of(part.value); });
+  Value sum = size(0);
+  for (const AffineIndex::Part& part : parts) {
+    if (part.divisor != 0 && (least_divisor_ == 0 || part.divisor < least_divisor_))
+      least_divisor_ = part.divisor;
+    const Value product = part.value * size(std::abs(part.factor));
+    sum = part.factor > 0 ? sum + product : sum - product;
+  }
+  return sum + size(position.constant);
+}
+
+Value Indexer::divide(Value x, Index divisor) {
+  const auto magnitude = static_cast<uint64_t>(divisor);
+  // The interpreter divides a whole block at once if its threads meet at most two quotients.
+  const bool is_per_block =
+      options_.target_kind == TargetKind::cpu && divisor >= builder_.threads();
+  if (is_per_block) return x / size(divisor);
+  if (options_.is_specialized && std::has_single_bit(magnitude))
+    return x >> std::countr_zero(magnitude);
+  if (options_.type == DType::s64) return x / size(divisor);
+  // Granlund and Montgomery's method. The sum fits because x is below 2^31.
+  const int shift = std::bit_width(magnitude - 1);
+  const auto multiplier =
+      static_cast<Index>((((uint64_t{1} << shift) - magnitude) << 32) / magnitude + 1);
+  const bool is_small = options_.is_specialized && divisor <= largest_exact_size;
+  const Value bits = bit_cast(x, DType::u32);
+  const Value high = apply(ir::Op::mul_high, bits, fixed(multiplier, DType::u32, is_small));
+  return bit_cast((high + bits) >> fixed(shift, DType::u32, is_small), DType::s32);
+}
+
+AffineIndex Indexer::quotient(const AffineIndex& x, Index divisor) {
+  if (divisor == 1) return x;
+  const Index low = x.low / divisor;
+  const Index high = x.high / divisor;
+  if (low == high) return low;
+  std::vector<Index> units;
+  for (const AffineIndex::Part& part : x.parts) units.push_back(std::gcd(divisor, part.factor));
+  std::sort(units.rbegin(), units.rend());
+  for (const Index unit : units) {
+    if (unit == 1) break;
+    if (const auto whole = exact_quotient(x, unit)) return quotient(*whole, divisor / unit);
+  }
+  const Value value = emit(x);
+  AffineIndex result(divide(value, divisor), low, high);
+  if (value.id == watched_) result.parts.front().divisor = divisor;
+  return result;
+}
+
+AffineIndex Indexer::remainder(const AffineIndex& x, Index divisor) {
+  return within(x - quotient(x, divisor) * divisor, 0, divisor - 1);
+}
+
+AffineIndex Indexer::flag(Value condition) { return {select(condition, size(1), size(0)), 0, 1}; }
+
+AffineIndex Indexer::read_across(Border border, const AffineIndex& x, Index extent) {
+  const Index last = extent - 1;
+  if (border == Border::none || border == Border::zero || (x.low >= 0 && x.high <= last)) {
+    return within(x, 0, last);
+  }
+  if (border == Border::clamp) {
+    if (x.high <= 0 || x.low >= last) return x.high <= 0 ? 0 : last;
+    return {min(max(emit(x), 0), size(last)), 0, last};
+  }
+  if (border == Border::mirror) {
+    const AffineIndex doubled = read_across(Border::periodic, x, 2 * extent);
+    return {min(emit(doubled), emit(AffineIndex(2 * extent - 1) - doubled)), 0, last};
+  }
+  const AffineIndex raised = x - floor_div(x.low, extent) * extent;
+  if (raised.high <= last || raised.high >= 2 * extent) return remainder(raised, extent);
+  return within(raised - flag(at_least(raised, extent)) * extent, 0, last);
+}
+
+void Indexer::unflatten(const AffineIndex& flat, const Shape& shape, AxisSet axes,
+                        Coordinates& coordinates) {
+  AffineIndex above = flat;
+  Index stride = 1;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (!contains(axes, axis)) continue;
+    stride *= shape[axis];
+    const AffineIndex next = quotient(flat, stride);
+    coordinates[axis] = within(above - next * shape[axis], 0, shape[axis] - 1);
+    above = next;
+  }
+}
+
+// Dividing out what the factors share gives neighbouring elements the same guard.
+Value Indexer::below(const AffineIndex& x, Index bound) {
+  if (x.high < bound) return {};
+  if (x.low >= bound) return builder_.integer(0, DType::b8);
+  const Index unit = x.alignment();
+  const AffineIndex scaled = exact_quotient(x - x.constant, unit).value_or(x);
+  return emit(scaled) < size(-floor_div(x.constant - bound, unit));
+}
+
+Value Indexer::at_least(const AffineIndex& x, Index bound) {
+  if (x.low >= bound) return {};
+  if (x.high < bound) return builder_.integer(0, DType::b8);
+  const Index unit = x.alignment();
+  const AffineIndex scaled = exact_quotient(x - x.constant, unit).value_or(x);
+  return emit(scaled) >= size(-floor_div(x.constant - bound, unit));
+}
+
+void Indexer::watch(const AffineIndex& flat) {
+  if (flat.parts.size() == 1) watched_ = flat.parts.front().value.id;
+}
+
+}  // namespace kiln

@@ -1,0 +1,289 @@
+#include "compiler/codegen/lowering.h"
+
+#include <bit>
+
+#include "base/error.h"
+#include "compiler/codegen/sweep.h"
+
+namespace kiln {
+namespace {
+
+using ir::none;
+using ir::Value;
+
+int parts_of(DType type) { return is_complex(type) ? 2 : 1; }
+
+struct Written {
+  AffineIndex address;
+  Value value;
+  Value guard;
+};
+
+bool are_neighbours(std::span<const Written> run) {
+  const Written& first = run.front();
+  if (first.address.constant % static_cast<Index>(run.size()) != 0) return false;
+  Index expected = first.address.constant;
+  return std::ranges::all_of(run, [&](const Written& next) {
+    return next.guard.id == first.guard.id && next.address.has_same_parts(first.address) &&
+           next.address.constant == expected++;
+  });
+}
+
+}  // namespace
+
+Lowering::Lowering(const Expression& expression, const Fusion& fusion, int group,
+                   const std::string& name, int threads, IndexOptions options)
+    : expression_(expression),
+      fusion_(fusion),
+      group_(group),
+      builder_(name, threads),
+      indexer_(builder_, options) {}
+
+bool Lowering::is_loaded(int id) const {
+  const int storer = fusion_.stored_by[id];
+  return expression_[id].kind() == Kind::leaf || (storer != none && storer != group_);
+}
+
+double Lowering::code_of(int id) const {
+  std::vector<double> code(id + 1, 1);
+  for (int at = 0; at <= id; ++at) {
+    const PlanNode& node = expression_[at];
+    if (is_loaded(at)) continue;
+    code[at] = node.own_code;
+    for (const int input : node.inputs) code[at] += input != none ? code[input] : 0;
+    if (node.kind() == Kind::reduce && unrolls(node.space.row_length(), code[at]))
+      code[at] *= static_cast<double>(node.space.row_length());
+  }
+  return std::min(code[id], expression_[id].code);
+}
+
+Index Lowering::bytes() const {
+  Index total = 0;
+  for (const int id : touched_) total += expression_[id].elements() * size_of(expression_[id].type);
+  return total;
+}
+
+Site Lowering::fitted(int id, const Site& site) const {
+  const Shape& shape = expression_[id].shape;
+  Site result = site;
+  result.at.resize(shape.size());
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] == 1) result.at[axis] = 0;
+  }
+  return result;
+}
+
+Lowering::Key Lowering::key_of(int id, const Site& site) {
+  Key key = {id};
+  for (const AffineIndex& position : site.at) {
+    key.insert(key.end(), {position.constant, static_cast<Index>(position.parts.size())});
+    for (const AffineIndex::Part& part : position.parts)
+      key.insert(key.end(), {part.value.id, part.factor});
+  }
+  return key;
+}
+
+void Lowering::pin(int id, const Site& site, Number number) {
+  pinned_[key_of(id, fitted(id, site))] = number;
+}
+
+Number Lowering::value(int id, const Site& site) {
+  const Site own = fitted(id, site);
+  const auto is_usable = [&](const Number& number) {
+    return builder_.in_scope(number.real) &&
+           (!number.is_complex() || builder_.in_scope(number.imag));
+  };
+  Key key = key_of(id, own);
+  if (const auto found = pinned_.find(key); found != pinned_.end() && is_usable(found->second)) {
+    return found->second;
+  }
+  key.push_back(own.guard.id);
+  if (const auto found = known_.find(key); found != known_.end() && is_usable(found->second)) {
+    return found->second;
+  }
+  return known_[key] = compute(id, own);
+}
+
+Number Lowering::compute(int id, const Site& site) {
+  if (is_loaded(id)) return read(id, site);
+  const PlanNode& node = expression_[id];
+  switch (node.kind()) {
+    case Kind::constant: {
+      const auto part = [&](int which) {
+        return indexer_.runtime_value(node.first_value + which, memory_type(node.type));
+      };
+      const Value real = part(0);
+      return {real, is_complex(node.type) ? part(1) : Value()};
+    }
+    case Kind::generator: {
+      const std::array settings = {indexer_.runtime_value(node.first_value, DType::u64),
+                                   indexer_.runtime_value(node.first_value + 1, DType::u64)};
+      const AffineIndex flat =
+          within(dot(site.at, dense_strides(node.shape)), 0, node.elements() - 1);
+      return converted(node.operation.generator->trace(indexer_, flat, settings, node.type),
+                       node.type);
+    }
+    case Kind::map: {
+      const Formula& formula = *node.operation.formula;
+      std::vector<Number> operands;
+      for (const int input : node.inputs) {
+        if (input == none) continue;
+        const bool is_truth = expression_[input].type == DType::b8 && !formula.keeps_bytes;
+        operands.push_back(is_truth ? truth(input, site) : value(input, site));
+      }
+      if (formula.closure == nullptr || !node.loops || !site.guard.exists())
+        return trace(formula, operands, node.type);
+      // A user's loop might never end on the zeros of a thread that has no element.
+      const ir::Variable result = builder_.variable(builder_.integer(0, node.type));
+      builder_.when(site.guard, [&] { result.set(trace(formula, operands, node.type).real); });
+      return result.get();
+    }
+    case Kind::view: return read_view(node, site);
+    case Kind::reshape: return read_reshaped(node, site);
+    case Kind::gather: return read_gathered(node, site);
+    case Kind::reduce: return reduce_in_one_thread(*this, id, site);
+    case Kind::store: return value(node.inputs[0], site);
+    default: bug("{} cannot be computed in another's kernel", name_of(node));
+  }
+}
+
+AffineIndex Lowering::offset(int value_position, Index offset, Index low, Index high) {
+  const Index unit = offset_unit(offset);
+  const Value value = indexer_.runtime_value(value_position, indexer_.options().type);
+  if (!indexer_.options().is_specialized) {
+    // Passing the unit too spares a second kernel for the other alignment.
+    return indexer_.atom(value * indexer_.argument(unit), low, high);
+  }
+  return indexer_.atom(value, ceil_div(low, unit), high / unit) * unit;
+}
+
+AffineIndex Lowering::address(const PlanNode& node, const Site& site) {
+  const int parts = parts_of(node.type);
+  if (node.kind() != Kind::leaf && node.kind() != Kind::store) {
+    return within(dot(site.at, dense_strides(node.shape)), 0, node.elements() - 1) * parts;
+  }
+  const Index last = (node.has_huge_storage ? Index{1} << 56 : small_storage / parts) - 1;
+  const AffineIndex start = offset(node.first_value, node.operation.offset, 0, last);
+  return within(start + dot(site.at, node.operation.strides), 0, last) * parts;
+}
+
+// The most elements that one aligned access around this position may cover.
+int Lowering::access_width(const AffineIndex& position, DType type) const {
+  const IndexOptions& options = indexer_.options();
+  if (options.target_kind != TargetKind::gpu) return 1;
+  const bool is_aligned = options.is_specialized && position.alignment() % ir::max_width == 0;
+  return is_aligned ? ir::max_width : parts_of(type);
+}
+
+// A wide load may reach past an array's end, but not past its buffer's, which is rounded up.
+Number Lowering::read(int id, const Site& site) {
+  const PlanNode& node = expression_[id];
+  touched_.insert(id);
+  const ir::MemoryId memory = indexer_.buffer(node.slot, memory_type(node.type), false);
+  const AffineIndex first = address(node, site);
+  const int width = access_width(first, node.type);
+  const auto load = [&](const AffineIndex& position) {
+    if (width == 1) return builder_.load(memory, indexer_.emit(position), site.guard);
+    const Index part = position.constant - floor_div(position.constant, width) * width;
+    return builder_.load_part(memory, indexer_.emit(position - part), site.guard, width,
+                              static_cast<int>(part));
+  };
+  const Value real = load(first);
+  return {real, is_complex(node.type) ? load(first + 1) : Value()};
+}
+
+Number Lowering::read_view(const PlanNode& node, const Site& site) {
+  const Shape& extents = expression_[node.inputs[0]].shape;
+  Site source = {Coordinates(extents.size()), site.guard};
+  bool has_border = false;
+  for (int axis = 0; axis < extents.size(); ++axis) {
+    const AxisMap& map = node.operation.view[axis];
+    AffineIndex position = map.offset;
+    if (map.is_movable()) {
+      const Index reach = (extent_of(node.shape, map.steps[0].axis) - 1) * map.steps[0].factor;
+      position = offset(node.first_value + axis, map.offset, std::max<Index>(-reach, 0),
+                        extents[axis] - 1 - std::max<Index>(reach, 0));
+    }
+    for (const AxisMap::Multiple& step : map.steps) {
+      if (step.factor != 0) position = position + site.at[step.axis] * step.factor;
+    }
+    if (map.border == Border::zero) {
+      if (position.high < 0 || position.low >= extents[axis]) {
+        return converted(builder_.integer(0, real_type(node.type)), node.type);
+      }
+      const Value after_start = indexer_.at_least(position, 0);
+      const Value inside = both(after_start, indexer_.below(position, extents[axis]));
+      has_border |= inside.exists();
+      source.guard = both(source.guard, inside);
+    }
+    source.at[axis] = indexer_.read_across(map.border, position, extents[axis]);
+  }
+  const Number number = value(node.inputs[0], source);
+  if (!has_border) return number;
+  const Value real = select(source.guard, number.real, 0);
+  return {real, number.is_complex() ? select(source.guard, number.imag, 0) : Value()};
+}
+
+// Runs of axes that hold the same number of elements on both sides are converted separately.
+Number Lowering::read_reshaped(const PlanNode& node, const Site& site) {
+  const Shape& extents = expression_[node.inputs[0]].shape;
+  Site source = {Coordinates(extents.size()), site.guard};
+  int own_axis = 0;
+  for (int axis = 0; axis < extents.size();) {
+    AffineIndex flat;
+    Index own_count = 1;
+    Index count = extents[axis];
+    AxisSet axes = axis_bit(axis++);
+    while (own_count != count) {
+      if (own_count < count) {
+        flat = flat + site.at[own_axis] * own_count;
+        own_count *= node.shape[own_axis++];
+      } else {
+        count *= extents[axis];
+        axes |= axis_bit(axis++);
+      }
+    }
+    indexer_.unflatten(within(flat, 0, count - 1), extents, axes, source.at);
+  }
+  return value(node.inputs[0], source);
+}
+
+Number Lowering::read_gathered(const PlanNode& node, const Site& site) {
+  const int axis = std::countr_zero(node.operation.axes);
+  const Index last = expression_[node.inputs[0]].shape[axis] - 1;
+  const Value wanted = cast(value(node.inputs[1], site).real, indexer_.options().type);
+  Site source = site;
+  source.at[axis] = indexer_.atom(min(max(wanted, 0), indexer_.size(last)), 0, last);
+  return value(node.inputs[0], source);
+}
+
+void Lowering::write(int id, std::span<const Site> sites) {
+  const PlanNode& node = expression_[id];
+  touched_.insert(id);
+  std::vector<Written> written;
+  for (const Site& site : sites) {
+    const Number number = value(id, site);
+    AffineIndex first = address(node, fitted(id, site));
+    Value guard = site.guard;
+    if (node.kind() == Kind::store && node.inputs[1] != none) {
+      const Value extra = value(node.inputs[1], site).real;
+      guard = both(guard, extra >= 0);
+      const Index most = first.high;
+      first = within(first + indexer_.atom(extra, 0, most) * parts_of(node.type), 0,
+                     most + parts_of(node.type));
+    }
+    written.push_back({first, cast(number.real, memory_type(node.type)), guard});
+    if (number.is_complex()) written.push_back({first + 1, number.imag, guard});
+  }
+  const ir::MemoryId memory = indexer_.buffer(node.slot, memory_type(node.type), true);
+  for (std::span<const Written> rest = written; !rest.empty();) {
+    size_t width = access_width(rest.front().address, node.type);
+    while (width > 1 && (width > rest.size() || !are_neighbours(rest.first(width)))) width /= 2;
+    std::vector<Value> values(width);
+    std::ranges::transform(rest.first(width), values.begin(), &Written::value);
+    builder_.store_wide(memory, indexer_.emit(rest.front().address), values, rest.front().guard);
+    rest = rest.subspan(width);
+  }
+}
+
+}  // namespace kiln

@@ -1,0 +1,70 @@
+// Writes the instructions that compute a group's nodes at given coordinates. A schedule decides
+// which thread visits which coordinates; this does the rest.
+#pragma once
+
+#include <set>
+
+#include "compiler/codegen/indexer.h"
+#include "compiler/fusion/fusion.h"
+#include "graph/formula.h"
+
+namespace kiln {
+
+// One element. Where the guard is false it lies outside, and nothing is read or written for it.
+struct Site {
+  Coordinates at;
+  ir::Value guard;
+};
+
+class Lowering {
+ public:
+  Lowering(const Expression& expression, const Fusion& fusion, int group, const std::string& name,
+           int threads, IndexOptions options);
+
+  const Expression& expression() const { return expression_; }
+  const Group& group() const { return fusion_.groups[group_]; }
+  ir::Builder& builder() { return builder_; }
+  Indexer& indexer() { return indexer_; }
+  // Whether the node is read from memory rather than computed.
+  bool is_loaded(int id) const;
+  // The size of the arrays read and written so far.
+  // Unlike the node's own estimate, it stops at what other kernels have stored.
+  double code_of(int id) const;
+  Index bytes() const;
+
+  // That of a b8 node is a truth value, or else the u8 that it holds.
+  Number value(int id, const Site& site);
+  ir::Value truth(int id, const Site& site) { return cast(value(id, site).real, DType::b8); }
+  // Tells `value` the answer at these coordinates, whatever the guard.
+  void pin(int id, const Site& site, Number number);
+  // Stores an output. Sites that are neighbours in memory share an access.
+  void write(int id, std::span<const Site> sites);
+
+ private:
+  using Key = std::vector<Index>;
+
+  Site fitted(int id, const Site& site) const;
+  static Key key_of(int id, const Site& site);
+  Number compute(int id, const Site& site);
+  Number read(int id, const Site& site);
+  Number read_view(const PlanNode& node, const Site& site);
+  Number read_reshaped(const PlanNode& node, const Site& site);
+  Number read_gathered(const PlanNode& node, const Site& site);
+  AffineIndex offset(int value_position, Index offset, Index low, Index high);
+  AffineIndex address(const PlanNode& node, const Site& site);
+  int access_width(const AffineIndex& position, DType type) const;
+
+  const Expression& expression_;
+  const Fusion& fusion_;
+  int group_;
+  ir::Builder builder_;
+  Indexer indexer_;
+  std::map<Key, Number> known_;
+  std::map<Key, Number> pinned_;
+  std::set<int> touched_;
+};
+
+// The type in which memory holds each part of an element.
+constexpr DType memory_type(DType type) { return type == DType::b8 ? DType::u8 : real_type(type); }
+
+}  // namespace kiln

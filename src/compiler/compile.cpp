@@ -1,0 +1,66 @@
+#include "compiler/compile.h"
+
+#include "base/text.h"
+#include "compiler/fusion/costs.h"
+#include "compiler/schedule/schedule.h"
+#include "compiler/simplify/split_reductions.h"
+
+namespace kiln {
+
+namespace {
+
+std::pair<Scheduled, ProgramRef> compiled(const Expression& expression, const Fusion& fusion,
+                                          int group, Device& device) {
+  for (int max_threads = device.target().max_threads;;) {
+    Scheduled scheduled = schedule(expression, fusion, group, max_threads);
+    try {
+      ProgramRef program = device.program(scheduled.kernel);
+      return {std::move(scheduled), std::move(program)};
+    } catch (const TooManyThreads& limit) {
+      max_threads = limit.most;
+    }
+  }
+}
+
+}  // namespace
+
+Prepared compile(std::vector<PlanNode> nodes, Device& device) {
+  Expression expression = {device.target(), std::move(nodes)};
+  split_reductions(expression);
+  estimate_costs(expression);
+  const Fusion fusion = fuse(expression);
+
+  Plan plan{.slots = expression.size()};
+  plan.costs.resize(plan.slots);
+  for (int id = 0; id < expression.size(); ++id)
+    plan.costs[expression[id].slot] = static_cast<float>(expression[id].cost);
+  std::vector<ProgramRef> programs;
+  std::vector<size_t> last_step(plan.slots);
+  for (int group = static_cast<int>(fusion.groups.size()) - 1; group >= 0; --group) {
+    auto [scheduled, program] = compiled(expression, fusion, group, device);
+    for (const Binding& binding : scheduled.arguments) {
+      if (binding.source == Binding::buffer) last_step[binding.word] = plan.steps.size();
+    }
+    Plan::Step step = {program, scheduled.groups, scheduled.bytes, fusion.groups[group].work,
+                       std::move(scheduled.arguments)};
+    programs.push_back(std::move(program));
+    for (const int output : fusion.groups[group].outputs) {
+      const PlanNode& node = expression[output];
+      step.assigns |= node.kind() == Kind::store;
+      step.outputs.push_back({node.slot, node.type, node.elements(),
+                              text("{} {}{}", name_of(node), node.type, node.shape),
+                              fusion.reasons[output]});
+    }
+    plan.steps.push_back(std::move(step));
+  }
+  for (const Group& group : fusion.groups) {
+    for (const int output : group.outputs) {
+      const PlanNode& node = expression[output];
+      if (node.demand == Demand::none)
+        plan.steps[last_step[node.slot]].expired.push_back(node.slot);
+    }
+  }
+  return {std::make_shared<const Plan>(std::move(plan)), std::move(programs)};
+}
+
+}  // namespace kiln

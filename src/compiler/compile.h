@@ -1,0 +1,11 @@
+// Runs the compiler's passes.
+#pragma once
+
+#include "compiler/plan.h"
+
+namespace kiln {
+
+// Compiles any kernel that the device does not have.
+Prepared compile(std::vector<PlanNode> nodes, Device& device);
+
+}  // namespace kiln

@@ -1,0 +1,94 @@
+// What the compiler's passes work on. `compile.cpp` runs them.
+#pragma once
+
+#include "graph/operation.h"
+#include "ir/kernel.h"
+#include "runtime/target.h"
+
+namespace kiln {
+
+enum class Demand : uint8_t {
+  none,
+  later,   // It lives on, so keep it if it is stored anyway.
+  reused,  // It has been computed too often.
+  required,
+};
+
+// Kernels know whether an offset is a multiple of the widest access, and are passed the quotient.
+constexpr Index offset_unit(Index offset) {
+  return offset % ir::max_width == 0 ? ir::max_width : 1;
+}
+
+// A buffer of up to this many real numbers is addressed in 32 bits.
+inline constexpr Index small_storage = Index{1} << 30;
+
+// The elements that a kernel visits. A row is those that differ only along the reduced axes.
+struct IterationSpace {
+  Shape shape;
+  AxisSet reduced = 0;
+  bool by_subgroups = false;  // Several threads share each row.
+  Index chunks = 1;           // Each row is reduced in this many parts.
+
+  bool operator==(const IterationSpace&) const = default;
+  Index row_length() const;
+  // One element for each part of each row. The parts lie along the first reduced axis.
+  Shape rows_shape() const;
+  // A short outer axis, such as an image's channels, all of which one thread could take; or `none`.
+  int coarsened_axis(TargetKind target_kind) const;
+  // Whether its kernel should know its sizes.
+  bool is_specialized() const;
+};
+
+// The compiler's copy of a node. It names its inputs by their ids, which are less than its own.
+struct PlanNode {
+  // Of the offsets and values here, a plan may depend only on what the capture's key holds.
+  Operation operation;
+  DType type;
+  Shape shape;
+  InputList<int> inputs;
+  int slot = 0;         // Among the capture's buffers.
+  int first_value = 0;  // Among the capture's values.
+  Demand demand = Demand::none;
+  bool has_huge_storage = false;
+
+  // From `split_reductions`.
+  IterationSpace space;  // Of a reduction or a scan.
+
+  // From `estimate_costs`.
+  int follows = ir::none;     // The reduction of whose results this is a function, one for one.
+  int own_code = 0;           // Instructions, without those of its inputs.
+  double code = 0;            // With them, if nothing were stored or shared.
+  double cost = 0;            // The same for time, in simple instructions for each element.
+  Index source_elements = 0;  // Of the largest array it is made from.
+  int fast_axis = 0;          // The one along which its sources lie closest in memory.
+  bool loops = false;         // Its own formula does.
+
+  Kind kind() const { return operation.kind; }
+  Index elements() const { return element_count(shape); }
+};
+
+const char* name_of(const PlanNode& node);
+
+// So few neighbours in memory, such as a pixel's colours, are best taken by one thread.
+inline constexpr Index thin_extent = 4;
+
+// The longest reduction that is computed afresh wherever one of its elements is needed.
+inline constexpr Index longest_inner_loop = 64;
+
+// The elements of a row that a subgroup takes at once, if rows are split.
+Index subgroup_chunk_length(TargetKind target_kind);
+
+// Whether one thread's walk along a row is written out rather than looped.
+constexpr bool unrolls(Index length, double code) {
+  return length <= 32 && static_cast<double>(length) * code <= 512;
+}
+
+struct Expression {
+  const Target& target;
+  std::vector<PlanNode> nodes;
+
+  int size() const { return static_cast<int>(nodes.size()); }
+  const PlanNode& operator[](int id) const { return nodes[id]; }
+};
+
+}  // namespace kiln

@@ -1,0 +1,98 @@
+#include "compiler/fusion/costs.h"
+
+#include "graph/fast_axis.h"
+#include "graph/formula.h"
+
+namespace kiln {
+namespace {
+
+using ir::none;
+
+constexpr int load_cost = 2;
+
+struct Size {
+  int code = 0;
+  int cost = 0;
+  bool loops = false;
+};
+
+Size size_of_formula(const PlanNode& node, const Expression& expression) {
+  ir::Builder builder("probe", 1);
+  std::vector<Number> operands;
+  for (const int input : node.inputs) {
+    if (input == none) continue;
+    const DType type = expression[input].type;
+    const ir::Value real = builder.argument(real_type(type));
+    operands.emplace_back(real, is_complex(type) ? builder.argument(real_type(type)) : ir::Value());
+  }
+  const int first = builder.instruction_count();
+  trace(*node.operation.formula, operands, node.type);
+  Size size;
+  for (int id = first; id < builder.instruction_count(); ++id) {
+    const ir::Op op = builder.op_of({&builder, id});
+    if (op == ir::Op::constant) continue;
+    const bool is_slow =
+        op == ir::Op::div || op == ir::Op::rem || op == ir::Op::sqrt || op == ir::Op::rsqrt;
+    ++size.code;
+    if (op == ir::Op::loop) size.cost += 200;
+    size.loops |= op == ir::Op::loop;
+    size.cost += is_slow ? 6 : is_maths(op) && op > ir::Op::round ? 16 : 1;
+  }
+  return size;
+}
+
+void measure(PlanNode& node, const Expression& expression) {
+  Size own = {load_cost, load_cost};
+  switch (node.kind()) {
+    case Kind::constant:
+    case Kind::reshape: own = {}; break;
+    case Kind::generator:
+      own = {node.operation.generator->cost, node.operation.generator->cost};
+      break;
+    case Kind::map: own = size_of_formula(node, expression); break;
+    case Kind::view: own = {2, 1}; break;
+    default: break;
+  }
+  node.code = node.own_code = own.code;
+  node.cost = own.cost;
+  node.loops = own.loops;
+  if (node.kind() == Kind::leaf || node.kind() == Kind::generator)
+    node.source_elements = node.elements();
+  for (const auto* input = node.inputs.begin(); input != node.inputs.end(); ++input) {
+    if (*input == none || std::find(std::as_const(node.inputs).begin(), input, *input) != input)
+      continue;
+    node.code += expression[*input].code;
+    node.cost += expression[*input].cost;
+    node.source_elements = std::max(node.source_elements, expression[*input].source_elements);
+  }
+  if (node.kind() == Kind::scan || node.space.chunks > 1) {
+    // These are always stored, so their users only load them.
+    node.code = node.cost = load_cost;
+    node.source_elements = node.elements();
+  } else if (node.kind() == Kind::reduce) {
+    const Index length = node.space.row_length();
+    node.cost *= static_cast<double>(length);
+    if (unrolls(length, node.code)) node.code *= static_cast<double>(length);
+  }
+}
+
+}  // namespace
+
+void estimate_costs(Expression& expression) {
+  for (int id = 0; id < expression.size(); ++id) {
+    PlanNode& node = expression.nodes[id];
+    measure(node, expression);
+    if (node.kind() == Kind::reduce && node.space.chunks == 1) node.follows = id;
+    std::vector<Footprint> footprints;
+    for (const int input : node.inputs) {
+      if (input == none) continue;
+      const PlanNode& source = expression[input];
+      footprints.push_back({source.shape, source.source_elements, source.fast_axis});
+      if (node.kind() == Kind::map && node.follows == none && source.shape == node.shape)
+        node.follows = source.follows;
+    }
+    node.fast_axis = fast_axis_of(node.operation, node.shape, footprints);
+  }
+}
+
+}  // namespace kiln

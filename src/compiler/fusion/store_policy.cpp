@@ -1,0 +1,167 @@
+#include "compiler/fusion/store_policy.h"
+
+#include "backends/registry.h"
+#include "base/interrupt.h"
+#include "graph/formula.h"
+
+namespace kiln::store_policy {
+namespace {
+
+// In simple instructions: writing an element and reading it back.
+constexpr double store_cost = 12;
+// In simple instructions: what is never worth storing.
+constexpr double trivial_cost = 6;
+// A broadcast may be far larger than the program's own arrays, so it is computed this often rather
+// than stored.
+constexpr double most_uses_of_broadcast = 4;
+constexpr double most_duplicated_code = 256;
+// A result is small beside memory of this many times its size.
+constexpr Index small_result_ratio = 8;
+
+bool has_room_for(const Node& node) {
+  const Target& target = node.device.target();
+  const auto bytes = static_cast<size_t>(node.bytes());
+  return bytes <= target.largest_allocation &&
+         node.device.pool().bytes_in_use() + bytes <= target.memory / 2;
+}
+
+// A plan is kept, so it cannot ask what memory is free now.
+bool fits(const PlanNode& node, const Target& target) {
+  const auto bytes = static_cast<size_t>(node.elements() * size_of(node.type));
+  return bytes <= std::min(target.memory / 4, target.largest_allocation);
+}
+
+}  // namespace
+
+// A chain of operations has at most two nodes for each step.
+int node_limit(const Device& device) {
+  constexpr int least_depth = 8;
+  const int depth = expression_depth(device.info().backend).load(std::memory_order_relaxed);
+  return 2 * std::clamp(depth, least_depth, max_expression_nodes / 2);
+}
+
+// The earliest large array that the user holds. In a loop that is the previous iteration's result,
+// so every cut gives the same kernel. Failing that, the heaviest input or, if that is a broadcast,
+// a smaller array that it is made from.
+NodeRef place_to_cut(const Walk& walk, int limit) {
+  const std::vector<bool> expansions = walk.expansions();
+  std::vector<int> weights(walk.size(), 1);
+  for (int position = 0; position < walk.size(); ++position) {
+    Node& node = walk[position];
+    for (const NodeRef& input : node.inputs) {
+      if (input) weights[position] += weights[input->walk_position];
+    }
+    weights[position] = std::min(weights[position], position + 1);
+    if (node.handles > 0 && weights[position] >= limit / 2 && !expansions[position]) {
+      return node.shared_from_this();
+    }
+  }
+  const auto heaviest_input = [&](const Node& node) {
+    return *std::max_element(
+        node.inputs.begin(), node.inputs.end(), [&](const auto& a, const auto& b) {
+          return (a ? weights[a->walk_position] : 0) < (b ? weights[b->walk_position] : 0);
+        });
+  };
+  NodeRef heaviest = heaviest_input(walk[walk.size() - 1]);
+  NodeRef source = heaviest;
+  while (expansions[source->walk_position]) {
+    source = heaviest_input(*source);
+    if (weights[source->walk_position] < limit / 4) break;
+    if (!expansions[source->walk_position] || source->bytes() < heaviest->bytes())
+      heaviest = source;
+  }
+  return heaviest;
+}
+
+bool is_overworked(const Node& node) {
+  const Kind kind = node.operation.kind;
+  if (kind == Kind::reduce || kind == Kind::generator) return node.evaluations >= 1;
+  const bool is_free = kind == Kind::leaf || kind == Kind::constant || kind == Kind::reshape ||
+                       node.operation.formula == &identity_formula;
+  return !is_free && node.evaluations >= 2;
+}
+
+// A broadcast of cheap work is quicker to compute again than to load.
+bool deserves_expanding(const Node& node) {
+  return node.evaluations >= 2 && node.cost > store_cost && has_room_for(node);
+}
+
+const char* reason_to_store(const PlanNode& node, const Uses& uses, const Target& target) {
+  if (node.demand == Demand::reused) return "it has been computed before";
+  if (node.kind() == Kind::scan) return "a scan has a kernel of its own";
+  if (node.space.chunks > 1) return "it is the first half of a split reduction";
+  const bool only_moves = node.kind() == Kind::view || node.kind() == Kind::reshape ||
+                          node.operation.formula == &identity_formula;
+  if (node.kind() == Kind::leaf || node.kind() == Kind::constant || only_moves) return nullptr;
+
+  if (node.kind() == Kind::reduce) {
+    if (!uses.are_all_per_row && node.space.row_length() > longest_inner_loop) {
+      return "it is too long a reduction for an inner loop";
+    }
+    if (uses.are_all_per_row && node.demand == Demand::later &&
+        node.elements() * 32 <= node.source_elements) {
+      return "it is small and may be needed again";
+    }
+  }
+  if (uses.count > 1 && static_cast<double>(uses.count - 1) * node.code > most_duplicated_code) {
+    return "its code would be repeated too often";
+  }
+  const auto elements = static_cast<double>(node.elements());
+  const double launch_cost = target.kind == TargetKind::gpu ? 1 << 24 : 1 << 14;
+  const double wasted = (uses.evaluations - elements) * node.cost;
+  if (node.cost > trivial_cost && wasted > store_cost * elements + launch_cost &&
+      (!is_expansion(node.elements(), node.source_elements) ||
+       (uses.evaluations > most_uses_of_broadcast * elements && fits(node, target)))) {
+    return "computing it at each use would cost more";
+  }
+  return nullptr;
+}
+
+// A kernel that assigns is never interrupted, so long work on the host goes before it.
+bool precedes_assignment(const NodeRef& source, Index written) {
+  if (source->weight <= 1 || !can_be_interrupted() ||
+      source->device.target().kind != TargetKind::cpu)
+    return false;
+  constexpr double longest_work = 0x1p31;
+  double work = 0;
+  const auto lock = lock_graph();
+  const Walk walk(source);
+  for (int position = 0; position < walk.size(); ++position) {
+    if (!walk[position].is_leaf()) work += static_cast<double>(element_count(walk[position].shape));
+  }
+  return work > std::max(longest_work, store_cost * static_cast<double>(written));
+}
+
+std::vector<Array> arrays_owed_by(const NodeRef& root) {
+  const auto lock = lock_graph();
+  const Walk walk(root);
+  const std::vector<bool> expansions = walk.expansions();
+  std::vector<bool> is_reached(walk.size());
+  is_reached.back() = true;
+  std::vector<Array> owed;
+  for (int position = walk.size() - 1; position >= 0; --position) {
+    Node& node = walk[position];
+    if (!is_reached[position] || !node.owes_work) continue;
+    const Kind kind = node.operation.kind;
+    const bool is_broadcast = kind == Kind::map || kind == Kind::reshape ||
+                              (kind == Kind::view && expansions[node.inputs[0]->walk_position]);
+    if (!expansions[position] || (!is_broadcast && has_room_for(node))) {
+      owed.emplace_back(node.shared_from_this());
+      continue;
+    }
+    node.owes_work = false;
+    for (const NodeRef& input : node.inputs) {
+      if (input) is_reached[input->walk_position] = true;
+    }
+  }
+  return owed;
+}
+
+bool is_worth_settling(const Node& node, Index pinned, Need need) {
+  if (need == Need::dire) return pinned > room_of(node);
+  if (pinned >= small_result_ratio * room_of(node)) return true;
+  Pool& pool = node.device.pool();
+  return need == Need::pressing && pool.manager().is_too_much(pool, pinned, node.bytes());
+}
+
+}  // namespace kiln::store_policy

@@ -1,0 +1,46 @@
+// The launches that evaluate a capture, ready to be repeated with other buffers and values.
+#pragma once
+
+#include "compiler/expression.h"
+#include "runtime/device.h"
+
+namespace kiln {
+
+// Where one argument of a kernel comes from.
+struct Binding {
+  enum Source : uint8_t { fixed, value, buffer };
+  Source source;
+  uint64_t word;  // The argument itself, or a position among the capture's values or buffers.
+};
+
+struct Plan {
+  struct Output {
+    int slot;
+    DType type;
+    Index elements;
+    std::string name;
+    const char* reason;  // Null if the caller asked for it.
+  };
+  struct Step {
+    std::weak_ptr<const Program> program;
+    Index groups;
+    Index bytes;
+    double work;
+    std::vector<Binding> arguments;
+    std::vector<Output> outputs;
+    std::vector<int> expired;  // Buffers that nothing needs afterwards.
+    bool assigns = false;
+  };
+
+  std::vector<Step> steps;
+  int slots = 0;
+  std::vector<float> costs;  // Of an element of each of the capture's nodes.
+};
+
+// A plan, with each step's program kept alive.
+struct Prepared {
+  std::shared_ptr<const Plan> plan;
+  std::vector<ProgramRef> programs;
+};
+
+}  // namespace kiln

@@ -1,0 +1,351 @@
+#include "compiler/schedule/schedule.h"
+
+#include <bit>
+#include <utility>
+
+#include "compiler/codegen/sweep.h"
+#include "compiler/schedule/transpose.h"
+#include "platform/settings.h"
+
+namespace kiln {
+namespace {
+
+using ir::none;
+using ir::Value;
+
+constexpr int gpu_group_size = 256;
+// The interpreter pays for each instruction once in a block, but needs groups enough to share out.
+constexpr int cpu_group_size = 1024;
+constexpr int long_cpu_group_size = 4096;
+// A shorter run of neighbouring elements is not worth a block of its own.
+constexpr Index shortest_run = 32;
+constexpr double most_coarsened_code = 4096;
+constexpr AxisSet all_axes = ~AxisSet{0};
+
+// What one pass along the rows does. A reduction that needs another's result waits for the next.
+struct Pass {
+  std::vector<int> reductions;
+  std::vector<int> outputs;
+};
+
+class Scheduler {
+ public:
+  Scheduler(const Expression& expression, const Fusion& fusion, int group, int max_threads)
+      : expression_(expression),
+        fusion_(fusion),
+        index_(group),
+        max_threads_(max_threads),
+        group_(fusion.groups[group]),
+        space_(group_.space),
+        is_gpu_(expression.target.kind == TargetKind::gpu),
+        rows_shape_(space_.rows_shape()),
+        rows_(element_count(rows_shape_)),
+        length_(chunk_length(space_, expression.target.kind)),
+        is_scan_(expression[group_.outputs.front()].kind() == Kind::scan) {
+    options_ = {expression.target.kind, space_.is_specialized()};
+    arrange_passes();
+    if (space_.reduced == 0 && options_.is_specialized)
+      tiles_ = find_tiles(expression, fusion, group, max_threads);
+    space_.by_subgroups ? choose_subgroups() : choose_threads();
+  }
+
+  // Only by making the kernel do we learn how wide its indices are and where its axes merge.
+  Scheduled run() {
+    for (;;) {
+      Lowering lowering(expression_, fusion_, index_, name(), threads_, options_);
+      const Index groups = tiles_                ? lower_tiles(lowering, *tiles_)
+                           : space_.by_subgroups ? lower_subgroups(lowering)
+                                                 : lower_threads(lowering);
+      const Index run = lowering.indexer().least_divisor();
+      if (lowering.indexer().overflowed()) {
+        options_.type = DType::s64;
+      } else if (!is_gpu_ && run_ == 0 && run >= shortest_run && rows_ % run == 0) {
+        run_ = run;
+      } else if (!is_gpu_ && !is_scan_ && run > 0 && run == thin_side() &&
+                 coarsened_axis_ == none && run_ == 0) {
+        coarsen(first_long_axis(rows_shape_));
+      } else {
+        Scheduled result = {lowering.builder().finish(), groups, lowering.bytes(), {}};
+        for (const int kept : remove_unused_parameters(result.kernel)) {
+          result.arguments.push_back(lowering.indexer().bindings()[kept]);
+        }
+        return result;
+      }
+    }
+  }
+
+ private:
+  std::string name() const {
+    const char* kind = space_.chunks > 1 ? "split" : space_.by_subgroups ? "row" : "column";
+    if (space_.reduced == 0) kind = tiles_ ? "transpose" : "map";
+    return text("{}_{}", kind, name_of(expression_[group_.outputs.back()]));
+  }
+
+  void arrange_passes() {
+    std::vector<size_t> ready_in(expression_.size());
+    const auto pass = [&](size_t number) -> Pass& {
+      passes_.resize(std::max(passes_.size(), number + 1));
+      return passes_[number];
+    };
+    for (int id = 0; id < expression_.size(); ++id) {
+      if (fusion_.stored_by[id] != none && fusion_.stored_by[id] != index_) continue;
+      for (const int input : expression_[id].inputs) {
+        if (input != none) ready_in[id] = std::max(ready_in[id], ready_in[input]);
+      }
+      if (std::ranges::binary_search(group_.reductions, id))
+        pass(ready_in[id]++).reductions.push_back(id);
+    }
+    for (const int output : group_.outputs) {
+      const bool is_per_row = space_.reduced == 0 || expression_[output].shape != space_.shape;
+      (is_per_row ? row_outputs_ : pass(ready_in[output]).outputs).push_back(output);
+    }
+  }
+
+  bool wants_distance(Index count) const {
+    return group_.shared_distance > 0 && group_.shared_distance <= max_threads_ &&
+           options_.is_specialized && count >= Index{group_.shared_distance} * ir::max_width;
+  }
+
+  // The code that a thread then has for each of its places.
+  double choose_coarsening() {
+    const int axis = space_.coarsened_axis(expression_.target.kind);
+    // A source that lies along that axis would otherwise be read once for each layer.
+    const bool is_read_along =
+        space_.reduced == 0 && expression_[group_.outputs.back()].fast_axis == axis;
+    if (!(group_.wants_coarsening || is_read_along) || axis == none || tiles_) return group_.code;
+    const double code = group_.code * static_cast<double>(rows_shape_[axis]);
+    if (code > most_coarsened_code) return code;
+    coarsen(axis);
+    return code;
+  }
+
+  void coarsen(int axis) {
+    coarsened_axis_ = axis;
+    rows_ /= std::exchange(rows_shape_[axis], 1);
+  }
+
+  // The extent of the innermost axis, if a thread could take all of it. Else 0.
+  Index thin_side() const {
+    const int axis = first_long_axis(space_.shape);
+    const Index side = extent_of(space_.shape, axis);
+    const bool suits = options_.is_specialized && !tiles_ && !contains(space_.reduced, axis) &&
+                       side > 1 && side <= thin_extent && group_.code <= 256;
+    return suits ? side : 0;
+  }
+
+  void choose_threads() {
+    const double place_code = choose_coarsening();
+    threads_ = is_gpu_                                    ? gpu_group_size
+               : rows_ >= Index{16} * long_cpu_group_size ? long_cpu_group_size
+                                                          : cpu_group_size;
+    threads_ = tiles_ ? tiles_->threads : std::min(threads_, max_threads_);
+    if (is_scan_ && is_gpu_ && options_.is_specialized && group_.code <= 32 &&
+        length_ > ir::max_width) {
+      tiling_.width = ir::max_width;
+      tiling_.iterations_ahead = length_ >= Index{4} * ir::max_width ? 4 : 1;
+    }
+    if (is_scan_ || tiles_) return;
+    tiling_.is_unrolled = options_.is_specialized && unrolls(length_, group_.code);
+    const double code = place_code * static_cast<double>(tiling_.is_unrolled ? length_ : 1);
+    const bool may_widen = is_gpu_ && options_.is_specialized && code <= 512;
+    // Such a row is several wide loads already, and more of them would lie too far apart.
+    const bool has_wide_rows =
+        contains(space_.reduced, first_long_axis(space_.shape)) && length_ > ir::max_width;
+    const bool is_forced = settings().specialization == When::always;
+    if (wants_distance(rows_) && code <= 512) {
+      threads_ = group_.shared_distance;
+      rows_per_thread_ = ir::max_width;
+      packs_rows_ = false;
+    } else if (may_widen && !has_wide_rows &&
+               (rows_ >= (space_.reduced == 0 ? 1 << 16 : 1 << 18) || is_forced)) {
+      rows_per_thread_ = ir::max_width;
+      packs_rows_ = rows_shape_[first_long_axis(rows_shape_)] % ir::max_width == 0 ||
+                    (rows_ % ir::max_width == 0 && space_.reduced == 0 && !group_.has_views);
+    } else if (may_widen && !tiling_.is_unrolled) {
+      tiling_.width = ir::max_width;
+    }
+  }
+
+  void choose_scan_subgroup(Index layers) {
+    // The width decides the order in which floats are added, so their formula must not.
+    const bool is_short =
+        group_.code <= 128 || is_floating(expression_[group_.outputs.front()].type);
+    const bool may_widen = is_gpu_ && options_.is_specialized && is_short;
+    tiling_.width = may_widen && length_ >= 32 ? ir::max_width : 1;
+    tiling_.subgroup = power_of_two(length_ / tiling_.width, is_gpu_ ? 8 : 32,
+                                    is_gpu_ ? gpu_group_size : cpu_group_size);
+    if (may_widen && group_.code <= 32 && length_ >= Index{16} * gpu_group_size && layers == 1)
+      tiling_.iterations_ahead = 4;
+  }
+
+  // Gives each thread elements that lie the generator's distance apart, if the order allows it.
+  void share_generator() {
+    const int distance = group_.shared_distance;
+    const auto rounds = [&](int id) { return is_floating(expression_[id].type); };
+    if (std::ranges::none_of(group_.reductions, rounds)) {
+      tiling_ = {.order = {distance}, .subgroup = distance, .width = ir::max_width};
+    } else if (group_.code > 512) {
+      return;
+    } else if (tiling_.order.band_length != 0) {
+      tiling_.width = ir::max_width * tiling_.order.run;
+    } else if (!is_gpu_) {
+      tiling_.subgroup = distance;
+      tiling_.at_once = tiling_.order.members / distance;
+    } else {
+      tiling_.width = ir::max_width;
+    }
+  }
+
+  void choose_subgroups() {
+    const bool keeps_row = passes_.size() > 1;
+    const Index layers = std::max<Index>(thin_side(), 1);
+    if (layers > 1) coarsen(first_long_axis(space_.shape));
+    if (is_scan_) {
+      choose_scan_subgroup(layers);
+    } else {
+      tiling_.order = order_of(space_, expression_.target);
+      tiling_.subgroup = tiling_.order.members;
+      if (is_gpu_ && options_.is_specialized && group_.code <= 256) tiling_.width = ir::max_width;
+      if (wants_distance(length_)) share_generator();
+    }
+    tiling_.subgroup = std::min(tiling_.subgroup, max_threads_);
+    threads_ =
+        is_gpu_ ? std::clamp(gpu_group_size, tiling_.subgroup, max_threads_) : tiling_.subgroup;
+    const Index iterations = iterations_of(tiling_, length_);
+    const double code =
+        group_.code * static_cast<double>(iterations * tiling_.width * tiling_.at_once * layers);
+    tiling_.is_unrolled = options_.is_specialized && iterations <= 8 &&
+                          (keeps_row ? code <= 2048 : is_gpu_ && code <= 512);
+  }
+
+  // Claiming a group more than there is keeps the guards, so one kernel serves every size.
+  static AffineIndex group_of(Lowering& lowering, Index groups) {
+    return lowering.indexer().atom(lowering.builder().group(), 0, groups);
+  }
+
+  // Treats the sum as one number, of which only the range is known.
+  static AffineIndex sealed(Indexer& indexer, const AffineIndex& position) {
+    return indexer.atom(indexer.emit(position), position.low, position.high);
+  }
+
+  Site row_at(Indexer& indexer, const AffineIndex& flat, Value guard) const {
+    Site site = {Coordinates(space_.shape.size()), guard};
+    indexer.unflatten(within(flat, 0, rows_ - 1), rows_shape_, all_axes, site.at);
+    return site;
+  }
+
+  std::vector<Site> coarsened(const std::vector<Site>& rows) const {
+    if (coarsened_axis_ == none) return rows;
+    std::vector<Site> all;
+    for (Index layer = 0; layer < space_.shape[coarsened_axis_]; ++layer) {
+      for (const Site& row : rows) all.emplace_back(row).at[coarsened_axis_] = layer;
+    }
+    return all;
+  }
+
+  // Each group stays within one run of `run_` rows, so only whole groups need dividing.
+  Index lower_runs(Lowering& lowering, const AffineIndex& thread) const {
+    Indexer& indexer = lowering.indexer();
+    const Index groups_per_run = ceil_div(run_, threads_);
+    const Index runs = rows_ / run_;
+    const Value group = cast(lowering.builder().group(), options_.type);
+    const Value which = group / indexer.size(groups_per_run);
+    const Value place =
+        (group - which * indexer.size(groups_per_run)) * threads_ + indexer.emit(thread);
+    lowering.builder().when(place < indexer.size(run_), [&] {
+      const Site row = row_at(
+          indexer, indexer.atom(which, 0, runs - 1) * run_ + indexer.atom(place, 0, run_ - 1), {});
+      lower_rows(lowering, tiling_, coarsened({row}));
+    });
+    return groups_per_run * runs;
+  }
+
+  Index lower_threads(Lowering& lowering) const {
+    Indexer& indexer = lowering.indexer();
+    const AffineIndex thread = indexer.atom(lowering.builder().thread(), 0, threads_ - 1);
+    if (run_ != 0) return lower_runs(lowering, thread);
+    const Index groups = ceil_div(rows_, Index{threads_} * rows_per_thread_);
+    const AffineIndex group = group_of(lowering, groups);
+    const AffineIndex first = packs_rows_
+                                  ? sealed(indexer, group * threads_ + thread) * rows_per_thread_
+                                  : group * (Index{threads_} * rows_per_thread_) + thread;
+    if (rows_per_thread_ == 1) indexer.watch(first);
+    lowering.builder().when(indexer.below(first, rows_), [&] {
+      std::vector<Site> rows;
+      for (Index step = 0; step < rows_per_thread_; ++step) {
+        const AffineIndex flat = first + step * (packs_rows_ ? 1 : threads_);
+        // A row that no thread has could be mistaken for the last, whose coordinates it would get.
+        if (flat.low >= rows_) break;
+        rows.push_back(
+            row_at(indexer, flat, packs_rows_ || step == 0 ? Value() : indexer.below(flat, rows_)));
+      }
+      lower_rows(lowering, tiling_, coarsened(rows));
+    });
+    return groups;
+  }
+
+  Index lower_subgroups(Lowering& lowering) const {
+    Indexer& indexer = lowering.indexer();
+    const Value thread = lowering.builder().thread();
+    const int subgroups = threads_ / tiling_.subgroup;
+    const Index groups = ceil_div(rows_, subgroups);
+    Tiling tiling = tiling_;
+    tiling.member = indexer.atom(subgroups == 1 ? thread : thread & (tiling.subgroup - 1), 0,
+                                 tiling.subgroup - 1);
+    AffineIndex flat = group_of(lowering, groups);
+    if (subgroups > 1) {
+      const int shift = std::countr_zero(static_cast<unsigned>(tiling.subgroup));
+      flat = sealed(indexer, flat * subgroups + indexer.atom(thread >> shift, 0, subgroups - 1));
+    }
+    const Site row = row_at(indexer, flat, subgroups > 1 ? indexer.below(flat, rows_) : Value());
+    lower_rows(lowering, tiling, coarsened({row}));
+    return groups;
+  }
+
+  void lower_rows(Lowering& lowering, const Tiling& tiling, std::span<const Site> rows) const {
+    if (is_scan_) return scan_rows(lowering, group_.outputs.front(), tiling, rows);
+    for (const Pass& pass : passes_) {
+      const std::vector<Number> results =
+          sweep(lowering, space_, tiling, rows, pass.reductions, pass.outputs);
+      auto result = results.begin();
+      for (const Site& row : rows) {
+        for (const int id : pass.reductions) lowering.pin(id, row, *result++);
+      }
+    }
+    if (row_outputs_.empty()) return;
+    lowering.builder().when(lowering.indexer().below(tiling.member, 1), [&] {
+      for (const int output : row_outputs_) lowering.write(output, rows);
+    });
+  }
+
+  const Expression& expression_;
+  const Fusion& fusion_;
+  int index_;
+  int max_threads_;
+  const Group& group_;
+  const IterationSpace& space_;
+  bool is_gpu_;
+  Shape rows_shape_;  // Without the coarsened axis, if each thread takes all of it.
+  Index rows_;
+  Index length_;
+  bool is_scan_;
+
+  IndexOptions options_{};
+  std::vector<Pass> passes_;
+  std::vector<int> row_outputs_;
+  std::optional<Tiles> tiles_;
+  Tiling tiling_;
+  int threads_ = 0;
+  int rows_per_thread_ = 1;
+  bool packs_rows_ = true;
+  Index run_ = 0;
+  int coarsened_axis_ = none;
+};
+
+}  // namespace
+
+Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_threads) {
+  return Scheduler(expression, fusion, group, max_threads).run();
+}
+
+}  // namespace kiln

@@ -1,0 +1,116 @@
+#include "compiler/schedule/transpose.h"
+
+#include <bit>
+
+namespace kiln {
+namespace {
+
+using ir::Value;
+
+constexpr Index shortest_side = 16;
+// For each element of a tile, which then fits the 32 KB that every device has.
+constexpr int most_staged_bytes = 24;
+
+}  // namespace
+
+std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusion, int group,
+                                int max_threads) {
+  const Shape& shape = fusion.groups[group].space.shape;
+  const bool is_gpu = expression.target.kind == TargetKind::gpu;
+  Tiles tiles = {first_long_axis(shape),
+                 ir::none,
+                 {},
+                 std::min(is_gpu ? 32 : 128, max_threads),
+                 std::min(is_gpu ? 256 : 128, max_threads)};
+  std::vector<int> candidates = fusion.groups[group].aligned;
+  std::ranges::copy(fusion.groups[group].outputs, std::back_inserter(candidates));
+  int bytes = 0;
+  for (const int id : candidates) {
+    const PlanNode& node = expression[id];
+    const int storer = fusion.stored_by[id];
+    const bool is_source = node.kind() == Kind::leaf || node.kind() == Kind::view;
+    if (!is_source || (storer != ir::none && storer != group) || node.shape != shape) continue;
+    if (node.fast_axis == tiles.write_axis || std::ranges::count(tiles.staged, id) > 0) continue;
+    if (std::min(shape[node.fast_axis], shape[tiles.write_axis]) < shortest_side) continue;
+    if (tiles.staged.empty()) tiles.read_axis = node.fast_axis;
+    if (node.fast_axis != tiles.read_axis || bytes + size_of(node.type) > most_staged_bytes)
+      continue;
+    bytes += size_of(node.type);
+    tiles.staged.push_back(id);
+  }
+  if (tiles.staged.empty()) return std::nullopt;
+  // A GPU cannot start groups as fast as it could move so few bytes.
+  if (is_gpu && bytes <= 2 && std::min(shape[tiles.read_axis], shape[tiles.write_axis]) >= 64)
+    tiles.side = std::min(64, max_threads);
+  return tiles;
+}
+
+Index lower_tiles(Lowering& lowering, const Tiles& tiles) {
+  ir::Builder& builder = lowering.builder();
+  Indexer& indexer = lowering.indexer();
+  const Shape& shape = lowering.group().space.shape;
+  const int side = tiles.side;
+  Shape grid = shape;
+  for (const int axis : {tiles.write_axis, tiles.read_axis})
+    grid[axis] = ceil_div(shape[axis], side);
+  Coordinates tile(shape.size());
+  indexer.unflatten(indexer.atom(builder.group(), 0, element_count(grid) - 1), grid, ~AxisSet{0},
+                    tile);
+
+  // The odd row length spreads a column over the banks, or over the sets of a cache.
+  const int pitch = side + 1;
+  std::vector<ir::MemoryId> memories;
+  for (const int id : tiles.staged) {
+    const DType type = lowering.expression()[id].type;
+    memories.push_back(
+        builder.shared(memory_type(type), side * pitch * (is_complex(type) ? 2 : 1)));
+  }
+
+  // Visits the tile with neighbouring threads along `fast`. `place` is the element's in the tile.
+  const auto cover = [&](int fast, int slow,
+                         const std::function<void(const Site&, Value place)>& visit) {
+    const int lines = tiles.threads / side;
+    const Value thread = builder.thread();
+    const Value along = lines == 1 ? thread : thread & (side - 1);
+    const auto take_line = [&](Value line) {
+      Site site = {tile, {}};
+      for (const auto& [axis, step] : {std::pair(fast, along), std::pair(slow, line)}) {
+        const AffineIndex position = tile[axis] * side + indexer.atom(step, 0, side - 1);
+        site.guard = both(site.guard, indexer.below(position, shape[axis]));
+        site.at[axis] = within(position, 0, shape[axis] - 1);
+      }
+      visit(site, fast == tiles.read_axis ? line * pitch + along : along * pitch + line);
+    };
+    if (lines == 1) {
+      const auto left = [&](int axis) {
+        return cast(min(indexer.emit(AffineIndex(shape[axis]) - tile[axis] * side), side),
+                    DType::s32);
+      };
+      return builder.when(along < left(fast), [&] { builder.repeat(left(slow), take_line); });
+    }
+    const Value first = thread >> std::countr_zero(static_cast<unsigned>(side));
+    for (int line = 0; line < side; line += lines) take_line(first + line);
+  };
+
+  cover(tiles.read_axis, tiles.write_axis, [&](const Site& site, Value place) {
+    for (size_t index = 0; index < memories.size(); ++index) {
+      const Number number = lowering.value(tiles.staged[index], site);
+      builder.store(memories[index], place, cast(number.real, memory_type(number.real.type())));
+      if (number.is_complex()) builder.store(memories[index], place + side * pitch, number.imag);
+    }
+  });
+  builder.barrier();
+  cover(tiles.write_axis, tiles.read_axis, [&](const Site& site, Value place) {
+    for (size_t index = 0; index < memories.size(); ++index) {
+      const DType type = lowering.expression()[tiles.staged[index]].type;
+      const Value real = builder.load(memories[index], place);
+      const Value imag =
+          is_complex(type) ? builder.load(memories[index], place + side * pitch) : Value();
+      lowering.pin(tiles.staged[index], site, {real, imag});
+    }
+    for (const int output : lowering.group().outputs) lowering.write(output, {&site, 1});
+  });
+  return element_count(grid);
+}
+
+}  // namespace kiln

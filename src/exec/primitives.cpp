@@ -1,0 +1,308 @@
+#include "exec/primitives.h"
+
+#include "base/error.h"
+#include "compiler/fusion/store_policy.h"
+#include "exec/bounds.h"
+#include "exec/reclaim.h"
+#include "exec/tracing.h"
+#include "graph/fast_axis.h"
+
+namespace kiln {
+namespace {
+
+using Inputs = std::span<const Array* const>;
+
+NodeRef make_leaf(Device& device, DType type, const Shape& shape, std::shared_ptr<Storage> storage,
+                  Index offset, Strides strides) {
+  auto node = std::make_shared<Node>(device, type, shape, Operation{});
+  become_leaf(*node, std::move(storage), offset, std::move(strides));
+  return node;
+}
+
+// The one place where a lazy result is made.
+Array make_node(Device& device, DType type, const Shape& shape, Operation&& operation,
+                Inputs inputs) {
+  check_fits(device, type, shape);
+  if (element_count(shape) == 0) {
+    return Array(
+        std::make_shared<Node>(device, type, shape, Operation{.strides = dense_strides(shape)}));
+  }
+  const Kind kind = operation.kind;
+  bool owes_work = kind != Kind::constant && kind != Kind::map && kind != Kind::reshape;
+  bool is_exposed = false;
+  uint32_t traces = 0;
+  int weight = 1;
+  auto node = std::make_shared<Node>(device, type, shape, std::move(operation));
+  node->is_work.store(owes_work, std::memory_order_relaxed);
+  node->inputs.make_room(inputs.size());
+  auto* slot = node->inputs.begin();
+  for (const Array* input : inputs) {
+    if (input == nullptr) continue;
+    if (&input->device() != &device) {
+      fail(Error::device, "{} is on {}, not on {}", *input, input->device(), device);
+    }
+    if (input->is_empty()) bug("an array is made from the empty {}", *input);
+    *slot++ = input->node();
+    weight += input->node()->weight.load(std::memory_order_relaxed);
+    owes_work |= input->node()->owes_work.load(std::memory_order_relaxed);
+    is_exposed |= input->node()->is_exposed.load(std::memory_order_relaxed);
+    traces |= input->node()->trace.load(std::memory_order_relaxed);
+  }
+  node->weight.store(weight, std::memory_order_relaxed);
+  node->owes_work.store(owes_work, std::memory_order_relaxed);
+  node->is_exposed.store(is_exposed, std::memory_order_relaxed);
+  if (weight > store_policy::node_limit(device)) bound_growth(node);
+  if (traces != 0 && !NoGradScope::is_on()) {
+    if (Tracer* tracer = tracer_of(inputs)) return tracer->made(Array(std::move(node)), inputs);
+  }
+  return Array(std::move(node));
+}
+
+Array make(Device& device, DType type, const Shape& shape, Operation&& operation,
+           std::initializer_list<const Array*> inputs) {
+  return make_node(device, type, shape, std::move(operation), inputs);
+}
+
+Array stretched(const Array& x, const Shape& shape) {
+  return make(x.device(), x.type(), shape, {.kind = Kind::map, .formula = &identity_formula}, {&x});
+}
+
+Shape common_shape(const Array& a, const Shape& b) {
+  auto shape = broadcast_shape(a.shape(), b);
+  if (!shape) fail(Error::size, "{} does not stretch to dims {}", a, b);
+  return *std::move(shape);
+}
+
+bool changes_nothing(const Array& x, const Shape& shape, const std::vector<AxisMap>& axes) {
+  if (shape != x.shape()) return false;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const auto& [first, second] = axes[axis].steps;
+    const bool stays =
+        shape[axis] == 1 ? shape[first.axis] == 1 : first.axis == axis && first.factor == 1;
+    if (axes[axis].offset != 0 || second.factor != 0 || !stays) return false;
+  }
+  return true;
+}
+
+// Whether the view keeps the order of the axes and reads runs of neighbouring elements.
+bool is_plain_slice(const Shape& shape, const std::vector<AxisMap>& axes) {
+  if (static_cast<int>(axes.size()) != shape.size()) return false;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    const AxisMap::Multiple step = axes[axis].steps[0];
+    const bool is_forward = axis == 0 ? step.factor == 1 : step.factor > 0;
+    if (!axes[axis].is_movable() || step.axis != axis || !is_forward) return false;
+  }
+  return true;
+}
+
+AxisSet long_axes(const Array& x, AxisSet axes) {
+  AxisSet result = 0;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    if (contains(axes, axis) && x.size(axis) != 1) result |= axis_bit(axis);
+  }
+  return result;
+}
+
+// The order in which a total is added follows from this. It is fixed now, since storing the input
+// later would change it.
+uint8_t present_fast_axis(const Array& x) {
+  if (std::has_single_bit(long_axes(x, ~AxisSet{0}))) return first_long_axis(x.shape());
+  const auto lock = lock_graph();
+  const Node& node = *x.node();
+  return node.is_leaf() ? fast_axis_of(node.operation, node.shape, {}) : Walk(x.node()).fast_axis();
+}
+
+}  // namespace
+
+void check_fits(const Device& device, DType type, const Shape& shape) {
+  check_shape(shape);
+  if (is_double(type) && !device.target().has_doubles) {
+    fail(Error::no_doubles, "{} ({}) has no double precision, so it cannot hold {}{}", device,
+         device.info().name, type, shape);
+  }
+}
+
+Array allocate(Device& device, DType type, const Shape& shape) {
+  check_fits(device, type, shape);
+  if (element_count(shape) == 0) return make(device, type, shape, {}, {});
+  bound_memory(device, element_count(shape) * size_of(type));
+  auto storage = new_storage(device, type, element_count(shape));
+  return Array(make_leaf(device, type, shape, std::move(storage), 0, dense_strides(shape)));
+}
+
+Array constant(Device& device, const Scalar& value, const Shape& shape) {
+  return make(device, value.type, shape,
+              {.kind = Kind::constant, .values = {value.real, value.imag}}, {});
+}
+
+Array generate(Device& device, const Generator& generator, std::array<uint64_t, 2> settings,
+               DType type, const Shape& shape) {
+  return make(device, type, shape,
+              {.kind = Kind::generator, .generator = &generator, .values = settings}, {});
+}
+
+std::optional<Scalar> known_value(const Array& x) {
+  const auto lock = lock_graph();
+  const Operation& operation = x.node()->operation;
+  if (operation.kind != Kind::constant) return std::nullopt;
+  return Scalar{x.type(), operation.values[0], operation.values[1]};
+}
+
+std::optional<Array> transposed_source(const Array& x) {
+  const auto lock = lock_graph();
+  Node& node = *x.node();
+  if (node.operation.kind != Kind::view || node.inputs[0]->shape.size() != x.rank())
+    return std::nullopt;
+  for (int axis = 0; axis < x.rank(); ++axis) {
+    const AxisMap& map = node.operation.view[axis];
+    const int other = axis < 2 ? 1 - axis : axis;
+    if (!map.is_movable() || map.offset != 0 || map.steps[0].axis != other ||
+        map.steps[0].factor != 1 || node.inputs[0]->shape[axis] != x.size(other)) {
+      return std::nullopt;
+    }
+  }
+  node.is_work = node.owes_work = false;
+  return Array(node.inputs[0]);
+}
+
+std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b) {
+  Shape shape = a.size() >= b.size() ? a : b;
+  for (int axis = 0; axis < std::min(a.size(), b.size()); ++axis) {
+    if (a[axis] != b[axis] && a[axis] != 1 && b[axis] != 1) return std::nullopt;
+    shape[axis] = a[axis] == 1 ? b[axis] : a[axis];
+  }
+  return shape;
+}
+
+Array map(const Formula& formula, DType type, std::initializer_list<const Array*> operands) {
+  return map_many(formula, type, operands);
+}
+
+Array map_many(const Formula& formula, DType type, Inputs operands) {
+  const Array& first = **operands.begin();
+  std::optional<Shape> wider;
+  const Shape* shape = &first.shape();
+  for (const Array* operand : operands) {
+    if (operand != &first && operand->shape() != *shape)
+      shape = &wider.emplace(common_shape(*operand, *shape));
+  }
+  return make_node(first.device(), type, *shape,
+                   {.kind = Kind::map,
+                    .formula = &formula,
+                    .formula_owner = formula.owner != nullptr ? formula.owner->lock() : nullptr},
+                   operands);
+}
+
+Array broadcast(const Array& x, const Shape& shape) {
+  if (x.shape() == shape) return x;
+  if (common_shape(x, shape) != shape) fail(Error::size, "{} is larger than dims {}", x, shape);
+  return stretched(x, shape);
+}
+
+Array copy(const Array& x) { return as_work(stretched(x, x.shape())); }
+
+Array as_work(Array x) {
+  const auto lock = lock_graph();
+  Node& node = *x.node();
+  if (!node.is_leaf()) node.owes_work = node.is_work = true;
+  return x;
+}
+
+std::vector<AxisMap> same_axes(int rank) {
+  std::vector<AxisMap> axes(rank);
+  for (int axis = 0; axis < rank; ++axis) axes[axis] = AxisMap::from(axis);
+  return axes;
+}
+
+Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes) {
+  if (changes_nothing(x, shape, axes)) return x;
+  if (Tracer* tracer = tracer_of(x)) return tracer->view(x, shape, axes);
+  if (is_plain_slice(shape, axes) && element_count(shape) > 0) {
+    const auto lock = lock_graph();
+    if (const Node& node = *x.node(); node.is_leaf()) {
+      Index offset = node.operation.offset;
+      Strides strides = node.operation.strides;
+      for (int axis = 0; axis < x.rank(); ++axis) {
+        offset += axes[axis].offset * strides[axis];
+        strides[axis] *= axes[axis].steps[0].factor;
+      }
+      return Array(
+          make_leaf(x.device(), x.type(), shape, node.storage, offset, std::move(strides)));
+    }
+  }
+  return make(x.device(), x.type(), shape, {.kind = Kind::view, .view = std::move(axes)}, {&x});
+}
+
+Array sliced_again(const Array& x, const std::function<void(const Array&)>& prepare) {
+  auto lock = lock_graph();
+  const Operation operation = x.node()->operation;
+  if (operation.kind != Kind::view || !is_plain_slice(x.shape(), operation.view)) return x;
+  const Array source(x.node()->inputs[0]);
+  lock.unlock();
+  prepare(source);
+  return view(source, x.shape(), operation.view);
+}
+
+Array reshape(const Array& x, const Shape& shape) {
+  if (shape == x.shape()) return x;
+  if (Tracer* tracer = tracer_of(x)) return tracer->reshape(x, shape);
+  check_shape(shape);
+  if (element_count(shape) != x.elements()) {
+    fail(Error::size, "{} has {} elements, but dims {} hold {}", x, x.elements(), shape,
+         element_count(shape));
+  }
+  Array source = x;
+  if (!x.is_empty()) {
+    const auto lock = lock_graph();
+    if (x.node()->operation.kind == Kind::reshape) source = Array(x.node()->inputs[0]);
+    const Node& node = *source.node();
+    if (node.is_leaf() && is_dense(node.shape, node.operation.strides)) {
+      return Array(make_leaf(x.device(), x.type(), shape, node.storage, node.operation.offset,
+                             dense_strides(shape)));
+    }
+  }
+  if (source.shape() == shape) return source;
+  return make(x.device(), x.type(), shape, {.kind = Kind::reshape}, {&source});
+}
+
+Array gather(const Array& x, int axis, const Array& positions) {
+  return make(x.device(), x.type(), common_shape(positions, with_extent(x.shape(), axis, 1)),
+              {.kind = Kind::gather, .axes = axis_bit(axis)}, {&x, &positions});
+}
+
+Array reduce(Combine combine, const Array& x, AxisSet axes) {
+  axes = long_axes(x, axes);
+  // The minimum of a lone NaN is infinite, like that of many.
+  if (axes == 0 && (combine == Combine::sum || combine == Combine::product)) return x;
+  return make(
+      x.device(), x.type(), collapsed(x.shape(), axes),
+      {.kind = Kind::reduce, .combine = combine, .fast_axis = present_fast_axis(x), .axes = axes},
+      {&x});
+}
+
+std::pair<Array, Array> reduce_labelled(Combine combine, const Array& x, const Array& labels,
+                                        AxisSet axes) {
+  Array best = reduce(combine == Combine::last_min_label ? Combine::min : Combine::max, x, axes);
+  Array label = make(x.device(), labels.type(), best.shape(),
+                     {.kind = Kind::reduce,
+                      .combine = combine,
+                      .fast_axis = present_fast_axis(x),
+                      .axes = long_axes(x, axes)},
+                     {&x, &labels});
+  const auto lock = lock_graph();
+  best.node()->twin = label.node();
+  label.node()->twin = best.node();
+  return {std::move(best), std::move(label)};
+}
+
+Array scan(Combine combine, const Array& x, int axis, const Array& preceding,
+           const std::optional<Array>& restarts) {
+  return make(x.device(), x.type(), x.shape(),
+              {.kind = Kind::scan,
+               .combine = combine,
+               .fast_axis = present_fast_axis(x),
+               .axes = axis_bit(axis)},
+              {&x, &preceding, restarts ? &*restarts : nullptr});
+}
+
+}  // namespace kiln

@@ -1,0 +1,157 @@
+#include "ops/linear/derivatives.h"
+
+#include "ops/data/arrange.h"
+#include "ops/data/create.h"
+#include "ops/data/transposes.h"
+#include "ops/linear/matmul.h"
+#include "ops/linear/solve.h"
+#include "ops/maths/maths.h"
+
+namespace kiln::ops::traced {
+namespace {
+
+constexpr AxisSet column = axis_bit(0);
+
+struct Factor {
+  Array array;
+  MatrixForm form = MatrixForm::plain;
+};
+
+Factor adjoint_of(const Factor& x) {
+  if (x.form == MatrixForm::plain)
+    return {x.array, is_complex(x.array.type()) ? MatrixForm::adjoint : MatrixForm::transposed};
+  return {x.form == MatrixForm::transposed ? conjugate(x.array) : x.array};
+}
+
+Array product(const Factor& lhs, const Factor& rhs) {
+  return ops::matmul(lhs.array, lhs.form, rhs.array, rhs.form);
+}
+
+// The matrix that is the product once it has taken this form. Nothing is transposed in memory.
+Array unformed_product(MatrixForm form, const Factor& lhs, const Factor& rhs) {
+  if (form == MatrixForm::plain) return product(lhs, rhs);
+  const Array reversed = product(adjoint_of(rhs), adjoint_of(lhs));
+  return form == MatrixForm::adjoint ? reversed : conjugate(reversed);
+}
+
+Array outer(const Array& a, const Array& b) { return product({a}, adjoint_of({b})); }
+Array inner(const Array& a, const Array& b) { return product(adjoint_of({a}), {b}); }
+Array negated(const Array& x) { return scalar_like(x, 0) - x; }
+
+Array triangle_of(const Array& x, bool is_upper) {
+  return triangle(x, is_upper ? Triangle::upper : Triangle::lower, false);
+}
+
+Array with_scaled_diagonal(const Array& x, double factor) {
+  const Array is_diagonal = identity(x.device(), DType::b8, x.shape());
+  return select(is_diagonal, x * scalar_like(x, factor), x);
+}
+
+Array strict_triangle_of(const Array& x, bool is_upper) {
+  return select(identity(x.device(), DType::b8, x.shape()), scalar_like(x, 0),
+                triangle_of(x, is_upper));
+}
+
+}  // namespace
+
+Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form) {
+  Derivation step({&lhs, &rhs});
+  step.keep(lhs, step.traces(1));
+  step.keep(rhs, step.traces(0));
+  const auto rule = [lhs_form, rhs_form](Pullback& back) {
+    const auto of_lhs = [&](const Array& g, const Array& other) {
+      return unformed_product(lhs_form, {g}, adjoint_of({other, rhs_form}));
+    };
+    const auto of_rhs = [&](const Array& g, const Array& other) {
+      return unformed_product(rhs_form, adjoint_of({other, lhs_form}), {g});
+    };
+    if (back.wants(0)) back.add(0, back.contracted(back.kept(1), of_lhs));
+    if (back.wants(1)) back.add(1, back.contracted(back.kept(0), of_rhs));
+  };
+  return step.finish(ops::matmul(lhs, lhs_form, rhs, rhs_form), rule);
+}
+
+// For least squares, Golub and Pereyra's two further terms hold wherever the rank stays the same.
+Array solve(const Array& a, const Array& b) {
+  Derivation step({&a, &b});
+  step.keep(a);
+  step.keep(b, a.size(0) != a.size(1));
+  step.keep_result();
+  return step.finish(ops::solve(a, b), [](Pullback& back) {
+    const Array& matrix = back.kept(0);
+    const Array x = back.guarded(back.result(), column);
+    const Array of_sides = back.guarded(ops::solve(adjoint(matrix), back.cotangent), column);
+    if (back.wants(1)) back.add(1, of_sides);
+    if (!back.wants(0)) return;
+    back.add(0, negated(outer(of_sides, x)));
+    if (matrix.size(0) == matrix.size(1)) return;
+    back.add(0, outer(back.guarded(back.kept(1), column) - product({matrix}, {x}),
+                      ops::solve(matrix, of_sides)));
+    back.add(0, outer(ops::solve(adjoint(matrix), x), back.cotangent - inner(matrix, of_sides)));
+  });
+}
+
+Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {
+  Derivation step({&a, &b});
+  step.keep(a);
+  step.keep_result();
+  const auto rule = [is_upper, has_unit_diagonal](Pullback& back) {
+    const Array of_sides = back.guarded(
+        ops::substitute(adjoint(back.kept(0)), back.cotangent, !is_upper, has_unit_diagonal),
+        column);
+    if (back.wants(1)) back.add(1, of_sides);
+    if (!back.wants(0)) return;
+    const Array whole = negated(outer(of_sides, back.guarded(back.result(), column)));
+    back.mask();
+    back.add(0, (has_unit_diagonal ? strict_triangle_of : triangle_of)(whole, is_upper));
+  };
+  return step.finish(ops::substitute(a, b, is_upper, has_unit_diagonal), rule);
+}
+
+Lu lu(const Array& a) {
+  if (a.size(0) != a.size(1))
+    refuse_gradient(a, "the LU factorisation of a matrix that is not square");
+  Derivation step({&a});
+  Lu factors = ops::lu(a);
+  step.keep(factors.pivots);
+  step.keep_result();
+  step.finish_in_place(factors.packed, [](Pullback& back) {
+    const Array& packed = back.result();
+    const Array& g = back.cotangent;
+    const Array lower = triangle(packed, Triangle::lower, true);
+    const Array middle = strict_triangle_of(inner(lower, strict_triangle_of(g, false)), false) +
+                         triangle_of(outer(triangle_of(g, true), triangle_of(packed, true)), true);
+    const Array left = ops::substitute(adjoint(packed), middle, true, true);
+    const Array swapped = back.guarded(adjoint(ops::substitute(packed, adjoint(left), true, false)),
+                                       column | axis_bit(1));
+    back.add(0,
+             unsorted(swapped, 0, broadcast(permutation_of(back.kept(0), g.size(0)), g.shape())));
+  });
+  return factors;
+}
+
+// As the factorisation reads one triangle, that triangle gets the whole of the gradient.
+Cholesky cholesky(const Array& a, bool is_upper) {
+  Derivation step({&a});
+  Cholesky factor = ops::cholesky(a, is_upper);
+  if (factor.failed_minor != 0)
+    refuse_gradient(a, "the Cholesky factorisation of a matrix that is not positive definite");
+  step.keep_result();
+  step.finish_in_place(factor.packed, [is_upper](Pullback& back) {
+    const auto as_lower = [&](const Array& x) { return is_upper ? adjoint(x) : x; };
+    const Array lower = triangle_of(as_lower(back.result()), false);
+    const Array g = as_lower(back.cotangent);
+    const auto divided = [&](const Array& x) {
+      return adjoint(ops::substitute(adjoint(lower), x, true, false));
+    };
+    const Array middle =
+        with_scaled_diagonal(triangle_of(inner(lower, triangle_of(g, false)), false), 0.5);
+    const Array half = divided(divided(middle));
+    back.mask();
+    back.add(0, as_lower(with_scaled_diagonal(triangle_of(half + adjoint(half), false), 0.5) +
+                         strict_triangle_of(g, true)));
+  });
+  return factor;
+}
+
+}  // namespace kiln::ops::traced

@@ -1,0 +1,15 @@
+// The derivatives of products, solvers and factorisations.
+#pragma once
+
+#include "ops/derivation.h"
+#include "ops/linear/factorize.h"
+
+namespace kiln::ops::traced {
+
+Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form);
+Array solve(const Array& a, const Array& b);
+Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal);
+Lu lu(const Array& a);
+Cholesky cholesky(const Array& a, bool is_upper);
+
+}  // namespace kiln::ops::traced

@@ -1,0 +1,162 @@
+// What a back end supplies: memory, copies, "compile this kernel" and "launch it".
+// Work on one device runs in the order it was submitted.
+#pragma once
+
+#include <atomic>
+#include <functional>
+#include <memory>
+#include <mutex>
+#include <span>
+#include <stdexcept>
+#include <string>
+#include <unordered_map>
+
+#include "ir/kernel.h"
+#include "runtime/backend.h"
+#include "runtime/fault_log.h"
+#include "runtime/library_call.h"
+#include "runtime/pool.h"
+#include "runtime/program_cache.h"
+#include "runtime/target.h"
+
+namespace kiln {
+
+struct DeviceInfo {
+  Backend backend = Backend::cpu;
+  int index = 0;    // Among its back end's devices.
+  int ordinal = 0;  // CUDA's number for it.
+  std::string name;
+  std::string toolkit;
+  std::string architecture;
+  bool is_gpu = false;  // An OpenCL CPU is none, though it gets a GPU's schedules.
+  std::string remark;   // Anything that its user should know.
+  Target target;
+};
+
+// Thrown by a device that cannot run this kernel in groups so large, though it can others.
+struct TooManyThreads : std::runtime_error {
+  explicit TooManyThreads(int most)
+      : std::runtime_error("a kernel has too many threads for the device"), most(most) {}
+  int most;
+};
+
+struct Launch {
+  const Program& program;
+  Index groups;
+  std::span<const uint64_t> arguments;  // A scalar's bits or a buffer's `memory`, per parameter.
+  Index bytes;                          // Roughly how much it reads and writes.
+  double work = 0;                      // In instructions, if its loops' lengths are known.
+  bool updates_in_place = false;        // So it must not be interrupted half way.
+};
+
+// A point in a device's queue of work.
+struct Event {
+  virtual ~Event() = default;
+  virtual void wait() const = 0;
+};
+
+// What a program needs to run its own work beside Kiln's. Each back end fills in those it has.
+struct NativeHandles {
+  void* context = nullptr;
+  void* queue = nullptr;
+  void* device = nullptr;
+  int kind = 0;  // OpenCL's type of device.
+  std::string platform;
+};
+
+// Of which of those the caller gets a reference.
+enum class Retain { nothing, context, queue };
+
+class Device {
+ public:
+  explicit Device(DeviceInfo info) : info_(std::move(info)) {}
+  virtual ~Device() = default;
+
+  const DeviceInfo& info() const { return info_; }
+  const Target& target() const { return info_.target; }
+  void renumber(int index) { info_.index = index; }
+  Pool& pool(Space space = Space::device) { return space == Space::device ? pool_ : pinned_pool_; }
+
+  FaultLog& faults() { return faults_; }
+
+  // Compiles the kernel unless this device still has it.
+  ProgramRef program(const ir::Kernel& kernel);
+  void launch(const Launch& launch);
+
+  // False if the device has no vendor library for this work.
+  template <class Work>
+  bool perform(const Work& work) {
+    return count_if_done([&] { return run(work); }, [&] { return describe(work); });
+  }
+
+  // Opens every vendor library now, so that their records exist.
+  virtual void open_vendor_libraries() {}
+  // Whether it should be given matrices of this size, and all but general eigenproblems on them.
+  virtual bool factorizes(Index /*rows*/, Index /*columns*/) { return false; }
+
+  uint64_t compilations() const { return compilations_; }
+  uint64_t launches() const { return launches_; }
+
+  // `wait` and `download` for a user: these can be interrupted, and raise kernels' faults.
+  void synchronize();
+  void read(void* to, Address from, size_t bytes);
+
+  // The host's memory may be reused as soon as these return.
+  virtual void upload(Address to, const void* from, size_t bytes) = 0;
+  virtual void download(void* to, Address from, size_t bytes) = 0;
+  virtual void copy(Address to, Address from, size_t bytes) = 0;
+  virtual void wait() = 0;
+  // Null if all work so far is over.
+  virtual std::unique_ptr<Event> mark() = 0;
+
+  // Makes it the thread's own for the vendor's runtime, as `native_handles` does too.
+  virtual void make_current() {}
+  virtual NativeHandles native_handles(Retain /*retain*/ = Retain::nothing) { return {}; }
+  // Fails if it can tell that this memory is not the device's.
+  virtual void check_foreign(Block /*block*/) {}
+  // Lets go of a context that the user gave. Later work fails.
+  virtual void close() {}
+
+  // Whether f32 products may round their factors to TF32.
+  std::atomic<bool> allows_tf32 = false;
+
+ protected:
+  friend class Pool;
+  virtual void* allocate(Space space, size_t bytes) = 0;  // Null if there is no room.
+  virtual void release(Space space, void* memory) noexcept = 0;
+  // As `wait`, by `poll_until`.
+  virtual void poll() {}
+  virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
+  virtual void run(const Launch& launch) = 0;
+  virtual bool run(const Gemm& /*gemm*/) { return false; }
+  virtual bool run(const Sort& /*sort*/) { return false; }
+  virtual bool run(const Algebra& /*work*/) { return false; }
+  virtual bool run(const Fft& /*fft*/) { return false; }
+  virtual bool run(const SparseProduct& /*product*/) { return false; }
+  virtual bool run(const Recurrence& /*recurrence*/) { return false; }
+  virtual bool run(const Correlation& /*work*/) { return false; }
+
+ private:
+  bool count_if_done(const std::function<bool()>& work, const std::function<std::string()>& name);
+
+  DeviceInfo info_;
+  Pool pool_{*this, Space::device};
+  Pool pinned_pool_{*this, Space::pinned};
+  FaultLog faults_{*this};
+  ProgramCache programs_;
+  std::atomic<uint64_t> compilations_ = 0;
+  std::atomic<uint64_t> launches_ = 0;
+};
+
+using Devices = std::vector<std::unique_ptr<Device>>;
+
+std::string describe(const Device& device);
+
+// For back ends, when a kernel is not in the disk cache.
+void note_compiling(const char* compiler);
+// For back ends, with the source of each new kernel.
+void note_source(const std::string& source, const char* extension);
+// For back ends, when a vendor library is no use. KILN_STRICT=1 makes that an error.
+void note_slow_path(const char* work, const std::string& cause);
+
+}  // namespace kiln

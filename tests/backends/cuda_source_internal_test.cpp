@@ -1,0 +1,109 @@
+// Where NVRTC is installed, generated kernels must compile, which needs no GPU.
+#include <gtest/gtest.h>
+
+#include "backends/cuda/compiler.h"
+#include "backends/cuda/source.h"
+#include "base/error.h"
+#include "exec/evaluate.h"
+#include "ops/data/arrange.h"
+#include "ops/maths/maths.h"
+#include "ops/random/random.h"
+#include "ops/reduce/reduce.h"
+#include "ops/reduce/scan.h"
+#include "ops/sort/sort.h"
+#include "support/libraries.h"
+
+namespace kiln {
+namespace {
+
+using namespace ops;
+
+// Compiles each kernel for a GPU, and runs nothing.
+class CompilingDevice final : public Device {
+ public:
+  CompilingDevice()
+      : Device(
+            {.target = {.kind = TargetKind::gpu, .max_threads = 1024, .memory = size_t{1} << 40}}) {
+  }
+
+  void upload(Address /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
+  void download(void* /*to*/, Address /*from*/, size_t /*bytes*/) override {}
+  void copy(Address /*to*/, Address /*from*/, size_t /*bytes*/) override {}
+  void wait() override {}
+  std::unique_ptr<Event> mark() override { return nullptr; }
+
+  std::string compiler_version() const { return cuda::version_text(compiler_.version()); }
+
+  std::string last_source;
+
+ private:
+  void* allocate(Space /*space*/, size_t /*bytes*/) override { return this; }
+  void release(Space /*space*/, void* /*memory*/) noexcept override {}
+  void run(const Launch& /*launch*/) override {}
+  bool run(const Gemm& /*gemm*/) override { return false; }
+
+  std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    last_source = cuda::source_of(kernel);
+    EXPECT_TRUE(compiler_.compile(last_source, compiler_.targets().front()).starts_with("\177ELF"));
+    return std::make_unique<Program>();
+  }
+
+  // KILN_LIBRARY_PATH chooses among versions of NVRTC.
+  cuda::Compiler compiler_ = cuda::Compiler::open({"a GPU", 80, 99000});
+};
+
+class CudaSource : public testing::Test {
+ protected:
+  void SetUp() override {
+    const char* wanted = std::getenv("KILN_TEST_NVRTC");
+    try {
+      // Cached plans refer to their device, so like a real one it is never destroyed.
+      static auto* const shared = new CompilingDevice;
+      device = shared;
+    } catch (const Failure& failure) {
+      ASSERT_EQ(wanted, nullptr) << failure.what();
+      ASSERT_FALSE(was_rejected("NVRTC")) << failure.what();
+      GTEST_SKIP() << failure.what();
+    }
+    if (wanted != nullptr) {
+      ASSERT_EQ(device->compiler_version(), wanted);
+    }
+  }
+
+  Array input(DType type, const Shape& shape) const { return allocate(*device, type, shape); }
+
+  CompilingDevice* device = nullptr;
+};
+
+TEST_F(CudaSource, EveryTypeCompilesInEverySchedule) {
+  RandomEngine engine(Algorithm::philox, 0);
+  for (int number = 0; number < dtype_count; ++number) {
+    const auto type = static_cast<DType>(number);
+    const Array x = input(type, {512, 512});
+    const Array y = engine.draw(*device, Distribution::uniform, type, x.shape());
+    const uint64_t before = device->compilations();
+    evaluate(cast(pow(x, y) / maximum(x, y), DType::s16));
+    evaluate(transpose(x));
+    evaluate(std::array{sum(x, every_axis), locate(Extreme::least, x, 1, DType::u32).position});
+    evaluate(cumulative(Combine::sum, x, 0, is_zero(x)));
+    if (!is_complex(type)) evaluate(sort_with_origins(x, 0, Order::ascending).values);
+    // u8 shares a kernel with b8.
+    EXPECT_GE(device->compilations(), before + 3);
+  }
+}
+
+TEST_F(CudaSource, AnAlignedStencilLoadsEachRunOnce) {
+  const Array u = input(DType::f32, {1024, 1024});
+  evaluate(u + shift(u, {1, 0}) + shift(u, {-1, 0}) + shift(u, {0, 1}) + shift(u, {0, -1}));
+  const auto occurrences = [&](std::string_view word) {
+    int found = 0;
+    for (size_t at = 0; (at = device->last_source.find(word, at + 1)) != std::string::npos;)
+      ++found;
+    return found;
+  };
+  EXPECT_EQ(occurrences("(const Wide<f32, 4>*)&m0["), 3);
+  EXPECT_EQ(occurrences("= m0["), 2);
+}
+
+}  // namespace
+}  // namespace kiln
