@@ -19,7 +19,7 @@ try_older_toolkit() {
 
 slow_lint() { scripts/lint --all; }
 slow_random() {
-  KILN_TEST_PROGRAMS=2000 GTEST_FILTER='RandomPrograms.*' tests -R '^cpu'
+  KILN_TEST_PROGRAMS=2000 GTEST_FILTER='RandomPrograms.*' tests -C Slow -R '^(cpu|whole)/' -E compiled
   KILN_TEST_PROGRAMS=600 build/test/bin/engine_tests --gtest_brief=1 --gtest_filter='CpuTiers.*'
 }
 slow_variants() { tests -C Slow -R '^whole/'; }

@@ -49,16 +49,35 @@ function(kiln_test_configuration name)
   add_test(NAME ${name} COMMAND library_tests)
   set_tests_properties(${name} PROPERTIES ENVIRONMENT "${ARGN}" SKIP_RETURN_CODE 77)
 endfunction()
-kiln_test_configuration(cpu KILN_BACKEND=cpu)
-kiln_test_configuration(cpu_specialized KILN_BACKEND=cpu KILN_SPECIALIZE=always KILN_THREADS=3)
-kiln_test_configuration(cpu_general KILN_BACKEND=cpu KILN_SPECIALIZE=never KILN_CPU_ISA=baseline
-                        KILN_TUNED_LIBRARIES=0)
-kiln_test_configuration(cpu_as_gpu KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu)
-kiln_test_configuration(cpu_as_gpu_specialized
-                        KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
-# Compiling every kernel is slow, so only a sample is. `./test --all` compiles them all.
-kiln_test_configuration(cpu_compiled KILN_BACKEND=cpu KILN_CPU_COMPILER=always
-                        GTEST_FILTER=Schedules.*:Maths.*:Arithmetic.*:Stray*Mirrored*:Morphology.*:Regions.*:Fusion*)
+
+# In parts, which run side by side.
+function(kiln_test_shards name count)
+  foreach(part RANGE 1 ${count})
+    math(EXPR index "${part} - 1")
+    kiln_test_configuration(${name}/${part} GTEST_TOTAL_SHARDS=${count} GTEST_SHARD_INDEX=${index} ${ARGN})
+  endforeach()
+endfunction()
+
+# A variant runs the suites that its settings are there for. `./test variants` runs it whole.
+function(kiln_test_variant name filter)
+  kiln_test_configuration(${name} KILN_BACKEND=cpu GTEST_FILTER=${filter} ${ARGN})
+  add_test(NAME whole/${name} COMMAND library_tests CONFIGURATIONS Slow)
+  set_tests_properties(whole/${name} PROPERTIES ENVIRONMENT "KILN_BACKEND=cpu;${ARGN}")
+endfunction()
+# These test the host's work. `agreement/agreement` gives Agreement variants of its own.
+set(host_suites Windows.*:Errors.*:Timer.*:ArrayFile.*:MatrixMarket.*:Agreement.*)
+# These spend their time in libraries and in kernels of their own, which are never specialised.
+set(library_suites Solve.*:Residuals.*:Factorize.*:Iterative.*:Sparse.*:Network.*:Matmul.*:Fft.*:Sort.*:Instructions.*)
+
+kiln_test_shards(cpu 4 KILN_BACKEND=cpu)
+kiln_test_variant(cpu_general -${host_suites} KILN_SPECIALIZE=never KILN_CPU_ISA=baseline KILN_TUNED_LIBRARIES=0)
+kiln_test_variant(cpu_as_gpu -${host_suites} KILN_CPU_SCHEDULES=gpu)
+kiln_test_variant(cpu_specialized -${host_suites}:${library_suites} KILN_SPECIALIZE=always KILN_THREADS=3)
+kiln_test_variant(cpu_as_gpu_specialized -${host_suites}:${library_suites} KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
+# Compiling every kernel is slow, so only a sample is.
+kiln_test_variant(cpu_compiled Schedules.*:Maths.*:Arithmetic.*:Stray*Mirrored*:Morphology.*:Regions.*:Fusion*
+                  KILN_CPU_COMPILER=always)
+kiln_test_variant(cpu_as_gpu_compiled Schedules.* KILN_CPU_COMPILER=always KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
 kiln_test_configuration(cpu_checked KILN_BACKEND=cpu KILN_CHECK=1 GTEST_FILTER=CheckedIndices.*)
 if(UNIX)
   set(stack 256)
@@ -69,14 +88,14 @@ if(UNIX)
   set_tests_properties(cpu_large_graphs PROPERTIES TIMEOUT 1200 ENVIRONMENT
                        "KILN_BACKEND=cpu;KILN_TEST_STEPS=1000000;GTEST_FILTER=LargeGraphs.*:ManyPending*")
 endif()
-kiln_test_configuration(cuda KILN_BACKEND=cuda)
+kiln_test_shards(cuda 4 KILN_BACKEND=cuda)
 kiln_test_configuration(cuda_specialized KILN_BACKEND=cuda KILN_SPECIALIZE=always KILN_TUNED_LIBRARIES=0)
 
 # OpenCL on a CPU compiles slowly, so only a sample runs: on two devices, in groups of one thread,
 # and under Oclgrind, which reports races and stray accesses. `opencl` is the whole suite on a GPU.
 set(memory_tests DevicePointer.*:Memory.*:Events.*:Managed.*:OwnContext.*)
 set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
-kiln_test_configuration(opencl KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
+kiln_test_shards(opencl 4 KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
 kiln_test_configuration(opencl_sample ${sample} "POCL_DEVICES=pthread basic"
                         GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Arithmetic.EdgesOfArrays:Arithmetic.CastsOfFloats*:${memory_tests})
 kiln_test_configuration(opencl_one_thread ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*:Mersenne.*)

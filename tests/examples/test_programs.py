@@ -108,7 +108,7 @@ class Settings(unittest.TestCase):
             r"launched split_sum .* bytes, .* ms",
             "because it is the first half",
             r"f32 = mul v\d+",
-            "script:",
+            "bytecode:",
         ]
         for level in range(5):
             log = run(
@@ -123,7 +123,11 @@ class Settings(unittest.TestCase):
             return run(BUILD / "bin/user", "stray", **settings).stdout
 
         for backend in {*working_backends(), "opencl"}:
-            self.assertEqual(outcomes(KILN_BACKEND=backend), "stray: ok ok ok ok \n")
+            # Unchecked, a stray write is still an error. A stray read and a failed check are not.
+            self.assertRegex(
+                outcomes(KILN_BACKEND=backend),
+                r"(?s)^stray: .*the index -7, .*ok .*index 9, which is outside private .*ok \n$",
+            )
             self.assertRegex(
                 outcomes(KILN_BACKEND=backend, KILN_CHECK="1"),
                 r"(?s)kernel 'stray', work item \[2 1 0\] has the index -7, which is outside "

@@ -46,6 +46,7 @@ std::string stray() {
   for (const int fault : {0, 1, 2, 3}) {
     try {
       kernel(x.dims(), fault, x);
+      af::sync();
       outcomes += "ok ";
     } catch (const af::exception& error) {
       outcomes += error.what();
