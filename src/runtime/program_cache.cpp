@@ -18,7 +18,7 @@ ProgramRef ProgramCache::find(const std::string& listing) const {
   return known == programs_.end() ? nullptr : known->second;
 }
 
-ProgramRef ProgramCache::keep(std::string listing, ProgramRef program) {
+ProgramRef ProgramCache::keep(std::string listing, const ProgramRef& program) {
   std::vector<ProgramRef> evicted;  // Unloading may wait for the device, so the lock goes first.
   const std::lock_guard lock(mutex_);
   if (programs_.size() >= most_programs || listing_bytes_ > most_listing_bytes) {
@@ -33,7 +33,7 @@ ProgramRef ProgramCache::keep(std::string listing, ProgramRef program) {
       programs_.erase(entry);
     }
   }
-  const auto [entry, is_new] = programs_.try_emplace(std::move(listing), std::move(program));
+  const auto [entry, is_new] = programs_.try_emplace(std::move(listing), program);
   if (is_new) listing_bytes_ += entry->first.size();
   return entry->second;
 }

@@ -24,7 +24,7 @@ class ProgramCache {
   ProgramRef find(const std::string& listing) const;
   // Gives the one that is kept, which is another thread's if that was quicker. Once the cache is
   // full, the half that was used least recently goes.
-  ProgramRef keep(std::string listing, ProgramRef program);
+  ProgramRef keep(std::string listing, const ProgramRef& program);
 
  private:
   mutable std::mutex mutex_;

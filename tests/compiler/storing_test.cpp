@@ -71,7 +71,7 @@ TEST(SmallResults, DoNotKeepEachStepAlive) {
   const std::pair<Keep, double> kinds[] = {
       {[](const array& u) -> array { return u(5); }, 1},
       {[](const array& u) -> array { return u(seq(9)).copy(); }, 1},
-      {[](const array& u) -> array { return u(seq(0, count - 1, count / 8)); }, 1},
+      {[](const array& u) -> array { return u(seq(0, count - 1, count / 8.0)); }, 1},
       {[](const array& u) -> array { return af::sum(u); }, count},
       {[](const array& u) { return looked_at(af::max(u(5), u(6))); }, 1}};
   for (const auto& [keep, factor] : kinds) {

@@ -74,7 +74,7 @@ TEST(Bytes, AreKeptAsThoseOfU8Are) {
 TEST(Bytes, AreTrueUnlessZero) {
   const auto [mask, numbers] = twins({40, 41}, 3);
   const array truths = numbers != 0;
-  const array x = af::range(40, 41);
+  const array x = af::range(af::dim4(40, 41));
   EXPECT_EQ(bytes_of(af::select(mask, x, -x)), bytes_of(af::select(truths, x, -x)));
   EXPECT_EQ(bytes_of(x(mask)), bytes_of(x(truths)));
   EXPECT_EQ(bytes_of(af::regions(mask)), bytes_of(af::regions(truths)));

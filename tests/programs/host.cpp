@@ -100,6 +100,7 @@ bool plans_alongside() {
   bool is_right = true;
   for (int length = 100; length < 300; ++length) is_right = transforms(length) && is_right;
   is_done = true;
+  planner.get();
   return is_right;
 }
 

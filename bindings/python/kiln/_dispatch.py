@@ -30,7 +30,9 @@ def _delivered(result: Any, out: Any) -> Any:
         return result
     if not np.can_cast(result.dtype, out.dtype, "same_kind"):
         raise TypeError(f"the result is {result.dtype}, so it cannot go into out, of {out.dtype}")
-    out[...] = result
+    # With only numbers for operands, the work was done on the default device.
+    is_ours = isinstance(out, Array) and isinstance(result, Array)
+    out[...] = result.to_device(out.device) if is_ours else result
     return out
 
 
