@@ -12,6 +12,7 @@ option(BUILD_TESTING "Build the tests" ${PROJECT_IS_TOP_LEVEL})
 option(KILN_NVCC "Build CUB's sort and the CUDA example, if nvcc is installed" ON)
 option(KILN_PYTHON "Build the Python package, if nanobind is installed" ${BUILD_TESTING})
 option(KILN_JAVA "Build kiln.jar, if a JDK and ASM are installed" ${PROJECT_IS_TOP_LEVEL})
+option(KILN_UNITY "Compile some folders as one file, which is quicker" ON)
 option(KILN_EXAMPLES "Build the examples" ${BUILD_TESTING})
 
 if(PROJECT_IS_TOP_LEVEL AND NOT CMAKE_BUILD_TYPE AND NOT CMAKE_CONFIGURATION_TYPES)

@@ -50,6 +50,16 @@ target_precompile_headers(kiln_engine PRIVATE ${kiln_standard_headers} <fmt/core
 # It configures fmt before reading its headers.
 set_source_files_properties(base/text.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
+# Each of these folders is compiled as one file, so its private names must differ. The rest are not,
+# since the trials' helper and the Java library link only the files of theirs that they use.
+file(GLOB unity_folders LIST_DIRECTORIES ON compiler/* ops/*)
+foreach(folder IN LISTS unity_folders ITEMS exec plot)
+  file(GLOB group ${folder}/*.cpp)
+  cmake_path(GET folder FILENAME name)
+  set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${name})
+endforeach()
+set_target_properties(kiln_engine PROPERTIES UNITY_BUILD ${KILN_UNITY} UNITY_BUILD_MODE GROUP)
+
 # Users' kernels arrive in the form that <kiln/instructions.h> gives them.
 file(GLOB kernel_sources kernels/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
@@ -95,7 +105,7 @@ target_link_libraries(kiln_api_settings INTERFACE kiln_headers)
 file(GLOB cpp_sources CONFIGURE_DEPENDS api/cpp/*.cpp)
 add_library(kiln_cpp OBJECT ${cpp_sources})
 target_link_libraries(kiln_cpp PRIVATE kiln_api_settings)
-target_precompile_headers(kiln_cpp PRIVATE <api/cpp/calls.h>)
+set_target_properties(kiln_cpp PROPERTIES UNITY_BUILD ${KILN_UNITY} UNITY_BUILD_BATCH_SIZE 0)
 
 include(api/old_runtime.cmake)
 if(NOT WIN32)
@@ -150,5 +160,6 @@ target_include_directories(kiln_workloads PUBLIC ${CMAKE_CURRENT_SOURCE_DIR})
 target_link_libraries(kiln_workloads PUBLIC af)
 
 add_executable(kiln cli/main.cpp cli/bench.cpp)
+set_source_files_properties(cli/main.cpp PROPERTIES COMPILE_OPTIONS -O1)  # CLI11 is slow to optimise.
 target_compile_definitions(kiln PRIVATE KILN_VERSION="${PROJECT_VERSION}")
 target_link_libraries(kiln PRIVATE kiln_workloads kiln_headers kiln_old_runtime)

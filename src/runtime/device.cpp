@@ -60,7 +60,7 @@ ProgramRef Device::program(const ir::Kernel& kernel) {
   if (debugging(Debug::launches) || settings().traces_kernels) {
     note("prepared {} in {:.3f} ms", kernel.name, stopwatch.milliseconds());
   }
-  return programs_.keep(std::move(listing), compiled);
+  return programs_.keep(std::move(listing), std::move(compiled));
 }
 
 void Device::synchronize() {

@@ -1,4 +1,4 @@
-// The work for which a device may have a vendor library call, usually from its vendor's library.
+// The work for which a device may call a library, usually its vendor's.
 #pragma once
 
 #include <atomic>

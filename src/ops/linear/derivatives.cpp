@@ -10,13 +10,6 @@
 namespace kiln::ops::traced {
 namespace {
 
-constexpr AxisSet column = axis_bit(0);
-
-struct Factor {
-  Array array;
-  MatrixForm form = MatrixForm::plain;
-};
-
 Factor adjoint_of(const Factor& x) {
   if (x.form == MatrixForm::plain)
     return {x.array, is_complex(x.array.type()) ? MatrixForm::adjoint : MatrixForm::transposed};
@@ -79,13 +72,13 @@ Array solve(const Array& a, const Array& b) {
   step.keep_result();
   return step.finish(ops::solve(a, b), [](Pullback& back) {
     const Array& matrix = back.kept(0);
-    const Array x = back.guarded(back.result(), column);
-    const Array of_sides = back.guarded(ops::solve(adjoint(matrix), back.cotangent), column);
+    const Array x = back.guarded(back.result(), column_axis);
+    const Array of_sides = back.guarded(ops::solve(adjoint(matrix), back.cotangent), column_axis);
     if (back.wants(1)) back.add(1, of_sides);
     if (!back.wants(0)) return;
     back.add(0, negated(outer(of_sides, x)));
     if (matrix.size(0) == matrix.size(1)) return;
-    back.add(0, outer(back.guarded(back.kept(1), column) - product({matrix}, {x}),
+    back.add(0, outer(back.guarded(back.kept(1), column_axis) - product({matrix}, {x}),
                       ops::solve(matrix, of_sides)));
     back.add(0, outer(ops::solve(adjoint(matrix), x), back.cotangent - inner(matrix, of_sides)));
   });
@@ -98,10 +91,10 @@ Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_di
   const auto rule = [is_upper, has_unit_diagonal](Pullback& back) {
     const Array of_sides = back.guarded(
         ops::substitute(adjoint(back.kept(0)), back.cotangent, !is_upper, has_unit_diagonal),
-        column);
+        column_axis);
     if (back.wants(1)) back.add(1, of_sides);
     if (!back.wants(0)) return;
-    const Array whole = negated(outer(of_sides, back.guarded(back.result(), column)));
+    const Array whole = negated(outer(of_sides, back.guarded(back.result(), column_axis)));
     back.mask();
     back.add(0, (has_unit_diagonal ? strict_triangle_of : triangle_of)(whole, is_upper));
   };
@@ -122,8 +115,8 @@ Lu lu(const Array& a) {
     const Array middle = strict_triangle_of(inner(lower, strict_triangle_of(g, false)), false) +
                          triangle_of(outer(triangle_of(g, true), triangle_of(packed, true)), true);
     const Array left = ops::substitute(adjoint(packed), middle, true, true);
-    const Array swapped = back.guarded(adjoint(ops::substitute(packed, adjoint(left), true, false)),
-                                       column | axis_bit(1));
+    const Array swapped =
+        back.guarded(adjoint(ops::substitute(packed, adjoint(left), true, false)), matrix_axes);
     back.add(0,
              unsorted(swapped, 0, broadcast(permutation_of(back.kept(0), g.size(0)), g.shape())));
   });

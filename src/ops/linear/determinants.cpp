@@ -20,9 +20,6 @@ namespace {
 
 using ir::Op;
 
-constexpr AxisSet column = axis_bit(0);
-constexpr AxisSet matrix_axes = axis_bit(0) | axis_bit(1);
-
 Array times(const Array& a, const Array& b) {
   return matmul(a, MatrixForm::plain, b, MatrixForm::plain);
 }
@@ -51,12 +48,12 @@ Array without_negative_zero(const Array& x) { return x + scalar_like(x, 0); }
 
 // Where a part of a product has left the range, the whole may still lie inside it.
 Array product_of(const Array& terms) {
-  const Array plain = product(terms, column);
+  const Array plain = product(terms, column_axis);
   const Array logarithms = apply(Op::log, magnitude(terms));
-  const Array least_part = sum(minimum(logarithms, scalar_like(logarithms, 0)), column);
-  const Array size = apply(Op::exp, sum(logarithms, column));
+  const Array least_part = sum(minimum(logarithms, scalar_like(logarithms, 0)), column_axis);
+  const Array size = apply(Op::exp, sum(logarithms, column_axis));
   const Array value = select(logical_and(is_finite(plain), is_normal(apply(Op::exp, least_part))),
-                             plain, product(signum(terms), column) * cast(size, plain.type()));
+                             plain, product(signum(terms), column_axis) * cast(size, plain.type()));
   return without_negative_zero(value);
 }
 
@@ -108,16 +105,16 @@ Array change_of_cofactors(const Array& a, const Array& step) {
       scalar_like(pivots, std::sqrt(is_double(a.type()) ? DBL_EPSILON : FLT_EPSILON));
   const Array inverted = inverse(a);
   const Array moved = times(inverted, step);
-  const Array plain = determinants(a) * transpose(sum(diagonal_of(moved), column) * inverted -
+  const Array plain = determinants(a) * transpose(sum(diagonal_of(moved), column_axis) * inverted -
                                                   times(moved, inverted));
   const Array is_regular =
-      all(less(extreme(Extreme::greatest, pivots, column) * cutoff, pivots), column);
+      all(less(extreme(Extreme::greatest, pivots, column_axis) * cutoff, pivots), column_axis);
   return unless_singular(a, is_regular, plain, [&](const Svd& parts) {
     const Array is_own = on_diagonal(a);
     const Array others = products_of_others(select(is_own, scalar_like(pivots, 1), parts.values));
     const Array pairs = cast(select(is_own, scalar_like(others, 0), others), a.type());
     const Array turned = times(times(adjoint(parts.left), step), adjoint(parts.right_adjoint));
-    return select(is_own, sum(pairs * diagonal_of(turned), column),
+    return select(is_own, sum(pairs * diagonal_of(turned), column_axis),
                   negate(pairs * transpose(turned)));
   });
 }
@@ -161,8 +158,8 @@ Array determinants(const Array& a) {
 
 LogDeterminants log_determinants(const Array& a) {
   const Array terms = terms_of(lu(a));
-  return {without_negative_zero(product(signum(terms), column)),
-          sum(apply(Op::log, magnitude(terms)), column)};
+  return {without_negative_zero(product(signum(terms), column_axis)),
+          sum(apply(Op::log, magnitude(terms)), column_axis)};
 }
 
 std::complex<double> determinant(const Array& a) {

@@ -11,15 +11,15 @@ namespace kiln::ops {
 namespace {
 
 using ops::operator*;
-using Factor = std::complex<double>;
+using Multiplier = std::complex<double>;
 
 Array inner_product(const Array& a, const Array& b) { return sum(conjugate(a) * b, every_axis); }
-Factor value_of(const Array& number) { return first_element(number).value(); }
-Array operator*(Factor factor, const Array& x) {
+Multiplier value_of(const Array& number) { return first_element(number).value(); }
+Array operator*(Multiplier factor, const Array& x) {
   return constant(x.device(), Scalar::of(factor, x.type()), {}) * x;
 }
 
-bool is_usable(Factor factor) { return std::isfinite(std::abs(factor)) && factor != 0.0; }
+bool is_usable(Multiplier factor) { return std::isfinite(std::abs(factor)) && factor != 0.0; }
 
 // One run of a method, on a residual of length 1. It ends when it believes that the residual has
 // shrunk to `goal`, when it breaks down, or when the iterations run out.
@@ -33,7 +33,7 @@ struct Run {
   bool may_continue() const { return iterations < problem.most_iterations; }
 
   // True if that reaches the goal.
-  bool step(Factor length, const Array& direction, const Array& image) {
+  bool step(Multiplier length, const Array& direction, const Array& image) {
     x = x + length * direction;
     residual = residual - length * image;
     const Array square = inner_product(residual, residual);
@@ -44,12 +44,12 @@ struct Run {
 
 void run_conjugate_gradients(Run& run) {
   Array direction = run.x;
-  for (Factor last_energy = 1; run.may_continue();) {
+  for (Multiplier last_energy = 1; run.may_continue();) {
     const Array descent = run.problem.preconditioner(run.residual);
-    const Factor energy = value_of(inner_product(run.residual, descent));
+    const Multiplier energy = value_of(inner_product(run.residual, descent));
     direction = descent + energy / std::exchange(last_energy, energy) * direction;
     const Array image = run.problem.matrix(direction);
-    const Factor length = energy / value_of(inner_product(direction, image));
+    const Multiplier length = energy / value_of(inner_product(direction, image));
     if (!is_usable(length)) return;
     ++run.iterations;
     if (run.step(length, direction, image)) return;
@@ -59,19 +59,19 @@ void run_conjugate_gradients(Run& run) {
 void run_bicgstab(Run& run) {
   const Array shadow = run.residual;
   Array direction = shadow;
-  for (Factor overlap = 1; run.may_continue();) {
+  for (Multiplier overlap = 1; run.may_continue();) {
     const Array search = run.problem.preconditioner(direction);
     const Array image = run.problem.matrix(search);
-    const Factor length = overlap / value_of(inner_product(shadow, image));
+    const Multiplier length = overlap / value_of(inner_product(shadow, image));
     if (!is_usable(length)) return;
     ++run.iterations;
     if (run.step(length, search, image)) return;
     const Array smoother = run.problem.preconditioner(run.residual);
     const Array smoothed = run.problem.matrix(smoother);
-    const Factor weight =
+    const Multiplier weight =
         value_of(inner_product(smoothed, run.residual) / inner_product(smoothed, smoothed));
     if (!is_usable(weight) || run.step(weight, smoother, smoothed)) return;
-    const Factor next = value_of(inner_product(shadow, run.residual));
+    const Multiplier next = value_of(inner_product(shadow, run.residual));
     direction = run.residual + next / std::exchange(overlap, next) * (length / weight) *
                                    (direction - weight * image);
     evaluate(direction);

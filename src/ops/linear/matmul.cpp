@@ -11,18 +11,6 @@
 namespace kiln::ops {
 namespace {
 
-struct Factor {
-  Array array;
-  MatrixForm form;
-
-  Index rows() const { return array.size(form == MatrixForm::plain ? 0 : 1); }
-  Index columns() const { return array.size(form == MatrixForm::plain ? 1 : 0); }
-  Array formed() const {
-    if (form == MatrixForm::plain) return array;
-    return transpose(form == MatrixForm::adjoint ? conjugate(array) : array);
-  }
-};
-
 // A transpose that is still lazy is read from its source.
 Factor factor_of(const Array& x, MatrixForm form) {
   const auto source =
@@ -82,6 +70,11 @@ Array portable_product(const Factor& lhs, const Factor& rhs, const Shape& shape)
 }
 
 }  // namespace
+
+Array Factor::formed() const {
+  if (form == MatrixForm::plain) return array;
+  return transpose(form == MatrixForm::adjoint ? conjugate(array) : array);
+}
 
 Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form) {
   const Factor left = {lhs, lhs_form};

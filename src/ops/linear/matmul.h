@@ -5,6 +5,19 @@
 
 namespace kiln::ops {
 
+inline constexpr AxisSet column_axis = axis_bit(0);
+inline constexpr AxisSet matrix_axes = axis_bit(0) | axis_bit(1);
+
+// A matrix, and the form in which a product takes it.
+struct Factor {
+  Array array;
+  MatrixForm form = MatrixForm::plain;
+
+  Index rows() const { return array.size(form == MatrixForm::plain ? 0 : 1); }
+  Index columns() const { return array.size(form == MatrixForm::plain ? 1 : 0); }
+  Array formed() const;
+};
+
 // Fails if the operands do not fit each other.
 Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form);
 

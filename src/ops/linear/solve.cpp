@@ -18,8 +18,6 @@
 namespace kiln::ops {
 namespace {
 
-constexpr AxisSet matrix_axes = axis_bit(0) | axis_bit(1);
-
 Index batches_of(const Array& a) { return a.size(2) * a.size(3); }
 
 // Calls `solver` on operands with the same batches. One matrix takes all of b's as more columns.

@@ -169,12 +169,12 @@ void write_product(ir::Builder& builder, Elements out, Value rows, Value columns
 }
 
 // A factor as the kernel takes it: all the memory that it reaches, and its strides.
-struct Factor {
+struct StoredFactor {
   Layout layout;
   Array memory;
   Fixed traits;
 
-  Factor(const Array& x, bool is_along_depth, MatrixForm form)
+  StoredFactor(const Array& x, bool is_along_depth, MatrixForm form)
       : layout(layout_of(x)),
         memory(array_over(x.device(), x.type(), {reach(x)}, {layout.storage, layout.offset, {1}})),
         traits{(is_along_depth ? lies_along_depth : 0) +
@@ -195,8 +195,8 @@ struct Factor {
 
 Array tiled_product(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,
                     const Shape& shape) {
-  const Factor a(lhs, lhs_form != MatrixForm::plain, lhs_form);
-  const Factor b(rhs, rhs_form == MatrixForm::plain, rhs_form);
+  const StoredFactor a(lhs, lhs_form != MatrixForm::plain, lhs_form);
+  const StoredFactor b(rhs, rhs_form == MatrixForm::plain, rhs_form);
   const Index depth = lhs.size(lhs_form == MatrixForm::plain ? 1 : 0);
   // Large tiles load less, but only many of them fill the device.
   const bool is_large = size_of(lhs.type()) <= 4 && std::min(shape[0], shape[1]) > 64 &&

@@ -14,7 +14,7 @@ constexpr size_t alignment = 16;
 
 Array flipped(const Array& filter) { return flip(flip(filter, 0), 1); }
 
-// The same elements in memory, as a vendor library call needs them.
+// The same elements in memory, as a vendor's library needs them.
 Array packed(const Array& x) {
   Layout layout = dense_layout_of(x);
   if (layout.address(x.type()).offset % alignment != 0) layout = layout_of(copy(x));

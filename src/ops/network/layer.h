@@ -1,4 +1,4 @@
-// Convolution as a layer of a neural network, by the device's vendor library call or else by
+// Convolution as a layer of a neural network, by the device's vendor library or else by
 // products. The arrays have one floating type and four axes, which `Correlation` describes.
 #pragma once
 

@@ -14,7 +14,7 @@ using ir::Value;
 constexpr int threads = 256;
 // Odd, so that the threads' runs start in different banks.
 constexpr int run = 31;
-constexpr Index tile = Index{threads} * run;
+constexpr Index tile_length = Index{threads} * run;
 
 // Atomics have 32 bits, so a sum is posted in two halves, each with a mark above it.
 class LookBack {
@@ -55,10 +55,10 @@ void write_sums(ir::Builder& builder, Elements in, Elements out, Elements words,
   const LookBack look_back(words);
   const Value own = cast(builder.group(), length.type());
   const Value thread = builder.thread();
-  const ir::MemoryId staged = builder.shared(in.type(), tile);
+  const ir::MemoryId staged = builder.shared(in.type(), tile_length);
   const ir::MemoryId ends = builder.shared(in.type(), threads);
   const auto place = [&](int iteration) {
-    return own * tile + cast(thread, own.type()) + iteration * threads;
+    return own * tile_length + cast(thread, own.type()) + iteration * threads;
   };
   for (int iteration = 0; iteration < run; ++iteration)
     builder.store(staged, thread + iteration * threads,
@@ -92,7 +92,7 @@ void write_sums(ir::Builder& builder, Elements in, Elements out, Elements words,
 
 std::optional<Array> single_pass_sum(const Array& line) {
   Device& device = line.device();
-  const Index tiles = ceil_div(line.elements(), tile);
+  const Index tiles = ceil_div(line.elements(), tile_length);
   if (!device.target().groups_may_wait || tiles > Index{threads} * threads) return std::nullopt;
   const Array look_back = constant(device, {DType::u32}, {2 * (tiles + threads)});
   Array result = allocate(device, line.type(), line.shape());

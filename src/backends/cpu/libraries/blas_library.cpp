@@ -53,7 +53,7 @@ const BlasLibrary* open_blas() {
       std::filesystem::path(own_path()).parent_path().parent_path();
   request.near = matching(packages.string(), "scipy_openblas32/lib");
   if (!request.near.empty() || loaded_copy(wheel_file))
-    request.files.insert(request.files.begin(), wheel_file);
+    request.files.insert(request.files.begin(), 1, wheel_file);
   const auto* blas =
       open_vendor_library<BlasLibrary>("products and factorisations on the CPU", request);
   if (blas == nullptr) return nullptr;
