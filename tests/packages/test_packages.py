@@ -96,7 +96,7 @@ class Packages(unittest.TestCase):
         self.succeed(self.configure("fetched", *source, "-DKILN_NVCC=OFF"))
         steps = self.succeed(run("ninja", "-C", self.folder / "fetched", "-t", "commands"))
         self.assertRegex(steps, r"-o program .*libaf\.so")
-        self.assertRegex(steps, r"-O3 .*fusion\.cpp")
+        self.assertRegex(steps, r"-O3 .*ir/builder\.cpp")
         self.assertNotIn("_test.cpp", steps)
 
 
