@@ -37,7 +37,7 @@ endif()
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
      base/*.cpp platform/*.cpp loader/*.cpp ir/*.cpp runtime/*.cpp backends/*.cpp graph/*.cpp compiler/*.cpp
      exec/*.cpp kernels/*.cpp ops/*.cpp transforms/*.cpp io/*.cpp plot/*.cpp)
-list(FILTER engine_sources EXCLUDE REGEX "/routines\\.cpp$")
+list(FILTER engine_sources EXCLUDE REGEX "/(routines|eigen/[^/]+)\\.cpp$")
 if(WIN32)
   list(FILTER engine_sources EXCLUDE REGEX "/(linux/[^/]+|windows/trial_main\\.cpp)$")
 else()
@@ -51,9 +51,9 @@ target_precompile_headers(kiln_engine PRIVATE ${kiln_standard_headers} <fmt/core
 set_source_files_properties(base/text.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 
 # Each of these folders is compiled as one file, so its private names must differ. The rest are not,
-# since the trials' helper and the Java library link only the files of theirs that they use.
+# since the trials' helper links only those of their files that it uses.
 file(GLOB unity_folders LIST_DIRECTORIES ON compiler/* ops/*)
-foreach(folder IN LISTS unity_folders ITEMS exec plot)
+foreach(folder IN LISTS unity_folders ITEMS backends/cpu/llvm exec plot)
   file(GLOB group ${folder}/*.cpp)
   cmake_path(GET folder FILENAME name)
   set_source_files_properties(${group} PROPERTIES UNITY_GROUP ${name})
@@ -64,9 +64,14 @@ set_target_properties(kiln_engine PROPERTIES UNITY_BUILD ${KILN_UNITY} UNITY_BUI
 file(GLOB kernel_sources kernels/*.cpp)
 set_source_files_properties(${kernel_sources} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
 
+# As one file, since Eigen's products and reflections are slow to instantiate, and all parts use them.
 file(GLOB eigen_sources backends/cpu/libraries/eigen/*.cpp)
-set_source_files_properties(${eigen_sources} PROPERTIES COMPILE_DEFINITIONS EIGEN_MPL2_ONLY COMPILE_OPTIONS -O2
-                            SKIP_PRECOMPILE_HEADERS ON)
+add_library(kiln_eigen OBJECT ${eigen_sources})
+target_link_libraries(kiln_eigen PRIVATE kiln_headers)
+target_compile_definitions(kiln_eigen PRIVATE EIGEN_MPL2_ONLY)
+target_compile_options(kiln_eigen PRIVATE -O2)
+set_target_properties(kiln_eigen PROPERTIES UNITY_BUILD ${KILN_UNITY})
+target_sources(kiln_engine PRIVATE $<TARGET_OBJECTS:kiln_eigen>)
 
 # The interpreter's loops, once for each instruction set. Only maths.h may fuse arithmetic.
 function(kiln_add_routines name)
@@ -135,7 +140,10 @@ endfunction()
 file(GLOB_RECURSE c_sources CONFIGURE_DEPENDS api/c/*.cpp)
 add_library(kiln_c OBJECT ${c_sources})
 target_link_libraries(kiln_c PRIVATE kiln_api_settings)
-target_precompile_headers(kiln_c PRIVATE ${kiln_standard_headers} <api/c/arguments.h> <api/c/entry.h> <exec/evaluate.h>)
+set_target_properties(kiln_c PROPERTIES UNITY_BUILD ${KILN_UNITY} UNITY_BUILD_BATCH_SIZE 13)
+# It configures CUDA's header before reading it.
+set_source_files_properties(api/c/interop.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+target_compile_options(kiln_c PRIVATE -ffunction-sections)  # So that Java's library can drop most.
 kiln_add_library(af $<TARGET_OBJECTS:kiln_c>)
 
 file(GLOB_RECURSE public_headers CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/include/*.h)

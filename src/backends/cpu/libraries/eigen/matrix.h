@@ -1,4 +1,4 @@
-// Eigen is slow to compile, so all the work is done in double precision, and each kind has a file.
+// Eigen is slow to compile, so all the work is done in double precision.
 #pragma once
 
 #include <Eigen/Core>

@@ -1,12 +1,8 @@
-// Each kind of number has a file, since compiling both at once takes longer than one after the
-// other.
-#pragma once
-
 #include <Eigen/SVD>
-
 #include "backends/cpu/libraries/eigen/matrix.h"
 
 namespace kiln::cpu {
+namespace {
 
 template <class Number>
 int svd(const Operands& operands) {
@@ -22,5 +18,10 @@ int svd(const Operands& operands) {
   operands.write<Number>(work.right, parts.matrixV().adjoint());
   return 0;
 }
+
+}  // namespace
+
+int real_svd(const Operands& operands) { return svd<double>(operands); }
+int complex_svd(const Operands& operands) { return svd<Complex>(operands); }
 
 }  // namespace kiln::cpu
