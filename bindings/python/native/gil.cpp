@@ -1,6 +1,8 @@
 #include "gil.h"
 
 #include <nanobind/nanobind.h>
+#include <sys/syscall.h>
+#include <unistd.h>
 
 #include <csignal>
 #include <thread>
@@ -57,6 +59,9 @@ Unlocked::~Unlocked() {
 }
 
 void handle_signals() {
+  // Handlers run on the main thread alone. Another would only wait for the GIL in mid-call, while a
+  // fork that holds the GIL waits for that call.
+  if (syscall(SYS_gettid) != getpid()) return;
   if (is_finalizing() || PyGILState_Check() != 0) return;
   PyThreadState* state = PyGILState_GetThisThreadState();
   if (state == nullptr) return;

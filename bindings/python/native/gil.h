@@ -22,7 +22,7 @@ class Unlocked {
   std::optional<CallInProgress> call_;  // While it has the GIL, no other thread can fork.
 };
 
-// Runs Python's signal handlers if the thread is in an Unlocked, and throws what they raise.
+// Runs Python's signal handlers if the main thread is in an Unlocked, and throws what they raise.
 void handle_signals();
 
 // While one lives, only Ctrl-C's own handler runs. Another might read the array that is changing.
