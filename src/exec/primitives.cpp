@@ -1,7 +1,6 @@
 #include "exec/primitives.h"
 
 #include "base/error.h"
-#include "compiler/fusion/store_policy.h"
 #include "exec/bounds.h"
 #include "exec/reclaim.h"
 #include "exec/tracing.h"
@@ -51,7 +50,7 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
   node->weight.store(weight, std::memory_order_relaxed);
   node->owes_work.store(owes_work, std::memory_order_relaxed);
   node->is_exposed.store(is_exposed, std::memory_order_relaxed);
-  if (weight > store_policy::node_limit(device)) bound_growth(node);
+  if (exceeds_node_limit(device, weight)) bound_growth(node);
   if (traces != 0 && !NoGradScope::is_on()) {
     if (Tracer* tracer = tracer_of(inputs)) return tracer->made(Array(std::move(node)), inputs);
   }

@@ -113,7 +113,7 @@ Array store_node(std::shared_ptr<Storage> storage, DType type, Operation operati
   std::ranges::transform(sources, node->inputs.begin(), &Array::node);
   int weight = 1;
   for (const Array* source : sources) weight += source->node()->weight;
-  if (weight > store_policy::node_limit(device)) bound_growth(node);
+  if (exceeds_node_limit(device, weight)) bound_growth(node);
   return Array(std::move(node));
 }
 
