@@ -66,14 +66,12 @@ function(kiln_test_variant name filter)
 endfunction()
 # These test the host's work. `agreement/agreement` gives Agreement variants of its own.
 set(host_suites Windows.*:Errors.*:Timer.*:ArrayFile.*:MatrixMarket.*:Agreement.*)
-# These spend their time in libraries and in kernels of their own, which are never specialised.
-set(library_suites Solve.*:Residuals.*:Factorize.*:Iterative.*:Sparse.*:Network.*:Matmul.*:Fft.*:Sort.*:Instructions.*)
 
 kiln_test_shards(cpu 4 KILN_BACKEND=cpu)
 kiln_test_variant(cpu_general -${host_suites} KILN_SPECIALIZE=never KILN_CPU_ISA=baseline KILN_TUNED_LIBRARIES=0)
 kiln_test_variant(cpu_as_gpu -${host_suites} KILN_CPU_SCHEDULES=gpu)
-kiln_test_variant(cpu_specialized -${host_suites}:${library_suites} KILN_SPECIALIZE=always KILN_THREADS=3)
-kiln_test_variant(cpu_as_gpu_specialized -${host_suites}:${library_suites} KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
+kiln_test_variant(cpu_specialized -${host_suites} KILN_SPECIALIZE=always KILN_THREADS=3)
+kiln_test_variant(cpu_as_gpu_specialized -${host_suites} KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
 # Compiling every kernel is slow, so only a sample is.
 kiln_test_variant(cpu_compiled Schedules.*:Maths.*:Arithmetic.*:Stray*Mirrored*:Morphology.*:Regions.*:Fusion*
                   KILN_CPU_COMPILER=always)
@@ -92,7 +90,7 @@ kiln_test_shards(cuda 4 KILN_BACKEND=cuda)
 kiln_test_configuration(cuda_specialized KILN_BACKEND=cuda KILN_SPECIALIZE=always KILN_TUNED_LIBRARIES=0)
 
 # OpenCL on a CPU compiles slowly, so only a sample runs: on two devices, in groups of one thread,
-# and under Oclgrind, which reports races and stray accesses. `opencl` is the whole suite on a GPU.
+# and under Oclgrind, which reports races and stray accesses. `opencl/*` is the whole suite on a GPU.
 set(memory_tests DevicePointer.*:Memory.*:Events.*:Managed.*:OwnContext.*)
 set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
 kiln_test_shards(opencl 4 KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)

@@ -88,7 +88,7 @@ TEST_F(CudaSource, EveryTypeCompilesInEverySchedule) {
     evaluate(cumulative(Combine::sum, x, 0, is_zero(x)));
     if (!is_complex(type)) evaluate(sort_with_origins(x, 0, Order::ascending).values);
     // u8 shares a kernel with b8.
-    EXPECT_GE(device->compilations(), before + 3);
+    EXPECT_GE(device->compilations(), before + (type == DType::u8 ? 3 : 4)) << describe(type);
   }
 }
 
