@@ -39,7 +39,7 @@ def kiln_peer() -> Peer:
             amax=lambda x, axis: x.max(axis),
             roll=lambda x, shift, axis: kiln.roll(x, shift, axis=axis),
             assign=assign_in_place,
-            transposed=lambda x: x.T,
+            transposed=lambda x: x.T.copy(),
             two_uniform=lambda random, n: (random.random(n, "f4"), random.random(n, "f4")),
             convolve=lambda x, taps: kiln.signal.convolve(x, taps, "same"),
             fft2=kiln.fft.fftn,

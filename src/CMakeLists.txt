@@ -47,6 +47,10 @@ kiln_leave_out_sources(engine_sources)
 add_library(kiln_engine STATIC ${engine_sources})
 target_link_libraries(kiln_engine PUBLIC kiln_headers Threads::Threads ${CMAKE_DL_LIBS})
 target_precompile_headers(kiln_engine PRIVATE ${kiln_standard_headers} <fmt/core.h>)
+# With its usual tuning, GCC clears a struct of a few cache lines by `rep stos`, which is slow to start.
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
+  target_compile_options(kiln_engine PUBLIC -mtune=skylake)
+endif()
 # It configures fmt before reading its headers.
 set_source_files_properties(base/text.cpp PROPERTIES SKIP_PRECOMPILE_HEADERS ON)
 

@@ -66,10 +66,10 @@ foreach(file IN LISTS tests)
   string(REPLACE test_ "" name ${module})
   kiln_python_test(${name} RUN -m unittest ${module})
 endforeach()
-kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra test_programs
+kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra test_programs test_loops
                  SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TEST_EXAMPLES=20)
 kiln_python_test(workloads RUN ${PROJECT_SOURCE_DIR}/bench/python.py --check --kiln $<TARGET_FILE:kiln>)
 # These run with `ctest -C Slow`.
 kiln_python_test(cluster ONLY_IN Slow RUN -m unittest cluster)
-kiln_python_test(opencl ONLY_IN Slow RUN -m unittest test_elementwise test_functions test_indexing test_programs
+kiln_python_test(opencl ONLY_IN Slow RUN -m unittest test_elementwise test_functions test_indexing test_programs test_loops
                  SETTINGS KILN_BACKEND=opencl KILN_TEST_EXAMPLES=2)

@@ -15,13 +15,18 @@ constexpr auto time_between_checks = 100ms;
 
 std::atomic<void (*)()> interrupt_check = nullptr;
 
+thread_local int holds = 0;
+
 }  // namespace
+
+InterruptsHeld::InterruptsHeld() { ++holds; }
+InterruptsHeld::~InterruptsHeld() { --holds; }
 
 void set_interrupt_check(void (*check)()) { interrupt_check = check; }
 bool can_be_interrupted() { return interrupt_check.load(std::memory_order_relaxed) != nullptr; }
 
 void check_for_interrupt() {
-  if (!can_be_interrupted()) return;
+  if (!can_be_interrupted() || holds > 0) return;
   thread_local Clock::time_point last_check;
   const Clock::time_point now = Clock::now();
   if (now - last_check < time_between_checks) return;

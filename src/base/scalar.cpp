@@ -16,6 +16,17 @@ constexpr double infinity = std::numeric_limits<double>::infinity();
 
 uint64_t all_bits(DType type) { return ~uint64_t{0} >> (64 - 8 * size_of(type)); }
 
+// The usual sizes need no call.
+void copy_part(void* to, const void* from, int bytes) {
+  if (bytes == 8) {
+    std::memcpy(to, from, 8);
+  } else if (bytes == 4) {
+    std::memcpy(to, from, 4);
+  } else {
+    std::memcpy(to, from, bytes);
+  }
+}
+
 uint64_t saturate(double value, DType type) {
   const bool is_signed = is_signed_integer(type);
   const double limit = std::ldexp(1.0, 8 * size_of(type) - (is_signed ? 1 : 0));
@@ -69,9 +80,15 @@ Scalar Scalar::of_integer(int64_t value, DType type) {
 Scalar Scalar::read(const void* memory, DType type) {
   Scalar scalar{type};
   const int part = size_of(real_type(type));
-  std::memcpy(&scalar.real, memory, part);
-  if (is_complex(type)) std::memcpy(&scalar.imag, static_cast<const char*>(memory) + part, part);
+  copy_part(&scalar.real, memory, part);
+  if (is_complex(type)) copy_part(&scalar.imag, static_cast<const char*>(memory) + part, part);
   return scalar;
+}
+
+void Scalar::write(void* memory) const {
+  const int part = size_of(real_type(type));
+  copy_part(memory, &real, part);
+  if (is_complex(type)) copy_part(static_cast<char*>(memory) + part, &imag, part);
 }
 
 Scalar Scalar::lowest(DType type) { return of(type == DType::b8 ? 0 : -infinity, type); }

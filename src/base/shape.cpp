@@ -1,5 +1,7 @@
 #include "base/shape.h"
 
+#include <ranges>
+
 #include "base/error.h"
 
 namespace kiln {
@@ -44,21 +46,9 @@ Shape collapsed(Shape shape, AxisSet axes) {
   return shape;
 }
 
-Strides dense_strides(const Shape& shape) {
-  Strides strides = Strides::filled(shape.size(), 1);
-  for (int axis = 1; axis < shape.size(); ++axis) {
-    strides[axis] = strides[axis - 1] * shape[axis - 1];
-  }
-  return strides;
-}
-
-bool is_dense(const Shape& shape, const Strides& strides) {
-  Index expected = 1;
-  for (int axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] > 1 && strides[axis] != expected) return false;
-    expected *= shape[axis];
-  }
-  return true;
+bool have_same_long_axes(const Shape& a, const Shape& b) {
+  const auto is_long = std::views::filter([](Index extent) { return extent != 1; });
+  return std::ranges::equal(a | is_long, b | is_long);
 }
 
 std::string describe(const Indices& indices) { return text("[{}]", joined(indices, " ")); }

@@ -13,6 +13,7 @@ namespace kiln {
 using Index = int64_t;
 using AxisSet = uint32_t;  // Bit n stands for axis n.
 inline constexpr int max_rank = 32;
+inline constexpr AxisSet every_axis = ~AxisSet{0};
 
 constexpr AxisSet axis_bit(int axis) { return AxisSet{1} << axis; }
 constexpr bool contains(AxisSet axes, int axis) { return (axes & axis_bit(axis)) != 0; }
@@ -30,7 +31,8 @@ class Indices {
   static Indices filled(int count, Index value) {
     Indices result;
     result.reserve(count);
-    std::fill(result.begin(), result.end(), value);
+    result.inline_.fill(value);
+    if (result.heap_ != nullptr) std::fill_n(result.heap_, count, value);
     return result;
   }
   Indices(const Indices& other) : inline_(other.inline_), size_(other.size_) {
@@ -42,7 +44,13 @@ class Indices {
       : inline_(other.inline_),
         heap_(std::exchange(other.heap_, nullptr)),
         size_(std::exchange(other.size_, 0)) {}
-  Indices& operator=(Indices other) noexcept {
+  Indices& operator=(const Indices& other) {
+    if (heap_ != nullptr || other.heap_ != nullptr) return *this = Indices(other);
+    inline_ = other.inline_;
+    size_ = other.size_;
+    return *this;
+  }
+  Indices& operator=(Indices&& other) noexcept {
     swap(other);
     return *this;
   }
@@ -96,8 +104,25 @@ Index checked_product(Index a, Index b);
 int first_long_axis(const Shape& shape);
 Shape with_extent(Shape shape, int axis, Index extent);
 Shape collapsed(Shape shape, AxisSet axes);
-Strides dense_strides(const Shape& shape);
-bool is_dense(const Shape& shape, const Strides& strides);
+
+inline Strides dense_strides(const Shape& shape) {
+  Strides strides = shape;
+  Index stride = 1;
+  for (Index& each : strides) stride *= std::exchange(each, stride);
+  return strides;
+}
+
+inline bool is_dense(const Shape& shape, const Strides& strides) {
+  Index expected = 1;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (shape[axis] > 1 && strides[axis] != expected) return false;
+    expected *= shape[axis];
+  }
+  return true;
+}
+
+// Whether they are the same but for axes of extent 1.
+bool have_same_long_axes(const Shape& a, const Shape& b);
 std::string describe(const Indices& indices);
 
 }  // namespace kiln

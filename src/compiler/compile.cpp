@@ -3,6 +3,7 @@
 #include "base/text.h"
 #include "compiler/fusion/costs.h"
 #include "compiler/schedule/schedule.h"
+#include "compiler/simplify/simplify.h"
 #include "compiler/simplify/split_reductions.h"
 
 namespace kiln {
@@ -14,7 +15,7 @@ std::pair<Scheduled, ProgramRef> compiled(const Expression& expression, const Fu
   for (int max_threads = device.target().max_threads;;) {
     Scheduled scheduled = schedule(expression, fusion, group, max_threads);
     try {
-      ProgramRef program = device.program(scheduled.kernel);
+      ProgramRef program = device.program_soon(scheduled.kernel);
       return {std::move(scheduled), std::move(program)};
     } catch (const TooManyThreads& limit) {
       max_threads = limit.most;
@@ -24,16 +25,20 @@ std::pair<Scheduled, ProgramRef> compiled(const Expression& expression, const Fu
 
 }  // namespace
 
-Prepared compile(std::vector<PlanNode> nodes, Device& device) {
-  Expression expression = {device.target(), std::move(nodes)};
+Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment, Device& device) {
+  const auto captured = static_cast<int>(nodes.size());
+  Plan plan{.sizes = std::move(sizes), .costs = std::vector<float>(captured)};
+  Expression expression = {device.target(), std::move(nodes), plan.sizes, knows_alignment,
+                           captured};
+  simplify(expression);
   split_reductions(expression);
   estimate_costs(expression);
   const Fusion fusion = fuse(expression);
 
-  Plan plan{.slots = expression.size()};
-  plan.costs.resize(plan.slots);
-  for (int id = 0; id < expression.size(); ++id)
-    plan.costs[expression[id].slot] = static_cast<float>(expression[id].cost);
+  plan.slots = expression.slots;
+  for (const PlanNode& node : expression.nodes) {
+    if (node.slot < captured) plan.costs[node.slot] = static_cast<float>(node.cost);
+  }
   std::vector<ProgramRef> programs;
   std::vector<size_t> last_step(plan.slots);
   for (int group = static_cast<int>(fusion.groups.size()) - 1; group >= 0; --group) {
@@ -41,13 +46,17 @@ Prepared compile(std::vector<PlanNode> nodes, Device& device) {
     for (const Binding& binding : scheduled.arguments) {
       if (binding.source == Binding::buffer) last_step[binding.word] = plan.steps.size();
     }
-    Plan::Step step = {program, scheduled.groups, scheduled.bytes, fusion.groups[group].work,
+    Plan::Step step = {program,
+                       scheduled.groups,
+                       scheduled.bytes,
+                       fusion.groups[group].work,
+                       plan.sizes.count(fusion.groups[group].space.shape),
                        std::move(scheduled.arguments)};
     programs.push_back(std::move(program));
     for (const int output : fusion.groups[group].outputs) {
       const PlanNode& node = expression[output];
       step.assigns |= node.kind() == Kind::store;
-      step.outputs.push_back({node.slot, node.type, node.elements(),
+      step.outputs.push_back({node.slot, node.type, plan.sizes.count(node.shape),
                               text("{} {}{}", name_of(node), node.type, node.shape),
                               fusion.reasons[output]});
     }

@@ -6,6 +6,6 @@
 namespace kiln {
 
 // Compiles any kernel that the device does not have.
-Prepared compile(std::vector<PlanNode> nodes, Device& device);
+Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment, Device& device);
 
 }  // namespace kiln

@@ -11,8 +11,6 @@ namespace {
 using ir::none;
 
 constexpr Index most_coarsening = 16;
-// Below this many elements a kernel is over before its quality matters.
-constexpr Index least_specialized = 1 << 14;
 
 }  // namespace
 

@@ -1,6 +1,7 @@
 // What the compiler's passes work on. `compile.cpp` runs them.
 #pragma once
 
+#include "compiler/sizes.h"
 #include "graph/operation.h"
 #include "ir/kernel.h"
 #include "runtime/target.h"
@@ -14,10 +15,12 @@ enum class Demand : uint8_t {
   required,
 };
 
-// Kernels know whether an offset is a multiple of the widest access, and are passed the quotient.
-constexpr Index offset_unit(Index offset) {
-  return offset % ir::max_width == 0 ? ir::max_width : 1;
-}
+// Among a capture's values, an offset is followed by its quotient by the widest access. A kernel
+// that knows it to be a multiple of that is passed the quotient.
+inline constexpr int values_per_offset = 2;
+
+// Below this many elements a kernel is over before its quality matters.
+inline constexpr Index least_specialized = 1 << 14;
 
 // A buffer of up to this many real numbers is addressed in 32 bits.
 inline constexpr Index small_storage = Index{1} << 30;
@@ -46,10 +49,13 @@ struct PlanNode {
   DType type;
   Shape shape;
   InputList<int> inputs;
-  int slot = 0;         // Among the capture's buffers.
-  int first_value = 0;  // Among the capture's values.
+  int slot = 0;  // Among the capture's nodes and buffers. Later ones are the plan's own.
+  // Among the capture's values. A leaf or a store has its offset, and its long axes' strides.
+  int first_value = 0;
   Demand demand = Demand::none;
   bool has_huge_storage = false;
+  // Of a store that writes where this leaf reads, or in the same buffer as this store.
+  int aliased_slot = ir::none;
 
   // From `split_reductions`.
   IterationSpace space;  // Of a reduction or a scan.
@@ -57,6 +63,7 @@ struct PlanNode {
   // From `estimate_costs`.
   int follows = ir::none;     // The reduction of whose results this is a function, one for one.
   int own_code = 0;           // Instructions, without those of its inputs.
+  int own_cost = 0;           // The same for time.
   double code = 0;            // With them, if nothing were stored or shared.
   double cost = 0;            // The same for time, in simple instructions for each element.
   Index source_elements = 0;  // Of the largest array it is made from.
@@ -65,12 +72,18 @@ struct PlanNode {
 
   Kind kind() const { return operation.kind; }
   Index elements() const { return element_count(shape); }
+  void renumber_inputs(std::span<const int> new_ids) {
+    for (int& input : inputs) input = input == ir::none ? input : new_ids[input];
+  }
 };
 
 const char* name_of(const PlanNode& node);
 
 // So few neighbours in memory, such as a pixel's colours, are best taken by one thread.
 inline constexpr Index thin_extent = 4;
+
+// On a CPU, a shorter run of neighbouring elements is not worth a block of its own.
+inline constexpr Index shortest_run = 8;
 
 // The longest reduction that is computed afresh wherever one of its elements is needed.
 inline constexpr Index longest_inner_loop = 64;
@@ -86,6 +99,9 @@ constexpr bool unrolls(Index length, double code) {
 struct Expression {
   const Target& target;
   std::vector<PlanNode> nodes;
+  Sizes& sizes;
+  bool knows_alignment;  // Of offsets.
+  int slots;
 
   int size() const { return static_cast<int>(nodes.size()); }
   const PlanNode& operator[](int id) const { return nodes[id]; }

@@ -17,15 +17,17 @@ struct Plan {
   struct Output {
     int slot;
     DType type;
-    Index elements;
+    Size elements;
     std::string name;
     const char* reason;  // Null if the caller asked for it.
   };
   struct Step {
     std::weak_ptr<const Program> program;
-    Index groups;
+    Size groups;
+    // These two are for as many elements as `volume` had when the plan was made.
     Index bytes;
     double work;
+    Size volume;
     std::vector<Binding> arguments;
     std::vector<Output> outputs;
     std::vector<int> expired;  // Buffers that nothing needs afterwards.
@@ -34,6 +36,7 @@ struct Plan {
 
   std::vector<Step> steps;
   int slots = 0;
+  Sizes sizes;
   std::vector<float> costs;  // Of an element of each of the capture's nodes.
 };
 

@@ -1,76 +1,116 @@
 #include "exec/capture.h"
 
 #include "compiler/fusion/store_policy.h"
+#include "platform/settings.h"
 
 namespace kiln {
 namespace {
-
-// A kernel then has fewer than 128 buffers, which every device allows.
-constexpr int most_nodes = max_expression_nodes - 1;
 
 // A kernel for fewer elements takes as long.
 constexpr float least_elements_charged = 1 << 14;
 
 bool is_dense_or_lazy(const Node& node) {
-  return !node.is_leaf() || is_dense(node.shape, node.operation.strides);
+  return !node.is_leaf() || (!node.borrows && is_dense(node.shape, node.operation.strides));
 }
 
 bool is_huge(const Node& node) {
-  return node.storage &&
-         static_cast<Index>(node.storage->buffer.bytes()) / size_of(real_type(node.type)) >
-             small_storage;
+  return node.storage && static_cast<Index>(node.storage->buffer.bytes()) >
+                             small_storage * size_of(real_type(node.type));
 }
 
 }  // namespace
 
-Capture::Capture(std::span<const Array> arrays) {
-  Walk walk;
-  take(arrays, walk);
-  if (walk.size() == 0) return;
-  for (int position = 0; position < walk.size(); ++position) {
-    const InputList<NodeRef>& inputs = walk[position].inputs;
-    uses_[position].inputs.make_room(inputs.size());
-    for (int slot = 0; slot < inputs.size() && inputs[slot]; ++slot) {
-      const int input = inputs[slot]->walk_position;
-      uses_[position].inputs[slot] = input;
-      ++uses_[input].edges;
-    }
-  }
-  find_shares(walk);
-  find_reused(walk);
-  find_survivors(walk);
-  nodes_ = walk.finish();
-  key_.reserve(10 * nodes_.size());
-  values.reserve(2 * nodes_.size());
-  buffers.reserve(nodes_.size());
-  key_.push_back(std::bit_cast<int64_t>(&device()));
-  for (size_t position = 0; position < nodes_.size(); ++position) {
-    record(*nodes_[position], uses_[position]);
-  }
+void Capture::clear() {
+  arrays_taken_ = 0;
+  for (auto* words : {&structure, &sizes}) words->clear();
+  values.clear();
+  buffers.clear();
+  nodes_.clear();
+  survivors_.clear();
+  uses_.clear();
+  inputs_.clear();
+  reshapes_.clear();
+  if (!twins_.empty()) twins_.clear();
+  prepared.plan.reset();
+  prepared.programs.clear();
 }
 
-void Capture::take(std::span<const Array> arrays, Walk& walk) {
-  const auto add = [&](const NodeRef& root) {
-    const int before = walk.size();
-    if (before > 0 && &root->device != &walk[0].device) return false;
-    walk.add(root);
-    if (before > 0 && walk.size() > most_nodes) {
+Capture::Outcome Capture::take(std::span<const Array> arrays, bool are_queued_stores) {
+  Walk walk;
+  if (!add_roots(arrays, walk)) return too_large;
+  if (walk.size() == 0) return taken;
+  Index most_elements = 0;
+  bool has_stores = false;
+  bool is_any_overworked = false;
+  for (int position = 0; position < walk.size(); ++position) {
+    const Node& node = walk[position];
+    if (node.storage && node.storage->writer != std::thread::id() &&
+        node.storage->writer != std::this_thread::get_id())
+      return must_wait;
+    most_elements = std::max(most_elements, element_count(node.shape));
+    has_stores |= node.operation.kind == Kind::store;
+    is_any_overworked |= node.evaluations >= 1 && store_policy::is_overworked(node);
+    uses_[position].first_input = static_cast<int>(inputs_.size());
+    for (const NodeRef& input : node.inputs) {
+      if (!input) break;
+      inputs_.push_back(input->walk_position);
+      ++uses_[input->walk_position].edges;
+    }
+    uses_[position].end_input = static_cast<int>(inputs_.size());
+  }
+  const bool is_large = most_elements >= least_specialized;
+  knows_alignment_ = walk[0].device.target().kind == TargetKind::gpu &&
+                     (is_large || settings().specialization == When::always);
+  device_ = &walk[0].device;
+  const bool are_several = are_queued_stores && arrays_taken_ > 1;
+  find_shares(walk, most_elements);
+  if (is_any_overworked && !are_queued_stores) find_reused(walk);
+  find_survivors(walk);
+  if (is_large && !are_several) share_leaves(walk);
+  if (walk.size() > usual_expression_nodes) share_constants(walk);
+  if (has_stores) find_aliases(walk, are_several);
+  structure.push_back(std::bit_cast<int64_t>(device_));
+  structure.push_back(walk.size());
+  for (int position = 0; position < walk.size(); ++position) {
+    const Node& node = walk[position];
+    nodes_.push_back(&node);
+    record(node, position);
+    if (uses_[position].demand != Demand::none && node.operation.kind != Kind::store)
+      survivors_.emplace_back(position, walk.reference(position));
+  }
+  return taken;
+}
+
+bool Capture::add_root(const NodeRef& root, Walk& walk) {
+  const int before = walk.size();
+  walk.add(root);
+  if (walk.size() >= usual_expression_nodes) {
+    // Past the usual size, an array joins only if most of its work is there already.
+    const bool shares_much = before == 0 || 2 * (walk.size() - before) <= before;
+    const bool has_many_roots = arrays_taken_ >= store_policy::most_cut_arrays;
+    if (!shares_much || has_many_roots || store_policy::is_too_much_for_a_kernel(walk)) {
       walk.truncate(before);
       return false;
     }
-    uses_.resize(walk.size());
-    uses_[root->walk_position].demand = Demand::required;
-    return true;
-  };
+  }
+  uses_.resize(walk.size());
+  uses_[root->walk_position].demand = Demand::required;
+  return true;
+}
+
+bool Capture::add_roots(std::span<const Array> arrays, Walk& walk) {
   for (const Array& array : arrays) {
     const NodeRef& node = array.node();
+    if (&node->device != &arrays.front().device()) break;
     const bool shares = node->operation.kind == Kind::reshape && is_dense_or_lazy(*node->inputs[0]);
     const NodeRef& root = shares ? node->inputs[0] : node;
-    if (!root->is_leaf() && !add(root)) return;
+    if (!root->is_leaf() && !add_root(root, walk)) break;
     if (shares) reshapes_.push_back(node);
-    if (const NodeRef twin = root->twin.lock(); twin && !twin->is_leaf()) add(twin);
+    if (NodeRef twin = root->twin.lock(); twin && !twin->is_leaf())
+      add_root(twins_.emplace_back(std::move(twin)), walk);
     ++arrays_taken_;
   }
+  return arrays_taken_ > 0;
 }
 
 bool Capture::is_seen_outside(const Walk& walk, int position) const {
@@ -78,13 +118,16 @@ bool Capture::is_seen_outside(const Walk& walk, int position) const {
 }
 
 // Only a view or a gather with fewer elements than its input needs less than all of it.
-void Capture::find_shares(const Walk& walk) {
+void Capture::find_shares(const Walk& walk, Index most_elements) {
+  if (static_cast<float>(most_elements) <= least_elements_charged) {
+    for (NodeUse& use : uses_) use.share = 1;
+    return;
+  }
   for (int position = walk.size() - 1; position >= 0; --position) {
     NodeUse& use = uses_[position];
     if (use.demand == Demand::required) use.share = 1;
     const Kind kind = walk[position].operation.kind;
-    for (const int input : use.inputs) {
-      if (input == ir::none) continue;
+    for (const int input : inputs_of(position)) {
       float share = 1;
       if (use.share < 1 || kind == Kind::view || kind == Kind::gather) {
         const auto own = static_cast<float>(element_count(walk[position].shape));
@@ -100,26 +143,19 @@ void Capture::find_shares(const Walk& walk) {
 // Work that is being repeated is ended by storing the nearest array above it that lives on.
 void Capture::find_reused(const Walk& walk) {
   const int count = walk.size();
-  bool any = false;
-  for (int position = 0; position < count; ++position)
-    any |= store_policy::is_overworked(walk[position]);
-  if (!any) return;
-
   const std::vector<bool> expansions = walk.expansions();
   // An array of which only a slice is needed stays lazy, and keeps its inputs alive.
   std::vector<bool> feeds_a_part(count);
   for (int position = 0; position < count; ++position) {
     if (uses_[position].share == 1 || store_policy::is_overworked(walk[position])) continue;
-    for (const int input : uses_[position].inputs) {
-      if (input != ir::none) feeds_a_part[input] = true;
-    }
+    for (const int input : inputs_of(position)) feeds_a_part[input] = true;
   }
   std::vector<bool> repeats(count);
   std::vector<bool> ends_it(count);
   for (int position = 0; position < count; ++position) {
     repeats[position] = store_policy::is_overworked(walk[position]);
-    for (const int input : uses_[position].inputs) {
-      if (input != ir::none && repeats[input] && !ends_it[input]) repeats[position] = true;
+    for (const int input : inputs_of(position)) {
+      if (repeats[input] && !ends_it[input]) repeats[position] = true;
     }
     const bool is_worth_it =
         uses_[position].share == 1 || store_policy::is_overworked(walk[position]);
@@ -135,9 +171,7 @@ void Capture::find_reused(const Walk& walk) {
     if (use.demand == Demand::none && !exposed[position]) continue;
     if (use.demand == Demand::none && ends_it[position]) use.demand = Demand::reused;
     if (use.demand != Demand::none && walk[position].evaluations > 0) continue;
-    for (const int input : use.inputs) {
-      if (input != ir::none) exposed[input] = true;
-    }
+    for (const int input : inputs_of(position)) exposed[input] = true;
   }
 }
 
@@ -146,20 +180,58 @@ void Capture::find_survivors(const Walk& walk) {
     NodeUse& use = uses_[position];
     if (use.demand == Demand::none && is_seen_outside(walk, position)) use.demand = Demand::later;
     if (use.demand != Demand::later) continue;
-    for (const int input : use.inputs) {
-      if (input != ir::none && uses_[input].demand == Demand::none)
-        uses_[input].demand = Demand::later;
+    for (const int input : inputs_of(position)) {
+      if (uses_[input].demand == Demand::none) uses_[input].demand = Demand::later;
+    }
+  }
+}
+
+// A slice that is written out twice is loaded once, and what follows from it is shared too.
+void Capture::share_leaves(const Walk& walk) {
+  if (walk.size() > 2 * usual_expression_nodes) return;
+  for (int& input : inputs_) {
+    const Node& leaf = walk[input];
+    if (!leaf.is_leaf()) continue;
+    for (int earlier = 0; earlier < input; ++earlier) {
+      const Node& other = walk[earlier];
+      if (other.storage == leaf.storage && other.is_leaf() && other.type == leaf.type &&
+          other.shape == leaf.shape && coincide(other.window(), leaf.window()))
+        input = earlier;
+    }
+  }
+}
+
+// A long formula would otherwise run out of parameters. A short one does without, since numbers
+// that happened to be equal would cost it another kernel.
+void Capture::share_constants(const Walk& walk) {
+  const std::vector<int> firsts = store_policy::first_equal_constants(walk);
+  for (int& input : inputs_) input = firsts[input];
+}
+
+// A compiler takes pointers to be distinct, so what meets a store goes through the store's. With
+// several, that is all in its buffer, so that the kernel does not depend on which meet.
+void Capture::find_aliases(const Walk& walk, bool are_several) {
+  for (int position = 0; position < walk.size(); ++position) {
+    const Node& store = walk[position];
+    if (store.operation.kind != Kind::store) continue;
+    const int first = uses_[position].alias != ir::none ? uses_[position].alias : position;
+    for (int other = 0; other < walk.size(); ++other) {
+      const Node& node = walk[other];
+      if (other == position || node.storage != store.storage) continue;
+      const bool meets = are_several || node.operation.offset == store.operation.offset;
+      if (node.is_leaf() ? meets : other > position) uses_[other].alias = first;
     }
   }
 }
 
 void Capture::record_offset(Index offset, bool may_be_aligned) {
-  const Index unit = may_be_aligned ? offset_unit(offset) : 1;
-  key_.push_back(unit);
-  values.push_back(offset / unit);
+  if (knows_alignment_) sizes.push_back(may_be_aligned && offset % ir::max_width == 0 ? 1 : 0);
+  values.push_back(offset);
+  values.push_back(offset / ir::max_width);
 }
 
-void Capture::record(const Node& node, NodeUse& use) {
+void Capture::record(const Node& node, int position) {
+  NodeUse& use = uses_[position];
   const Operation& operation = node.operation;
   // Nothing is gained by keeping these, so being held need not change the plan.
   if (use.demand == Demand::later && (node.is_leaf() || operation.kind == Kind::constant)) {
@@ -170,65 +242,81 @@ void Capture::record(const Node& node, NodeUse& use) {
     ((word = word << bits | static_cast<int64_t>(fields)), ...);
     return word;
   };
-  key_.push_back(packed(8, operation.kind, operation.combine, node.type, use.demand, is_huge(node),
-                        node.shape.size()));
-  key_.push_back(
-      packed(16, use.inputs.size(), use.inputs[0] + 1, use.inputs[1] + 1, use.inputs[2] + 1));
-  key_.insert(key_.end(), use.inputs.begin() + usual_inputs, use.inputs.end());
-  key_.insert(key_.end(), node.shape.begin(), node.shape.end());
+  const std::span<const int> inputs = inputs_of(position);
+  const int64_t header = packed(6, operation.kind, operation.combine, node.type, use.demand,
+                                is_huge(node), node.shape.size(), inputs.size());
+  structure.push_back(packed(16, header, use.alias + 1));
+  for (size_t slot = 0; slot < inputs.size(); ++slot) {
+    if (slot % 4 == 0) structure.push_back(0);
+    structure.back() = packed(15, structure.back(), inputs[slot]);
+  }
   buffers.push_back(node.storage);
   use.first_value = static_cast<int>(values.size());
+  const bool is_in_memory = node.is_leaf() || operation.kind == Kind::store;
+  if (is_in_memory) record_offset(operation.offset, node.storage->allows_wide_access);
+  // Two bits an axis: whether it is long and, if so, whether it goes one element up or down.
+  uint64_t axes = 0;
+  for (int axis = 0; axis < node.shape.size(); ++axis) {
+    axes <<= 2;
+    if (node.shape[axis] == 1) continue;
+    sizes.push_back(node.shape[axis]);
+    const Index stride = is_in_memory ? operation.strides[axis] : 0;
+    axes |= stride == 1 ? 1 : stride == -1 ? 2 : 3;
+    if (!is_in_memory) continue;
+    sizes.push_back(stride);
+    values.push_back(stride);
+  }
+  structure.push_back(static_cast<int64_t>(axes));
   switch (operation.kind) {
     case Kind::leaf:
-    case Kind::store:
-      key_.insert(key_.end(), operation.strides.begin(), operation.strides.end());
-      record_offset(operation.offset, node.storage->allows_wide_access);
-      break;
+    case Kind::store: break;
     case Kind::generator:
-      key_.push_back(std::bit_cast<int64_t>(operation.generator));
+      structure.push_back(std::bit_cast<int64_t>(operation.generator));
       [[fallthrough]];
     case Kind::constant:
-      values.insert(values.end(), operation.values.begin(), operation.values.end());
+      for (const uint64_t word : operation.values) values.push_back(word);
       break;
-    case Kind::map: key_.push_back(static_cast<int64_t>(operation.formula->identity())); break;
+    case Kind::map: structure.push_back(static_cast<int64_t>(operation.formula->identity())); break;
     case Kind::view:
       for (const AxisMap& axis : operation.view) {
         const auto& [first, second] = axis.steps;
-        key_.insert(key_.end(),
-                    {packed(8, axis.border, first.axis, second.axis), first.factor, second.factor});
+        structure.insert(structure.end(), {packed(8, axis.border, first.axis, second.axis),
+                                           first.factor, second.factor});
         record_offset(axis.offset);
-        if (!axis.is_movable()) key_.push_back(axis.offset);
+        if (!axis.is_movable()) sizes.push_back(axis.offset);
       }
       break;
-    default: key_.push_back(packed(32, operation.fast_axis, operation.axes));
+    default: structure.push_back(packed(32, operation.fast_axis, operation.axes));
   }
 }
 
 std::vector<PlanNode> Capture::plan_nodes() const {
   std::vector<PlanNode> nodes;
   nodes.reserve(nodes_.size());
-  for (size_t position = 0; position < nodes_.size(); ++position) {
+  for (int position = 0; position < std::ssize(nodes_); ++position) {
     const Node& node = *nodes_[position];
     const NodeUse& use = uses_[position];
-    nodes.push_back({.operation = node.operation,
-                     .type = node.type,
-                     .shape = node.shape,
-                     .inputs = use.inputs,
-                     .slot = static_cast<int>(position),
-                     .first_value = use.first_value,
-                     .demand = use.demand,
-                     .has_huge_storage = is_huge(node)});
+    PlanNode& own = nodes.emplace_back(PlanNode{.operation = node.operation,
+                                                .type = node.type,
+                                                .shape = node.shape,
+                                                .slot = position,
+                                                .first_value = use.first_value,
+                                                .demand = use.demand,
+                                                .has_huge_storage = is_huge(node),
+                                                .aliased_slot = use.alias});
+    own.inputs.make_room(inputs_of(position).size());
+    std::ranges::copy(inputs_of(position), own.inputs.begin());
     // A plan knows only whether an offset is aligned.
-    if (node.storage && !node.storage->allows_wide_access) nodes.back().operation.offset = 1;
+    if (node.storage && !node.storage->allows_wide_access) own.operation.offset = 1;
   }
   return nodes;
 }
 
 void Capture::install(std::span<const float> costs) {
-  for (size_t position = 0; position < nodes_.size(); ++position) {
-    Node& node = *nodes_[position];
+  for (const auto& [position, survivor] : survivors_) {
+    Node& node = *survivor;
     // Another thread may have been quicker.
-    if (node.is_leaf() || node.operation.kind == Kind::store) continue;
+    if (node.is_leaf()) continue;
     if (buffers[position]) {
       become_leaf(node, std::move(buffers[position]), 0, dense_strides(node.shape));
     } else {
@@ -240,6 +328,8 @@ void Capture::install(std::span<const float> costs) {
   for (const NodeRef& node : reshapes_) {
     if (node->is_leaf()) continue;
     const Node& source = *node->inputs[0];
+    // Another thread's assignment may have made it a part of its target.
+    if (source.borrows) continue;
     become_leaf(*node, source.storage, source.operation.offset, dense_strides(node->shape));
   }
 }

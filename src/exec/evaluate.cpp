@@ -1,83 +1,13 @@
 #include "exec/evaluate.h"
 
-#include "base/lru_cache.h"
-#include "compiler/compile.h"
 #include "exec/bounds.h"
-#include "exec/capture.h"
+#include "exec/executor.h"
+#include "exec/queue.h"
 #include "exec/reclaim.h"
 #include "exec/tracing.h"
-#include "platform/settings.h"
 
 namespace kiln {
 namespace {
-
-// Guarded by the graph's lock.
-auto& plan_cache() {
-  constexpr size_t capacity = 4096;
-  static auto* const cache = new LruCache<PlanKey, std::shared_ptr<const Plan>>(capacity);
-  return *cache;
-}
-
-// It is null if there is none, or the device has let go of one of its programs.
-Prepared known_plan(const PlanKey& key) {
-  const auto* plan = plan_cache().find(key);
-  if (plan == nullptr) return {};
-  Prepared prepared = {*plan};
-  prepared.programs.reserve(prepared.plan->steps.size());
-  for (const Plan::Step& step : prepared.plan->steps) {
-    if (!prepared.programs.emplace_back(step.program.lock())) return {};
-  }
-  return prepared;
-}
-
-void run(const Prepared& prepared, Capture& capture, Device& device, const char* reason) {
-  const Plan& plan = *prepared.plan;
-  auto& buffers = capture.buffers;
-  buffers.resize(plan.slots);
-  std::vector<uint64_t> arguments;
-  for (auto program = prepared.programs.begin(); const Plan::Step& step : plan.steps) {
-    for (const Plan::Output& output : step.outputs) {
-      if (debugging(Debug::stores)) {
-        note("storing {} because {}", output.name,
-             output.reason != nullptr ? output.reason : reason);
-      }
-      if (!buffers[output.slot])
-        buffers[output.slot] = new_storage(device, output.type, output.elements);
-    }
-    arguments.resize(step.arguments.size());
-    std::ranges::transform(step.arguments, arguments.begin(), [&](const Binding& binding) {
-      if (binding.source == Binding::fixed) return binding.word;
-      if (binding.source == Binding::value) return capture.values[binding.word];
-      return std::bit_cast<uint64_t>(buffers[binding.word]->buffer.memory());
-    });
-    device.launch({**program++, step.groups, arguments, step.bytes, step.work, step.assigns});
-    for (const int slot : step.expired) buffers[slot].reset();
-  }
-}
-
-// Evaluates as many of the arrays as fit one capture, and returns the rest.
-std::span<const Array> evaluate_some(std::span<const Array> arrays, const char* reason) {
-  Prepared prepared;  // Unloading a program may wait, so this outlives the lock.
-  auto lock = lock_graph();
-  Capture capture(arrays);
-  if (!capture.is_empty()) {
-    Device& device = capture.device();
-    prepared = known_plan(capture.key());
-    if (!prepared.plan) {
-      std::vector<PlanNode> nodes = capture.plan_nodes();
-      lock.unlock();
-      prepared = compile(std::move(nodes), device);
-      lock.lock();
-      plan_cache().keep(capture.key(), prepared.plan);
-    }
-    lock.unlock();
-    run(prepared, capture, device, reason);
-    lock.lock();
-  }
-  capture.install(prepared.plan ? prepared.plan->costs : std::span<const float>());
-  lock.unlock();
-  return arrays.subspan(capture.arrays_taken());
-}
 
 void make_room_for(std::span<const Array> arrays) {
   Device& device = arrays.front().device();
@@ -95,11 +25,15 @@ void make_room_for(std::span<const Array> arrays) {
 void evaluate(std::span<const Array> arrays, const char* reason) {
   if (arrays.empty()) return;
   make_room_for(arrays);
-  while (!arrays.empty()) arrays = evaluate_some(arrays, reason);
+  for (std::span rest = arrays; !rest.empty();) rest = rest.subspan(execute(rest, {reason}));
+  for (const Array& array : arrays) {
+    if (array.node()->borrows) detach(array, reason);
+  }
 }
 
 void launch_owed_work(Device& device) {
   auto lock = lock_graph();
+  flush_queue(device, lock);
   // Newest first, so that the steps towards a result are fused into it and need nothing more.
   const std::vector<NodeRef> nodes = nodes_that_owe_work(device);
   for (const NodeRef& node : nodes) {
@@ -118,20 +52,36 @@ void finish(Device& device) {
 std::optional<Layout> current_layout(const Array& array) {
   const auto lock = lock_graph();
   const Node& node = *array.node();
-  if (!node.is_leaf()) return std::nullopt;
+  if (!node.is_leaf() || node.borrows) return std::nullopt;
   return Layout{node.storage, node.operation.offset, node.operation.strides};
 }
 
 std::shared_ptr<Storage> storage_of(const Array& array) {
   const auto lock = lock_graph();
-  return array.node()->storage;
+  return array.node()->borrows ? nullptr : array.node()->storage;
+}
+
+Layout strided_layout_of(const Array& array) {
+  require_untraced(array, "this operation");
+  for (;; evaluate(array)) {
+    auto lock = lock_graph();
+    flush_queue(array.device(), lock);
+    Node& node = *array.node();
+    if (!node.is_leaf()) become_window(node);
+    if (node.is_leaf()) return {node.storage, node.operation.offset, node.operation.strides};
+  }
 }
 
 Layout layout_of(const Array& array) {
   require_untraced(array, "this operation");
-  for (;;) {
-    if (auto layout = current_layout(array)) return *std::move(layout);
-    evaluate(array);
+  for (;; evaluate(array)) {
+    auto lock = lock_graph();
+    flush_queue(array.device(), lock);
+    const Node& node = *array.node();
+    if (!node.is_leaf()) continue;
+    if (!node.borrows) return {node.storage, node.operation.offset, node.operation.strides};
+    if (is_dense(node.shape, node.operation.strides))
+      return {node.storage, node.operation.offset, dense_strides(node.shape)};
   }
 }
 
@@ -141,7 +91,7 @@ Layout dense_layout_of(const Array& array) {
 }
 
 Array array_over(Device& device, DType type, const Shape& shape, const Layout& layout) {
-  auto node = std::make_shared<Node>(device, type, shape, Operation{});
+  auto node = new_node(device, type, shape);
   const auto lock = lock_graph();
   become_leaf(*node, layout.storage, layout.offset, layout.strides);
   return Array(std::move(node));
@@ -167,6 +117,20 @@ Array moved_to(Device& device, const Array& array) {
   std::vector<std::byte> bytes(array.node()->bytes());
   download(array, bytes.data());
   return upload(device, array.type(), array.shape(), bytes.data());
+}
+
+std::optional<Scalar> element_at_hand(const Array& array, Index position) {
+  const Node& node = *array.node();
+  if (node.device.target().kind != TargetKind::cpu || node.trace != 0) return std::nullopt;
+  const auto lock = lock_graph();
+  const Operation& operation = node.operation;
+  if (operation.kind == Kind::constant)
+    return Scalar{node.type, operation.values[0], operation.values[1]};
+  if (!node.is_leaf() || node.storage->queued_stores > 0 ||
+      (position != 0 && !is_dense(node.shape, operation.strides)))
+    return std::nullopt;
+  const auto* memory = static_cast<const std::byte*>(node.storage->buffer.memory());
+  return Scalar::read(memory + (operation.offset + position) * size_of(node.type), node.type);
 }
 
 Scalar first_element(const Array& array) {

@@ -36,6 +36,8 @@ std::optional<Layout> current_layout(const Array& array);
 std::shared_ptr<Storage> storage_of(const Array& array);
 // Evaluates the array. Fails if a gradient is being taken through it (exec/tracing.h).
 Layout layout_of(const Array& array);
+// The same, but a view of an array in memory is not copied, so its strides may be any.
+Layout strided_layout_of(const Array& array);
 // That of the array itself or, if it has gaps, of a copy.
 Layout dense_layout_of(const Array& array);
 // An array over memory that already holds its elements.
@@ -46,5 +48,7 @@ void download(const Array& array, void* elements);
 // The array itself if it is there already. Otherwise a copy, made through the host.
 Array moved_to(Device& device, const Array& array);
 Scalar first_element(const Array& array);
+// That at this flat position, if it can be had without a kernel or a wait.
+std::optional<Scalar> element_at_hand(const Array& array, Index position);
 
 }  // namespace kiln

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "exec/bounds.h"
+#include "exec/queue.h"
 #include "exec/tape.h"
 #include "platform/settings.h"
 
@@ -9,7 +10,8 @@ namespace kiln {
 namespace {
 
 void set_exposed(Storage& storage, bool is_exposed) {
-  storage.is_exposed = is_exposed;
+  storage.set_exposed(is_exposed);
+  storage.indices = {};
   for (const NodeRef& leaf : leaves_of(storage)) leaf->is_exposed = is_exposed;
 }
 
@@ -37,8 +39,9 @@ std::shared_ptr<Storage> foreign_storage(Device& device, DType type, Index count
 
 }  // namespace
 
-void evaluate_readers(const Device& device, const Storage& storage, const char* reason) {
+void evaluate_readers(Device& device, const Storage& storage, const char* reason) {
   auto lock = lock_graph();
+  flush_queue(device, lock);
   if (storage.is_exposed) return;
   const Epoch searched = current_epoch;
   Epoch since = searched;
@@ -46,6 +49,9 @@ void evaluate_readers(const Device& device, const Storage& storage, const char* 
   std::vector<Array> readers;
   for (const NodeRef& node : held_lazy_nodes(device, since)) {
     if (reads(node, storage)) readers.emplace_back(node);
+  }
+  for (NodeRef& leaf : leaves_of(storage)) {
+    if (leaf->borrows) readers.emplace_back(std::move(leaf));
   }
   lock.unlock();
   for (const Array& reader : readers) evaluate(reader, reason);
@@ -57,10 +63,12 @@ void evaluate_readers(const Device& device, const Storage& storage, const char* 
 
 Layout expose(const Array& array) {
   require_untraced(array, "taking an address");
+  evaluate(array);
   Layout layout = layout_of(array);
   Storage& storage = *layout.storage;
   evaluate_readers(array.device(), storage, "it reads memory that the program is about to get");
   storage.buffer.reveal();
+  array.device().submit_all();
   const auto lock = lock_graph();
   set_exposed(storage, true);
   return layout;

@@ -6,7 +6,7 @@
 namespace kiln {
 
 // Evaluates everything held that reads the storage.
-void evaluate_readers(const Device& device, const Storage& storage, const char* reason);
+void evaluate_readers(Device& device, const Storage& storage, const char* reason);
 
 // Evaluates the array, which is not empty, and everything held that reads its memory.
 Layout expose(const Array& array);

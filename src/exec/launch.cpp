@@ -113,7 +113,7 @@ Outcome compile(const char* name, Device& device, int threads, KernelWriter writ
   }
   write(builder, parameters);
   try {
-    return {device.program(builder.finish()), threads};
+    return {device.program_soon(builder.finish()), threads};
   } catch (const TooManyThreads& limit) {
     return {nullptr, limit.most};
   }

@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "exec/bounds.h"
+#include "exec/queue.h"
 #include "exec/reclaim.h"
 #include "exec/tracing.h"
 #include "graph/fast_axis.h"
@@ -12,26 +13,29 @@ namespace {
 using Inputs = std::span<const Array* const>;
 
 NodeRef make_leaf(Device& device, DType type, const Shape& shape, std::shared_ptr<Storage> storage,
-                  Index offset, Strides strides) {
-  auto node = std::make_shared<Node>(device, type, shape, Operation{});
-  become_leaf(*node, std::move(storage), offset, std::move(strides));
+                  Index offset, const Strides& strides, bool borrows = false) {
+  auto node = new_node(device, type, shape);
+  become_leaf(*node, std::move(storage), offset, strides, borrows);
   return node;
 }
 
 // The one place where a lazy result is made.
 Array make_node(Device& device, DType type, const Shape& shape, Operation&& operation,
                 Inputs inputs) {
-  check_fits(device, type, shape);
+  // An input has been through this.
+  const auto is_alike = [&](const Array* x) {
+    return x != nullptr && &x->shape() == &shape && x->type() == type;
+  };
+  if (std::ranges::none_of(inputs, is_alike)) check_fits(device, type, shape);
   if (element_count(shape) == 0) {
-    return Array(
-        std::make_shared<Node>(device, type, shape, Operation{.strides = dense_strides(shape)}));
+    return Array(new_node(device, type, shape, Operation{.strides = dense_strides(shape)}));
   }
   const Kind kind = operation.kind;
   bool owes_work = kind != Kind::constant && kind != Kind::map && kind != Kind::reshape;
   bool is_exposed = false;
   uint32_t traces = 0;
   int weight = 1;
-  auto node = std::make_shared<Node>(device, type, shape, std::move(operation));
+  auto node = new_node(device, type, shape, std::move(operation));
   node->is_work.store(owes_work, std::memory_order_relaxed);
   node->inputs.make_room(inputs.size());
   auto* slot = node->inputs.begin();
@@ -47,10 +51,9 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
     is_exposed |= input->node()->is_exposed.load(std::memory_order_relaxed);
     traces |= input->node()->trace.load(std::memory_order_relaxed);
   }
-  node->weight.store(weight, std::memory_order_relaxed);
   node->owes_work.store(owes_work, std::memory_order_relaxed);
   node->is_exposed.store(is_exposed, std::memory_order_relaxed);
-  if (exceeds_node_limit(device, weight)) bound_growth(node);
+  bound_growth(node, weight);
   if (traces != 0 && !NoGradScope::is_on()) {
     if (Tracer* tracer = tracer_of(inputs)) return tracer->made(Array(std::move(node)), inputs);
   }
@@ -105,10 +108,24 @@ AxisSet long_axes(const Array& x, AxisSet axes) {
 // The order in which a total is added follows from this. It is fixed now, since storing the input
 // later would change it.
 uint8_t present_fast_axis(const Array& x) {
-  if (std::has_single_bit(long_axes(x, ~AxisSet{0}))) return first_long_axis(x.shape());
+  if (std::has_single_bit(long_axes(x, every_axis))) return first_long_axis(x.shape());
   const auto lock = lock_graph();
   const Node& node = *x.node();
   return node.is_leaf() ? fast_axis_of(node.operation, node.shape, {}) : Walk(x.node()).fast_axis();
+}
+
+bool are_alike(const Node& a, const Node& b, int& budget) {
+  if (&a == &b) return true;
+  const Operation& own = a.operation;
+  const Operation& other = b.operation;
+  if (--budget < 0 || own.kind != other.kind || a.type != b.type || a.shape != b.shape)
+    return false;
+  if (a.is_leaf()) return a.storage == b.storage && coincide(a.window(), b.window());
+  if (own.kind == Kind::constant) return own.values == other.values;
+  return own.kind == Kind::map && own.formula == other.formula &&
+         std::ranges::equal(a.inputs, b.inputs, [&](const NodeRef& x, const NodeRef& y) {
+           return x && y ? are_alike(*x, *y, budget) : x == y;
+         });
 }
 
 }  // namespace
@@ -124,14 +141,19 @@ void check_fits(const Device& device, DType type, const Shape& shape) {
 Array allocate(Device& device, DType type, const Shape& shape) {
   check_fits(device, type, shape);
   if (element_count(shape) == 0) return make(device, type, shape, {}, {});
+  flush_queue(device);  // What is queued may be keeping memory in use.
   bound_memory(device, element_count(shape) * size_of(type));
   auto storage = new_storage(device, type, element_count(shape));
   return Array(make_leaf(device, type, shape, std::move(storage), 0, dense_strides(shape)));
 }
 
 Array constant(Device& device, const Scalar& value, const Shape& shape) {
-  return make(device, value.type, shape,
-              {.kind = Kind::constant, .values = {value.real, value.imag}}, {});
+  check_fits(device, value.type, shape);
+  if (element_count(shape) == 0) return make(device, value.type, shape, {}, {});
+  NodeRef node = new_node(device, value.type, shape);
+  node->operation.kind = Kind::constant;
+  node->operation.values = {value.real, value.imag};
+  return Array(std::move(node));
 }
 
 Array generate(Device& device, const Generator& generator, std::array<uint64_t, 2> settings,
@@ -164,6 +186,12 @@ std::optional<Array> transposed_source(const Array& x) {
   return Array(node.inputs[0]);
 }
 
+bool are_same_arrays(const Array& a, const Array& b) {
+  const auto lock = lock_graph();
+  int budget = 32;
+  return are_alike(*a.node(), *b.node(), budget);
+}
+
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b) {
   Shape shape = a.size() >= b.size() ? a : b;
   for (int axis = 0; axis < std::min(a.size(), b.size()); ++axis) {
@@ -182,8 +210,8 @@ Array map_many(const Formula& formula, DType type, Inputs operands) {
   std::optional<Shape> wider;
   const Shape* shape = &first.shape();
   for (const Array* operand : operands) {
-    if (operand != &first && operand->shape() != *shape)
-      shape = &wider.emplace(common_shape(*operand, *shape));
+    if (operand->rank() == 0 || operand == &first || operand->shape() == *shape) continue;
+    shape = shape->size() == 0 ? &operand->shape() : &wider.emplace(common_shape(*operand, *shape));
   }
   return make_node(first.device(), type, *shape,
                    {.kind = Kind::map,
@@ -226,10 +254,27 @@ Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes) {
         strides[axis] *= axes[axis].steps[0].factor;
       }
       return Array(
-          make_leaf(x.device(), x.type(), shape, node.storage, offset, std::move(strides)));
+          make_leaf(x.device(), x.type(), shape, node.storage, offset, strides, node.borrows));
     }
   }
-  return make(x.device(), x.type(), shape, {.kind = Kind::view, .view = std::move(axes)}, {&x});
+  Array result =
+      make(x.device(), x.type(), shape, {.kind = Kind::view, .view = std::move(axes)}, {&x});
+  if (x.node()->borrows) {
+    const auto lock = lock_graph();
+    become_window(*result.node());
+  }
+  return result;
+}
+
+std::optional<Array> window(const Array& x, const Window& part) {
+  const Node& node = *x.node();
+  if (node.trace != 0 || node.is_exposed) return std::nullopt;
+  const bool has_gaps = !is_dense(part.shape, part.strides);
+  const auto lock = lock_graph();
+  if (!node.is_leaf() || !is_dense(node.shape, node.operation.strides)) return std::nullopt;
+  return Array(make_leaf(
+      node.device, node.type, part.shape, node.storage, node.operation.offset + part.offset,
+      has_gaps ? part.strides : dense_strides(part.shape), has_gaps || node.borrows));
 }
 
 Array sliced_again(const Array& x, const std::function<void(const Array&)>& prepare) {
@@ -257,7 +302,13 @@ Array reshape(const Array& x, const Shape& shape) {
     const Node& node = *source.node();
     if (node.is_leaf() && is_dense(node.shape, node.operation.strides)) {
       return Array(make_leaf(x.device(), x.type(), shape, node.storage, node.operation.offset,
-                             dense_strides(shape)));
+                             dense_strides(shape), node.borrows));
+    }
+    if (node.is_leaf() && source.shape() != shape) {
+      if (const auto strides = restrided(node.shape, node.operation.strides, shape)) {
+        return Array(make_leaf(x.device(), x.type(), shape, node.storage, node.operation.offset,
+                               *strides, true));
+      }
     }
   }
   if (source.shape() == shape) return source;

@@ -25,6 +25,9 @@ std::optional<Scalar> known_value(const Array& x);
 // does that work, so `x` no longer owes it.
 std::optional<Array> transposed_source(const Array& x);
 
+// Whether they are one array, or are made in the same few steps from the same arrays.
+bool are_same_arrays(const Array& a, const Array& b);
+
 // The shape to which both stretch, if there is one.
 std::optional<Shape> broadcast_shape(const Shape& a, const Shape& b);
 Array map(const Formula& formula, DType type, std::initializer_list<const Array*> operands);
@@ -38,6 +41,9 @@ Array as_work(Array x);
 
 // `axes` has one entry for each axis of `x`. Without a border it must stay inside.
 Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes);
+// These elements of the flattened array, of which there are some. Nothing unless it lies densely in
+// memory that is Kiln's alone, and no gradient passes through it.
+std::optional<Array> window(const Array& x, const Window& part);
 // The entries that leave an array of this rank as it is.
 std::vector<AxisMap> same_axes(int rank);
 // If `x` is an unevaluated plain slice, the same slice of its source once `prepare` has had that.

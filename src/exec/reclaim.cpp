@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "compiler/fusion/store_policy.h"
 #include "exec/evaluate.h"
+#include "exec/queue.h"
 #include "exec/tracing.h"
 
 namespace kiln {
@@ -28,7 +29,7 @@ struct Dependent {
 class Search {
  public:
   explicit Search(const Device& device) {
-    for (NodeRef& node : held_lazy_nodes(device)) add_lazy(std::move(node));
+    for (const NodeRef& node : held_lazy_nodes(device)) add_lazy(node);
     for (const auto& storage : sliced_storages()) add_slices(*storage, device);
     last_visits = visits_;
   }
@@ -50,14 +51,15 @@ class Search {
   double& demand_on(const Storage& storage) {
     const auto [known, is_new] = demands_.try_emplace(&storage);
     if (!is_new) return known->second;
-    for (const NodeRef& leaf : leaves_of(storage)) {
+    const std::vector<NodeRef> leaves = leaves_of(storage);
+    for (const NodeRef& leaf : leaves) {
       if (leaf->handles > 0) known->second += static_cast<double>(room_of(*leaf));
     }
-    visits_ += storage.leaves.size();
+    visits_ += leaves.size();
     return known->second;
   }
 
-  void add_lazy(NodeRef node) {
+  void add_lazy(const NodeRef& node) {
     const Walk walk(node);
     visits_ += walk.size();
     std::vector<const Storage*> storages;
@@ -67,7 +69,7 @@ class Search {
       storages.push_back(storage);
       demand_on(*storage) += static_cast<double>(room_of(*node));
     }
-    readers_.emplace_back(std::move(node), std::move(storages));
+    readers_.emplace_back(node, std::move(storages));
   }
 
   void add_slices(const Storage& storage, const Device& device) {
@@ -94,8 +96,7 @@ void detach_if(const Array& view, const char* reason, const Predicate& is_wanted
     layout = layout_of(own);
   }
   const auto lock = lock_graph();
-  if (is_wanted())
-    become_leaf(*view.node(), std::move(layout.storage), 0, std::move(layout.strides));
+  if (is_wanted()) become_leaf(*view.node(), std::move(layout.storage), 0, layout.strides);
 }
 
 void settle_one(const Array& array) {
@@ -113,7 +114,7 @@ void settle_one(const Array& array) {
 // False if there was nothing to do.
 bool settle(Device& device, Need need) {
   thread_local bool is_busy = false;
-  if (std::exchange(is_busy, true)) return false;
+  if (is_flushing_stores() || std::exchange(is_busy, true)) return false;
   const auto finish = [](bool* flag) { *flag = false; };
   const std::unique_ptr<bool, decltype(finish)> guard(&is_busy);
 
@@ -156,6 +157,7 @@ void bound_memory(Device& device, Index incoming_bytes) {
 }
 
 void release_memory(Device& device) {
+  flush_queue(device);
   settle(device, Need::little);
   device.pool().trim();
 }

@@ -77,7 +77,7 @@ void vacate_tapes(const Storage& storage) {
   for (const Array& x : traced) {
     Layout layout = layout_of(evaluated_copy(x));
     const auto lock = lock_graph();
-    become_leaf(*x.node(), std::move(layout.storage), 0, std::move(layout.strides));
+    become_leaf(*x.node(), std::move(layout.storage), 0, layout.strides);
   }
   for (const auto& [held, x] : constants) {
     const Array own = evaluated_copy(x);

@@ -41,7 +41,7 @@ struct Marks {
     int position;
   };
   struct Mark {
-    std::weak_ptr<Node> node;
+    WeakNodeRef node;
     std::vector<Place> places;
   };
 

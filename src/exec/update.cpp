@@ -1,31 +1,29 @@
 #include "exec/update.h"
 
+#include <numeric>
+
+#include "base/interrupt.h"
 #include "compiler/fusion/store_policy.h"
 #include "exec/bounds.h"
 #include "exec/exposure.h"
+#include "exec/hazards.h"
+#include "exec/queue.h"
 #include "exec/reclaim.h"
 #include "exec/tracing.h"
 
 namespace kiln {
 namespace {
 
+using Sources = std::span<const Array* const>;
+
+constexpr const char* is_assigned = "it is assigned";
+constexpr const char* reads_changing = "it reads an array that is about to change";
+
 // Copying this much takes less time than looking for another way.
 constexpr Index trivial_bytes = 16 << 10;
 
-// With more views than this, it is quicker to part from them all once than to check each time.
-constexpr size_t most_checked_views = 256;
-
-// The offsets between which all of an array's elements lie.
-struct Reach {
-  Index first, last;
-
-  Reach(Index offset, const Shape& shape, const Strides& strides) : first(offset), last(offset) {
-    for (int axis = 0; axis < shape.size(); ++axis) {
-      (strides[axis] < 0 ? first : last) += (shape[axis] - 1) * strides[axis];
-    }
-  }
-  bool meets(const Reach& other) const { return first <= other.last && other.first <= last; }
-};
+// A region that leaves out no more than this at each end of each axis is an array's interior.
+constexpr Index widest_border = 4;
 
 Index total_bytes(const std::vector<Array>& arrays) {
   Index bytes = 0;
@@ -34,86 +32,42 @@ Index total_bytes(const std::vector<Array>& arrays) {
 }
 
 // Evaluates the lazy arrays that read the target, if together they are no larger than it.
-void settle_readers(const Array& target, std::vector<NodeRef> candidates) {
+void settle_readers(const Array& target) {
   std::vector<Array> readers;
   Epoch searched = 0;
   {
     const auto lock = lock_graph();
     if (target.node()->handles > 0) return;
     searched = current_epoch;
-    std::erase_if(candidates, [](const NodeRef& node) { return node->handles > 0; });
-    std::ranges::move(held_lazy_nodes(target.device(), target.node()->read_since),
-                      std::back_inserter(candidates));
-    for (const NodeRef& candidate : candidates) {
+    for (const NodeRef& candidate : held_lazy_nodes(target.device(), target.node()->read_since)) {
       const Walk walk(candidate);
       if (Walk::contains(*target.node())) readers.emplace_back(candidate);
     }
   }
   if (total_bytes(readers) > target.node()->bytes()) return;
-  evaluate(readers, "it reads an array that is about to change");
+  evaluate(readers, reads_changing);
   const auto lock = lock_graph();
   target.node()->read_since = searched;
 }
 
-// Gives memory of their own to the views that meet `written`, if together they are no larger than
-// the target. False if anything can still see those elements.
-bool detach_views(const Array& target, const Reach& written) {
-  std::vector<Array> views;
-  {
-    const auto lock = lock_graph();
-    const std::shared_ptr<Storage>& storage = target.node()->storage;
-    if (storage.use_count() == 1) return true;
-    const std::vector<NodeRef> leaves = leaves_of(*storage);
-    storage->leaves.assign(leaves.begin(), leaves.end());
-    // Any other owner is a launch or a copy that another thread is preparing.
-    if (storage.use_count() > static_cast<long>(leaves.size())) return false;
-    for (const NodeRef& leaf : leaves) {
-      const Reach reach(leaf->operation.offset, leaf->shape, leaf->operation.strides);
-      const bool is_in_the_way = leaves.size() > most_checked_views || reach.meets(written);
-      if (leaf != target.node() && is_in_the_way) views.emplace_back(leaf);
-    }
-  }
-  if (!views.empty() && total_bytes(views) >= target.node()->bytes()) return false;
-  for (const Array& view : views) detach(view, "it views an array that is about to change");
+// On the host, one element that is already known needs no kernel.
+bool store_at_once(Storage& storage, Index offset, const Array& source) {
+  const std::optional<Scalar> value = element_at_hand(source, 0);
+  if (!value) return false;
+  value->write(static_cast<std::byte*>(storage.buffer.memory()) + offset * size_of(value->type));
   return true;
 }
 
-// `placed` says where the store would go, and `span` is the shape that its strides walk over.
-bool can_write_in_place(const Array& target, const Shape& span, const Operation& placed,
-                        std::initializer_list<const Array*> sources) {
-  if (target.node().use_count() > 1 && target.node()->bytes() > trivial_bytes) {
-    std::vector<NodeRef> nodes;
-    for (const Array* source : sources) nodes.push_back(source->node());
-    settle_readers(target, std::move(nodes));
-  }
-  const bool is_source = std::ranges::find(sources, &target) != sources.end();
-  return target.node().use_count() == 1 && !is_source &&
-         detach_views(target, Reach(placed.offset, span, placed.strides));
-}
-
-// On the host, one element that is already known needs no kernel.
-bool store_at_once(const Array& destination, Index offset, const Array& source) {
-  Device& device = destination.device();
-  const DType type = destination.type();
-  if (!device.target().is_host || is_complex(type)) return false;
-  std::optional<Scalar> value = known_value(source);
-  if (!value && current_layout(source)) value = first_element(source);
-  if (value)
-    device.upload(Layout{storage_of(destination), offset}.address(type), &value->real,
-                  size_of(type));
-  return value.has_value();
-}
-
 Array store_node(std::shared_ptr<Storage> storage, DType type, Operation operation,
-                 const Shape& shape, std::initializer_list<const Array*> sources) {
+                 const Shape& shape, Sources sources) {
   Device& device = (*sources.begin())->device();
   operation.kind = Kind::store;
-  auto node = std::make_shared<Node>(device, type, shape, std::move(operation));
+  auto node = new_node(device, type, shape, std::move(operation));
   node->storage = std::move(storage);
   std::ranges::transform(sources, node->inputs.begin(), &Array::node);
   int weight = 1;
   for (const Array* source : sources) weight += source->node()->weight;
-  if (exceeds_node_limit(device, weight)) bound_growth(node);
+  bound_growth(node, weight);
   return Array(std::move(node));
 }
 
@@ -122,28 +76,178 @@ Array alarm_node(const Alarm& alarm, const Shape& shape) {
   const Block log = {alarm.field.memory, FaultLog::capacity * sizeof(FaultLog::Record)};
   auto storage = std::make_shared<Storage>(alarm.evidence.device(), log, Ownership::borrowed);
   storage->allows_wide_access = false;
+  storage->set_exposed(false);
   return store_node(std::move(storage), type,
                     {.offset = static_cast<Index>(alarm.field.offset) / size_of(type),
                      .strides = Strides::filled(shape.size(), 0)},
-                    shape, {&alarm.evidence, &alarm.trigger});
+                    shape, std::array{&alarm.evidence, &alarm.trigger});
+}
+
+void prepare_sources(Sources sources, Index written) {
+  for (const Array* source : sources) {
+    require_untraced(*source, "writing to shared memory");
+    if (store_policy::precedes_assignment(source->node(), written))
+      evaluate(*source, store_policy::is_long_beside_assignment);
+  }
+}
+
+// Threads write best along the axis on which the target's elements are neighbours.
+void in_memory_order(Shape& shape, Strides& strides, Array& values) {
+  Indices order = shape;
+  std::iota(order.begin(), order.end(), 0);
+  std::ranges::stable_sort(order, {}, [&](Index axis) { return std::abs(strides[axis]); });
+  const Array whole = broadcast(values, shape);
+  const Strides given = strides;
+  std::vector<AxisMap> axes(shape.size());
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    shape[axis] = whole.size(static_cast<int>(order[axis]));
+    strides[axis] = given[order[axis]];
+    axes[order[axis]] = AxisMap::from(axis);
+  }
+  values = view(whole, shape, std::move(axes));
 }
 
 // `companions` are other stores, for the same kernel.
-void store(const Array& destination, Operation operation, const Shape& shape,
-           std::initializer_list<const Array*> sources, std::vector<Array> companions = {}) {
-  for (const Array* source : sources) {
-    require_untraced(*source, "writing to shared memory");
-    if (store_policy::precedes_assignment(source->node(), element_count(shape)))
-      evaluate(*source, store_policy::is_long_beside_assignment);
+void store(const Array& destination, const Window& place, Sources sources,
+           std::vector<Array> companions = {}) {
+  if (sources.size() == 1 && !ascends(place.shape, place.strides)) {
+    Shape shape = place.shape;
+    Strides strides = place.strides;
+    Array values = *sources[0];
+    in_memory_order(shape, strides, values);
+    return store(destination, {shape, place.offset, strides}, std::array{&std::as_const(values)});
   }
-  if (sources.size() == 1 && element_count(shape) == 1 &&
-      store_at_once(destination, operation.offset, **sources.begin()))
+  std::shared_ptr<Storage> storage;
+  {
+    auto lock = lock_graph();
+    flush_queue(destination.device(), lock);
+    storage = destination.node()->storage;
+    storage->indices = {};
+  }
+  if (sources.size() == 1 && element_count(place.shape) == 1 &&
+      store_at_once(*storage, place.offset, *sources[0]))
     return;
-  Array node = store_node(layout_of(destination).storage, destination.type(), std::move(operation),
-                          shape, sources);
-  if (companions.empty()) return evaluate(node, "it is assigned");
+  Array node = store_node(std::move(storage), destination.type(),
+                          {.offset = place.offset, .strides = place.strides}, place.shape, sources);
+  if (companions.empty()) return evaluate(node, is_assigned);
   companions.push_back(std::move(node));
-  evaluate(companions, "it is assigned");
+  evaluate(companions, is_assigned);
+}
+
+// The values read what they replace. So no other thread may evaluate them meanwhile, and afterwards
+// they are the target's elements. The lock is the graph's.
+void store_in_step(const Array& target, const Window& place, const Array& values,
+                   std::unique_lock<BriefMutex>& lock) {
+  Storage& storage = *target.node()->storage;
+  const auto finish = [](Storage* written) {
+    const auto again = lock_graph();
+    written->writer = {};
+  };
+  storage.writer = std::this_thread::get_id();
+  const std::unique_ptr<Storage, decltype(finish)> guard(&storage);
+  lock.unlock();
+  // A thread that waits for this one may hold what an interrupt's handler needs.
+  const InterruptsHeld held;
+  store(target, place, std::array{&values});
+  const auto again = lock_graph();
+  if (values.node()->is_leaf()) return;
+  become_leaf(*values.node(), target.node()->storage, place.offset,
+              restrided(place.shape, place.strides, values.shape()).value(), true);
+}
+
+// How far the window stands from the start of each axis, if it is the interior of the array.
+std::optional<Indices> corner_of_interior(const Shape& whole, const Window& part) {
+  if (part.shape.size() != whole.size() || 2 * element_count(part.shape) < element_count(whole))
+    return std::nullopt;
+  Indices corner = whole;
+  const Strides strides = dense_strides(whole);
+  Index offset = part.offset;
+  for (int axis = whole.size() - 1; axis >= 0; --axis) {
+    const Index spare = whole[axis] - part.shape[axis];
+    for (corner[axis] = 0; corner[axis] < widest_border && offset >= strides[axis]; ++corner[axis])
+      offset -= strides[axis];
+    if ((part.shape[axis] > 1 && part.strides[axis] != strides[axis]) || offset >= strides[axis] ||
+        corner[axis] > spare || spare - corner[axis] > widest_border)
+      return std::nullopt;
+  }
+  return corner;
+}
+
+// Replaces the target by a new array, in one pass, where writing in place would take two.
+bool merge(Array& target, const Window& part, const Array& values) {
+  const std::optional<Indices> corner = corner_of_interior(target.shape(), part);
+  if (!corner || target.node()->is_exposed) return false;
+  static const Formula choice = {
+      "merge",
+      [](std::span<const Number> operands, DType /*result*/) {
+        const auto choose = [&](ir::Value Number::*part) {
+          const ir::Value chosen = operands[1].*part;
+          if (!chosen.exists()) return chosen;
+          const DType type = chosen.type() == DType::b8 ? DType::u8 : chosen.type();
+          return select(cast(operands[0].real, DType::b8), cast(chosen, type),
+                        cast(operands[2].*part, type));
+        };
+        return Number(choose(&Number::real), choose(&Number::imag));
+      },
+      nullptr,
+      nullptr,
+      0,
+      true};
+  std::vector<AxisMap> axes(target.rank());
+  for (int axis = 0; axis < target.rank(); ++axis)
+    axes[axis] = AxisMap::from(axis, -(*corner)[axis], 1, Border::zero);
+  const Array everywhere = constant(target.device(), {DType::b8, 1}, part.shape);
+  const Array is_inside = view(everywhere, target.shape(), axes);
+  const Array placed = view(broadcast(values, part.shape), target.shape(), std::move(axes));
+  Array merged = map(choice, target.type(), {&is_inside, &placed, &target});
+  evaluate(merged, is_assigned);
+  target = std::move(merged);
+  return true;
+}
+
+enum class Outcome { written, shared, costly };
+
+// `place` and `reach` count from the target's first element. With `may_merge`, it gives up if
+// clearing the way would take as long as the write.
+Outcome write_in_place(const Array& target, const Window& place, const Window& reach,
+                       Sources sources, std::vector<Array>& companions, bool may_merge) {
+  bool has_settled = false;
+  for (;;) {
+    auto lock = lock_graph();
+    const Index start = target.node()->operation.offset;
+    const Window at = {place.shape, start + place.offset, place.strides};
+    const Hazards hazards =
+        hazards_of({target, {reach.shape, start + reach.offset, reach.strides}, sources});
+    if (hazards.allows_writing() && sources.size() == 1 &&
+        queue_store(target, at, *sources[0], hazards.reads_in_step))
+      return Outcome::written;
+    // What is in the way may be the queue's.
+    if (flush_queue(target.device(), lock)) continue;
+    if (hazards.allows_writing() && hazards.reads_in_step) {
+      store_in_step(target, at, *sources[0], lock);
+      return Outcome::written;
+    }
+    lock.unlock();
+    if (hazards.allows_writing()) {
+      store(target, at, sources, std::move(companions));
+      return Outcome::written;
+    }
+    const Index whole = target.node()->bytes();
+    const Index bytes = total_bytes(hazards.in_the_way);
+    if (may_merge && (hazards.has_readers || 4 * bytes >= whole)) return Outcome::costly;
+    Index viewed = 0;
+    for (const Array& x : hazards.in_the_way)
+      viewed += x.node()->weight == 1 ? x.node()->bytes() : 0;
+    if (hazards.is_shared || viewed >= whole) return Outcome::shared;
+    evaluate(hazards.in_the_way, reads_changing);
+    const auto storage = storage_of(target);
+    for (const Array& x : hazards.in_the_way) {
+      if (storage_of(x) == storage) detach(x, "it views an array that is about to change");
+    }
+    if (!hazards.in_the_way.empty()) continue;
+    if (std::exchange(has_settled, true) || whole <= trivial_bytes) return Outcome::shared;
+    settle_readers(target);
+  }
 }
 
 bool is_part_of_storage(const Array& array) {
@@ -157,26 +261,40 @@ Array private_copy(const Array& target) {
   return result;
 }
 
-// A store with these strides, which stays within that part of the flattened target.
-void store_flat(Array& target, Slice part, const Strides& strides, const Shape& shape,
-                std::initializer_list<const Array*> sources, std::vector<Array> companions = {}) {
-  const auto start_in = [&](const Array& array) { return layout_of(array).offset + part.first; };
-  const bool has_gaps = !is_dense(target.shape(), layout_of(target).strides);
-  const Operation reach = {.offset = start_in(target), .strides = {part.step}};
-  const bool is_in_place = !has_gaps && can_write_in_place(target, {part.count}, reach, sources);
-  Array destination = is_in_place ? target : private_copy(target);
-  store(destination, {.offset = start_in(destination), .strides = strides}, shape, sources,
-        std::move(companions));
+// Whether any element lies in memory where it would not in a dense array.
+bool has_gaps(const Array& x) {
+  for (;; evaluate(x)) {
+    const auto lock = lock_graph();
+    const Node& node = *x.node();
+    if (node.is_leaf() && !node.borrows) return !is_dense(node.shape, node.operation.strides);
+  }
+}
+
+// `place` and `reach` count through the flattened target.
+void write(Array& target, const Window& place, const Window& reach, Sources sources,
+           std::vector<Array> companions = {}) {
+  const bool may_merge = sources.size() == 1 && !target.node()->is_exposed &&
+                         corner_of_interior(target.shape(), place).has_value();
+  if (may_merge && known_value(target) && merge(target, place, *sources[0])) return;
+  prepare_sources(sources, element_count(place.shape));
+  if (!has_gaps(target) &&
+      write_in_place(target, place, reach, sources, companions, may_merge) == Outcome::written)
+    return;
+  if (may_merge && merge(target, place, *sources[0])) return;
+  Array destination = private_copy(target);
+  store(destination, place, sources, std::move(companions));
   target = std::move(destination);
 }
 
 }  // namespace
 
 bool has_memory_to_itself(const Array& array) {
+  flush_queue(array.device());
   if (!current_layout(array) || is_traced(array)) return false;
-  if (array.node().use_count() > 1) settle_readers(array, {});
+  if (array.node().use_count() > 1) settle_readers(array);
   const auto lock = lock_graph();
   const Node& node = *array.node();
+  node.storage->indices = {};  // The caller is about to write.
   return array.node().use_count() == 1 && node.storage.use_count() == 1 &&
          static_cast<Index>(node.storage->bytes) == node.bytes() &&
          is_dense(node.shape, node.operation.strides);
@@ -203,25 +321,48 @@ void overwrite(Array& target, std::span<const Slice> region, const Array& values
     target = replacement();
     return;
   }
-  const auto place_in = [&](const Array& array) {
-    const Layout layout = layout_of(array);
-    Operation placed = {.offset = layout.offset, .strides = layout.strides};
+  const auto placed = [&](Strides strides, const auto& work) {
+    Index offset = 0;
     for (int axis = 0; axis < shape.size(); ++axis) {
-      placed.offset += region[axis].first * layout.strides[axis];
-      placed.strides[axis] *= region[axis].step;
+      offset += region[axis].first * strides[axis];
+      strides[axis] *= region[axis].step;
     }
-    return placed;
+    return work(Window{shape, offset, strides});
   };
-  Operation placed = place_in(target);
-  if (can_write_in_place(target, shape, placed, {&values}))
-    return store(target, std::move(placed), shape, {&values});
-  if (is_whole) {
-    target = replacement();
-    return;
+  const std::array sources = {&values};
+  if (is_whole || (current_layout(target) && has_gaps(target))) {
+    prepare_sources(sources, element_count(shape));
+    // A layout that lived on would count as another user of the memory.
+    const Strides strides = current_layout(target).value().strides;
+    const Outcome outcome = placed(strides, [&](const Window& place) {
+      std::vector<Array> none;
+      return write_in_place(target, place, place, sources, none, false);
+    });
+    if (outcome == Outcome::written) return;
+    if (is_whole) {
+      target = replacement();
+      return;
+    }
   }
-  Array destination = private_copy(target);
-  store(destination, place_in(destination), shape, {&values});
-  target = std::move(destination);
+  placed(dense_strides(target.shape()),
+         [&](const Window& place) { write(target, place, place, sources); });
+}
+
+void overwrite(Array& target, const Window& part, const Array& values) {
+  write(target, part, part, std::array{&values});
+}
+
+bool overwrite_at_once(const Array& target, Index position, const Scalar& value) {
+  const Node& node = *target.node();
+  if (node.device.target().kind != TargetKind::cpu || node.trace != 0) return false;
+  const auto lock = lock_graph();
+  if (!node.is_leaf() || node.borrows || target.node().use_count() > 1 ||
+      node.storage.use_count() > 1 || !is_dense(node.shape, node.operation.strides))
+    return false;
+  node.storage->indices = {};
+  auto* memory = static_cast<std::byte*>(node.storage->buffer.memory());
+  value.write(memory + (node.operation.offset + position) * size_of(node.type));
+  return true;
 }
 
 void overwrite_all(Array& target, const Array& values) {
@@ -236,7 +377,7 @@ void overwrite_flat(Array& target, Slice part, const Array& values) {
     return overwrite_all(target, reshape(broadcast(values, line), target.shape()));
   if (part.count == 0) return;
   if (!is_traced(target, values))
-    return store_flat(target, part, Strides::filled(line.size(), part.step), line, {&values});
+    return overwrite(target, {line, part.first, Strides::filled(line.size(), part.step)}, values);
   Array flat = reshape(target, with_extent(line, 0, target.elements()));
   std::vector<Slice> region(line.size(), {0, 1});
   region[0] = part;
@@ -252,21 +393,26 @@ void write_through(Array& target, const Array& values) {
   if (!is_part_of_storage(target)) return overwrite_all(target, values);
   const Array own = private_copy(values);
   const Layout layout = layout_of(target);
-  evaluate_readers(target.device(), *layout.storage, "it reads an array that is about to change");
-  store(target, {.offset = layout.offset, .strides = layout.strides}, target.shape(), {&own});
+  evaluate_readers(target.device(), *layout.storage, reads_changing);
+  store(target, {target.shape(), layout.offset, layout.strides}, std::array{&own});
 }
 
 void overwrite_exposed(const Array& target, const Shape& shape, Index offset,
                        const Strides& strides, const Array& values) {
-  if (element_count(shape) > 0)
-    store(target, {.offset = offset, .strides = strides}, shape, {&values});
+  if (element_count(shape) == 0) return;
+  const std::array sources = {&values};
+  prepare_sources(sources, element_count(shape));
+  store(target, {shape, offset, strides}, sources);
 }
 
 void scatter_exposed(const Array& target, const Array& offsets, const Array& values) {
   if (offsets.is_empty()) return;
-  store(target, {.strides = Strides::filled(offsets.rank(), 0)}, offsets.shape(),
-        {&values, &offsets});
+  const std::array sources = {&values, &offsets};
+  prepare_sources(sources, offsets.elements());
+  store(target, {offsets.shape(), 0, Strides::filled(offsets.rank(), 0)}, sources);
 }
+
+void record(const Alarm& alarm) { evaluate(alarm_node(alarm, alarm.trigger.shape()), is_assigned); }
 
 void scatter(Array& target, const Array& offsets, const Array& values,
              std::span<const Alarm> alarms) {
@@ -275,11 +421,10 @@ void scatter(Array& target, const Array& offsets, const Array& values,
   for (const Alarm& alarm : alarms) records.push_back(alarm_node(alarm, offsets.shape()));
   if (Tracer* tracer = tracer_of(target, values)) {
     tracer->scatter(target, offsets, values);
-    return evaluate(records, "it is assigned");
+    return evaluate(records, is_assigned);
   }
-  const Strides stays = Strides::filled(offsets.rank(), 0);
-  store_flat(target, {0, target.elements()}, stays, offsets.shape(), {&values, &offsets},
-             std::move(records));
+  write(target, {offsets.shape(), 0, Strides::filled(offsets.rank(), 0)},
+        {{target.elements()}, 0, {1}}, std::array{&values, &offsets}, std::move(records));
 }
 
 }  // namespace kiln

@@ -21,6 +21,12 @@ void make_private(Array& target);
 // `values` has the target's type, and stretches to the region.
 void overwrite(Array& target, std::span<const Slice> region, const Array& values);
 
+// The same for some elements of the flattened target, each once. No gradient passes through either.
+void overwrite(Array& target, const Window& part, const Array& values);
+// One of them, of the target's type. False unless that takes no kernel, no copy and no search. The
+// target's only reference may be a handle.
+bool overwrite_at_once(const Array& target, Index position, const Scalar& value);
+
 void overwrite_all(Array& target, const Array& values);
 // `part` counts through the flattened target, and `values` lie along axis 0.
 void overwrite_flat(Array& target, Slice part, const Array& values);
@@ -36,6 +42,9 @@ struct Alarm {
   Array trigger;   // Negative, or 0 where the evidence is to be written.
   Array evidence;  // It is real, and not 0 there.
 };
+
+// In a kernel of its own.
+void record(const Alarm& alarm);
 
 // Writes each value at its offset in the flattened target, or nowhere if that is negative. Offsets
 // are signed and must be less than the number of elements.

@@ -7,17 +7,18 @@ int fast_axis_of(const Operation& operation, const Shape& shape,
   int fastest = first_long_axis(shape);
   if (operation.kind == Kind::leaf) {
     for (int axis = fastest; axis < shape.size(); ++axis) {
-      if (shape[axis] > 1 && operation.strides[axis] < operation.strides[fastest]) fastest = axis;
+      const Index step = std::abs(operation.strides[axis]);
+      if (shape[axis] > 1 && step < std::abs(operation.strides[fastest])) fastest = axis;
     }
   }
   if (operation.kind != Kind::map && operation.kind != Kind::view) return fastest;
   const Index elements = element_count(shape);
   for (const Footprint& input : inputs) {
     // What is read many times over comes from the cache, in any order.
-    if (2 * input.source_elements < elements || input.shape.size() == 0) continue;
+    if (2 * input.source_elements < elements || input.shape->size() == 0) continue;
     const int axis = operation.kind == Kind::map ? input.fast_axis
                                                  : operation.view[input.fast_axis].steps[0].axis;
-    if (extent_of(shape, axis) > 1 && 2 * element_count(input.shape) >= elements) return axis;
+    if (extent_of(shape, axis) > 1 && 2 * element_count(*input.shape) >= elements) return axis;
   }
   return fastest;
 }

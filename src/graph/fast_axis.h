@@ -8,7 +8,7 @@
 namespace kiln {
 
 struct Footprint {
-  const Shape& shape;
+  const Shape* shape;
   Index source_elements;  // Of the largest array it is made from.
   int fast_axis;
 };

@@ -1,4 +1,4 @@
-// The inputs of a node or a node. There are at least three places, of which the last may be empty.
+// The inputs of a node. There are at least three places, of which the last may be empty.
 // Only a user's own function needs more.
 #pragma once
 

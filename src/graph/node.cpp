@@ -13,15 +13,15 @@ Node* newest_settled = nullptr;
 void link(Node& node) {
   node.held_since = current_epoch.load(std::memory_order_relaxed);
   current_epoch.store(node.held_since + 1, std::memory_order_relaxed);
-  node.older_held = std::exchange(newest_held, &node);
-  if (node.older_held != nullptr) node.older_held->newer_held = &node;
+  node.older = std::exchange(newest_held, &node);
+  if (node.older != nullptr) node.older->newer = &node;
 }
 
 void unlink(Node& node) {
-  if (newest_settled == &node) newest_settled = node.older_held;
-  (node.newer_held != nullptr ? node.newer_held->older_held : newest_held) = node.older_held;
-  if (node.older_held != nullptr) node.older_held->newer_held = node.newer_held;
-  node.newer_held = node.older_held = nullptr;
+  if (newest_settled == &node) newest_settled = node.older;
+  (node.newer != nullptr ? node.newer->older : newest_held) = node.older;
+  if (node.older != nullptr) node.older->newer = node.newer;
+  node.newer = node.older = nullptr;
 }
 
 // Some may have died.
@@ -35,8 +35,65 @@ void forget_dead_storages() {
 }
 
 void note_slice(const Node& leaf, const std::shared_ptr<Storage>& storage) {
+  if (storage->is_sliced) return;
   const Index bytes = std::max(leaf.bytes(), least_buffer_bytes);
-  if (storage->is_sliced || 2 * bytes > static_cast<Index>(storage->bytes)) return;
+  if (2 * bytes <= static_cast<Index>(storage->bytes)) become_sliced(storage);
+}
+
+void enter_storage(Node& leaf) {
+  Storage& storage = *leaf.storage;
+  leaf.can_be_found.store(true, std::memory_order_relaxed);
+  const std::lock_guard lock(storage.leaves_mutex);
+  leaf.older = std::exchange(storage.first_leaf, &leaf);
+  if (leaf.older != nullptr) leaf.older->newer = &leaf;
+  ++storage.leaf_count;
+}
+
+void leave_storage(Node& leaf) {
+  Storage& storage = *leaf.storage;
+  const std::lock_guard lock(storage.leaves_mutex);
+  (leaf.newer != nullptr ? leaf.newer->older : storage.first_leaf) = leaf.older;
+  if (leaf.older != nullptr) leaf.older->newer = leaf.newer;
+  leaf.newer = leaf.older = nullptr;
+  --storage.leaf_count;
+}
+
+// A long chain would overflow a small stack if each destructor called the next.
+void release_in_a_loop(InputList<NodeRef>& inputs) noexcept {
+  thread_local std::vector<NodeRef>* outermost = nullptr;
+  std::vector<NodeRef> waiting;
+  if (outermost == nullptr) outermost = &waiting;
+  try {
+    for (NodeRef& input : inputs) {
+      if (input && input.use_count() == 1) outermost->push_back(std::move(input));
+      input.reset();
+    }
+  } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
+    // The rest go the usual way.
+  }
+  if (outermost != &waiting) return;
+  while (!waiting.empty()) {
+    const NodeRef last = std::move(waiting.back());
+    waiting.pop_back();
+  }
+  outermost = nullptr;
+}
+
+// Every walk uses the same room.
+struct WalkRoom {
+  std::vector<const NodeRef*> nodes, path;
+  std::vector<std::pair<Index, int>> footprints;
+};
+
+WalkRoom& walk_room() {
+  static auto* const room = new WalkRoom;
+  return *room;
+}
+
+}  // namespace
+
+void become_sliced(const std::shared_ptr<Storage>& storage) {
+  if (storage->is_sliced) return;
   if (sliced().size() == sliced().capacity()) {
     forget_dead_storages();
     sliced().reserve(2 * sliced().size());
@@ -45,39 +102,63 @@ void note_slice(const Node& leaf, const std::shared_ptr<Storage>& storage) {
   storage->is_sliced = true;
 }
 
-bool lies_in(const NodeRef& node, const Storage& storage) {
-  return node != nullptr && node->storage.get() == &storage;
+Node::~Node() {
+  if (is_leaf() && storage) leave_storage(*this);
+  if (weight.load(std::memory_order_relaxed) > usual_expression_nodes) release_in_a_loop(inputs);
 }
 
-}  // namespace
-
-std::unique_lock<BriefMutex> lock_graph() {
-  static BriefMutex mutex;
-  return std::unique_lock(mutex);
-}
-
-void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, Strides strides) {
+void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, const Strides& strides,
+                 bool borrows) {
   note_slice(node, storage);
-  auto& leaves = storage->leaves;
-  if (leaves.size() == leaves.capacity()) {
-    std::erase_if(leaves, [&](const auto& leaf) { return !lies_in(leaf.lock(), *storage); });
-    leaves.reserve(2 * leaves.size());
+  node.operation.strides = strides;
+  node.operation.offset = offset;
+  if (!node.is_leaf()) {
+    if (node.handles > 0) unlink(node);
+    node.operation.kind = Kind::leaf;
+    node.operation.formula = nullptr;
+    node.operation.formula_owner.reset();
+    node.operation.view.clear();
+    for (NodeRef& input : node.inputs) input.reset();
+    node.twin.reset();
+    node.weight.store(1, std::memory_order_relaxed);
+    node.allowance.store(0, std::memory_order_relaxed);
+    node.owes_work.store(false, std::memory_order_relaxed);
+  } else if (node.storage) {
+    leave_storage(node);
   }
-  leaves.push_back(node.weak_from_this());
-  if (node.handles > 0 && !node.is_leaf()) unlink(node);
-  node.operation = {.offset = offset, .strides = std::move(strides)};
   node.is_exposed.store(storage->is_exposed, std::memory_order_relaxed);
+  node.borrows.store(borrows, std::memory_order_relaxed);
   node.storage = std::move(storage);
-  node.inputs = {};
-  node.twin.reset();
-  node.weight.store(1, std::memory_order_relaxed);
-  node.owes_work.store(false, std::memory_order_relaxed);
+  enter_storage(node);
+}
+
+void become_window(Node& node) {
+  const Operation& operation = node.operation;
+  if (operation.kind != Kind::view && operation.kind != Kind::reshape) return;
+  const Node& source = *node.inputs[0];
+  if (!source.is_leaf()) return;
+  Index offset = source.operation.offset;
+  std::optional<Strides> strides;
+  if (operation.kind == Kind::reshape) {
+    strides = restrided(source.shape, source.operation.strides, node.shape);
+  } else if (std::ranges::all_of(operation.view, &AxisMap::is_movable)) {
+    strides = Strides::filled(node.shape.size(), 0);
+    for (int axis = 0; const AxisMap& map : operation.view) {
+      const Index stride = source.operation.strides[axis++];
+      offset += map.offset * stride;
+      if (map.steps[0].axis < strides->size())
+        (*strides)[map.steps[0].axis] += map.steps[0].factor * stride;
+    }
+  }
+  if (strides) become_leaf(node, source.storage, offset, *strides, true);
 }
 
 std::vector<NodeRef> leaves_of(const Storage& storage) {
   std::vector<NodeRef> leaves;
-  for (const auto& leaf : storage.leaves) {
-    if (NodeRef node = leaf.lock(); lies_in(node, storage)) leaves.push_back(std::move(node));
+  const std::lock_guard lock(storage.leaves_mutex);
+  leaves.reserve(storage.leaf_count);
+  for (Node* leaf = storage.first_leaf; leaf != nullptr; leaf = leaf->older) {
+    if (NodeRef node = NodeRef::unless_dying(*leaf)) leaves.push_back(std::move(node));
   }
   return leaves;
 }
@@ -101,9 +182,8 @@ void remove_handle(Node& node) {
 
 std::vector<NodeRef> held_lazy_nodes(const Device& device, Epoch since) {
   std::vector<NodeRef> nodes;
-  for (Node* node = newest_held; node != nullptr && node->held_since >= since;
-       node = node->older_held) {
-    if (&node->device == &device) nodes.push_back(node->shared_from_this());
+  for (Node* node = newest_held; node != nullptr && node->held_since >= since; node = node->older) {
+    if (&node->device == &device) nodes.emplace_back(*node);
   }
   return nodes;
 }
@@ -111,43 +191,45 @@ std::vector<NodeRef> held_lazy_nodes(const Device& device, Epoch since) {
 std::vector<NodeRef> nodes_that_owe_work(const Device& device) {
   std::vector<NodeRef> nodes;
   const Node* const end = std::exchange(newest_settled, newest_held);
-  for (Node* node = newest_held; node != end; node = node->older_held) {
+  for (Node* node = newest_held; node != end; node = node->older) {
     if (!node->owes_work) continue;
-    newest_settled = node->older_held;
-    if (&node->device == &device) nodes.push_back(node->shared_from_this());
+    newest_settled = node->older;
+    if (&node->device == &device) nodes.emplace_back(*node);
   }
   return nodes;
 }
 
+Walk::Walk() : nodes_(walk_room().nodes) {}
+
 void Walk::add(const NodeRef& root) {
   if (contains(*root)) return;
-  // No expression is deeper than its nodes are many.
-  std::array<const NodeRef*, max_expression_nodes + 2> path;
-  size_t depth = 0;
-  path[depth++] = &root;
-  while (depth > 0) {
-    const NodeRef& node = *path[depth - 1];
-    const auto* next =
-        std::find_if(node->inputs.begin(), node->inputs.end(),
-                     [](const NodeRef& input) { return input != nullptr && !contains(*input); });
-    if (next != node->inputs.end()) {
-      path.at(depth++) = next;
+  std::vector<const NodeRef*>& path = walk_room().path;
+  path.clear();
+  for (const NodeRef* at = &root;;) {
+    Node& node = **at;
+    const NodeRef* next = node.inputs.begin();
+    const NodeRef* const end = node.inputs.end();
+    while (next != end && (*next == nullptr || contains(**next))) ++next;
+    if (next != end) {
+      path.push_back(std::exchange(at, next));
       continue;
     }
-    nodes_.push_back(node);
-    node->walk_position = size() - 1;
-    --depth;
+    nodes_.push_back(at);
+    node.walk_position = size() - 1;
+    if (path.empty()) return;
+    at = path.back();
+    path.pop_back();
   }
 }
 
 void Walk::truncate(int count) {
-  for (; size() > count; nodes_.pop_back()) nodes_.back()->walk_position = -1;
+  for (; size() > count; nodes_.pop_back()) (*nodes_.back())->walk_position = -1;
 }
 
 std::vector<Index> Walk::source_elements() const {
   std::vector<Index> source(nodes_.size());
   for (int position = 0; position < size(); ++position) {
-    const Node& node = *nodes_[position];
+    const Node& node = (*this)[position];
     if (node.is_leaf() || node.operation.kind == Kind::generator)
       source[position] = element_count(node.shape);
     for (const NodeRef& input : node.inputs) {
@@ -161,28 +243,28 @@ std::vector<bool> Walk::expansions() const {
   const std::vector<Index> source = source_elements();
   std::vector<bool> result(nodes_.size());
   for (int position = 0; position < size(); ++position)
-    result[position] = is_expansion(element_count(nodes_[position]->shape), source[position]);
+    result[position] = is_expansion(element_count((*this)[position].shape), source[position]);
   return result;
 }
 
 int Walk::fast_axis() const {
-  const std::vector<Index> source = source_elements();
-  std::vector<int> axes;
-  std::vector<Footprint> inputs;
-  for (const NodeRef& node : nodes_) {
-    inputs.clear();
-    for (const NodeRef& input : node->inputs) {
-      if (input)
-        inputs.push_back({input->shape, source[input->walk_position], axes[input->walk_position]});
+  auto& known = walk_room().footprints;
+  known.clear();
+  std::array<Footprint, max_inputs> inputs;
+  for (int position = 0; position < size(); ++position) {
+    const Node& node = (*this)[position];
+    const bool is_source = node.is_leaf() || node.operation.kind == Kind::generator;
+    Index source = is_source ? element_count(node.shape) : 0;
+    size_t count = 0;
+    for (const NodeRef& input : node.inputs) {
+      if (!input) continue;
+      const auto [elements, axis] = known[input->walk_position];
+      inputs[count++] = {&input->shape, elements, axis};
+      source = std::max(source, elements);
     }
-    axes.push_back(fast_axis_of(node->operation, node->shape, inputs));
+    known.emplace_back(source, fast_axis_of(node.operation, node.shape, {inputs.data(), count}));
   }
-  return axes.back();
-}
-
-std::vector<NodeRef> Walk::finish() {
-  for (const NodeRef& node : nodes_) node->walk_position = -1;
-  return std::exchange(nodes_, {});
+  return known.back().second;
 }
 
 }  // namespace kiln

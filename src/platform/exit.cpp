@@ -36,9 +36,10 @@ void end() {
 }  // namespace
 
 ExitDelayed::ExitDelayed() {
+  // The parent's other threads are not in a child.
+  if (forks_when_counted.exchange(fork_count()) != fork_count()) in_progress = own_in_progress;
   ++in_progress;
   ++own_in_progress;
-  forks_when_counted = fork_count();
   is_too_late_ = is_ending || (is_main_leaving && !is_leaving);
 }
 

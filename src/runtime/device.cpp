@@ -49,6 +49,12 @@ void note_slow_path(const char* work, const std::string& cause) {
 }
 
 ProgramRef Device::program(const ir::Kernel& kernel) {
+  ProgramRef result = program_soon(kernel);
+  result->complete();
+  return result;
+}
+
+ProgramRef Device::program_soon(const ir::Kernel& kernel) {
   std::string listing = describe(kernel);
   if (ProgramRef known = programs_.find(listing)) return known;
   if (debugging(Debug::ir)) log_line(listing);
@@ -58,6 +64,7 @@ ProgramRef Device::program(const ir::Kernel& kernel) {
   compiled->last_use = launches();
   ++compilations_;
   if (debugging(Debug::launches) || settings().traces_kernels) {
+    compiled->complete();
     note("prepared {} in {:.3f} ms", kernel.name, stopwatch.milliseconds());
   }
   return programs_.keep(std::move(listing), std::move(compiled));
@@ -80,7 +87,9 @@ void Device::launch(const Launch& launch) {
     fail(Error::size, "{} needs {} groups, but a launch has at most {}. Divide the work",
          launch.program.name, launch.groups, INT32_MAX);
   }
-  check_for_interrupt();
+  // Even reading the clock would show in a tiny launch.
+  const bool is_tiny = launch.work > 0 && launch.work < 1 << 16;
+  if (!is_tiny || launches() % 64 == 0) check_for_interrupt();
   launch.program.last_use.store(++launches_, std::memory_order_relaxed);
   if (!debugging(Debug::launches)) {
     run(launch);

@@ -81,12 +81,21 @@ class Device {
 
   // Compiles the kernel unless this device still has it.
   ProgramRef program(const ir::Kernel& kernel);
+  // The same, but that may go on in the background, and so fail at a later call.
+  ProgramRef program_soon(const ir::Kernel& kernel);
   void launch(const Launch& launch);
 
   // False if the device has no vendor library for this work.
   template <class Work>
   bool perform(const Work& work) {
     return count_if_done([&] { return run(work); }, [&] { return describe(work); });
+  }
+
+  // One instruction on the host, with a kernel's very bits. Null unless kernels run there. A value
+  // is extended by its sign if its type has one, and truth is -1.
+  using OneInstruction = int64_t (*)(int64_t, int64_t);
+  virtual OneInstruction instruction_on_host(ir::Op /*op*/, DType /*operand*/, DType /*result*/) {
+    return nullptr;
   }
 
   // Opens every vendor library now, so that their records exist.
@@ -106,6 +115,8 @@ class Device {
   virtual void download(void* to, Address from, size_t bytes) = 0;
   virtual void copy(Address to, Address from, size_t bytes) = 0;
   virtual void wait() = 0;
+  // Returns once the driver has all work so far, for the program's own to follow (stream.h).
+  virtual void submit_all() {}
   // Null if all work so far is over.
   virtual std::unique_ptr<Event> mark() = 0;
 
@@ -119,6 +130,9 @@ class Device {
 
   // Whether f32 products may round their factors to TF32.
   std::atomic<bool> allows_tf32 = false;
+  // With either the program might queue work of its own, which counts on the order of Kiln's.
+  std::atomic<int> exposures = 0;  // Buffers whose addresses it has.
+  std::atomic<bool> shares_queue = false;
 
  protected:
   friend class Pool;

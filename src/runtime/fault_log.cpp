@@ -87,7 +87,9 @@ void FaultLog::raise() {
     watches_.pop_back();
   }
   is_watching_ = false;
-  if (report) report(fault);
+  if (!report) return;
+  ++raised_;
+  report(fault);
 }
 
 }  // namespace kiln

@@ -31,6 +31,8 @@ class FaultLog {
   // Waits for the launches that are watched, and throws the first one's fault.
   void raise();
 
+  uint64_t raised() const { return raised_; }
+
   static constexpr int capacity = 1024;
 
  private:
@@ -51,6 +53,7 @@ class FaultLog {
   std::vector<int> free_slots_;
   std::vector<Watch> watches_;
   std::atomic<bool> is_watching_ = false;
+  std::atomic<uint64_t> raised_ = 0;
 };
 
 }  // namespace kiln

@@ -184,6 +184,7 @@ void FreeLists::give_back(Pool& pool, Block block) noexcept {
 }
 
 void* FreeLists::lend(Pool& pool, size_t bytes) {
+  pool.device().submit_all();  // It may still be using the block.
   const Block block = take(pool, static_cast<int64_t>(bytes), 1);
   const std::lock_guard lock(mutex_);
   loans_[block.memory] = {.bytes = block.bytes, .arrays = 0, .is_locked = true};

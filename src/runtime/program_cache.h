@@ -10,8 +10,15 @@
 namespace kiln {
 
 // A compiled kernel. Whoever wants it again keeps a weak reference.
-struct Program {
+struct Program : std::enable_shared_from_this<Program> {
   virtual ~Program() = default;
+
+  // A back end may compile in the background. If it is neither of these, that has failed.
+  virtual bool is_ready() const { return true; }
+  virtual bool is_compiling() const { return false; }
+  // Waits until it is ready, compiling it again if need be, or fails.
+  virtual void complete() const {}
+
   std::string name;
   mutable std::atomic<uint64_t> last_use = 0;  // The device's count of launches then.
 };

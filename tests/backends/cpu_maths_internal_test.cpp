@@ -88,6 +88,31 @@ void check_bounds(DType type) {
   }
 }
 
+template <class T, class Bits>
+void check_hypot(DType type) {
+  const std::vector<T> first = arguments<T, Bits>();
+  const auto count = static_cast<int>(first.size());
+  // Each meets one of its own kind, and then one of another.
+  for (const int distance : {5, 1}) {
+    std::vector<T> second = first;
+    std::ranges::rotate(second, second.begin() + distance);
+    for (const Routines* set : {&routines(), &baseline_routines}) {
+      std::vector<T> got(count);
+      const Source sources[] = {{first.data()}, {second.data()}};
+      set->arithmetic(Op::hypot, type, type).on_lanes(got.data(), sources, count);
+      for (int at = 0; at < count; ++at) {
+        ASSERT_LE(error_in_ulps(got[at], hypotl(first[at], second[at])), 1.25)
+            << std::hexfloat << first[at] << " and " << second[at] << " with " << set->name;
+      }
+    }
+  }
+}
+
+TEST(CpuMaths, HypotKeepsItsBound) {
+  check_hypot<float, uint32_t>(DType::f32);
+  check_hypot<double, uint64_t>(DType::f64);
+}
+
 TEST(CpuMaths, AHugeAngleIsReducedExactly) {
   const std::vector<double> in(chunk, 1e22);
   std::vector<double> out(chunk);

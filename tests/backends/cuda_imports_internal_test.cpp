@@ -51,6 +51,21 @@ TEST(CudaImports, DriverMatchesItsHeader) {
   EXPECT_IMPORTS(driver.load_module, cuModuleLoadData);
   EXPECT_IMPORTS(driver.find_function, cuModuleGetFunction);
   EXPECT_IMPORTS(driver.launch, cuLaunchKernel);
+  EXPECT_IMPORTS(driver.create_graph, cuGraphCreate);
+  EXPECT_IMPORTS(driver.destroy_graph, cuGraphDestroy);
+  EXPECT_IMPORTS(driver.destroy_executable, cuGraphExecDestroy);
+  EXPECT_IMPORTS(driver.launch_graph, cuGraphLaunch);
+  EXPECT_IMPORTS(driver.instantiate_graph, cuGraphInstantiateWithFlags);
+  // These first versions differ from the header's only in the struct.
+  expect_same<decltype(cuGraphAddKernelNode)>(driver.add_kernel_node, "cuGraphAddKernelNode");
+  expect_same<decltype(cuGraphExecKernelNodeSetParams)>(driver.update_kernel_node,
+                                                        "cuGraphExecKernelNodeSetParams");
+  using Theirs = CUDA_KERNEL_NODE_PARAMS_v1;
+  EXPECT_EQ(sizeof(KernelNode), sizeof(Theirs));
+  EXPECT_EQ(offsetof(KernelNode, groups), offsetof(Theirs, gridDimX));
+  EXPECT_EQ(offsetof(KernelNode, threads), offsetof(Theirs, blockDimX));
+  EXPECT_EQ(offsetof(KernelNode, shared_bytes), offsetof(Theirs, sharedMemBytes));
+  EXPECT_EQ(offsetof(KernelNode, arguments), offsetof(Theirs, kernelParams));
   EXPECT_EQ(Driver::out_of_memory, CUDA_ERROR_OUT_OF_MEMORY);
   EXPECT_EQ(Driver::stub_library, CUDA_ERROR_STUB_LIBRARY);
   EXPECT_EQ(Driver::not_ready, CUDA_ERROR_NOT_READY);

@@ -303,7 +303,27 @@ class Program {
     });
   }
 
+  // Every turn makes the same choices, so its work is queued, fused across `eval` and replayed.
+  void loop(Value x) {
+    const auto seed = random_();
+    const std::mt19937 outside = random_;
+    const dim_t turns = x.plain.dims.elements() > 5000 ? 3 : 10 + below(70);
+    const auto half = [&](double a) { return is_exact() ? std::trunc(a / 2) : a / 2; };
+    for (dim_t turn = 0; turn < turns; ++turn) {
+      random_.seed(seed);
+      for (dim_t updates = below(3); updates > 0; --updates) assign(x);
+      const Value y = partner(x.plain.dims);
+      x = {x.fused / 2 - y.fused / 2,
+           zip(x.plain, y.plain, [&](double a, double b) { return half(a) - half(b); })};
+      if (below(3) > 0) x.fused.eval();
+      if (turn == turns / 2 && below(2) == 0) add(x);
+    }
+    random_ = outside;
+    add(std::move(x));
+  }
+
   void step() {
+    if (below(20) == 0) return loop(pick());
     if (below(7) == 0) return assign(pick());
     using Step = void (Program::*)(const Value&);
     constexpr Step steps[] = {&Program::arithmetic,  &Program::arithmetic, &Program::arithmetic,

@@ -226,9 +226,9 @@ class Settings(unittest.TestCase):
         with tempfile.TemporaryDirectory() as folder:
             self.assertNotIn("LLVM", log(BUILD / "bin/user", "sum"))
             first, second = (log(*BENCH, "pi", "--size=4000000") for _ in range(2))
-        self.assertRegex(first, "compiling with LLVM\n.*split_sum has machine code")
-        self.assertIn("split_sum has machine code", second)
-        self.assertNotRegex(second, "compiling with LLVM\n.*split_sum has machine code")
+        for output in first, second:
+            self.assertIn("split_sum has machine code", output)
+        self.assertLess(second.count("compiling with LLVM"), first.count("compiling with LLVM"))
 
     def test_bench_prints_a_row_for_each_workload_and_names_a_wrong_one(self):
         kiln = BUILD / "bin/kiln", "bench", "--backend=cpu", "--size=64"

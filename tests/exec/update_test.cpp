@@ -32,6 +32,36 @@ TEST(Update, WritingColumnsNeverCopiesTheArray) {
   EXPECT_TRUE(holds(total(0), {4950000}));
 }
 
+TEST(Update, APartOfAPartIsWrittenWhereItLies) {
+  array a = af::constant(0, 300, 200, 3);
+  a(0) = 0;
+  const auto write = [&] {
+    for (int column = 0; column < 5; ++column) a.slice(1).col(column) = column;
+    a.slices(1, 2).slice(-1).cols(3, 9).row(2) += 1;
+    a(seq(298, 2, -2), af::span, 0).rows(1, 2).col(-1) = 7;
+    a(af::span, array({8, 4, 6}), 0).col(1).row(5) = 9;
+    af::sync();
+  };
+  EXPECT_LT(extra_peak(write), a.bytes() / 30);
+  EXPECT_TRUE(holds(a(299, seq(6), 1), {0, 1, 2, 3, 4, 0}));
+  EXPECT_TRUE(holds(a(2, seq(2, 10), 2), {0, 1, 1, 1, 1, 1, 1, 1, 0}));
+  EXPECT_TRUE(holds(a(seq(293, 298), 199, 0), {0, 7, 0, 7, 0, 0}));
+  EXPECT_TRUE(holds(a(5, 4, 0), {9}));
+  EXPECT_EQ(af::sum<int>(a), 3000 + 7 + 14 + 9);
+  EXPECT_THROW(a.cols(0, 3).col(4) = 1, af::exception);
+}
+
+TEST(Update, SmallStepsShareLaunchesAcrossEval) {
+  array x = counting(100);
+  const auto before = kiln::statistics().launches;
+  for (int turn = 0; turn < 1000; ++turn) {
+    x = x + 3;
+    x.eval();
+  }
+  EXPECT_LT(kiln::statistics().launches - before, 100U);
+  EXPECT_TRUE(holds(x(seq(2)), {3000, 3001}));
+}
+
 TEST(Update, CopiesViewsAndPendingResultsKeepTheirValues) {
   for (const dim_t size : {4, 20000}) {
     array a = counting(size);

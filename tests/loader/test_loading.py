@@ -135,7 +135,7 @@ class OptionalLibraries(Stage):
         for source, words in ((exits, "exit(3)"), (lacks, "dgetrf_")):
             path = self.library("libopenblas.so.0", f"#include <stdlib.h>\n{source}")
             self.assertEqual(
-                self.user("cpu", "det", "matmul"), "cpu: ok\ndet: 8.000000\nmatmul: 5\n"
+                self.user("cpu", "det", "matmul"), "cpu: ok\ndet: 8.000000\nmatmul: 5.000000\n"
             )
             self.assert_names(
                 self.doctor(),

@@ -72,8 +72,10 @@ std::string take(const std::string& step) {
   }
   if (step == "sum") return std::to_string(af::sum<int>(af::sigmoid(af::range(5000) * 0) * 2));
   if (step == "doubles") return std::to_string(af::sum<int>(af::constant(1, 3, f64)));
-  if (step == "matmul")
-    return std::to_string(af::sum<int>(af::matmul(af::range(3).T(), af::range(3))));
+  if (step == "matmul") {
+    const af::array rows = af::range(af::dim4(40, 40)) * (af::range(af::dim4(40, 40)) < 3);
+    return std::to_string(af::matmul(rows.T(), rows).scalar<float>());
+  }
   if (step == "det") return std::to_string(af::det<float>(af::identity(3, 3) * 2));
   if (step == "fit" || step == "deficient_fit") {
     const af::array a = af::randu(300, 200) * (step == "fit" ? 1 : 0) + 1;

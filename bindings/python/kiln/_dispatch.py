@@ -1,5 +1,6 @@
 """NumPy's protocols. What Kiln lacks is left to NumPy, on the host."""
 
+import contextlib
 import functools
 import inspect
 import operator
@@ -11,6 +12,7 @@ import numpy as np
 
 from kiln import _core, _host
 from kiln._core import Array, Device
+from kiln._indexing import combine_at
 from kiln._numpy_functions import FUNCTIONS, UFUNC_METHODS, UFUNCS, Function
 from kiln._orders import overlap_test
 from kiln._trees import leaves
@@ -21,6 +23,11 @@ _NAMES = {operator.attrgetter(name)(np): name for name in FUNCTIONS}
 _CHANGERS = {np.copyto, np.fill_diagonal, np.place, np.put, np.put_along_axis, np.putmask}
 # These ask about the arguments themselves, so NumPy's arrays stay where they are.
 _OVERLAP_TESTS = {test: overlap_test(test) for test in (np.shares_memory, np.may_share_memory)}
+
+# Arguments of these types need no upload.
+_PLAIN = {Array, int, float, type(None)}
+_PLAIN_OPERANDS = {Array, int, float, np.float64, np.float32, np.int64, np.int32}
+_OWN_UFUNCS = {getattr(np, name): own for name, own in UFUNCS.items() if hasattr(np, name)}
 
 _signature_of = functools.cache(inspect.signature)
 
@@ -59,8 +66,26 @@ def _targets(function: Function, args: Any, kwargs: Any) -> list[Any] | None:
     )
 
 
+@functools.cache
+def _plain_counts(function: Function) -> set[int]:
+    """The numbers of positional arguments that Kiln's counterpart takes, short of `out`."""
+    counts = set()
+    for count in range(1, 4):
+        with contextlib.suppress(KeyError, TypeError):
+            if (
+                "out"
+                not in _signature_of(FUNCTIONS[_NAMES[function]]).bind(*range(count)).arguments
+            ):
+                counts.add(count)
+    return counts
+
+
 def call(function: Function, device: Device, args: Any, kwargs: Any) -> Any:
     """`function` is NumPy's, and runs unless Kiln has a counterpart that takes the arguments."""
+    if not kwargs and len(args) in _plain_counts(function) and _PLAIN.issuperset(map(type, args)):
+        result = FUNCTIONS[_NAMES[function]](*args)
+        if result is not NotImplemented:
+            return result
     given = {key: value for key, value in kwargs.items() if value is not np._NoValue}
     try:
         own = FUNCTIONS[_NAMES[function]]
@@ -103,6 +128,9 @@ def _known_name(ufunc: np.ufunc) -> str | None:
 
 
 def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwargs: Any) -> Any:
+    is_plain = not kwargs and method == "__call__" and _PLAIN_OPERANDS.issuperset(map(type, inputs))
+    if is_plain and (own := _OWN_UFUNCS.get(ufunc)):
+        return own(*inputs)
     outs = kwargs.get("out", ())
     if any(map(_is_foreign, (*inputs, *outs))):
         return NotImplemented
@@ -116,6 +144,9 @@ def array_ufunc(self: Array, ufunc: np.ufunc, method: str, *inputs: Any, **kwarg
         # The type names the result, which says nothing about the operands of a comparison.
         if f"{dtype.char * ufunc.nin}->{dtype.char}" in ufunc.types and dtype.kind != "b":
             return _delivered(UFUNCS[name](*(_as(dtype, x, self.device) for x in inputs)), out)
+    elif method == "at" and name in ("add", "minimum", "maximum") and isinstance(inputs[0], Array):
+        if combine_at(name, *inputs):
+            return None
     elif name is not None and (name, method) in UFUNC_METHODS:
         options["axis"] = kwargs.get("axis", 0)
         function = FUNCTIONS[UFUNC_METHODS[name, method]]

@@ -1,4 +1,4 @@
-"""Keys that hold arrays, by NumPy's rules. Positions are checked, which waits for the device."""
+"""Keys that hold arrays, by NumPy's rules."""
 
 import functools
 import operator
@@ -10,26 +10,26 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_index
 
 from kiln import _core
-from kiln._core import Array, Device, reshape
+from kiln._core import Array, Device, broadcast_to, reshape
 from kiln._exchange import asarray
 from kiln._types import int64
 
 
-def checked(indices: Any, extent: int, axis: int, device: Device) -> Array:
-    """As int64 positions that are not negative."""
+def checked(
+    indices: Any, extent: int, axis: int, device: Device, verdicts: list[Array] | None = None
+) -> Array:
+    """As int64 positions that are not negative. `verdicts` gets any that a GPU is still to give."""
     if indices.dtype.kind not in "iu":
         raise IndexError(f"an index is an array of {indices.dtype}, but must be integers or bool")
-    lowest = highest = 0
-    if indices.size > 0:
-        if isinstance(indices, Array):
-            ends = _core.min(indices), _core.max(indices)
-            _core.eval(indices, *ends)
-            lowest, highest = map(int, ends)
-        else:
-            lowest, highest = int(indices.min()), int(indices.max())
-        if lowest < -extent or highest >= extent:
-            wrong = lowest if lowest < -extent else highest
-            raise IndexError(f"index {wrong} is out of bounds for axis {axis} with size {extent}")
+    if isinstance(indices, Array):
+        inside, verdict = _core.checked(indices, extent, axis)
+        if verdict is not None and verdicts is not None:
+            verdicts.append(verdict)
+        return _core.laid_like(_core.cast(inside, int64), indices).to_device(device)
+    lowest, highest = (int(indices.min()), int(indices.max())) if indices.size > 0 else (0, -1)
+    if lowest < -extent or highest >= extent:
+        wrong = lowest if lowest < -extent else highest
+        raise IndexError(f"index {wrong} is out of bounds for axis {axis} with size {extent}")
     positions = asarray(indices, dtype=int64, device=device)
     return _core.where(positions < 0, positions + extent, positions) if lowest < 0 else positions
 
@@ -73,7 +73,7 @@ def _axes_used(entry: Any) -> int:
     return operator.index(entry.ndim) if not isinstance(entry, slice) and entry.dtype == bool else 1
 
 
-def read(x: Array, key: Any) -> Array:
+def read(x: Array, key: Any, verdicts: list[Array] | None = None) -> Array:
     entries = _expanded(key, x.shape)
     basic: list[slice | None] = []
     picks: list[Pick] = []
@@ -85,7 +85,7 @@ def read(x: Array, key: Any) -> Array:
             basic.append(entry)
         elif entry is not ...:
             if entry.dtype != bool:
-                positions = checked(entry, x.shape[axis], axis, x.device)
+                positions = checked(entry, x.shape[axis], axis, x.device, verdicts)
             elif entry.shape == x.shape[axis : axis + used]:
                 positions = _core.flat_nonzero(asarray(entry, device=x.device))
             else:
@@ -135,8 +135,37 @@ def write(x: Array, key: Any, values: Any) -> None:
     if is_one_value and isinstance(mask, Array) and mask.dtype == bool and mask.shape == x.shape:
         _core.assign_where(x, mask.to_device(x.device), values)
     else:
-        dtype = "int32" if x.size < 2**31 else int64
-        _core.scatter(x, read(_core.iota(x.shape, dtype, x.device), key), values)
+        _core.scatter(x, _flat_positions(x, key), values)
+
+
+def _flat_positions(x: Array, key: Any) -> Array:
+    dtype = "int32" if x.size < 2**31 else int64
+    verdicts: list[Array] = []
+    positions = read(_core.iota(x.shape, dtype, x.device), key, verdicts)
+    # With a stray index, nothing is written.
+    for verdict in verdicts:
+        positions = _core.where(_core.all(verdict).to_device(x.device), positions, -1)
+    return positions
+
+
+def combine_at(ufunc: str, x: Array, key: Any, values: Any) -> bool:
+    """As `numpy.add.at`, or that of `minimum` or `maximum`. False if NumPy had better do it."""
+    entries = key if isinstance(key, tuple) else (key,)
+    has_array = any(isinstance(entry, Array | np.ndarray | list) for entry in entries)
+    if not has_array or x.dtype.kind not in ("iufc" if ufunc == "add" else "iuf"):
+        return False
+    given = values if isinstance(values, Array) else np.asarray(values)
+    if not np.can_cast(given.dtype, x.dtype):
+        return False
+    positions = _flat_positions(x, key)
+    # In host memory, copying so few elements for each index is quicker than sorting the indices.
+    if positions.size == 0 or (x.device.backend == "cpu" and x.size < 32 * positions.size):
+        return False
+    given = broadcast_to(asarray(given, dtype=x.dtype, device=x.device), positions.shape)
+    writes = _core.combined_writes(ufunc, x, positions, given)
+    _core.eval(*writes)
+    _core.scatter(x, *writes)
+    return True
 
 
 def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:

@@ -15,22 +15,15 @@ from kiln._numpy_functions import FUNCTIONS, Function
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
-# As in NumPy, these are the functions of the same names.
-_ALONG_AXES = {
-    "all", "any", "argmax", "argmin", "cumprod", "cumsum", "max", "mean", "min", "prod", "std",
-    "sum", "var",
-}  # fmt: skip
-_LIKE_FUNCTIONS = _ALONG_AXES | {
-    "argsort", "clip", "diagonal", "dot", "nonzero", "repeat", "round", "searchsorted",
-    "squeeze", "swapaxes", "take", "trace",
+# As in NumPy, these are the functions of the same names. The core has the commonest reductions.
+_LIKE_FUNCTIONS = {
+    "argsort", "clip", "cumprod", "cumsum", "diagonal", "dot", "nonzero", "repeat", "round",
+    "searchsorted", "squeeze", "std", "take", "trace", "var",
 }  # fmt: skip
 
 
-def _like_function(name: str) -> Function:
+def like_function(name: str) -> Function:
     def method(self: Array, *args: Any, **kwargs: Any) -> Any:
-        is_plain = len(args) <= 1 and kwargs.keys() <= {"axis", "keepdims"}
-        if is_plain and name in _ALONG_AXES:
-            return FUNCTIONS[name](self, *args, **kwargs)
         return _dispatch.call(getattr(np, name), self.device, (self, *args), kwargs)
 
     method.__name__ = name
@@ -112,6 +105,11 @@ def _one_list(numbers: tuple[Any, ...]) -> Any:
     return numbers[0] if len(numbers) == 1 else numbers
 
 
+def _reshape(self: Array, *shape: Any, **how: Any) -> Array:
+    wanted = shape[0] if len(shape) == 1 else shape
+    return _orders.reshape(self, wanted, **how) if how else _core.reshape(self, wanted)
+
+
 def _copy(self: Array, order: str | None = "C") -> Array:
     return (
         _core.cast(self, self.dtype) if self.ndim == 0 else _orders.laid_out(self, self, order, "C")
@@ -132,8 +130,7 @@ def _reduce(self: Array) -> tuple[Any, ...]:
 
 def install() -> None:
     members: dict[str, Any] = {
-        **{name: _like_function(name) for name in _LIKE_FUNCTIONS},
-        "T": property(FUNCTIONS["transpose"]),
+        **{name: like_function(name) for name in _LIKE_FUNCTIONS},
         "mT": property(_manipulation.matrix_transpose),
         "real": property(_core.real, lambda self, value: _fill(_core.real(self), value)),
         "imag": property(_core.imag, _set_imaginary_part),
@@ -146,7 +143,7 @@ def install() -> None:
         "fill": _fill,
         "flatten": _orders.flatten,
         "ravel": _orders.ravel,
-        "reshape": lambda self, *shape, **how: FUNCTIONS["reshape"](self, _one_list(shape), **how),
+        "reshape": _reshape,
         "transpose": lambda self, *axes: FUNCTIONS["transpose"](
             self, _one_list(axes) if axes else None
         ),

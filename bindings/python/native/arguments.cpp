@@ -2,6 +2,7 @@
 
 #include <numeric>
 
+#include "ops/data/positions.h"
 #include "ops/maths/maths.h"
 
 namespace kiln::python {
@@ -52,6 +53,24 @@ void set_error(const Failure& failure) {
   PyErr_Format(exception_for(failure.code()), "%s", failure.what());
 }
 
+void set_current_error() noexcept {
+  try {
+    throw;
+  } catch (const Failure& failure) {
+    set_error(failure);
+  } catch (nb::python_error& error) {
+    error.restore();
+  } catch (const std::bad_alloc&) {
+    PyErr_NoMemory();
+  } catch (const std::out_of_range& error) {
+    PyErr_SetString(PyExc_IndexError, error.what());
+  } catch (const std::overflow_error& error) {
+    PyErr_SetString(PyExc_OverflowError, error.what());
+  } catch (const std::exception& error) {
+    PyErr_SetString(PyExc_RuntimeError, error.what());
+  }
+}
+
 Indices to_reversed(nb::handle numbers, const char* name) {
   if (!is_sequence(numbers)) return {to_index(numbers, name, numbers)};
   const size_t count = nb::len(numbers);
@@ -100,21 +119,24 @@ AxisSet to_axes(nb::handle axes, int rank) {
   return result;
 }
 
-Variable* variable_of(nb::handle object) {
-  static const nb::handle type = nb::type<Variable>();
-  return object.type().is(type) && nb::inst_ready(object) ? nb::inst_ptr<Variable>(object)
-                                                          : nullptr;
+Variable& as_variable(nb::handle object) {
+  Variable* variable = variable_of(object);
+  if (variable == nullptr) fail(Error::type, "the array has not been initialised");
+  return *variable;
 }
 
 bool is_operand(nb::handle object) {
-  return variable_of(object) != nullptr || type_of_number(object) || PyList_Check(object.ptr()) ||
-         PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr()) ||
+  return variable_of(object) != nullptr || type_of_number(object) || numpy_scalar(object) ||
+         PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr()) ||
          (nb::isinstance(object, numpy().attr("ndarray")) && !nb::hasattr(object, "mask")) ||
          nb::isinstance(object, numpy().attr("number")) ||
          nb::isinstance(object, numpy().attr("bool_"));
 }
 
 Array from_host(nb::handle object, std::optional<DType> type, Device& device) {
+  if (const auto number = numpy_scalar(object);
+      number && type.value_or(fitted(number->type, device)) == number->type)
+    return constant(device, *number, {});
   const nb::object convert = numpy().attr("asarray");
   const nb::object given = type ? nb::borrow(object) : convert(object);
   if (!type) type = type_on(device, object, to_dtype(given.attr("dtype")));
@@ -129,7 +151,11 @@ Array from_host(nb::handle object, std::optional<DType> type, Device& device) {
   if (std::reduce(bytes.begin(), bytes.end(), uint8_t{0}, std::bit_or()) > 1)
     return ops::nonzero(unlocked([&] { return upload(device, *type, shape, buffer.buf); }));
   if (element_count(shape) == 1) return constant(device, Scalar::read(buffer.buf, *type), shape);
-  return unlocked([&] { return upload(device, *type, shape, buffer.buf); });
+  return unlocked([&] {
+    Array uploaded = upload(device, *type, shape, buffer.buf);
+    ops::note_indices(uploaded, buffer.buf);
+    return uploaded;
+  });
 }
 
 Array to_array(nb::handle operand, Device* device) {
@@ -141,7 +167,9 @@ Array to_array(nb::handle operand, Device* device) {
   return from_host(operand, std::nullopt, device != nullptr ? *device : to_device(nb::none()));
 }
 
-nb::object to_python(const Array& array) { return nb::cast(Variable::result(array)); }
+nb::object to_python(const Array& array) {
+  return new_array([&] { return Variable::result(array); });
+}
 
 void check_same_device(const Device& a, const Device& b) {
   if (&a == &b) return;
@@ -163,6 +191,7 @@ Array to_assigned(nb::handle values, const Variable& target, const Shape& shape)
   Array given =
       variable != nullptr ? variable->value() : from_host(values, target.type(), target.device());
   check_same_device(target.device(), given.device());
+  if (given.type() == target.type() && given.shape() == shape) return given;
   const Shape original = given.shape();
   if (given.rank() > shape.size()) {
     const Shape shorter(original.begin(), original.begin() + shape.size());
@@ -177,7 +206,7 @@ Array to_assigned(nb::handle values, const Variable& target, const Shape& shape)
   return ops::cast(given, target.type());
 }
 
-void assign_result(Variable& target, const Array& result) {
+void assign_result(Variable& target, Array result) {
   if (result.shape() != target.shape()) {
     fail(Error::size, "the result has shape {}, so it cannot replace an array of shape {}",
          shape_text(result.shape()), shape_text(target.shape()));
@@ -188,7 +217,8 @@ void assign_result(Variable& target, const Array& result) {
     fail(Error::type, "the result is {}, so it cannot replace an array of {}",
          name_of(result.type()), name_of(target.type()));
   }
-  target.assign(IndexMap::whole(target.shape()), ops::cast(result, target.type()));
+  if (result.type() != target.type()) result = ops::cast(result, target.type());
+  target.assign(std::move(result));
 }
 
 }  // namespace kiln::python
@@ -209,12 +239,8 @@ handle type_caster<kiln::Array>::from_cpp(const Value& array, rv_policy /*policy
                                           cleanup_list* /*cleanup*/) noexcept {
   try {
     return kiln::python::to_python(array).release();
-  } catch (const kiln::Failure& failure) {
-    kiln::python::set_error(failure);
-  } catch (python_error& error) {
-    error.restore();
-  } catch (const std::exception& error) {
-    PyErr_SetString(PyExc_RuntimeError, error.what());
+  } catch (...) {
+    kiln::python::set_current_error();
   }
   return {};
 }

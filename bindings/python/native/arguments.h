@@ -14,16 +14,42 @@ using namespace nb::literals;
 // Each file of functions has one of these.
 void bind_devices(nb::module_& module);
 void bind_array(nb::class_<Variable>& array);
-void bind_elementwise(nb::module_& module, nb::class_<Variable>& array);
-void bind_indexing(nb::module_& module, nb::class_<Variable>& array);
+void bind_elementwise(nb::module_& module);
+void bind_indexing(nb::module_& module);
 void bind_arrangement(nb::module_& module);
-void bind_views(nb::module_& module);
-void bind_reductions(nb::module_& module);
-void bind_products(nb::module_& module, nb::class_<Variable>& array);
+void bind_views(nb::module_& module, nb::class_<Variable>& array);
+void bind_reductions(nb::module_& module, nb::class_<Variable>& array);
+void bind_products(nb::module_& module);
 void bind_factorisations(nb::module_& module);
 void bind_signals(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_gradients(nb::module_& module);
+
+// Python calls the operators through the type's slots, several times sooner than through methods.
+using Slots = std::vector<PyType_Slot>;
+void add_conversions(Slots& slots);
+void add_operators(Slots& slots);
+void add_subscripts(Slots& slots);
+void add_products(Slots& slots);
+
+template <class Function>
+PyType_Slot slot(int number, Function* function) {
+  return {number, reinterpret_cast<void*>(function)};
+}
+
+// Makes the exception that is being handled Python's.
+void set_current_error() noexcept;
+
+// The body of a slot that gives an object.
+template <class Work>
+PyObject* guarded(const Work& work) noexcept {
+  try {
+    return work().release().ptr();
+  } catch (...) {
+    set_current_error();
+    return nullptr;
+  }
+}
 
 // Binds a function that waits, and needs nothing of Python's.
 template <class Result, class... Arguments>
@@ -53,8 +79,29 @@ int to_axis(nb::handle axis, int rank);
 // From None, an int or a sequence of them.
 AxisSet to_axes(nb::handle axes, int rank);
 
+inline nb::handle array_type;
+
 // Null unless it is a kiln.Array.
-Variable* variable_of(nb::handle object);
+inline Variable* variable_of(nb::handle object) {
+  return object.type().is(array_type) && nb::inst_ready(object) ? nb::inst_ptr<Variable>(object)
+                                                                : nullptr;
+}
+// Fails unless it is one.
+Variable& as_variable(nb::handle object);
+
+// `make` gives a Variable, which is built where it will stay.
+template <class Make>
+nb::object new_array(const Make& make) {
+  nb::object object = nb::inst_alloc(array_type);
+  new (nb::inst_ptr<Variable>(object)) Variable(make());
+  nb::inst_mark_ready(object);
+  return object;
+}
+
+inline nb::object to_python(Device& device, const Scalar& number) {
+  return new_array([&] { return Variable(device, number); });
+}
+
 // Whether it is a kiln.Array, or else one of Python's or NumPy's numbers, lists or arrays.
 bool is_operand(nb::handle object);
 // A copy of whatever numpy.asarray takes.
@@ -70,7 +117,7 @@ void check_same_device(const Device& a, const Device& b);
 // In the target's type and on its device, without surplus axes of extent 1.
 Array to_assigned(nb::handle values, const Variable& target, const Shape& shape);
 // The work of `target op= …`, whose result must have the target's shape and kind of type.
-void assign_result(Variable& target, const Array& result);
+void assign_result(Variable& target, Array result);
 
 }  // namespace kiln::python
 

@@ -1,11 +1,13 @@
 // An array's attributes, and reading its one element.
 #include "arguments.h"
+#include "exec/queue.h"
 #include "exec/tracing.h"
 
 namespace kiln::python {
 namespace {
 
 nb::object item(Variable& self) {
+  if (const Scalar* number = self.number()) return to_python(*number);
   if (element_count(self.shape()) != 1) {
     fail(Error::size, "an array of shape {} is not one number. For a truth, use any or all",
          shape_text(self.shape()));
@@ -14,6 +16,16 @@ nb::object item(Variable& self) {
   require_untraced(value, reading_to_host);
   if (const auto known = known_value(value)) return to_python(*known);
   return to_python(unlocked([&] { return first_element(value); }));
+}
+
+int is_true(PyObject* self) noexcept {
+  const auto number = nb::steal(guarded([&] { return item(as_variable(self)); }));
+  return number.is_valid() ? PyObject_IsTrue(number.ptr()) : -1;
+}
+
+template <nb::object (*convert)(Variable&)>
+PyObject* converted(PyObject* self) noexcept {
+  return guarded([&] { return convert(as_variable(self)); });
 }
 
 template <PyObject* (*convert)(PyObject*)>
@@ -41,12 +53,18 @@ Index length(const Variable& self) {
 }
 
 nb::object evaluated(nb::handle_t<Variable> self) {
-  const Array value = to_array(self);
-  unlocked([&] { evaluate(value); });
+  const Array value = as_variable(self).work();
+  unlocked([&] { evaluate_soon({&value, 1}); });
   return nb::borrow(self);
 }
 
 }  // namespace
+
+void add_conversions(Slots& slots) {
+  slots.insert(slots.end(), {slot(Py_nb_bool, is_true), slot(Py_nb_index, converted<as_index>),
+                             slot(Py_nb_int, converted<item_as<PyNumber_Long>>),
+                             slot(Py_nb_float, converted<item_as<PyNumber_Float>>)});
+}
 
 void bind_array(nb::class_<Variable>& array) {
   array.def_prop_ro("dtype", [](const Variable& self) { return to_python(self.type()); })
@@ -56,11 +74,7 @@ void bind_array(nb::class_<Variable>& array) {
       .def_prop_ro("device", [](const Variable& self) { return DeviceName{&self.device()}; })
       .def("eval", evaluated, "Starts computing the array, and returns it.")
       .def("item", item, "The one element, as a number of Python's.")
-      .def("__bool__", [](Variable& self) { return nb::bool_(item(self)); })
-      .def("__int__", item_as<PyNumber_Long>)
-      .def("__float__", item_as<PyNumber_Float>)
       .def("__complex__", item_as<as_complex>)
-      .def("__index__", as_index)
       .def("__len__", length);
 }
 

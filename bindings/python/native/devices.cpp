@@ -8,6 +8,7 @@
 
 #include "arguments.h"
 #include "backends/registry.h"
+#include "exec/queue.h"
 #include "exec/reclaim.h"
 #include "platform/settings.h"
 
@@ -45,12 +46,16 @@ nb::tuple working_devices(nb::handle only) {
 void evaluate_all(const nb::args& arrays) {
   std::vector<Array> values;
   values.reserve(arrays.size());
-  for (const nb::handle array : arrays) values.push_back(to_array(array));
-  unlocked([&] { evaluate(values); });
+  for (const nb::handle array : arrays) {
+    Variable* variable = variable_of(array);
+    values.push_back(variable != nullptr ? variable->work() : to_array(array));
+  }
+  unlocked([&] { evaluate_soon(values); });
 }
 
 nb::dict statistics_of(nb::handle device, bool resets_peak) {
   Device& counted = to_device(device);
+  unlocked([&] { flush_queue(counted); });
   nb::dict counts;
   counts["launches"] = counted.launches();
   counts["compilations"] = counted.compilations();

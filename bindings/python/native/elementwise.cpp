@@ -1,6 +1,6 @@
 // Element-wise functions and operators: NumPy's rules for types, over the engine's operations.
-#include <ranges>
-
+#include "exec/scalar_function.h"
+#include "exec/tracing.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/variants.h"
 #include "results.h"
@@ -32,14 +32,12 @@ struct Unary {
   const char* name;
   Takes takes;
   Array (*function)(const Array&);
-  const char* method = nullptr;
 };
 
 struct Binary {
   const char* name;
   Takes takes;
   Array (*function)(const Array&, const Array&);
-  const char* method = nullptr;
 };
 
 DType working_type(const char* name, Takes takes, DType type) {
@@ -77,6 +75,8 @@ struct Operand {
       type = array.emplace(to_array(object, &device)).type();
     }
   }
+
+  explicit Operand(const Array& values) : array(values), type(values.type()) {}
 
   bool fits_in(DType wanted) const { return array || fits(number, wanted); }
   Array as(DType wanted, Device& device) const {
@@ -119,49 +119,22 @@ Array compared_beyond_range(const Binary& binary, const Operand& a, const Operan
                    array.shape());
 }
 
-// A reduction drops its axes by a reshape, which the planner does not look through. So what follows
-// is worked out in the reduction's own shape, where it can share that kernel.
-std::optional<Shape> shape_before_dropping(const Array& x) {
-  if (!x.node()->owes_work.load(std::memory_order_relaxed)) return std::nullopt;
-  const auto lock = lock_graph();
-  if (x.node()->operation.kind != Kind::reshape) return std::nullopt;
-  const Shape& source = x.node()->inputs[0]->shape;
-  const auto is_long = std::views::filter([](Index extent) { return extent != 1; });
-  const bool has_dropped =
-      source.size() > x.rank() && std::ranges::equal(source | is_long, x.shape() | is_long);
-  return has_dropped ? std::optional(source) : std::nullopt;
+DType type_for(const Binary& binary, DType a, bool a_is_number, DType b, bool b_is_number) {
+  if (a_is_number != b_is_number)
+    return a_is_number ? promoted_by_number(b, a) : promoted_by_number(a, b);
+  const bool are_floats = binary.takes == Takes::real_floats && !a_is_number;
+  return are_floats ? promoted(floating(a), floating(b)) : promoted(a, b);
 }
 
-Array converted_and_applied(const Unary& unary, const Array& x, DType type) {
-  const auto shape = shape_before_dropping(x);
-  if (!shape) return unary.function(cast(x, type));
-  return reshape(unary.function(cast(reshape(x, *shape), type)), x.shape());
+bool compares(const Binary& binary) {
+  return binary.takes == Takes::equalities || binary.takes == Takes::orders;
 }
 
-Array converted_and_applied(const Binary& binary, const Array& a, const Array& b, DType type) {
-  const Array& larger = a.rank() >= b.rank() ? a : b;
-  const Array& other = &larger == &a ? b : a;
-  const bool are_alike = a.shape() == b.shape();
-  auto shape = are_alike || other.rank() == 0 ? shape_before_dropping(larger) : std::nullopt;
-  if (!shape && are_alike) shape = shape_before_dropping(other);
-  if (!shape) return binary.function(cast(a, type), cast(b, type));
-  const auto lifted = [&](const Array& x) {
-    const bool is_plain_number = x.rank() == 0 && (!are_alike || known_value(x));
-    return cast(is_plain_number ? x : reshape(x, *shape), type);
-  };
-  return reshape(binary.function(lifted(a), lifted(b)), larger.shape());
-}
-
-Array call(const Binary& binary, nb::handle x1, nb::handle x2) {
-  Device& device = device_among({x1, x2});
-  const Operand a(x1, device);
-  const Operand b(x2, device);
+Array call(const Binary& binary, Operand a, Operand b, Device& device) {
   if (a.array && b.array) check_together(*a.array, *b.array);
-  DType type = common_type(a, b);
-  const bool needs_doubles = a.array && b.array && is_double(type);
-  if (binary.takes == Takes::real_floats && a.array && b.array)
-    type = promoted(floating(a.type), floating(b.type));
-  if (binary.takes == Takes::equalities || binary.takes == Takes::orders) {
+  const bool needs_doubles = a.array && b.array && is_double(common_type(a, b));
+  DType type = type_for(binary, a.type, !a.array, b.type, !b.array);
+  if (compares(binary)) {
     if (a.array && b.array && is_integer(a.type) && is_integer(b.type) && is_floating(type))
       return compared_across_signs(binary, *a.array, *b.array);
     if ((a.array || b.array) && !(a.fits_in(type) && b.fits_in(type)))
@@ -169,22 +142,55 @@ Array call(const Binary& binary, nb::handle x1, nb::handle x2) {
   }
   type = working_type(binary.name, binary.takes, type);
   if (!needs_doubles) type = fitted(type, device);
-  if (binary.takes == Takes::powers && is_integer(type) && !b.array && b.number < nb::int_(0))
-    fail(Error::argument, "the exponent is {}, but the base is an integer", nb::repr(x2).c_str());
-  const Array first = a.array ? *a.array : a.as(type, device);
-  const Array second = b.array ? *b.array : b.as(type, device);
-  const Unlocked guard(may_launch(first, &second));
-  return converted_and_applied(binary, first, second, type);
+  if (binary.takes == Takes::powers && is_integer(type) && !b.array && b.number < nb::int_(0)) {
+    fail(Error::argument, "the exponent is {}, but the base is an integer",
+         nb::repr(b.number).c_str());
+  }
+  for (Operand* operand : {&a, &b}) {
+    if (!operand->array) operand->array = operand->as(type, device);
+  }
+  const Unlocked guard(may_launch(*a.array, &*b.array));
+  for (Operand* operand : {&a, &b}) {
+    if (operand->array->type() != type) operand->array = cast(*operand->array, type);
+  }
+  return binary.function(*a.array, *b.array);
+}
+
+Array call(const Binary& binary, nb::handle x1, nb::handle x2) {
+  Device& device = device_among({x1, x2});
+  return call(binary, {x1, device}, {x2, device}, device);
 }
 
 Array call(const Unary& unary, const Array& x) {
   const DType type = fitted(working_type(unary.name, unary.takes, x.type()), x.device());
   const Unlocked guard(may_launch(x));
-  return converted_and_applied(unary, x, type);
+  return unary.function(cast(x, type));
 }
 
-Variable result_of(const Binary& binary, nb::handle x1, nb::handle x2) {
-  return result_among(call(binary, x1, x2), std::array{x1, x2});
+std::optional<Masked> uncounted_in(nb::handle object) {
+  const Variable* variable = variable_of(object);
+  return variable != nullptr ? variable->uncounted() : std::nullopt;
+}
+
+// Nothing unless the work can be done on all the elements, whether the mask picks them or not.
+std::optional<Masked> call_uncounted(const Binary& binary, nb::handle x1, nb::handle x2) {
+  const std::optional<Masked> first = uncounted_in(x1);
+  const std::optional<Masked> second = uncounted_in(x2);
+  if (!first && !second) return std::nullopt;
+  const Masked& picked = first ? *first : *second;
+  Device& device = picked.values.device();
+  Operand a = first ? Operand(first->values) : Operand(x1, device);
+  Operand b = second ? Operand(second->values) : Operand(x2, device);
+  const std::optional<Array>& other = first ? b.array : a.array;
+  const bool suits = first && second
+                         ? first->inner_axes == second->inner_axes &&
+                               first->values.shape() == second->values.shape() &&
+                               are_same_arrays(first->mask, second->mask)
+                         : !other || (other->rank() <= picked.inner_axes && !is_traced(*other) &&
+                                      broadcast_shape(picked.values.shape(), other->shape()) ==
+                                          picked.values.shape());
+  if (!suits) return std::nullopt;
+  return Masked{call(binary, std::move(a), std::move(b), device), picked.mask, picked.inner_axes};
 }
 
 Array where(nb::handle condition, nb::handle x1, nb::handle x2) {
@@ -234,11 +240,11 @@ Array greater(const Array& a, const Array& b) { return less(b, a); }
 Array greater_equal(const Array& a, const Array& b) { return less_equal(b, a); }
 
 constexpr Unary unaries[] = {
-    {"abs", Takes::anything, absolute, "abs"},
-    {"negative", Takes::numbers, negate, "neg"},
-    {"positive", Takes::numbers, [](const Array& x) { return x; }, "pos"},
+    {"abs", Takes::anything, absolute},
+    {"negative", Takes::numbers, negate},
+    {"positive", Takes::numbers, [](const Array& x) { return x; }},
     {"bitwise_invert", Takes::bits,
-     [](const Array& x) { return x.type() == DType::b8 ? is_zero(x) : bit_not(x); }, "invert"},
+     [](const Array& x) { return x.type() == DType::b8 ? is_zero(x) : bit_not(x); }},
     {"logical_not", Takes::anything, is_zero},
     {"sign", Takes::numbers, signum},
     {"signbit", Takes::real_floats, sign_bit},
@@ -281,76 +287,231 @@ constexpr Unary unaries[] = {
 };
 
 constexpr Binary binaries[] = {
-    {"add", Takes::anything, add, "add"},
-    {"subtract", Takes::numbers, ops::operator-, "sub"},
-    {"multiply", Takes::anything, multiply, "mul"},
-    {"divide", Takes::quotients, ops::operator/, "truediv"},
-    {"floor_divide", Takes::integral, compound<floored_quotient>, "floordiv"},
-    {"remainder", Takes::integral, compound<floored_remainder>, "mod"},
-    {"fmod", Takes::integral, fmod},
-    {"pow", Takes::powers, ops::pow, "pow"},
-    {"bitwise_and", Takes::bits, bit_and, "and"},
-    {"bitwise_or", Takes::bits, bit_or, "or"},
-    {"bitwise_xor", Takes::bits, bit_xor, "xor"},
-    {"bitwise_left_shift", Takes::shifts, shift_left, "lshift"},
-    {"bitwise_right_shift", Takes::shifts, shift_right, "rshift"},
-    {"logical_and", Takes::truths, bit_and},
-    {"logical_or", Takes::truths, bit_or},
-    {"logical_xor", Takes::truths, bit_xor},
-    {"equal", Takes::equalities, ops::equal, "eq"},
-    {"not_equal", Takes::equalities, ops::not_equal, "ne"},
-    {"less", Takes::orders, ops::less, "lt"},
-    {"less_equal", Takes::orders, ops::less_equal, "le"},
-    {"greater", Takes::orders, greater, "gt"},
-    {"greater_equal", Takes::orders, greater_equal, "ge"},
-    {"maximum", Takes::reals, maximum_or_nan},
-    {"minimum", Takes::reals, minimum_or_nan},
-    {"fmax", Takes::reals, ops::maximum},
-    {"fmin", Takes::reals, ops::minimum},
-    {"atan2", Takes::real_floats, ops::atan2},
-    {"hypot", Takes::real_floats, ops::hypot},
-    {"copysign", Takes::real_floats, copy_sign},
-    {"nextafter", Takes::real_floats, next_after},
-    {"logaddexp", Takes::real_floats, compound<log_add_exp>},
+    {"add", Takes::anything, add},
+    {"subtract", Takes::numbers, ops::operator- }, {"multiply", Takes::anything, multiply},
+     {
+         "divide",
+         Takes::quotients,
+         ops::operator/ },
+         {"floor_divide", Takes::integral, compound<floored_quotient>},
+         {"remainder", Takes::integral, compound<floored_remainder>},
+         {"fmod", Takes::integral, fmod},
+         {"pow", Takes::powers, ops::pow},
+         {"bitwise_and", Takes::bits, bit_and},
+         {"bitwise_or", Takes::bits, bit_or},
+         {"bitwise_xor", Takes::bits, bit_xor},
+         {"bitwise_left_shift", Takes::shifts, shift_left},
+         {"bitwise_right_shift", Takes::shifts, shift_right},
+         {"logical_and", Takes::truths, bit_and},
+         {"logical_or", Takes::truths, bit_or},
+         {"logical_xor", Takes::truths, bit_xor},
+         {"equal", Takes::equalities, ops::equal},
+         {"not_equal", Takes::equalities, ops::not_equal},
+         {"less", Takes::orders, ops::less},
+         {"less_equal", Takes::orders, ops::less_equal},
+         {"greater", Takes::orders, greater},
+         {"greater_equal", Takes::orders, greater_equal},
+         {"maximum", Takes::reals, maximum_or_nan},
+         {"minimum", Takes::reals, minimum_or_nan},
+         {"fmax", Takes::reals, ops::maximum},
+         {"fmin", Takes::reals, ops::minimum},
+         {"atan2", Takes::real_floats, ops::atan2},
+         {"hypot", Takes::real_floats, ops::hypot},
+         {"copysign", Takes::real_floats, copy_sign},
+         {"nextafter", Takes::real_floats, next_after},
+         {"logaddexp", Takes::real_floats, compound<log_add_exp>},
+    };
+
+// The host's scalars need no graph. Each function is made ready once for each kind of operand.
+
+// An operand's type or, from `dtype_count` on, that of one of Python's numbers.
+using OperandKind = int;
+constexpr OperandKind python_float = dtype_count;
+constexpr OperandKind python_int = dtype_count + 1;
+constexpr OperandKind kind_count = dtype_count + 2;
+
+struct AtOnce {
+  std::optional<ScalarFunction> function;
+  DType type;  // That in which it works.
 };
 
-void bind_operator(nb::class_<Variable>& array, const Binary* binary) {
-  const auto define = [&](const char* prefix, const auto& work) {
-    array.def(
-        text("__{}{}__", prefix, binary->method).c_str(),
-        [work, binary](nb::handle self, nb::handle other) -> nb::object {
-          if (is_operand(other)) return work(self, other);
-          if (binary->takes != Takes::equalities) return nb::borrow(Py_NotImplemented);
-          return nb::module_::import_("kiln._host").attr("compared")(binary->method, self, other);
-        },
-        nb::arg().none(), nb::is_operator());
-  };
-  define("", [binary](nb::handle a, nb::handle b) { return nb::cast(result_of(*binary, a, b)); });
-  if (binary->takes == Takes::equalities || binary->takes == Takes::orders) return;
-  define("r", [binary](nb::handle b, nb::handle a) { return nb::cast(result_of(*binary, a, b)); });
-  define("i", [binary](nb::handle a, nb::handle b) {
-    auto& target = nb::cast<Variable&>(a);
-    if (target.is_scalar()) return nb::cast(result_of(*binary, a, b));
-    assign_result(target, call(*binary, a, b));
-    return nb::borrow(a);
+struct Lone {
+  OperandKind kind = -1;  // Unless it is a number at hand.
+  Scalar number{};
+  Device* device = nullptr;
+
+  explicit Lone(nb::handle object) {
+    if (Variable* variable = variable_of(object)) {
+      const Scalar* own = variable->number();
+      if (own == nullptr) return;
+      number = *own;
+      device = &variable->device();
+      kind = static_cast<OperandKind>(number.type);
+    } else if (PyFloat_CheckExact(object.ptr()) || PyLong_CheckExact(object.ptr())) {
+      kind = PyFloat_CheckExact(object.ptr()) ? python_float : python_int;
+      number.type = kind == python_float ? DType::f64 : DType::s64;
+    } else if (const auto own = numpy_scalar(object)) {
+      number = *own;
+      kind = static_cast<OperandKind>(number.type);
+    }
+  }
+
+  bool is_python() const { return kind >= python_float; }
+};
+
+AtOnce made_ready(const Binary& binary, const Lone& a, const Lone& b, Device& device) {
+  const DType common = type_for(binary, a.number.type, a.is_python(), b.number.type, b.is_python());
+  const DType type = working_type(binary.name, binary.takes, common);
+  const bool are_integers = !is_floating(a.number.type) && !is_floating(b.number.type);
+  if (are_integers && ((compares(binary) && is_floating(type)) || binary.takes == Takes::powers))
+    return {};
+  const std::array operands = {allocate(device, a.is_python() ? type : a.number.type, {}),
+                               allocate(device, b.is_python() ? type : b.number.type, {})};
+  return {ScalarFunction::of(operands,
+                             binary.function(cast(operands[0], type), cast(operands[1], type))),
+          type};
+}
+
+// Null unless it is a scalar at hand.
+nb::object call_at_once(const Unary& unary, nb::handle x) {
+  Variable* variable = variable_of(x);
+  const Scalar* number = variable != nullptr ? variable->number() : nullptr;
+  if (number == nullptr) return {};
+  static auto* const all = new std::unique_ptr<AtOnce>[std::size(unaries)][dtype_count];
+  std::unique_ptr<AtOnce>& ready = all[&unary - unaries][static_cast<int>(number->type)];
+  if (!ready) {
+    const Array operand = allocate(variable->device(), number->type, {});
+    ready = std::make_unique<AtOnce>(ScalarFunction::of({&operand, 1}, call(unary, operand)));
+  }
+  return ready->function ? to_python(variable->device(), (*ready->function)(*number, *number))
+                         : nb::object();
+}
+
+template <class Entry, size_t count>
+constexpr size_t place_in(const Entry (&table)[count], std::string_view name) {
+  size_t place = 0;
+  while (table[place].name != name) ++place;
+  return place;
+}
+consteval size_t unary_named(std::string_view name) { return place_in(unaries, name); }
+consteval size_t binary_named(std::string_view name) { return place_in(binaries, name); }
+
+nb::object call_at_once(const Binary& binary, nb::handle x1, nb::handle x2) {
+  Lone a(x1);
+  if (a.kind < 0) return {};
+  Lone b(x2);
+  Device* device = a.device != nullptr ? a.device : b.device;
+  if (b.kind < 0 || device == nullptr) return {};
+  if (binary.takes == Takes::powers && b.kind == python_int && x2.equal(nb::int_(2)) &&
+      a.number.type != DType::b8) {
+    return call_at_once(unaries[unary_named("square")], x1);
+  }
+  static auto* const all = new std::unique_ptr<AtOnce>[std::size(binaries)][kind_count][kind_count];
+  std::unique_ptr<AtOnce>& ready = all[&binary - binaries][a.kind][b.kind];
+  if (!ready) ready = std::make_unique<AtOnce>(made_ready(binary, a, b, *device));
+  if (!ready->function) return {};
+  if (a.is_python() || b.is_python()) {
+    const nb::handle number = a.is_python() ? x1 : x2;
+    if (!fits(number, ready->type)) return {};
+    (a.is_python() ? a : b).number = to_scalar(number, ready->type);
+  }
+  return to_python(*device, (*ready->function)(a.number, b.number));
+}
+
+nb::object result_of(const Unary& unary, nb::handle x) {
+  if (nb::object number = call_at_once(unary, x); number.is_valid()) return number;
+  if (std::optional<Masked> picked = uncounted_in(x)) {
+    picked->values = call(unary, picked->values);
+    return new_array([&] { return Variable(*picked); });
+  }
+  return new_array([&] { return result_among(call(unary, to_array(x)), {&x, 1}); });
+}
+
+nb::object result_of(const Binary& binary, nb::handle x1, nb::handle x2) {
+  if (nb::object number = call_at_once(binary, x1, x2); number.is_valid()) return number;
+  if (const std::optional<Masked> picked = call_uncounted(binary, x1, x2))
+    return new_array([&] { return Variable(*picked); });
+  return new_array([&] { return result_among(call(binary, x1, x2), std::array{x1, x2}); });
+}
+
+nb::object operator_result(const Binary& binary, nb::handle a, nb::handle b) {
+  const bool is_reflected = !a.type().is(array_type);
+  if (is_operand(is_reflected ? a : b)) return result_of(binary, a, b);
+  if (binary.takes != Takes::equalities) return nb::borrow(Py_NotImplemented);
+  return nb::module_::import_("kiln._host")
+      .attr("compared")(&binary == &binaries[binary_named("equal")] ? "eq" : "ne", a, b);
+}
+
+nb::object updated(const Binary& binary, nb::handle a, nb::handle b) {
+  Variable& target = as_variable(a);
+  if (target.is_scalar() || !is_operand(b)) return operator_result(binary, a, b);
+  if (target.uncounted()) {
+    const std::optional<Masked> picked = call_uncounted(binary, a, b);
+    if (picked && picked->values.type() == target.type() && target.uncounted()) {
+      target.replace_uncounted(picked->values);
+      return nb::borrow(a);
+    }
+  }
+  assign_result(target, call(binary, a, b));
+  return nb::borrow(a);
+}
+
+template <size_t binary, bool is_in_place, class... Modulus>
+PyObject* apply_operator(PyObject* a, PyObject* b, Modulus... modulus) noexcept {
+  return guarded([&] {
+    if (((modulus != Py_None) || ...)) return nb::borrow(Py_NotImplemented);
+    return is_in_place ? updated(binaries[binary], a, b) : operator_result(binaries[binary], a, b);
   });
+}
+
+template <size_t unary>
+PyObject* apply_prefix(PyObject* x) noexcept {
+  return guarded([&] { return result_of(unaries[unary], x); });
+}
+
+PyObject* compare(PyObject* a, PyObject* b, int relation) noexcept {
+  // In the order of Python's numbers for them.
+  constexpr std::array relations = {binary_named("less"),    binary_named("less_equal"),
+                                    binary_named("equal"),   binary_named("not_equal"),
+                                    binary_named("greater"), binary_named("greater_equal")};
+  return guarded([&] { return operator_result(binaries[relations.at(relation)], a, b); });
+}
+
+template <size_t binary, class... Modulus>
+void add_operator(Slots& slots, int plain, int in_place) {
+  slots.push_back(slot(plain, apply_operator<binary, false, Modulus...>));
+  slots.push_back(slot(in_place, apply_operator<binary, true, Modulus...>));
 }
 
 }  // namespace
 
-void bind_elementwise(nb::module_& module, nb::class_<Variable>& array) {
-  for (const Unary& unary : unaries) {
-    const auto function = [entry = &unary](nb::handle x) {
-      return result_among(call(*entry, to_array(x)), {&x, 1});
-    };
-    module.def(unary.name, function);
-    if (unary.method != nullptr) array.def(text("__{}__", unary.method).c_str(), function);
-  }
+void add_operators(Slots& slots) {
+  add_operator<binary_named("add")>(slots, Py_nb_add, Py_nb_inplace_add);
+  add_operator<binary_named("subtract")>(slots, Py_nb_subtract, Py_nb_inplace_subtract);
+  add_operator<binary_named("multiply")>(slots, Py_nb_multiply, Py_nb_inplace_multiply);
+  add_operator<binary_named("divide")>(slots, Py_nb_true_divide, Py_nb_inplace_true_divide);
+  add_operator<binary_named("floor_divide")>(slots, Py_nb_floor_divide, Py_nb_inplace_floor_divide);
+  add_operator<binary_named("remainder")>(slots, Py_nb_remainder, Py_nb_inplace_remainder);
+  add_operator<binary_named("pow"), PyObject*>(slots, Py_nb_power, Py_nb_inplace_power);
+  add_operator<binary_named("bitwise_and")>(slots, Py_nb_and, Py_nb_inplace_and);
+  add_operator<binary_named("bitwise_or")>(slots, Py_nb_or, Py_nb_inplace_or);
+  add_operator<binary_named("bitwise_xor")>(slots, Py_nb_xor, Py_nb_inplace_xor);
+  add_operator<binary_named("bitwise_left_shift")>(slots, Py_nb_lshift, Py_nb_inplace_lshift);
+  add_operator<binary_named("bitwise_right_shift")>(slots, Py_nb_rshift, Py_nb_inplace_rshift);
+  slots.insert(slots.end(), {slot(Py_tp_richcompare, compare),
+                             slot(Py_nb_absolute, apply_prefix<unary_named("abs")>),
+                             slot(Py_nb_negative, apply_prefix<unary_named("negative")>),
+                             slot(Py_nb_positive, apply_prefix<unary_named("positive")>),
+                             slot(Py_nb_invert, apply_prefix<unary_named("bitwise_invert")>)});
+}
+
+void bind_elementwise(nb::module_& module) {
+  for (const Unary& unary : unaries)
+    module.def(unary.name, [entry = &unary](nb::handle x) { return result_of(*entry, x); });
   for (const Binary& binary : binaries) {
     module.def(binary.name, [entry = &binary](nb::handle x1, nb::handle x2) {
       return result_of(*entry, x1, x2);
     });
-    if (binary.method != nullptr) bind_operator(array, &binary);
   }
   module.def("where", [](nb::handle condition, nb::handle x1, nb::handle x2) {
     return result_among(where(condition, x1, x2), std::array{condition, x1, x2});

@@ -101,7 +101,7 @@ void mark_as_copy(const nb::capsule& capsule) {
 }
 
 // The engine's arrays have ascending axes, the first of which has no gaps. So the memory becomes
-// such an array, and an index map puts its axes right.
+// such an array, and a selection puts its axes right.
 Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Device& device) {
   const DType type = type_of(tensor.dtype());
   Shape shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
@@ -121,21 +121,21 @@ Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Devic
   const int padding = !order.empty() && std::abs(strides[order.front()]) != 1 ? 1 : 0;
   Shape frame = Shape::filled(static_cast<int>(order.size()) + padding, 1);
   Strides steps = frame;
-  IndexMap index_map = {.sources = Indices::filled(shape.size(), IndexMap::new_axis),
-                        .shape = shape};
-  index_map.region.resize(frame.size(), {0, 1});
+  Selection selection = {Indices::filled(frame.size(), 0),
+                         Indices::filled(shape.size(), Selection::new_axis),
+                         Indices::filled(shape.size(), 1), shape};
   Index lowest = 0;
   Index span = 1;
   for (int place = padding; const int axis : order) {
     const bool descends = strides[axis] < 0;
     frame[place] = shape[axis];
     steps[place] = std::abs(strides[axis]);
-    index_map.region[place] = {descends ? shape[axis] - 1 : 0, shape[axis], descends ? -1 : 1};
+    selection.first[place] = descends ? shape[axis] - 1 : 0;
+    selection.steps[axis] = descends ? -1 : 1;
     span += (shape[axis] - 1) * steps[place];
     if (descends) lowest += (shape[axis] - 1) * strides[axis];
-    index_map.sources[axis] = place++;
+    selection.sources[axis] = place++;
   }
-  index_map.frame = frame;
 
   const auto give_back = [&device](nb::ndarray<nb::ro>* kept) {
     defer([&device, owner = std::shared_ptr<nb::ndarray<nb::ro>>(kept)] {
@@ -146,7 +146,7 @@ Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Devic
       const_cast<std::byte*>(static_cast<const std::byte*>(tensor.data())) + lowest * size_of(type);
   auto storage = borrow(device, type, span, first,
                         std::shared_ptr<void>(new nb::ndarray<nb::ro>(tensor), give_back));
-  return Variable::over(array_over(device, type, frame, {std::move(storage), 0, steps}), index_map,
+  return Variable::over(array_over(device, type, frame, {std::move(storage), 0, steps}), selection,
                         is_read_only);
 }
 

@@ -83,11 +83,7 @@ HandlersHeld::HandlersHeld() { ++handler_holds; }
 HandlersHeld::~HandlersHeld() { --handler_holds; }
 
 bool may_launch(const Array& a, const Array* b, const Array* c) {
-  int weight = 0;
-  for (const Array* x : {&a, b, c}) {
-    if (x != nullptr) weight += x->node()->weight.load(std::memory_order_relaxed);
-  }
-  return exceeds_node_limit(a.device(), 2 * weight);
+  return is_near_node_limit({&a, b, c});
 }
 
 void defer(std::function<void()> work) {

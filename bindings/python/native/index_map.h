@@ -2,55 +2,50 @@
 #pragma once
 
 #include <memory>
-#include <vector>
 
-#include "exec/update.h"
+#include "exec/primitives.h"
 #include "strides.h"
 
 namespace kiln::python {
 
-// The offset of each element.
-Array offsets_at(Device& device, DType type, const Shape& shape, const Place& place);
+enum class Part : uint8_t { all, real, imaginary };  // Of each complex number.
 
-// Some of the base's elements are given the frame's shape, sliced, and have their axes rearranged.
-// Every chain of NumPy's views comes down to that.
-struct IndexMap {
+// Of an array of known shape, as a key of ints and slices makes one.
+struct Selection {
   static constexpr Index new_axis = -1;
 
-  Index start = 0;
-  Shape frame;
-  std::vector<Slice> region;  // For each axis of the frame.
-  Indices sources;            // For each of its own axes, that of the frame. A new one may stretch.
+  Indices first;    // The coordinates of its first element.
+  Indices sources;  // For each of its own axes, that of the array. A new one may stretch.
+  Indices steps;    // Along those.
   Shape shape;
-  // Between the frame's elements, in the flattened base. Empty if they are one run, as is usual.
-  Strides steps;
-  enum Part { all, real, imaginary } part = all;  // Of each complex number.
+  Part part = Part::all;
+
+  static Selection whole(const Shape& shape);
+  // Axis n shows axis order[n].
+  static Selection permuted(const Shape& shape, const Indices& order);
+  static Selection stretched(const Shape& shape, const Shape& wanted);
+
+  // Given the array's.
+  Place place(Index offset, const Strides& strides) const;
+};
+
+// Every chain of NumPy's views comes down to a window on the flattened base.
+struct IndexMap {
+  Shape shape;
+  Place place;
+  Part part = Part::all;
   // What this shows stands in for the base. It is for a reshape that NumPy's strides allow, and
   // those of the base, which is always in C's order, do not.
   std::shared_ptr<const IndexMap> outer;
 
-  static IndexMap whole(const Shape& shape);
-  // Axis n shows axis order[n].
-  static IndexMap permuted(const Shape& shape, const Indices& order);
-  static IndexMap stretched(const Shape& shape, const Shape& wanted);
+  static IndexMap whole(const Shape& shape) { return {shape, {0, dense_strides(shape)}}; }
 
-  // `inner` has this index map's shape as its frame.
-  IndexMap then(const IndexMap& inner) const;
+  IndexMap then(const Selection& inner) const;
   IndexMap reshaped(const Shape& wanted) const;
-  // Another index map on the same base, at this place in it.
-  IndexMap moved(const Shape& wanted, const Place& place) const;
 
-  Array framed(const Array& base) const;
+  Window window() const { return {shape, place.offset, place.strides}; }
   // Of whole numbers, whatever the part.
   Array read(const Array& base) const;
-  // Values of this index map's shape, or a single one, laid out as the region is.
-  Array in_frame_order(const Array& values) const;
-
-  // Within a frame that has these strides.
-  Place place(const Strides& frame_strides) const;
-  Place place_in_base() const;
-  // Whether its frame is this base as it stands.
-  bool frames(const Shape& base) const { return frame == base && steps.size() == 0 && !outer; }
   // Whether it shows all of these elements, in their own order.
   bool covers(Index elements) const;
 

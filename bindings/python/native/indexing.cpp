@@ -1,6 +1,12 @@
-// Ints, slices, None and the ellipsis, which make views. kiln/_indexing.py takes keys with arrays.
+// Ints, slices, None and the ellipsis, which make views, and keys that are one array.
+// kiln/_indexing.py takes the other keys with arrays.
 #include "arguments.h"
+#include "exec/tracing.h"
+#include "ops/data/arrange.h"
+#include "ops/data/positions.h"
+#include "ops/data/repeated_positions.h"
 #include "ops/data/selection.h"
+#include "ops/maths/maths.h"
 
 namespace kiln::python {
 namespace {
@@ -11,31 +17,61 @@ bool is_integer_index(nb::handle entry) {
   return PyIndex_Check(entry.ptr()) != 0 && !nb::isinstance(entry, numpy().attr("ndarray"));
 }
 
-Slice to_slice(nb::handle entry, Index extent, int numpy_axis) {
-  if (PySlice_Check(entry.ptr())) {
-    const auto [first, stop, step, count] = nb::borrow<nb::slice>(entry).compute(extent);
-    return {first, static_cast<Index>(count), count > 1 ? step : 1};
-  }
-  const Index position = PyNumber_AsSsize_t(entry.ptr(), PyExc_IndexError);
-  if (position == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
-  if (position >= -extent && position < extent)
-    return {position < 0 ? position + extent : position, 1};
+[[noreturn]] void refuse_index(const std::string& index, int numpy_axis, Index extent) {
   throw std::out_of_range(
-      text("index {} is out of bounds for axis {} with size {}", position, numpy_axis, extent));
+      text("index {} is out of bounds for axis {} with size {}", index, numpy_axis, extent));
 }
 
-// Nothing if the key has anything else in it.
-std::optional<IndexMap> index_map_of(nb::handle key, const Shape& shape) {
-  const nb::tuple entries =
-      PyTuple_Check(key.ptr()) ? nb::borrow<nb::tuple>(key) : nb::make_tuple(key);
+Index to_position(nb::handle entry, Index extent, int numpy_axis) {
+  Index position = PyLong_CheckExact(entry.ptr()) ? PyLong_AsSsize_t(entry.ptr()) : -1;
+  if (position == -1) {
+    PyErr_Clear();
+    position = PyNumber_AsSsize_t(entry.ptr(), PyExc_IndexError);
+    if (position == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+  }
+  if (position < -extent || position >= extent)
+    refuse_index(text("{}", position), numpy_axis, extent);
+  return position < 0 ? position + extent : position;
+}
+
+using Entries = std::span<PyObject* const>;
+
+Entries entries_of(PyObject* const& key) {
+  if (!PyTuple_Check(key)) return {&key, 1};
+  return {&PyTuple_GET_ITEM(key, 0), static_cast<size_t>(PyTuple_GET_SIZE(key))};
+}
+
+using Coordinates = std::array<Index, max_rank>;
+
+// False unless the key names one element.
+bool find_element(Entries entries, const Shape& shape, Coordinates& coordinates) {
+  const int rank = shape.size();
+  const auto is_int = [](PyObject* entry) {
+    return PyLong_CheckExact(entry) ||
+           (!PySlice_Check(entry) && entry != Py_None && is_integer_index(entry));
+  };
+  if (std::ssize(entries) != rank || !std::ranges::all_of(entries, is_int)) return false;
+  for (int axis = 0; axis < rank; ++axis)
+    coordinates[rank - 1 - axis] = to_position(entries[axis], shape[rank - 1 - axis], axis);
+  return true;
+}
+
+// False if the key has anything else in it.
+bool find_selection(Entries entries, const Shape& shape, Selection& selection) {
   int used = 0;
   int ellipses = 0;
-  for (const nb::handle entry : entries) {
-    if (entry.is_none()) continue;
-    const bool is_ellipsis = entry.ptr() == Py_Ellipsis;
-    if (!is_ellipsis && !PySlice_Check(entry.ptr()) && !is_integer_index(entry))
-      return std::nullopt;
-    ++(is_ellipsis ? ellipses : used);
+  int shown = shape.size();
+  for (PyObject* entry : entries) {
+    if (entry == Py_None) {
+      ++shown;
+    } else if (entry == Py_Ellipsis) {
+      ++ellipses;
+    } else {
+      ++used;
+      if (PySlice_Check(entry)) continue;
+      if (!is_integer_index(entry)) return false;
+      --shown;
+    }
   }
   const int rank = shape.size();
   if (ellipses > 1) throw std::out_of_range("an index can have only one ellipsis");
@@ -43,70 +79,193 @@ std::optional<IndexMap> index_map_of(nb::handle key, const Shape& shape) {
     throw std::out_of_range(
         text("there are {} indices, but the array has shape {}", used, shape_text(shape)));
   }
-  IndexMap index_map = IndexMap::whole(shape);
-  std::vector<Index> sources;
-  sources.reserve(rank + entries.size());
+  if (shown > max_rank)
+    throw std::out_of_range(text("the index makes {} axes, but Kiln allows {}", shown, max_rank));
+  selection = {Indices::filled(rank, 0), Indices::filled(shown, Selection::new_axis),
+               Indices::filled(shown, 1), Shape::filled(shown, 1)};
   int axis = rank;
-  for (const nb::handle entry : entries) {
-    if (entry.is_none()) {
-      sources.push_back(IndexMap::new_axis);
-    } else if (entry.ptr() == Py_Ellipsis) {
-      for (int skipped = used; skipped < rank; ++skipped) sources.push_back(--axis);
+  const auto show_whole = [&] {
+    selection.sources[--shown] = --axis;
+    selection.shape[shown] = shape[axis];
+  };
+  for (PyObject* entry : entries) {
+    if (entry == Py_None) {
+      --shown;
+    } else if (entry == Py_Ellipsis) {
+      for (int skipped = used; skipped < rank; ++skipped) show_whole();
+    } else if (PySlice_Check(entry)) {
+      show_whole();
+      Py_ssize_t first = 0;
+      Py_ssize_t stop = 0;
+      Py_ssize_t step = 0;
+      if (PySlice_Unpack(entry, &first, &stop, &step) != 0) throw nb::python_error();
+      selection.shape[shown] = PySlice_AdjustIndices(shape[axis], &first, &stop, step);
+      selection.first[axis] = first;
+      selection.steps[shown] = selection.shape[shown] > 1 ? step : 1;
     } else {
       --axis;
-      index_map.region[axis] = to_slice(entry, shape[axis], rank - 1 - axis);
-      if (PySlice_Check(entry.ptr())) sources.push_back(axis);
+      selection.first[axis] = to_position(entry, shape[axis], rank - 1 - axis);
     }
   }
-  while (axis > 0) sources.push_back(--axis);
-  if (sources.size() > max_rank) {
-    throw std::out_of_range(
-        text("the index makes {} axes, but Kiln allows {}", sources.size(), max_rank));
-  }
-  std::ranges::reverse(sources);
-  index_map.shape = index_map.sources = {sources.data(), sources.data() + sources.size()};
-  for (Index& extent : index_map.shape)
-    extent = extent == IndexMap::new_axis ? 1 : index_map.region[extent].count;
-  return index_map;
+  while (axis > 0) show_whole();
+  return true;
 }
 
 nb::object with_arrays(const char* function) {
   return nb::module_::import_("kiln._indexing").attr(function);
 }
 
-nb::object get_item(nb::handle_t<Variable> self, nb::handle key) {
-  auto& x = nb::cast<Variable&>(self);
-  const auto index_map = index_map_of(key, x.shape());
-  if (!index_map) return with_arrays("read")(self, key);
-  // As NumPy's scalar does, an element keeps its value. So `x[i], x[j] = x[j], x[i]` swaps.
-  const bool has_ellipsis =
-      key.ptr() == Py_Ellipsis ||
-      (PyTuple_Check(key.ptr()) &&
-       std::ranges::count(std::span(&PyTuple_GET_ITEM(key.ptr(), 0), nb::len(key)), Py_Ellipsis) >
-           0);
-  if (index_map->shape.size() == 0 && !has_ellipsis) return to_python(index_map->read(x.value()));
-  if (x.is_scalar()) return nb::cast(Variable(index_map->read(x.value())));
-  return nb::cast(x.view(*index_map));
+ops::Positions positions_from(const Array& indices, Index extent, int numpy_axis) {
+  const Unlocked guard;
+  return ops::checked_positions(indices, extent, [extent, numpy_axis](const Scalar& index) {
+    refuse_index(is_signed_integer(index.type) ? text("{}", extended(index.real, index.type))
+                                               : text("{}", index.real),
+                 numpy_axis, extent);
+  });
 }
 
-void set_item(nb::handle_t<Variable> self, nb::handle key, nb::handle values) {
-  auto& x = nb::cast<Variable&>(self);
-  const auto index_map = index_map_of(key, x.shape());
-  if (!index_map) {
-    with_arrays("write")(self, key, values);
+// Null unless the key is one array that has axes, on the same device.
+Variable* lone_array(Entries entries, const Variable& x) {
+  Variable* key = entries.size() == 1 ? variable_of(entries[0]) : nullptr;
+  const bool suits = key != nullptr && &key->device() == &x.device() && key->shape().size() > 0 &&
+                     x.shape().size() > 0 && element_count(x.shape()) > 0;
+  return suits ? key : nullptr;
+}
+
+// Whether it is a mask of NumPy's first axes.
+bool is_mask_of(const Variable& key, const Shape& shape) {
+  const Shape& own = key.shape();
+  return key.type() == DType::b8 && own.size() <= shape.size() &&
+         std::equal(own.begin(), own.end(), shape.end() - own.size());
+}
+
+// Null if it needs the general rules.
+nb::object read_by(Variable& x, Variable& key) {
+  if (is_mask_of(key, x.shape()) && (x.is_in_c_order() || key.shape().size() == x.shape().size())) {
+    const Array values = x.value();
+    if (is_traced(values)) return {};
+    return new_array([&] { return Variable(ops::masked(values, key.value())); });
+  }
+  if (!is_integer(key.type()) || !x.is_in_c_order() || !key.is_in_c_order() ||
+      x.shape().size() + key.shape().size() > max_rank)
+    return {};
+  const int last = x.shape().size() - 1;
+  const ops::Pick pick = {last, 1, positions_from(key.value(), x.shape()[last], 0).inside};
+  const Array source = x.value();
+  return to_python([&] {
+    const Unlocked guard(may_launch(source, &pick.positions));
+    if (pick.positions.rank() == 1) return ops::take(source, last, pick.positions);
+    return ops::read_points(source, {&pick, 1}, last);
+  }());
+}
+
+nb::object get_item(nb::handle self, PyObject* const& key) {
+  Variable& x = as_variable(self);
+  const Entries entries = entries_of(key);
+  if (Coordinates at; x.device().target().is_host && find_element(entries, x.shape(), at)) {
+    if (const auto number = x.element(at)) return to_python(x.device(), *number);
+  }
+  Selection selection;
+  if (!find_selection(entries, x.shape(), selection)) {
+    Variable* lone = lone_array(entries, x);
+    nb::object result = lone != nullptr ? read_by(x, *lone) : nb::object();
+    return result.is_valid() ? result : with_arrays("read")(self, nb::handle(key));
+  }
+  // As NumPy's scalar does, an element keeps its value. So `x[i], x[j] = x[j], x[i]` swaps.
+  if (selection.shape.size() == 0 && std::ranges::count(entries, Py_Ellipsis) == 0)
+    return to_python(x.is_scalar() ? x.value() : x.view(selection).value());
+  if (x.is_scalar()) return nb::cast(Variable(Variable(x.value()).view(selection).value()));
+  return new_array([&] { return x.view(selection); });
+}
+
+// Nothing unless it is one number, at hand and of that type.
+std::optional<Scalar> number_for(nb::handle values, const Variable& target) {
+  if (Variable* variable = variable_of(values)) {
+    const Scalar* number = variable->number();
+    const bool suits = number != nullptr && number->type == target.type();
+    return suits ? std::optional(*number) : std::nullopt;
+  }
+  if (type_of_number(values)) return to_scalar(values, target.type());
+  const std::optional<Scalar> number = numpy_scalar(values);
+  return number && number->type == target.type() ? number : std::nullopt;
+}
+
+// False if it needs the general rules.
+bool write_by(Variable& x, Variable& key, nb::handle values) {
+  if (!is_mask_of(key, x.shape())) return false;
+  const int inner_axes = x.shape().size() - key.shape().size();
+  const Array mask = reshape(key.value(), collapsed(x.shape(), axis_bit(inner_axes) - 1));
+  Variable* source = variable_of(values);
+  if (std::optional<ops::Masked> picked = source != nullptr ? source->uncounted() : std::nullopt) {
+    if (picked->values.shape() != x.shape() || picked->inner_axes != inner_axes ||
+        !are_same_arrays(picked->mask, mask) || &source->device() != &x.device() ||
+        (is_complex(source->type()) && !is_complex(x.type())))
+      return false;
+    Array own = ops::cast(picked->values, x.type());
+    picked.reset();
+    x.assign_where(mask, std::move(own), source->type() == x.type() ? source : nullptr);
+    return true;
+  }
+  // Then it is the same for all that the mask picks.
+  const bool is_uniform = source != nullptr ? source->shape().size() <= inner_axes
+                                            : type_of_number(values) || numpy_scalar(values);
+  if (!is_uniform) return false;
+  const Shape inner(x.shape().begin(), x.shape().begin() + inner_axes);
+  x.assign_where(mask, to_assigned(values, x, inner));
+  return true;
+}
+
+void set_item(nb::handle self, PyObject* const& key, nb::handle values) {
+  Variable& x = as_variable(self);
+  if (!values.is_valid()) fail(Error::argument, "an array's elements cannot be deleted");
+  const Entries entries = entries_of(key);
+  if (Coordinates at; x.device().target().is_host && find_element(entries, x.shape(), at)) {
+    if (const auto number = number_for(values, x); number && x.set_element(at, *number)) return;
+  }
+  Selection selection;
+  if (!find_selection(entries, x.shape(), selection)) {
+    Variable* lone = lone_array(entries, x);
+    if (lone == nullptr || !write_by(x, *lone, values))
+      with_arrays("write")(self, nb::handle(key), values);
     return;
   }
   // `x[key] += y` has already written through the view that it now assigns.
   const Variable* view = variable_of(values);
-  if (view != nullptr && !x.is_read_only() && view->is_view_of(x, *index_map)) return;
-  x.assign(*index_map, to_assigned(values, x, index_map->shape));
+  if (view != nullptr && !x.is_read_only() && view->is_view_of(x, selection)) return;
+  x.assign(selection, to_assigned(values, x, selection.shape));
+}
+
+PyObject* subscript(PyObject* self, PyObject* key) noexcept {
+  return guarded([&] { return get_item(self, key); });
+}
+
+// It makes the type a sequence, as `reversed` wants.
+PyObject* numbered_item(PyObject* self, Py_ssize_t position) noexcept {
+  return guarded([&] { return get_item(self, nb::int_(position).ptr()); });
+}
+
+int assign_subscript(PyObject* self, PyObject* key, PyObject* values) noexcept {
+  try {
+    set_item(self, key, values);
+    return 0;
+  } catch (...) {
+    set_current_error();
+    return -1;
+  }
 }
 
 }  // namespace
 
-void bind_indexing(nb::module_& module, nb::class_<Variable>& array) {
-  array.def("__getitem__", get_item, nb::arg().none());
-  array.def("__setitem__", set_item, nb::arg().none(), nb::arg());
+void add_subscripts(Slots& slots) {
+  slots.insert(slots.end(), {slot(Py_mp_subscript, subscript), slot(Py_sq_item, numbered_item),
+                             slot(Py_mp_ass_subscript, assign_subscript)});
+}
+
+void bind_indexing(nb::module_& module) {
+  module.def("checked", [](const Array& indices, Index extent, int axis) {
+    const auto [inside, verdicts] = positions_from(indices, extent, axis);
+    return nb::make_tuple(to_python(inside), verdicts ? to_python(*verdicts) : nb::none());
+  });
   module.def("gather", [](const Array& x, const Array& positions, nb::handle axis) {
     const int along = to_axis(axis, x.rank());
     const Unlocked guard(may_launch(x, &positions));
@@ -126,6 +285,16 @@ void bind_indexing(nb::module_& module, nb::class_<Variable>& array) {
   });
   module.def("scatter", [](Variable& x, const Array& positions, nb::handle values) {
     x.scatter(positions, to_assigned(values, x, positions.shape()));
+  });
+  module.def("combined_writes", [](const char* name, const Array& x, const Array& positions,
+                                   const Array& values) {
+    const std::string_view ufunc = name;
+    const Combine combine = ufunc == "add"       ? Combine::sum
+                            : ufunc == "minimum" ? Combine::min
+                                                 : Combine::max;
+    const auto writes =
+        unlocked([&] { return ops::combined_writes(combine, x, positions, values); });
+    return nb::make_tuple(to_python(writes.offsets), to_python(writes.values));
   });
   module.def("assign_where", [](Variable& x, const Array& mask, nb::handle value) {
     x.assign_where(mask, to_assigned(value, x, {}));

@@ -22,15 +22,20 @@ NB_MODULE(_core, module) {
   module.attr("__version__") = KILN_VERSION;
 
   bind_devices(module);
+  Slots slots;
+  for (const auto add : {add_conversions, add_operators, add_subscripts, add_products}) add(slots);
+  slots.push_back({0, nullptr});
   nb::class_<Variable> array(module, "Array", nb::is_weak_referenceable(), nb::is_final(),
+                             nb::pooled(), nb::type_slots(slots.data()),
                              "An array on one device, whose elements are computed when needed.");
+  array_type = array;
   bind_array(array);
-  bind_elementwise(module, array);
-  bind_indexing(module, array);
+  bind_elementwise(module);
+  bind_indexing(module);
   bind_arrangement(module);
-  bind_views(module);
-  bind_reductions(module);
-  bind_products(module, array);
+  bind_views(module, array);
+  bind_reductions(module, array);
+  bind_products(module);
   bind_factorisations(module);
   bind_signals(module);
   bind_exchange(module);

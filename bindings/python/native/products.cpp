@@ -22,7 +22,7 @@ Array product(nb::handle x1, nb::handle x2) {
          shape_text(b.shape()));
   }
   const DType type = promoted(a.type(), b.type());
-  const Unlocked guard;
+  const Unlocked guard(a.rank() > 1 || b.rank() > 1 || may_launch(a, &b));
   // The engine sees each matrix as its transpose, so the factors change places.
   return stacked_product(cast(b, type), cast(a, type));
 }
@@ -44,25 +44,31 @@ Array contraction(const Array& a, const Array& b, nb::handle a_axes, nb::handle 
   return contract(cast(b, type), second, cast(a, type), first);
 }
 
-}  // namespace
+PyObject* times(PyObject* a, PyObject* b) noexcept {
+  return guarded([&] {
+    return is_operand(a) && is_operand(b) ? to_python(product(a, b))
+                                          : nb::borrow(Py_NotImplemented);
+  });
+}
 
-void bind_products(nb::module_& module, nb::class_<Variable>& array) {
-  module.def("matmul", product);
-  module.def("contract", contraction);
-  const auto define = [&](const char* name, nb::object (*work)(nb::handle, nb::handle)) {
-    array.def(
-        name,
-        [work](nb::handle self, nb::handle other) {
-          return is_operand(other) ? work(self, other) : nb::borrow(Py_NotImplemented);
-        },
-        nb::is_operator());
-  };
-  define("__matmul__", [](nb::handle a, nb::handle b) { return to_python(product(a, b)); });
-  define("__rmatmul__", [](nb::handle b, nb::handle a) { return to_python(product(a, b)); });
-  define("__imatmul__", [](nb::handle a, nb::handle b) {
-    assign_result(nb::cast<Variable&>(a), product(a, b));
+PyObject* times_in_place(PyObject* a, PyObject* b) noexcept {
+  return guarded([&] {
+    if (!is_operand(b)) return nb::borrow(Py_NotImplemented);
+    assign_result(as_variable(a), product(a, b));
     return nb::borrow(a);
   });
+}
+
+}  // namespace
+
+void add_products(Slots& slots) {
+  slots.insert(slots.end(), {slot(Py_nb_matrix_multiply, times),
+                             slot(Py_nb_inplace_matrix_multiply, times_in_place)});
+}
+
+void bind_products(nb::module_& module) {
+  module.def("matmul", product);
+  module.def("contract", contraction);
 
   nb::class_<Sparse>(module, "Sparse")
       .def("__init__",

@@ -190,22 +190,77 @@ Array middle(const Array& x, nb::handle axis) {
   });
 }
 
+// Nothing unless it is all that a mask has picked, and has not been counted.
+std::optional<Masked> wholly_picked(nb::handle x, nb::handle axis, bool keeps_axes) {
+  const Variable* variable = variable_of(x);
+  const bool is_whole = variable != nullptr && axis.is_none() && !keeps_axes;
+  return is_whole ? variable->uncounted() : std::nullopt;
+}
+
+// What a mask leaves out counts as `neutral`.
+template <int neutral, class... Rest>
+auto passing_over(Array (*function)(const Array&, nb::handle, Rest...)) {
+  return [function](nb::handle x, nb::handle axis, Rest... rest) {
+    const bool keeps_axes = std::get<bool>(std::tuple(rest...));
+    const std::optional<Masked> picked = wholly_picked(x, axis, keeps_axes);
+    if (!picked) return keeping_order(function)(x, axis, rest...);
+    const Array filled = filled_with(*picked, scalar_like(picked->values, neutral));
+    return Variable::result(function(filled, axis, rest...));
+  };
+}
+
+Variable mean_of_any(nb::handle x, nb::handle axis, bool keeps_axes) {
+  std::optional<Masked> picked = wholly_picked(x, axis, keeps_axes);
+  if (!picked) return keeping_order(average)(x, axis, keeps_axes);
+  picked->values = as_floats(picked->values);
+  return Variable::result(reduced(picked->values, every_axis, false,
+                                  [&] { return cast(mean_of(*picked), picked->values.type()); }));
+}
+
 }  // namespace
 
-void bind_reductions(nb::module_& module) {
+void bind_reductions(nb::module_& module, nb::class_<Variable>& array) {
   const auto define = [&](const char* name, auto function, const auto&... more) {
     module.def(name, function, nb::arg(), nb::kw_only(), "axis"_a = nb::none(), more...,
                "keepdims"_a = false);
   };
-  define("sum", keeping_order(total<Combine::sum>), "dtype"_a = nb::none());
-  define("prod", keeping_order(total<Combine::product>), "dtype"_a = nb::none());
-  define("min", keeping_order(outermost<Extreme::least>));
-  define("max", keeping_order(outermost<Extreme::greatest>));
-  define("argmin", position<Extreme::least>);
-  define("argmax", position<Extreme::greatest>);
-  define("all", keeping_order(truth<all>));
-  define("any", keeping_order(truth<any>));
-  define("mean", keeping_order(average));
+  // A method takes NumPy's other arguments too, by way of Python.
+  const auto define_method = [&](const char* name, auto function) {
+    array.def(
+        name,
+        [function](nb::handle_t<Variable> self, nb::handle axis, bool keeps_axes) {
+          return function(self, axis, keeps_axes);
+        },
+        "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false);
+    array.def(name, [name](nb::handle self, const nb::args& rest, const nb::kwargs& named) {
+      return nb::module_::import_("kiln._methods")
+          .attr("like_function")(name)(self, *rest, **named);
+    });
+  };
+  const auto define_total = [&](const char* name, auto function) {
+    define(name, function, "dtype"_a = nb::none());
+    define_method(name, [function](nb::handle x, nb::handle axis, bool keeps_axes) {
+      return function(x, axis, nb::none(), keeps_axes);
+    });
+  };
+  const auto define_both = [&](const char* name, auto function) {
+    define(name, function);
+    define_method(name, function);
+  };
+  const auto of_object = [](auto function) {
+    return [function](nb::handle x, nb::handle axis, bool keeps_axes) {
+      return function(to_array(x), axis, keeps_axes);
+    };
+  };
+  define_total("sum", passing_over<0>(total<Combine::sum>));
+  define_total("prod", passing_over<1>(total<Combine::product>));
+  define_both("min", keeping_order(outermost<Extreme::least>));
+  define_both("max", keeping_order(outermost<Extreme::greatest>));
+  define_both("argmin", of_object(position<Extreme::least>));
+  define_both("argmax", of_object(position<Extreme::greatest>));
+  define_both("all", passing_over<1>(truth<all>));
+  define_both("any", passing_over<0>(truth<any>));
+  define_both("mean", mean_of_any);
   define("var", keeping_order(spread), "correction"_a = 0.0);
   define("std", keeping_order(root_of_spread), "correction"_a = 0.0);
   define("norms", keeping_order(vector_norms), "order"_a);

@@ -25,32 +25,6 @@ std::optional<bool> is_faster(Index axis, Index other, std::span<const Strides> 
 
 }  // namespace
 
-std::optional<Strides> restrided(const Shape& from, const Strides& strides, const Shape& to) {
-  Strides result = to;
-  int source = 0;
-  Index left = 1;  // Of the run that is being dealt out.
-  Index stride = 1;
-  for (int axis = 0; axis < to.size(); ++axis) {
-    for (; left % to[axis] != 0; left *= from[source++]) {
-      if (left == 1) stride = strides[source];
-      if (from[source] > 1 && strides[source] != stride * left) return std::nullopt;
-    }
-    result[axis] = stride;
-    stride *= to[axis];
-    left /= to[axis];
-  }
-  return result;
-}
-
-bool ascends(const Shape& shape, const Strides& strides) {
-  Index longest = 0;
-  for (int axis = 0; axis < strides.size(); ++axis) {
-    if (shape[axis] == 1 || strides[axis] == 0) continue;
-    if (std::abs(strides[axis]) < std::exchange(longest, std::abs(strides[axis]))) return false;
-  }
-  return true;
-}
-
 Indices sorted_order(const Strides& strides) {
   Indices order = c_order(strides.size());
   std::ranges::sort(order, {},

@@ -4,7 +4,7 @@
 #include <optional>
 #include <span>
 
-#include "base/shape.h"
+#include "graph/window.h"
 
 namespace kiln::python {
 
@@ -12,13 +12,6 @@ struct Place {
   Index offset = 0;
   Strides strides;
 };
-
-// Strides that walk through the same elements in another shape. Axes may be split, but merged only
-// where one follows on from the other.
-std::optional<Strides> restrided(const Shape& from, const Strides& strides, const Shape& to);
-
-// Whether no axis takes longer steps than a later one. A stride of 0 says nothing.
-bool ascends(const Shape& shape, const Strides& strides);
 
 // Orders list the axes from the fastest on. An axis of extent 1 has a stride of 0 in these.
 

@@ -1,5 +1,7 @@
 #include "types.h"
 
+#include <bit>
+
 #include "base/error.h"
 
 namespace kiln::python {
@@ -9,6 +11,8 @@ struct Tables {
   Tables() {
     for (int type = 0; type < dtype_count; ++type)
       dtypes[type] = numpy().attr("dtype")(type_traits[type].numpy_name).release();
+    for (int type = 0; type < dtype_count; ++type)
+      scalar_types[type] = nb::object(dtypes[type].attr("type")).release().ptr();
     for (int a = 0; a < dtype_count; ++a) {
       for (int b = 0; b < dtype_count; ++b)
         promotions[a][b] = *find(numpy().attr("promote_types")(dtypes[a], dtypes[b]));
@@ -23,6 +27,7 @@ struct Tables {
   }
 
   std::array<nb::handle, dtype_count> dtypes;
+  std::array<PyObject*, dtype_count> scalar_types{};
   std::array<std::array<DType, dtype_count>, dtype_count> promotions{};
 };
 
@@ -109,6 +114,19 @@ std::optional<DType> type_of_number(nb::handle number) {
   return std::nullopt;
 }
 
+std::optional<Scalar> numpy_scalar(nb::handle object) {
+  const auto& types = tables().scalar_types;
+  const auto* found = std::ranges::find(types, object.type().ptr());
+  if (found == types.end()) return std::nullopt;
+  const auto type = static_cast<DType>(found - types.begin());
+  if (type == DType::f64) return Scalar::of(PyFloat_AS_DOUBLE(object.ptr()), type);
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_SIMPLE) != 0) throw nb::python_error();
+  const Scalar number = Scalar::read(buffer.buf, type);
+  PyBuffer_Release(&buffer);
+  return number;
+}
+
 DType promoted_by_number(DType array, DType number) {
   if (rank_of_kind(number) <= rank_of_kind(array)) return array;
   return is_floating(array) ? complex_type(array) : number;
@@ -119,6 +137,13 @@ bool fits(nb::handle number, DType type) {
 }
 
 Scalar to_scalar(nb::handle number, DType type) {
+  if (PyFloat_CheckExact(number.ptr()) && type == DType::f64)
+    return {type, std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(number.ptr()))};
+  if (PyLong_CheckExact(number.ptr()) && is_floating(type)) {
+    const double value = PyLong_AsDouble(number.ptr());
+    if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
+    return Scalar::of(value, type);
+  }
   if (PyFloat_CheckExact(number.ptr()) && is_floating(type))
     return Scalar::of(PyFloat_AS_DOUBLE(number.ptr()), type);
   if (type == DType::b8) return {type, nb::bool_(number) ? 1U : 0U};

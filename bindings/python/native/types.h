@@ -32,6 +32,8 @@ DType type_on(const Device& device, nb::handle values, DType type);
 
 // The widest type of its kind, if this is one of Python's own numbers.
 std::optional<DType> type_of_number(nb::handle number);
+// Nothing unless it is one of NumPy's numbers, of a type that Kiln has.
+std::optional<Scalar> numpy_scalar(nb::handle object);
 // Such a number takes an array's type, unless it is of a higher kind.
 DType promoted_by_number(DType array, DType number);
 // Whether an int lies in the range of an integer type.

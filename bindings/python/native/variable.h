@@ -9,6 +9,7 @@
 
 #include "exec/evaluate.h"
 #include "index_map.h"
+#include "ops/data/masked.h"
 
 namespace kiln::python {
 
@@ -18,28 +19,47 @@ class Variable {
   explicit Variable(const Array& value);
   // `order` lists the axes from the fastest on.
   Variable(const Array& value, const Indices& order);
+  // A scalar of the host's. It has no node until something needs one.
+  Variable(Device& device, const Scalar& number)
+      : device_(&device), number_(number), is_scalar_(true) {}
+  // Its shape is found only if something needs it.
+  explicit Variable(const ops::Masked& picked);
   // Without axes it is a scalar, which never changes.
   static Variable result(const Array& value);
-  // An index map on another library's memory.
-  static Variable over(const Array& memory, const IndexMap& index_map, bool is_read_only);
+  // A selection of another library's memory.
+  static Variable over(const Array& memory, const Selection& selection, bool is_read_only);
 
   Variable(Variable&&) = default;
   Variable& operator=(Variable&&) = delete;
   ~Variable();
 
-  DType type() const { return type_; }
-  const Shape& shape() const { return shape_; }
+  DType type() const { return number_.type; }
+  const Shape& shape() const {
+    if (uncounted_) count();
+    return map_.shape;
+  }
   Device& device() const { return *device_; }
   bool is_scalar() const { return is_scalar_; }
   bool is_read_only() const { return is_read_only_; }
-  bool has_base_of(const Variable& other) const { return cell_ == other.cell_; }
+  bool has_base_of(const Variable& other) const { return cell() == other.cell(); }
   // In bytes, within the memory that NumPy's base would have.
   Place place() const;
-  bool is_in_c_order() const { return ascends(shape_, place_.strides); }
+  bool is_in_c_order() const;
   Array value();
+  // What must be evaluated for it to be in memory.
+  Array work();
 
-  // `part` has the variable's shape as its frame.
-  Variable view(const IndexMap& part);
+  // Its one element, if it is a scalar and that needs no kernel.
+  const Scalar* number() { return !cell_ && is_scalar_ ? &number_ : find_number(); }
+  // The same for any element. These coordinates are inside.
+  std::optional<Scalar> element(std::span<const Index> coordinates);
+  // False unless it needs no kernel either.
+  bool set_element(std::span<const Index> coordinates, const Scalar& number);
+  // What a mask has picked, unless it has been counted.
+  std::optional<ops::Masked> uncounted() const;
+  void replace_uncounted(const Array& values);
+
+  Variable view(const Selection& part);
   // Nothing where NumPy would copy.
   std::optional<Variable> reshaped_view(const Shape& shape);
   // It starts at the coordinates `first`, and a step along axis n adds moves[n] to them.
@@ -48,12 +68,14 @@ class Variable {
 
   // Each assignment writes only the elements that it names, whatever other threads do meanwhile.
   // `values` has the variable's type and device, and stretches to the part.
-  void assign(const IndexMap& part, const Array& values);
-  // `mask` has the variable's shape.
-  void assign_where(const Array& mask, const Array& value);
-  bool is_view_of(const Variable& other, const IndexMap& part) const;
+  void assign(const Selection& part, Array values);
+  void assign(Array values);
+  // Both stretch to the variable's shape. If `source` holds those values uncounted, it gets the
+  // variable's instead, so that it does not stand in the way.
+  void assign_where(const Array& mask, Array values, Variable* source = nullptr);
+  bool is_view_of(const Variable& other, const Selection& part) const;
 
-  // The positions are signed, flat, and inside the variable.
+  // The positions are signed and flat. They are inside the variable, or else negative.
   void scatter(const Array& positions, const Array& values);
 
   struct Extent {
@@ -73,38 +95,47 @@ class Variable {
  private:
   // What a variable shares with its views.
   struct Cell {
-    explicit Cell(const Array& value) : held(value) {}
+    explicit Cell(const Array& value) : device(value.device()), type(value.type()), held(value) {}
 
+    Device& device;
+    const DType type;
     Held held;
-    std::list<Held> readings;  // The views' values since the last assignment.
+    std::list<Held> readings;  // The views' values since the last assignment, while it is lazy.
     uint64_t version = 1;
     std::atomic<bool> is_changing = false;
     int loans = 0;
   };
-  struct View {
-    IndexMap index_map;
-    uint64_t version = 0;  // The cell's, if `reading` is one of its own.
-    std::list<Held>::iterator reading;
-  };
+  struct Uncounted;
 
-  Variable(std::shared_ptr<Cell> cell, IndexMap index_map, Place place, bool is_read_only);
+  Variable(std::shared_ptr<Cell> cell, IndexMap&& index_map, bool is_read_only);
 
+  const std::shared_ptr<Cell>& cell() const;
   const Array& base() const;
-  IndexMap index_map() const { return view_ ? view_->index_map : IndexMap::whole(shape_); }
-  Variable view_with(IndexMap index_map, Place place, const Array& value);
+  void count() const;
+  const Scalar* find_number();
+  std::optional<Index> position_of(std::span<const Index> coordinates) const;
+  IndexMap index_map() const { return is_view_ ? map_ : IndexMap::whole(shape()); }
+  Variable placed_at(Place place) &&;
+  Array shown();
   Variable empty_view(DType type, const Shape& shape) const;
-  void remember(const Array& value);
   void forget();
   void require_writable() const;
+  void assign_to(const IndexMap& target, const Selection* part, Array values);
   // `work` gets the base, and runs without the GIL.
-  void change(const std::function<void(Array&)>& work);
+  template <class Work>
+  void change(const Work& work);
 
-  std::shared_ptr<Cell> cell_;
-  std::unique_ptr<View> view_;
-  DType type_;
-  Shape shape_;
   Device* device_;
-  Place place_;  // It has no strides if they are dense and in C's order.
+  Scalar number_;  // The type is always the variable's.
+  // These three are found when they are first needed.
+  mutable std::shared_ptr<Cell> cell_;
+  mutable std::shared_ptr<Uncounted> uncounted_;
+  mutable IndexMap map_;  // Only its shape means anything, unless it is a view.
+  Place place_;
+  uint64_t version_ = 0;  // The cell's, if `reading_` is one of its own.
+  std::list<Held>::iterator reading_;
+  bool has_own_place_ = false;  // Otherwise NumPy's strides follow from the index map.
+  bool is_view_ = false;
   bool is_scalar_ = false;
   bool is_read_only_ = false;
 };

@@ -6,7 +6,7 @@ namespace kiln::python {
 namespace {
 
 // Views need a variable, so anything else becomes one.
-nb::object as_variable(nb::handle x) {
+nb::object owner_of(nb::handle x) {
   return variable_of(x) != nullptr ? nb::borrow(x) : nb::cast(result_like(to_array(x), x));
 }
 
@@ -27,7 +27,7 @@ Shape with_inferred_extent(nb::handle wanted, const Shape& own) {
 }
 
 Variable reshaped(nb::handle x, nb::handle wanted, nb::handle copies) {
-  const nb::object owner = as_variable(x);
+  const nb::object owner = owner_of(x);
   auto& variable = nb::cast<Variable&>(owner);
   const Shape shape = with_inferred_extent(wanted, variable.shape());
   if (copies.is_none() || !nb::bool_(copies)) {
@@ -51,20 +51,32 @@ Indices to_order(nb::handle axes, const Shape& shape) {
 }
 
 Variable permuted(nb::handle x, nb::handle axes) {
-  const nb::object owner = as_variable(x);
+  const nb::object owner = owner_of(x);
   auto& variable = nb::cast<Variable&>(owner);
-  return variable.view(IndexMap::permuted(variable.shape(), to_order(axes, variable.shape())));
+  return variable.view(Selection::permuted(variable.shape(), to_order(axes, variable.shape())));
 }
 
-template <IndexMap::Part part>
+Variable transposed(Variable& x) {
+  Indices order = Selection::whole(x.shape()).sources;
+  std::ranges::reverse(order);
+  return x.view(Selection::permuted(x.shape(), order));
+}
+
+Variable swapped(Variable& x, nb::handle first, nb::handle second) {
+  Indices order = Selection::whole(x.shape()).sources;
+  std::swap(order[to_axis(first, order.size())], order[to_axis(second, order.size())]);
+  return x.view(Selection::permuted(x.shape(), order));
+}
+
+template <Part part>
 Variable part_of(nb::handle x) {
-  const nb::object owner = as_variable(x);
+  const nb::object owner = owner_of(x);
   auto& variable = nb::cast<Variable&>(owner);
-  if (!is_complex(variable.type()) && part == IndexMap::imaginary)
+  if (!is_complex(variable.type()) && part == Part::imaginary)
     return result_like(ops::imaginary_part(variable.value()), owner).read_only();
-  IndexMap index_map = IndexMap::whole(variable.shape());
-  if (is_complex(variable.type())) index_map.part = part;
-  return variable.view(index_map);
+  Selection selection = Selection::whole(variable.shape());
+  if (is_complex(variable.type())) selection.part = part;
+  return variable.view(selection);
 }
 
 Shape stretched_shape(const Shape& own, nb::handle wanted) {
@@ -77,14 +89,14 @@ Shape stretched_shape(const Shape& own, nb::handle wanted) {
 }
 
 Variable broadcast_view(nb::handle x, nb::handle wanted) {
-  const nb::object owner = as_variable(x);
+  const nb::object owner = owner_of(x);
   auto& variable = nb::cast<Variable&>(owner);
   const Shape& own = variable.shape();
-  return variable.view(IndexMap::stretched(own, stretched_shape(own, wanted))).read_only();
+  return variable.view(Selection::stretched(own, stretched_shape(own, wanted))).read_only();
 }
 
 Variable diagonal(nb::handle x, Index offset, Index length) {
-  const nb::object owner = as_variable(x);
+  const nb::object owner = owner_of(x);
   auto& variable = nb::cast<Variable&>(owner);
   const Shape& own = variable.shape();
   Indices first = Indices::filled(own.size(), 0);
@@ -123,11 +135,13 @@ nb::object exposed_extent(const Variable& x) {
 
 }  // namespace
 
-void bind_views(nb::module_& module) {
+void bind_views(nb::module_& module, nb::class_<Variable>& array) {
+  array.def_prop_ro("T", transposed);
+  array.def("swapaxes", swapped, "axis1"_a, "axis2"_a);
   module.def("reshape", reshaped, nb::arg(), "shape"_a, nb::kw_only(), "copy"_a = nb::none());
   module.def("permute_dims", permuted, nb::arg(), "axes"_a);
-  module.def("real", part_of<IndexMap::real>);
-  module.def("imag", part_of<IndexMap::imaginary>);
+  module.def("real", part_of<Part::real>);
+  module.def("imag", part_of<Part::imaginary>);
   module.def("diagonal", diagonal);
   module.def("affine_view", affine_view);
   module.def("broadcast_view", broadcast_view);

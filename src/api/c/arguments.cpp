@@ -6,6 +6,7 @@
 #include "backends/registry.h"
 #include "exec/bounds.h"
 #include "exec/exposure.h"
+#include "exec/queue.h"
 #include "exec/update.h"
 #include "ops/maths/maths.h"
 
@@ -128,11 +129,17 @@ void replace_elements(Array& target, const Array& result) {
   overwrite_all(target, result);
 }
 
+const Array& flushed(const Array& array) {
+  flush_queue(array.device());
+  return array;
+}
+
 int owner_count(const Array& array) {
   const auto lock = lock_graph();
-  if (!array.node()->storage) return 0;
+  if (!array.node()->storage || array.node()->borrows) return 0;
   long owners = 0;
-  for (const NodeRef& leaf : leaves_of(*array.node()->storage)) owners += leaf.use_count() - 1;
+  for (const NodeRef& leaf : leaves_of(*array.node()->storage))
+    owners += leaf->borrows || leaf->is_retired ? 0 : leaf.use_count() - 1;
   return static_cast<int>(owners);
 }
 

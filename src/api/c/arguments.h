@@ -73,4 +73,7 @@ constexpr DType floating(DType type) { return is_floating(type) ? type : DType::
 // A complex number has no real floating value, and becomes an integer by its magnitude.
 Array convert(const Array& array, DType type);
 
+// For a question about its memory, which queued work might change.
+const Array& flushed(const Array& array);
+
 }  // namespace kiln::api

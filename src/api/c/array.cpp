@@ -6,6 +6,7 @@
 #include "api/c/sparse_handles.h"
 #include "backends/registry.h"
 #include "exec/exposure.h"
+#include "exec/queue.h"
 #include "exec/tracing.h"
 #include "exec/update.h"
 
@@ -137,12 +138,12 @@ af_err af_get_scalar(void* output_value, af_array arr) {
 }
 
 af_err af_get_data_ref_count(int* use_count, af_array in) {
-  return entry(use_count, [&] { return owner_count(held(in, "in").array()); });
+  return entry(use_count, [&] { return owner_count(flushed(held(in, "in").array())); });
 }
 
 af_err af_eval(af_array in) {
   return entry([&] {
-    if (find_sparse(in) == nullptr) evaluate(held(in, "in").array());
+    if (find_sparse(in) == nullptr) evaluate_soon({&held(in, "in").array(), 1});
   });
 }
 
@@ -155,7 +156,7 @@ af_err af_eval_multiple(int num, af_array* arrays) {
       if (find_sparse(handle) == nullptr)
         list.push_back(held(handle, "an entry of arrays").array());
     }
-    evaluate(list);
+    evaluate_soon(list);
   });
 }
 
@@ -183,18 +184,19 @@ af_err af_get_dims(dim_t* d0, dim_t* d1, dim_t* d2, dim_t* d3, af_array arr) {
 af_err af_get_strides(dim_t* s0, dim_t* s1, dim_t* s2, dim_t* s3, af_array arr) {
   return entry([&] {
     const Array& array = held(arr).array();
-    const auto layout = current_layout(array);
+    const auto layout = current_layout(flushed(array));
     store_four(layout ? layout->strides : dense_strides(array.shape()), {s0, s1, s2, s3});
   });
 }
 
 af_err af_get_offset(dim_t* offset, af_array arr) {
-  return entry(offset, [&] { return current_layout(held(arr).array()).value_or(Layout()).offset; });
+  return entry(
+      offset, [&] { return current_layout(flushed(held(arr).array())).value_or(Layout()).offset; });
 }
 
 af_err af_get_allocated_bytes(size_t* bytes, af_array arr) {
   return entry(bytes, [&] {
-    const auto storage = storage_of(held(arr).array());
+    const auto storage = storage_of(flushed(held(arr).array()));
     return storage ? storage->buffer.allocated_bytes() : 0;
   });
 }

@@ -90,7 +90,7 @@ Array inner_product(af_array lhs, af_array rhs, af_mat_prop lhs_option, af_mat_p
     fail(Error::size, "lhs {} and rhs {} must have one length", a, b);
   if (!a.is_empty()) check_types(a, b);
   const DType type = widened(a.type());
-  return ops::sum(ops::cast(flat(a), type) * ops::cast(flat(b), type), ops::every_axis);
+  return ops::sum(ops::cast(flat(a), type) * ops::cast(flat(b), type), every_axis);
 }
 
 }  // namespace

@@ -10,6 +10,7 @@
 #include "api/thin/engine_interface.h"
 #include "backends/registry.h"
 #include "exec/evaluate.h"
+#include "exec/queue.h"
 #include "kiln/devices.h"
 #include "kiln/statistics.h"
 #include "platform/disk_cache.h"
@@ -183,11 +184,15 @@ af_backend kilnCallingThrough(af_backend flavour) {
 af_err kiln_get_statistics(kiln_statistics* statistics) {
   return entry(statistics, [] {
     Device& device = active_device();
+    flush_queue(device);
     return kiln_statistics{device.launches(), device.compilations(), device.pool().bytes_in_use(),
                            device.pool().peak_bytes()};
   });
 }
 
 af_err kiln_reset_peak_bytes() {
-  return entry([] { active_device().pool().reset_peak(); });
+  return entry([] {
+    flush_queue(active_device());
+    active_device().pool().reset_peak();
+  });
 }

@@ -44,7 +44,7 @@ void prove(Device& device) {
   const Array product =
       ops::matmul(numbers, MatrixForm::plain, ops::identity(device, DType::f32, numbers.shape()),
                   MatrixForm::plain);
-  const double total = first_element(ops::sum(product, ops::every_axis)).value().real();
+  const double total = first_element(ops::sum(product, every_axis)).value().real();
   constexpr double expected = 255.0 * 256 / 2;
   if (total != expected) fail(Error::driver, "a test kernel gave {}, not {}", total, expected);
   device.open_vendor_libraries();

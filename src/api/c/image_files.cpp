@@ -34,7 +34,7 @@ Array count_between(const Array& samples, double least, double limit) {
   const Array is_inside =
       ops::logical_and(ops::less_equal(ops::scalar_like(samples, least), samples),
                        ops::less(samples, ops::scalar_like(samples, limit)));
-  return ops::sum(ops::cast(is_inside, DType::f32), ops::every_axis);
+  return ops::sum(ops::cast(is_inside, DType::f32), every_axis);
 }
 
 // The samples tell whether the range is 0 to 1, 8 bits or, if allowed, 16 bits. A range is given up

@@ -32,7 +32,7 @@ std::string complaint(const Scalar& position, Index extent, int axis) {
 }
 
 void require_inside(const IndexArray& list, const Array& positions) {
-  if (first_element(reduce(Combine::min, positions, ops::every_axis)).value().real() >= 0) return;
+  if (first_element(reduce(Combine::min, positions, every_axis)).value().real() >= 0) return;
   const NoGradScope no_grad;
   const Array places =
       ops::nonzero_positions(ops::less(positions, ops::scalar_like(positions, 0)), DType::s64);

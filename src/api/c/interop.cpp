@@ -6,6 +6,7 @@
 #include "api/c/entry.h"
 #include "backends/registry.h"
 #include "exec/evaluate.h"
+#include "exec/queue.h"
 
 namespace kiln::api {
 namespace {
@@ -20,9 +21,15 @@ Device& active_device_of(Backend backend) {
   return device;
 }
 
+Device& sharing_queue(Device& device) {
+  device.shares_queue = true;
+  flush_queue(device);
+  return device;
+}
+
 NativeHandles cuda_handles(int id) {
   active_device_of(Backend::cuda);
-  NativeHandles handles = device_numbered(id).native_handles();
+  NativeHandles handles = sharing_queue(device_numbered(id)).native_handles();
   active_device().native_handles();  // The thread's CUDA calls go back to the active device.
   return handles;
 }
@@ -98,7 +105,7 @@ af_err afcl_get_context(cl_context* ctx, bool retain) {
 
 af_err afcl_get_queue(cl_command_queue* queue, bool retain) {
   return entry(queue, [&] {
-    return active_device_of(Backend::opencl)
+    return sharing_queue(active_device_of(Backend::opencl))
         .native_handles(retain ? Retain::queue : Retain::nothing)
         .queue;
   });

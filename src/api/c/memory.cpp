@@ -4,6 +4,7 @@
 #include "api/c/entry.h"
 #include "backends/registry.h"
 #include "exec/exposure.h"
+#include "exec/queue.h"
 #include "exec/reclaim.h"
 #include "exec/update.h"
 
@@ -175,6 +176,7 @@ af_err af_is_locked_array(bool* res, af_array arr) {
 af_err af_device_mem_info(size_t* alloc_bytes, size_t* alloc_buffers, size_t* lock_bytes,
                           size_t* lock_buffers) {
   return entry([&] {
+    flush_queue(active_device());
     const MemoryUse use = own_manager().use();
     if (alloc_bytes != nullptr) *alloc_bytes = use.bytes_in_use + use.bytes_cached;
     if (alloc_buffers != nullptr) *alloc_buffers = use.buffers_in_use + use.buffers_cached;

@@ -45,7 +45,7 @@ Array along(Reduction reduction, const Array& x, int dim) {
   return allocate(x.device(), reduction(ops::scalar_like(x, 0), 0).type(), x.shape());
 }
 
-Array whole(Reduction reduction, const Array& x) { return reduction(x, ops::every_axis); }
+Array whole(Reduction reduction, const Array& x) { return reduction(x, every_axis); }
 
 std::complex<double> on_host(const Array& element) { return first_element(element).value(); }
 

@@ -18,7 +18,7 @@ double greatest_label(DType type) {
 }
 
 double extreme_value(ops::Extreme which, const Array& x) {
-  return first_element(ops::extreme(which, x, ops::every_axis)).value().real();
+  return first_element(ops::extreme(which, x, every_axis)).value().real();
 }
 
 Array seed_positions(af_array handle, const char* name, const Array& image, int axis) {

@@ -10,7 +10,6 @@ namespace kiln::api {
 namespace {
 
 using ops::deviation;
-using ops::every_axis;
 using ops::Weights;
 
 int to_correction(af_var_bias bias) {

@@ -1,4 +1,5 @@
 #include <array>
+#include <cmath>
 #include <memory>
 #include <optional>
 #include <utility>
@@ -82,8 +83,56 @@ struct Proxy::array_proxy_impl {
     return tile(layers, repeats);
   }
 
+  // The positions that a range picks from those of `whole`. Nothing for odd or wrong ones.
+  static std::optional<index> composed(const af_index_t& whole, dim_t whole_extent,
+                                       const af_seq& range, dim_t extent) {
+    const auto from_start = [](double position, dim_t length) {
+      return position < 0 ? position + static_cast<double>(length) : position;
+    };
+    const double first = from_start(range.begin, extent);
+    const double last = from_start(range.end, extent);
+    if (first < 0 || first > last || last >= static_cast<double>(extent) ||
+        (first < last && range.step != 1))
+      return std::nullopt;
+    if (!whole.isSeq)
+      return index(array(flat(make(af_retain_array, whole.idx.arr))(seq(first, last))));
+    const af_seq own = isSpan(whole.idx.seq) ? af_seq{0, 0, 1} : whole.idx.seq;
+    if (own.begin != std::floor(own.begin) || own.step != std::floor(own.step)) return std::nullopt;
+    const double start = from_start(own.begin, whole_extent);
+    return index(
+        seq(start + first * own.step, start + last * own.step, first < last ? own.step : 1));
+  }
+
+  // A part of a part, as a part of the outer one's parent.
+  std::optional<Proxy> unnested() const {
+    if (!outer || outer->impl->is_linear || outer->impl->request().batch_dim >= 0)
+      return std::nullopt;
+    Proxy whole = *outer;
+    for (unsigned dim = 0; dim < AF_MAX_DIMS; ++dim) {
+      const af_seq& range = indices[dim].get().idx.seq;
+      if (isSpan(range)) continue;
+      index& positions = whole.impl->indices[dim];
+      const auto both =
+          composed(positions.get(), whole.impl->parent->dims(dim), range, parent->dims(dim));
+      if (!both) return std::nullopt;
+      positions = *both;
+    }
+    return whole;
+  }
+
   void write(const array& values) {
     lent.reset();
+    if (std::optional<Proxy> whole = unnested()) {
+      *parent = array();  // It views the old elements, and would have to be copied out of the way.
+      try {
+        whole->impl->write(values);
+      } catch (...) {
+        *parent = outer->impl->read();
+        throw;
+      }
+      *parent = outer->impl->read();
+      return;
+    }
     const Request wanted = request();
     af_array target = parent->get();
     std::optional<array> fitted;

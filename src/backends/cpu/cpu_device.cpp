@@ -5,6 +5,7 @@
 #include "backends/cpu/libraries/gemm_slices.h"
 #include "backends/cpu/libraries/lapack.h"
 #include "backends/cpu/libraries/loops.h"
+#include "backends/cpu/libraries/matrix_vector.h"
 #include "backends/cpu/libraries/sort.h"
 #include "backends/cpu/llvm/llvm.h"
 #include "backends/cpu/threads.h"
@@ -48,6 +49,10 @@ class CpuDevice final : public Device {
   void wait() override {}
   std::unique_ptr<Event> mark() override { return nullptr; }
 
+  OneInstruction instruction_on_host(ir::Op op, DType operand, DType result) override {
+    return routines().arithmetic(op, operand, result).on_one;
+  }
+
   void open_vendor_libraries() override {
     blas_library();
     open_fftw();
@@ -78,6 +83,7 @@ class CpuDevice final : public Device {
   bool uses_libraries() const { return target().kind == TargetKind::cpu; }
 
   bool run(const Gemm& gemm) override {
+    if (uses_libraries() && multiply_by_vector(gemm)) return true;
     return uses_libraries() && multiply_in_slices(gemm, [](const Gemm& slice) {
              const ExitDelayed exit;
              return !exit.is_too_late() && blas_library() != nullptr &&

@@ -85,6 +85,7 @@ template <class T>
 
 using std::abs;
 using std::copysign;
+using std::sqrt;
 
 template <class T, int count>
 struct Polynomial {
@@ -243,6 +244,23 @@ template <class T>
   const T cosine = reduced_sine(magnitude, rounded - rounder<T> - T(0.5), low_integer(rounded));
   // Near 0, where the reduction loses most, the series itself is short.
   return choose<T>(magnitude < T(0x1p-14), 1 - T(0.5) * x * x, cosine);
+}
+
+// 1.25 ULP. The scale is a power of two that keeps the larger square in range.
+template <class T>
+[[gnu::always_inline]] static inline T hypot(T x, T y) {
+  constexpr bool is_single = sizeof(Element<T>) == 4;
+  constexpr Element<T> large = is_single ? 0x1p50 : 0x1p500;
+  constexpr Element<T> far = is_single ? 0x1p90 : 0x1p600;
+  constexpr Element<T> infinity = std::numeric_limits<Element<T>>::infinity();
+  const T larger = choose<T>(abs(x) < abs(y), abs(y), abs(x));
+  const T smaller = choose<T>(abs(x) < abs(y), abs(x), abs(y));
+  const T scale = choose<T>(larger > large, 1 / far, choose<T>(larger < 1 / large, far, 1));
+  const T back = choose<T>(larger > large, far, choose<T>(larger < 1 / large, 1 / far, 1));
+  const T a = larger * scale;
+  const T b = smaller * scale;
+  const T length = sqrt(fused<T>(a, a, b * b)) * back;
+  return choose<T>(larger == infinity, infinity, choose<T>(smaller == infinity, infinity, length));
 }
 
 // 2 ULP, for f32 only. The coefficients are minimax fits.

@@ -9,6 +9,7 @@
 #endif
 
 #include "backends/cpu/maths.h"
+#include "backends/cpu/matrix_vector_loops.h"
 #include "base/half.h"
 
 namespace kiln::cpu {
@@ -228,7 +229,7 @@ Arithmetic float_routine(Op op) {
     case Op::lgamma: return unary<T>([](T x) { return log_gamma(x); });
     case Op::pow: return binary<T>([](T a, T b) { return std::pow(a, b); });
     case Op::atan2: return binary<T>([](T a, T b) { return std::atan2(a, b); });
-    case Op::hypot: return binary<T>([](T a, T b) { return std::hypot(a, b); });
+    case Op::hypot: return binary<T>([](T a, T b) { return maths::hypot(a, b); });
     case Op::remainder: return binary<T>([](T a, T b) { return std::remainder(a, b); });
     case Op::copysign: return binary<T>([](T a, T b) { return std::copysign(a, b); });
     default: return {};
@@ -537,7 +538,8 @@ constexpr int vector_bytes = 0;
 
 }  // namespace
 
-const Routines KILN_ROUTINES = {name,           vector_bytes,   arithmetic, pair_routine, transfer,
-                                fill<uint32_t>, fill<uint64_t>, stream,     fence};
+const Routines KILN_ROUTINES = {name,     vector_bytes,   arithmetic,     pair_routine,
+                                transfer, fill<uint32_t>, fill<uint64_t>, stream,
+                                fence,    matrix_vector};
 
 }  // namespace kiln::cpu

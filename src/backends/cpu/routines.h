@@ -52,6 +52,14 @@ struct Transfer {
                   int count);
 };
 
+// Each of `count` results is the sum of `depth` products of the vector with a line of the matrix.
+// The lines lie along memory, or across it. The order of a sum depends on nothing else.
+struct MatrixVector {
+  using Loop = void (*)(void* out, const void* matrix, int64_t leading, const void* vector,
+                        int64_t count, int64_t depth);
+  Loop along, across;
+};
+
 using Fill = void (*)(void* lanes, int64_t first, int64_t step, int count);
 
 struct Routines {
@@ -64,6 +72,7 @@ struct Routines {
   // A copy that bypasses the caches. The writer must fence before others read.
   void (*stream)(void* to, const void* from, size_t bytes);
   void (*fence)();
+  MatrixVector (*matrix_vector)(DType type);  // f32 or f64.
 };
 
 // The best set this processor runs, or the one KILN_CPU_ISA names.

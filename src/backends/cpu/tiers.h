@@ -1,11 +1,9 @@
-// A kernel starts in the interpreter, and is compiled once it has cost about as much as that would.
+// A kernel starts in the interpreter, and moves to its machine code when that is ready. Each launch
+// is shared among as many threads as its expected time is worth.
 #pragma once
 
-#include <atomic>
-#include <mutex>
-
 #include "backends/cpu/interpreter/bytecode.h"
-#include "backends/cpu/llvm/source.h"
+#include "backends/cpu/machine_tier.h"
 
 namespace kiln::cpu {
 
@@ -16,22 +14,14 @@ class TieredProgram final : public Program {
   void run(const Launch& launch) const;
 
  private:
-  void consider_compiling(int64_t coming) const;
-  void compile(bool only_from_cache) const;
+  double work_of(const Launch& launch) const;
   void run_groups(const Launch& launch, Index begin, Index end) const;
-  void run_compiled(llvm::Entry entry, const Launch& launch, Index first, Index last) const;
 
-  ir::Kernel kernel_;
   Bytecode bytecode_;
-  mutable std::atomic<int64_t> spent_ = 0;           // Nanoseconds, in the interpreter.
-  mutable std::atomic<int64_t> time_per_group_ = 0;  // In the last launch, if it has loops.
-  mutable std::atomic<llvm::Entry> entry_ = nullptr;
-  mutable std::shared_ptr<void> mapping_;  // It holds the entry's machine code.
-  mutable std::mutex mutex_;
-  mutable bool has_searched_cache_ = false;
-  mutable std::atomic<bool> has_tried_;
-  mutable std::vector<const void*> routines_;
-  mutable size_t scratch_bytes_ = 0;
+  std::shared_ptr<MachineTier> machine_;
+  // In nanoseconds of one thread, as lately measured. 0 until then.
+  mutable std::atomic<double> time_per_work_ = 0;
+  mutable std::atomic<uint32_t> launches_ = 0;
 };
 
 }  // namespace kiln::cpu

@@ -2,13 +2,20 @@
 
 namespace kiln::cuda {
 
-bool Libraries::multiply(const Gemm& gemm) {
+bool Libraries::has_blas() {
+  // A product on another thread may be holding the mutex.
+  if (has_blas_) return true;
+  const std::lock_guard lock(mutex_);
+  return has_blas_ = blas() != nullptr;
+}
+
+bool Libraries::multiply(const Gemm& gemm, bool allows_tf32) {
   const std::lock_guard lock(mutex_);
   const Cublas* cublas = gemm.fits_in_32_bits() ? blas() : nullptr;
   if (cublas == nullptr) return false;
   const Factors factors(gemm.type);
   const int type = data_type(gemm.type);
-  const bool is_rounded = device_.allows_tf32 && gemm.type != DType::f16;
+  const bool is_rounded = allows_tf32 && gemm.type != DType::f16;
   const int precision = is_double(gemm.type) ? Cublas::compute_f64
                         : is_rounded         ? Cublas::compute_tf32
                                              : Cublas::compute_f32;

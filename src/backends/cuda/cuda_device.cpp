@@ -2,41 +2,28 @@
 
 #include "backends/cuda/compiler.h"
 #include "backends/cuda/context.h"
+#include "backends/cuda/function.h"
+#include "backends/cuda/graph.h"
 #include "backends/cuda/libraries.h"
 #include "backends/cuda/sort.h"
 #include "backends/cuda/source.h"
 #include "backends/cuda/staging_buffer.h"
 #include "base/error.h"
 #include "base/interrupt.h"
+#include "base/own_of_thread.h"
 #include "platform/exit.h"
 
 namespace kiln::cuda {
 namespace {
 
+const bool no_burst = getenv("NO_BURST");
 constexpr size_t room_for_libraries = size_t{256} << 20;
 
 // The driver's own wait spins too.
 constexpr std::chrono::milliseconds spin_time{100};
 
-struct Function final : Program {
-  Function(const Runtime& runtime, void* context, void* stream, void* module)
-      : runtime(runtime), context(context), stream(stream), module(module) {}
-  Function(const Function&) = delete;
-  Function& operator=(const Function&) = delete;
-  ~Function() override {
-    if (runtime.start.is_lost()) return;
-    const CurrentContext current(runtime, context);
-    runtime.driver.wait_for_stream(stream);
-    runtime.driver.unload_module(module);
-  }
-
-  const Runtime& runtime;
-  void* context;
-  void* stream;
-  void* module;
-  void* handle = nullptr;
-  unsigned threads = 0;
-};
+// A kernel that moves more runs for far longer than its launch takes.
+constexpr Index most_bytes_of_short_kernel = Index{64} << 20;
 
 // A device's stream, whose context is current while this lives.
 struct Entered {
@@ -75,7 +62,7 @@ class CudaEvent final : public Event {
   void* handle_ = nullptr;
 };
 
-class CudaDevice final : public Device {
+class CudaDevice final : public Device, private Submitter {
  public:
   CudaDevice(std::shared_ptr<const Runtime> runtime, DeviceInfo info, int handle, Gpu gpu,
              const Compiler& compiler)
@@ -87,7 +74,7 @@ class CudaDevice final : public Device {
         ladder_{std::make_shared<const Compiler>(compiler)} {}
 
   void upload(Address to, const void* from, size_t bytes) override {
-    if (can_be_interrupted()) poll();
+    can_be_interrupted() ? poll() : submit_all();
     if (StagingBuffer* staging = staging_for(from, bytes)) {
       return staging->upload(from, bytes, [&](std::byte* pinned, size_t offset, size_t length) {
         runtime_->call(driver_.upload, to.pointer() + offset, pinned, length, enter());
@@ -98,6 +85,7 @@ class CudaDevice final : public Device {
     wait();
   }
   void download(void* to, Address from, size_t bytes) override {
+    submit_all();
     if (StagingBuffer* staging = staging_for(to, bytes)) {
       return staging->download(to, bytes, [&](std::byte* pinned, size_t offset, size_t length) {
         runtime_->call(driver_.download, pinned, from.pointer() + offset, length, enter());
@@ -108,14 +96,33 @@ class CudaDevice final : public Device {
     wait();
   }
   void copy(Address to, Address from, size_t bytes) override {
+    submit_all();
     runtime_->call(driver_.copy, to.pointer(), from.pointer(), bytes, enter());
   }
-  void wait() override { runtime_->call(driver_.wait_for_stream, enter()); }
-  std::unique_ptr<Event> mark() override { return std::make_unique<CudaEvent>(*runtime_, enter()); }
+  void wait() override {
+    submit_all();
+    runtime_->call(driver_.wait_for_stream, enter());
+  }
+  std::unique_ptr<Event> mark() override {
+    submit_all();
+    return std::make_unique<CudaEvent>(*runtime_, enter());
+  }
+
+  void submit_all() override {
+    runtime_->start.require_alive("CUDA");
+    commands_.drain();
+    if (!has_postponed_) return;
+    std::unique_lock lock(postponed_mutex_);
+    const auto blocks = std::exchange(postponed_, {});
+    has_postponed_ = false;
+    lock.unlock();
+    for (const auto& [space, memory] : blocks) release(space, memory);
+  }
 
   void make_current() override { enter(); }
 
   NativeHandles native_handles(Retain /*retain*/) override {
+    submit_all();
     const Entered entered = enter();
     return {.context = context_, .queue = entered.stream};
   }
@@ -176,19 +183,25 @@ class CudaDevice final : public Device {
   }
 
   void poll() override {
-    const auto is_idle = [&] {
-      const int status = driver_.query_stream(enter());
-      if (status != Driver::not_ready) runtime_->check(status, driver_.query_stream.name());
-      return status == 0;
-    };
-    poll_until(is_idle, spin_time);
+    submit_all();
+    poll_until([&] { return !is_busy(); }, spin_time);
+  }
+
+  bool is_busy() override {
+    const int status = driver_.query_stream(enter());
+    if (status != Driver::not_ready) runtime_->check(status, driver_.query_stream.name());
+    return status != 0;
   }
 
   void* allocate(Space space, size_t bytes) override {
     const Entered entered = enter();
     void* memory = nullptr;
     const auto& function = space == Space::device ? driver_.allocate : driver_.allocate_pinned;
-    const int status = function(&memory, bytes);
+    int status = function(&memory, bytes);
+    if (status == Driver::out_of_memory && has_postponed_) {
+      submit_all();
+      status = function(&memory, bytes);
+    }
     if (status == Driver::out_of_memory) return nullptr;
     runtime_->check(status, function.name());
     return memory;
@@ -196,6 +209,15 @@ class CudaDevice final : public Device {
 
   void release(Space space, void* memory) noexcept override {
     if (runtime_->start.is_lost()) return;
+    if (commands_.mentions(memory)) {
+      const std::lock_guard lock(postponed_mutex_);
+      try {
+        postponed_.emplace_back(space, memory);
+      } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it can only be lost.
+      }
+      has_postponed_ = true;
+      return;
+    }
     const CurrentContext current(*runtime_, context_);
     driver_.wait_for_stream(stream_);
     (space == Space::device ? driver_.release : driver_.release_pinned)(memory);
@@ -207,7 +229,7 @@ class CudaDevice final : public Device {
   }
 
   // If the driver refuses one kind of code, the next is tried, and then the next compiler.
-  void* load(const std::string& source) {
+  void* load(const std::string& source, bool may_make_room) {
     for (Ladder ladder = current_ladder();;) {
       const Compiler& compiler = *ladder.compiler;
       const Target target = compiler.targets()[ladder.rung];
@@ -215,7 +237,7 @@ class CudaDevice final : public Device {
       const Entered entered = enter();
       void* module = nullptr;
       int status = driver_.load_module(&module, binary.c_str());
-      if (status == Driver::out_of_memory) {
+      if (status == Driver::out_of_memory && may_make_room) {
         pool().trim();
         status = driver_.load_module(&module, binary.c_str());
       }
@@ -243,28 +265,39 @@ class CudaDevice final : public Device {
   }
 
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
-    runtime_->start.require_alive("CUDA");
-    const Compiling compiling;
-    const std::string source = source_of(kernel);
-    note_source(source, "cu");
-    void* module = load(source);
     const Entered entered = enter();
-    auto function = std::make_unique<Function>(*runtime_, context_, entered.stream, module);
-    runtime_->call(driver_.find_function, &function->handle, module,
-                   ("kiln_" + kernel.name).c_str());
-    function->threads = kernel.threads;
-    return function;
+    // It fails now if it is too late, and not with the launches that would be waiting for it.
+    const Compiling compiling;
+    std::string source = source_of(kernel);
+    note_source(source, "cu");
+    return std::make_unique<Function>(*runtime_, context_, entered.stream, kernel.name,
+                                      kernel.threads,
+                                      [this, source = std::move(source)](bool is_in_background) {
+                                        return load(source, !is_in_background);
+                                      });
   }
 
+  bool may_keep_commands() { return exposures == 0 && !shares_queue && pool().has_own_manager(); }
+
   void run(const Launch& launch) override {
-    const auto& function = static_cast<const Function&>(launch.program);
-    // A narrower parameter is the first bytes of its word.
-    std::vector<void*> arguments(launch.arguments.size());
-    for (size_t position = 0; position < arguments.size(); ++position) {
-      arguments[position] = const_cast<uint64_t*>(&launch.arguments[position]);
-    }
-    runtime_->call(driver_.launch, function.handle, static_cast<unsigned>(launch.groups), 1, 1,
-                   function.threads, 1, 1, 0, enter(), arguments.data(), nullptr);
+    runtime_->start.require_alive("CUDA");
+    commands_.launch(launch.program, launch.groups, launch.arguments, may_keep_commands(),
+                     launch.bytes <= most_bytes_of_short_kernel && !no_burst);
+  }
+
+  void submit(const Program& program, Index groups, std::span<const uint64_t> arguments) override {
+    const auto& function = static_cast<const Function&>(program);
+    auto& pointers = own_of_thread<std::vector<void*>>();
+    point_to(arguments, pointers);
+    runtime_->call(driver_.launch, function.handle(), static_cast<unsigned>(groups), 1, 1,
+                   function.threads(), 1, 1, 0, enter(), pointers.data(), nullptr);
+  }
+
+  size_t replay(Commands launches) override {
+    static const bool off = getenv("NO_GRAPH");
+    if (off) return 0;
+    const Entered entered = enter();
+    return repeats_.replay(launches);
   }
 
   // The context is current.
@@ -275,9 +308,10 @@ class CudaDevice final : public Device {
   }
 
   bool is_nearly_full() {
-    void* probe = allocate(Space::device, room_for_libraries);
-    if (probe != nullptr) release(Space::device, probe);
-    return probe == nullptr;
+    void* probe = nullptr;
+    if (driver_.allocate(&probe, room_for_libraries) == Driver::out_of_memory) return true;
+    driver_.release(probe);
+    return false;
   }
 
   // The libraries take memory of their own, and report the lack of it with all sorts of statuses.
@@ -294,22 +328,40 @@ class CudaDevice final : public Device {
   }
 
   bool run(const Gemm& gemm) override {
-    return call_library([&] { return libraries().multiply(gemm); });
+    if (!gemm.fits_in_32_bits() || !call_library([&] { return libraries().has_blas(); }))
+      return false;
+    const auto base = [](const Gemm::Matrix& matrix) {
+      return std::bit_cast<uint64_t>(matrix.address.memory);
+    };
+    const auto multiply = [this, gemm, rounds = allows_tf32.load()] {
+      call_library([&] { return libraries().multiply(gemm, rounds); });
+    };
+    commands_.call(multiply, std::array{base(gemm.lhs), base(gemm.rhs), base(gemm.out)},
+                   may_keep_commands());
+    return true;
   }
+
+  // These take memory as they go, so they cannot wait among the commands.
+  template <class Call>
+  bool call_in_order(const Call& call) {
+    submit_all();
+    return call_library(call);
+  }
+
   bool run(const Algebra& work) override {
-    return call_library([&] { return libraries().factorize(work); });
+    return call_in_order([&] { return libraries().factorize(work); });
   }
   bool run(const Fft& fft) override {
-    return call_library([&] { return libraries().transform(fft); });
+    return call_in_order([&] { return libraries().transform(fft); });
   }
   bool run(const SparseProduct& product) override {
-    return call_library([&] { return libraries().multiply(product); });
+    return call_in_order([&] { return libraries().multiply(product); });
   }
   bool run(const Correlation& work) override {
-    return call_library([&] { return libraries().correlate(work); });
+    return call_in_order([&] { return libraries().correlate(work); });
   }
   bool run(const Sort& sort) override {
-    return call_library([&] { return cub_.sort_lines(*this, sort, stream_); });
+    return call_in_order([&] { return cub_.sort_lines(*this, sort, stream_); });
   }
 
   std::shared_ptr<const Runtime> runtime_;
@@ -325,6 +377,12 @@ class CudaDevice final : public Device {
   std::atomic<void*> stream_ = nullptr;
   std::optional<Libraries> libraries_;
   Cub cub_;
+  std::mutex postponed_mutex_;
+  std::vector<std::pair<Space, void*>> postponed_;  // Freed, but for commands that were waiting.
+  std::atomic<bool> has_postponed_ = false;
+  Repeats repeats_{
+      [this](Commands launches) { return record_graph(*runtime_, stream_, launches); }};
+  Stream commands_{*this};
 };
 
 std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtime, int ordinal,

@@ -37,6 +37,15 @@ class Import<Result(Arguments...)> {
   Result (*function_)(Arguments...) = nullptr;
 };
 
+// The first version of CUDA_KERNEL_NODE_PARAMS.
+struct KernelNode {
+  void* function;
+  std::array<unsigned, 3> groups, threads;
+  unsigned shared_bytes;
+  void** arguments;
+  void** extra = nullptr;
+};
+
 struct Driver {
   static constexpr int out_of_memory = 2;
   static constexpr int shutting_down = 4;
@@ -89,6 +98,17 @@ struct Driver {
   Import<int(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
              void**, void**)>
       launch{from, "cuLaunchKernel"};
+  // The last of these came with CUDA 11.4.
+  Import<int(void**, unsigned)> create_graph{from, "cuGraphCreate", Need::optional};
+  Import<int(void*)> destroy_graph{from, "cuGraphDestroy", Need::optional};
+  Import<int(void*)> destroy_executable{from, "cuGraphExecDestroy", Need::optional};
+  Import<int(void*, void*)> launch_graph{from, "cuGraphLaunch", Need::optional};
+  Import<int(void**, void*, void* const*, size_t, const KernelNode*)> add_kernel_node{
+      from, "cuGraphAddKernelNode", Need::optional};
+  Import<int(void*, void*, const KernelNode*)> update_kernel_node{
+      from, "cuGraphExecKernelNodeSetParams", Need::optional};
+  Import<int(void**, void*, unsigned long long)> instantiate_graph{
+      from, "cuGraphInstantiateWithFlags", Need::optional};
 };
 
 struct Nvrtc {

@@ -29,7 +29,8 @@ class Libraries {
     network_library();
   }
 
-  bool multiply(const Gemm& gemm);
+  bool has_blas();
+  bool multiply(const Gemm& gemm, bool allows_tf32);
   bool has_solver();
   bool factorize(const Algebra& work);
   bool transform(const Fft& fft);
@@ -88,6 +89,7 @@ class Libraries {
   int toolkit_;
   std::string compiler_path_;
   std::mutex mutex_;
+  std::atomic<bool> has_blas_ = false;
   void* blas_ = nullptr;
   void* solver_ = nullptr;
   void* sparse_ = nullptr;

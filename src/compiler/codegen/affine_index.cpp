@@ -71,10 +71,4 @@ AffineIndex operator*(const AffineIndex& a, Index factor) {
   return product;
 }
 
-AffineIndex dot(const Coordinates& coordinates, const Strides& strides) {
-  AffineIndex sum;
-  for (int axis = 0; axis < strides.size(); ++axis) sum = sum + coordinates[axis] * strides[axis];
-  return sum;
-}
-
 }  // namespace kiln

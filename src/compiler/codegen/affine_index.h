@@ -43,6 +43,4 @@ constexpr Index floor_div(Index a, Index b) { return a / b - (a % b < 0 ? 1 : 0)
 
 using Coordinates = std::vector<AffineIndex>;
 
-AffineIndex dot(const Coordinates& coordinates, const Strides& strides);
-
 }  // namespace kiln

@@ -11,6 +11,8 @@ using ir::Value;
 
 constexpr Index largest_exact_size = 16;
 constexpr size_t most_size_arguments = 160;
+// CUDA has 4 KiB for them.
+constexpr size_t most_parameters = 440;
 
 // x / unit, if the parts that are not multiples of `unit` cannot carry into it.
 std::optional<AffineIndex> exact_quotient(const AffineIndex& x, Index unit) {
@@ -37,20 +39,20 @@ std::optional<AffineIndex> exact_quotient(const AffineIndex& x, Index unit) {
 
 Value Indexer::fixed(Index value, DType type, bool is_small) {
   if (const auto known = fixed_.find({value, type}); known != fixed_.end()) return known->second;
-  if (is_small || fixed_.size() >= most_size_arguments) return builder_.integer(value, type);
+  if (is_small || fixed_.size() >= most_size_arguments || bindings_.size() >= most_parameters)
+    return builder_.integer(value, type);
   bindings_.push_back({Binding::fixed, static_cast<uint64_t>(value)});
   return fixed_[{value, type}] = builder_.argument(type);
 }
 
-Value Indexer::size(Index value) {
+Value Indexer::size(Size size) {
+  if (size.varies()) return runtime_value(size.position, options_.type);
+  const Index value = size.value;
   overflowed_ |= options_.type == DType::s32 && std::abs(value) > INT32_MAX;
+  // What does not vary in a general plan is the same for all its class.
   return fixed(value, options_.type,
-               std::abs(value) <= (options_.is_specialized ? largest_exact_size : 1));
-}
-
-Value Indexer::argument(Index value) {
-  bindings_.push_back({Binding::fixed, static_cast<uint64_t>(value)});
-  return builder_.argument(options_.type);
+               sizes_.are_general() ||
+                   std::abs(value) <= (options_.is_specialized ? largest_exact_size : 1));
 }
 
 Value Indexer::runtime_value(int position, DType type) {
@@ -92,23 +94,40 @@ Value Indexer::emit(const AffineIndex& position) {
   return sum + size(position.constant);
 }
 
-Value Indexer::divide(Value x, Index divisor) {
-  const auto magnitude = static_cast<uint64_t>(divisor);
+AffineIndex Indexer::scaled(const AffineIndex& x, Size factor) {
+  if (!factor.varies()) return x * factor.value;
+  if (x.is_constant() && x.constant == 0) return x;
+  return {emit(x) * size(factor), -small_storage, small_storage};
+}
+
+AffineIndex Indexer::flatten(const Coordinates& coordinates, const Shape& shape, AxisSet axes) {
+  AffineIndex flat;
+  for (int axis = 0; axis < shape.size(); ++axis) {
+    if (contains(axes, axis) && shape[axis] > 1)
+      flat = flat + scaled(coordinates[axis], sizes_.count(shape, axes & (axis_bit(axis) - 1)));
+  }
+  const bool varies = sizes_.are_general();
+  return within(flat, 0, (varies ? general_limit : element_count(collapsed(shape, ~axes))) - 1);
+}
+
+Value Indexer::divide(Value x, Size divisor) {
+  const auto magnitude = static_cast<uint64_t>(divisor.value);
+  const bool is_known = !divisor.varies() && (options_.is_specialized || sizes_.are_general());
   // The interpreter divides a whole block at once if its threads meet at most two quotients.
-  const bool is_per_block =
-      options_.target_kind == TargetKind::cpu && divisor >= builder_.threads();
+  const bool is_per_block = options_.target_kind == TargetKind::cpu && !divisor.varies() &&
+                            divisor.value >= builder_.threads();
   if (is_per_block) return x / size(divisor);
-  if (options_.is_specialized && std::has_single_bit(magnitude))
-    return x >> std::countr_zero(magnitude);
+  if (is_known && std::has_single_bit(magnitude)) return x >> std::countr_zero(magnitude);
   if (options_.type == DType::s64) return x / size(divisor);
-  // Granlund and Montgomery's method. The sum fits because x is below 2^31.
-  const int shift = std::bit_width(magnitude - 1);
-  const auto multiplier =
-      static_cast<Index>((((uint64_t{1} << shift) - magnitude) << 32) / magnitude + 1);
-  const bool is_small = options_.is_specialized && divisor <= largest_exact_size;
+  const auto word = [&](Size part) {
+    return part.varies()
+               ? runtime_value(part.position, DType::u32)
+               : fixed(part.value, DType::u32, is_known && divisor.value <= largest_exact_size);
+  };
+  // The sum fits because x is below 2^31.
   const Value bits = bit_cast(x, DType::u32);
-  const Value high = apply(ir::Op::mul_high, bits, fixed(multiplier, DType::u32, is_small));
-  return bit_cast((high + bits) >> fixed(shift, DType::u32, is_small), DType::s32);
+  const Value high = apply(ir::Op::mul_high, bits, word(sizes_.multiplier_for(divisor)));
+  return bit_cast((high + bits) >> word(sizes_.shift_for(divisor)), DType::s32);
 }
 
 AffineIndex Indexer::quotient(const AffineIndex& x, Index divisor) {
@@ -156,6 +175,18 @@ AffineIndex Indexer::read_across(Border border, const AffineIndex& x, Index exte
 void Indexer::unflatten(const AffineIndex& flat, const Shape& shape, AxisSet axes,
                         Coordinates& coordinates) {
   AffineIndex above = flat;
+  for (int axis = 0; sizes_.are_general() && axis < shape.size(); ++axis) {
+    if (!contains(axes, axis)) continue;
+    coordinates[axis] = 0;
+    if (shape[axis] == 1) continue;
+    const bool is_last = element_count(collapsed(shape, ~axes | (2 * axis_bit(axis) - 1))) == 1;
+    const Size extent = sizes_.extent(shape[axis]);
+    const AffineIndex next =
+        is_last ? AffineIndex() : atom(divide(emit(above), extent), 0, general_limit - 1);
+    coordinates[axis] = within(above - scaled(next, extent), 0, general_limit - 1);
+    above = next;
+  }
+  if (sizes_.are_general()) return;
   Index stride = 1;
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (!contains(axes, axis)) continue;
@@ -167,20 +198,22 @@ void Indexer::unflatten(const AffineIndex& flat, const Shape& shape, AxisSet axe
 }
 
 // Dividing out what the factors share gives neighbouring elements the same guard.
-Value Indexer::below(const AffineIndex& x, Index bound) {
+Value Indexer::below(const AffineIndex& x, Size limit) {
+  if (limit.varies()) return x.high < 1 ? Value() : emit(x) < size(limit);
+  const Index bound = limit.value;
   if (x.high < bound) return {};
   if (x.low >= bound) return builder_.integer(0, DType::b8);
   const Index unit = x.alignment();
-  const AffineIndex scaled = exact_quotient(x - x.constant, unit).value_or(x);
-  return emit(scaled) < size(-floor_div(x.constant - bound, unit));
+  const AffineIndex units = exact_quotient(x - x.constant, unit).value_or(x);
+  return emit(units) < size(-floor_div(x.constant - bound, unit));
 }
 
 Value Indexer::at_least(const AffineIndex& x, Index bound) {
   if (x.low >= bound) return {};
   if (x.high < bound) return builder_.integer(0, DType::b8);
   const Index unit = x.alignment();
-  const AffineIndex scaled = exact_quotient(x - x.constant, unit).value_or(x);
-  return emit(scaled) >= size(-floor_div(x.constant - bound, unit));
+  const AffineIndex units = exact_quotient(x - x.constant, unit).value_or(x);
+  return emit(units) >= size(-floor_div(x.constant - bound, unit));
 }
 
 void Indexer::watch(const AffineIndex& flat) {

@@ -17,22 +17,25 @@ struct IndexOptions {
 
 class Indexer {
  public:
-  Indexer(ir::Builder& builder, IndexOptions options) : builder_(builder), options_(options) {}
+  Indexer(ir::Builder& builder, IndexOptions options, Sizes& sizes)
+      : builder_(builder), options_(options), sizes_(sizes) {}
 
   ir::Builder& builder() const { return builder_; }
   const IndexOptions& options() const { return options_; }
+  Sizes& sizes() const { return sizes_; }
 
   // Each of these adds a parameter, unless the kernel already has it.
-  ir::Value size(Index value);
+  ir::Value size(Size size);
   ir::Value runtime_value(int position, DType type);
   ir::MemoryId buffer(int slot, DType type, bool writable);
-  // Always a new parameter, so the kernel is the same whatever the value.
-  ir::Value argument(Index value);
   const std::vector<Binding>& bindings() const { return bindings_; }
 
   // Any integer, as a position.
   AffineIndex atom(ir::Value value, Index low, Index high);
   ir::Value emit(const AffineIndex& position);
+  AffineIndex scaled(const AffineIndex& x, Size factor);
+  // The position of these coordinates in column-major order, along `axes`.
+  AffineIndex flatten(const Coordinates& coordinates, const Shape& shape, AxisSet axes);
   // These two need a position that is not negative.
   AffineIndex quotient(const AffineIndex& x, Index divisor);
   AffineIndex remainder(const AffineIndex& x, Index divisor);
@@ -42,11 +45,11 @@ class Indexer {
                  Coordinates& coordinates);
 
   // Guards. Each is absent if it always holds.
-  ir::Value below(const AffineIndex& x, Index bound);
+  ir::Value below(const AffineIndex& x, Size limit);
   ir::Value at_least(const AffineIndex& x, Index bound);
 
   // Whether some position did not fit the type, so that the kernel must be made again.
-  bool overflowed() const { return overflowed_; }
+  bool overflowed() const { return overflowed_ && !sizes_.are_general(); }
   // Names the iteration space's flat position. `least_divisor` is the least it had to be divided
   // by, or 0.
   void watch(const AffineIndex& flat);
@@ -54,11 +57,12 @@ class Indexer {
 
  private:
   ir::Value fixed(Index value, DType type, bool is_small);
-  ir::Value divide(ir::Value x, Index divisor);
+  ir::Value divide(ir::Value x, Size divisor);
   AffineIndex flag(ir::Value condition);
 
   ir::Builder& builder_;
   IndexOptions options_;
+  Sizes& sizes_;
   std::vector<Binding> bindings_;
   std::map<std::pair<Index, DType>, ir::Value> fixed_;
   std::map<int, ir::Value> runtime_values_;

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "compiler/codegen/sweep.h"
+#include "graph/node.h"
 
 namespace kiln {
 namespace {
@@ -37,7 +38,7 @@ Lowering::Lowering(const Expression& expression, const Fusion& fusion, int group
       fusion_(fusion),
       group_(group),
       builder_(name, threads),
-      indexer_(builder_, options) {}
+      indexer_(builder_, options, expression.sizes) {}
 
 bool Lowering::is_loaded(int id) const {
   const int storer = fusion_.stored_by[id];
@@ -87,21 +88,60 @@ void Lowering::pin(int id, const Site& site, Number number) {
   pinned_[key_of(id, fitted(id, site))] = number;
 }
 
+const Number* Lowering::known(Key& key, const Site& site) const {
+  const auto usable = [&](const std::map<Key, Number>& numbers) -> const Number* {
+    const auto found = numbers.find(key);
+    if (found == numbers.end()) return nullptr;
+    const Number& number = found->second;
+    const bool is_in_scope =
+        builder_.in_scope(number.real) && (!number.is_complex() || builder_.in_scope(number.imag));
+    return is_in_scope ? &number : nullptr;
+  };
+  if (const Number* number = usable(pinned_)) return number;
+  key.push_back(site.guard.id);
+  return usable(known_);
+}
+
 Number Lowering::value(int id, const Site& site) {
   const Site own = fitted(id, site);
-  const auto is_usable = [&](const Number& number) {
-    return builder_.in_scope(number.real) &&
-           (!number.is_complex() || builder_.in_scope(number.imag));
-  };
   Key key = key_of(id, own);
-  if (const auto found = pinned_.find(key); found != pinned_.end() && is_usable(found->second)) {
-    return found->second;
-  }
-  key.push_back(own.guard.id);
-  if (const auto found = known_.find(key); found != known_.end() && is_usable(found->second)) {
-    return found->second;
-  }
+  if (const Number* number = known(key, own)) return *number;
+  if (expression_.size() > usual_expression_nodes) compute_operands(id, own);
   return known_[key] = compute(id, own);
+}
+
+// In the order that recursion would, which a long formula is too deep for.
+void Lowering::compute_operands(int id, const Site& site) {
+  struct Visit {
+    int id;
+    Site site;
+    int next_input = 0;
+  };
+  const auto is_computed_map = [&](int node) {
+    return expression_[node].kind() == Kind::map && !is_loaded(node);
+  };
+  if (!is_computed_map(id)) return;
+  for (std::vector<Visit> path = {{id, site}};;) {
+    Visit& last = path.back();
+    const InputList<int>& inputs = expression_[last.id].inputs;
+    if (last.next_input < inputs.size() && inputs[last.next_input] != none) {
+      const int input = inputs[last.next_input++];
+      Site own = fitted(input, last.site);
+      Key key = key_of(input, own);
+      if (known(key, own) != nullptr) continue;
+      if (is_computed_map(input)) {
+        path.push_back({input, std::move(own)});
+      } else {
+        value(input, own);
+      }
+      continue;
+    }
+    if (path.size() == 1) return;
+    Key key = key_of(last.id, last.site);
+    key.push_back(last.site.guard.id);
+    known_[key] = compute(last.id, last.site);
+    path.pop_back();
+  }
 }
 
 Number Lowering::compute(int id, const Site& site) {
@@ -118,8 +158,7 @@ Number Lowering::compute(int id, const Site& site) {
     case Kind::generator: {
       const std::array settings = {indexer_.runtime_value(node.first_value, DType::u64),
                                    indexer_.runtime_value(node.first_value + 1, DType::u64)};
-      const AffineIndex flat =
-          within(dot(site.at, dense_strides(node.shape)), 0, node.elements() - 1);
+      const AffineIndex flat = indexer_.flatten(site.at, node.shape, every_axis);
       return converted(node.operation.generator->trace(indexer_, flat, settings, node.type),
                        node.type);
     }
@@ -148,23 +187,36 @@ Number Lowering::compute(int id, const Site& site) {
 }
 
 AffineIndex Lowering::offset(int value_position, Index offset, Index low, Index high) {
-  const Index unit = offset_unit(offset);
-  const Value value = indexer_.runtime_value(value_position, indexer_.options().type);
-  if (!indexer_.options().is_specialized) {
-    // Passing the unit too spares a second kernel for the other alignment.
-    return indexer_.atom(value * indexer_.argument(unit), low, high);
-  }
+  const bool is_aligned = expression_.knows_alignment && indexer_.options().is_specialized &&
+                          offset % ir::max_width == 0;
+  const Index unit = is_aligned ? ir::max_width : 1;
+  const Value value =
+      indexer_.runtime_value(value_position + (is_aligned ? 1 : 0), indexer_.options().type);
   return indexer_.atom(value, ceil_div(low, unit), high / unit) * unit;
 }
 
 AffineIndex Lowering::address(const PlanNode& node, const Site& site) {
   const int parts = parts_of(node.type);
-  if (node.kind() != Kind::leaf && node.kind() != Kind::store) {
-    return within(dot(site.at, dense_strides(node.shape)), 0, node.elements() - 1) * parts;
+  if (node.kind() != Kind::leaf && node.kind() != Kind::store)
+    return indexer_.flatten(site.at, node.shape, every_axis) * parts;
+  AffineIndex distance;
+  int next_value = node.first_value + values_per_offset;
+  for (int axis = 0; axis < node.shape.size(); ++axis) {
+    if (node.shape[axis] == 1) continue;
+    const Index stride = node.operation.strides[axis];
+    const bool varies = expression_.sizes.are_general() && std::abs(stride) != 1;
+    distance = distance + indexer_.scaled(site.at[axis], {stride, varies ? next_value : none});
+    ++next_value;
   }
   const Index last = (node.has_huge_storage ? Index{1} << 56 : small_storage / parts) - 1;
   const AffineIndex start = offset(node.first_value, node.operation.offset, 0, last);
-  return within(start + dot(site.at, node.operation.strides), 0, last) * parts;
+  return within(start + distance, 0, last) * parts;
+}
+
+ir::MemoryId Lowering::memory_of(const PlanNode& node, bool is_written) {
+  const bool is_aliased = node.aliased_slot != none;
+  return indexer_.buffer(is_aliased ? node.aliased_slot : node.slot, memory_type(node.type),
+                         is_written || is_aliased);
 }
 
 // The most elements that one aligned access around this position may cover.
@@ -179,7 +231,7 @@ int Lowering::access_width(const AffineIndex& position, DType type) const {
 Number Lowering::read(int id, const Site& site) {
   const PlanNode& node = expression_[id];
   touched_.insert(id);
-  const ir::MemoryId memory = indexer_.buffer(node.slot, memory_type(node.type), false);
+  const ir::MemoryId memory = memory_of(node, false);
   const AffineIndex first = address(node, site);
   const int width = access_width(first, node.type);
   const auto load = [&](const AffineIndex& position) {
@@ -198,25 +250,29 @@ Number Lowering::read_view(const PlanNode& node, const Site& site) {
   bool has_border = false;
   for (int axis = 0; axis < extents.size(); ++axis) {
     const AxisMap& map = node.operation.view[axis];
+    const Size extent = expression_.sizes.extent(extents[axis]);
+    const int first_value = node.first_value + values_per_offset * axis;
     AffineIndex position = map.offset;
-    if (map.is_movable()) {
+    if (expression_.sizes.are_general()) {
+      position = offset(first_value, map.offset, -general_limit, general_limit);
+    } else if (map.is_movable()) {
       const Index reach = (extent_of(node.shape, map.steps[0].axis) - 1) * map.steps[0].factor;
-      position = offset(node.first_value + axis, map.offset, std::max<Index>(-reach, 0),
+      position = offset(first_value, map.offset, std::max<Index>(-reach, 0),
                         extents[axis] - 1 - std::max<Index>(reach, 0));
     }
     for (const AxisMap::Multiple& step : map.steps) {
       if (step.factor != 0) position = position + site.at[step.axis] * step.factor;
     }
     if (map.border == Border::zero) {
-      if (position.high < 0 || position.low >= extents[axis]) {
+      if (position.high < 0 || position.low >= extent.most()) {
         return converted(builder_.integer(0, real_type(node.type)), node.type);
       }
       const Value after_start = indexer_.at_least(position, 0);
-      const Value inside = both(after_start, indexer_.below(position, extents[axis]));
+      const Value inside = both(after_start, indexer_.below(position, extent));
       has_border |= inside.exists();
       source.guard = both(source.guard, inside);
     }
-    source.at[axis] = indexer_.read_across(map.border, position, extents[axis]);
+    source.at[axis] = indexer_.read_across(map.border, position, extent.most());
   }
   const Number number = value(node.inputs[0], source);
   if (!has_border) return number;
@@ -230,30 +286,31 @@ Number Lowering::read_reshaped(const PlanNode& node, const Site& site) {
   Site source = {Coordinates(extents.size()), site.guard};
   int own_axis = 0;
   for (int axis = 0; axis < extents.size();) {
-    AffineIndex flat;
     Index own_count = 1;
     Index count = extents[axis];
+    AxisSet own_axes = 0;
     AxisSet axes = axis_bit(axis++);
     while (own_count != count) {
       if (own_count < count) {
-        flat = flat + site.at[own_axis] * own_count;
+        own_axes |= axis_bit(own_axis);
         own_count *= node.shape[own_axis++];
       } else {
         count *= extents[axis];
         axes |= axis_bit(axis++);
       }
     }
-    indexer_.unflatten(within(flat, 0, count - 1), extents, axes, source.at);
+    indexer_.unflatten(indexer_.flatten(site.at, node.shape, own_axes), extents, axes, source.at);
   }
   return value(node.inputs[0], source);
 }
 
 Number Lowering::read_gathered(const PlanNode& node, const Site& site) {
   const int axis = std::countr_zero(node.operation.axes);
-  const Index last = expression_[node.inputs[0]].shape[axis] - 1;
+  const Size extent = expression_.sizes.extent(expression_[node.inputs[0]].shape[axis]);
+  const Value last = extent.varies() ? indexer_.size(extent) - 1 : indexer_.size(extent.value - 1);
   const Value wanted = cast(value(node.inputs[1], site).real, indexer_.options().type);
   Site source = site;
-  source.at[axis] = indexer_.atom(min(max(wanted, 0), indexer_.size(last)), 0, last);
+  source.at[axis] = indexer_.atom(min(max(wanted, 0), last), 0, extent.most() - 1);
   return value(node.inputs[0], source);
 }
 
@@ -275,7 +332,7 @@ void Lowering::write(int id, std::span<const Site> sites) {
     written.push_back({first, cast(number.real, memory_type(node.type)), guard});
     if (number.is_complex()) written.push_back({first + 1, number.imag, guard});
   }
-  const ir::MemoryId memory = indexer_.buffer(node.slot, memory_type(node.type), true);
+  const ir::MemoryId memory = memory_of(node, true);
   for (std::span<const Written> rest = written; !rest.empty();) {
     size_t width = access_width(rest.front().address, node.type);
     while (width > 1 && (width > rest.size() || !are_neighbours(rest.first(width)))) width /= 2;

@@ -27,9 +27,9 @@ class Lowering {
   Indexer& indexer() { return indexer_; }
   // Whether the node is read from memory rather than computed.
   bool is_loaded(int id) const;
-  // The size of the arrays read and written so far.
   // Unlike the node's own estimate, it stops at what other kernels have stored.
   double code_of(int id) const;
+  // The size of the arrays read and written so far.
   Index bytes() const;
 
   // That of a b8 node is a truth value, or else the u8 that it holds.
@@ -45,6 +45,9 @@ class Lowering {
 
   Site fitted(int id, const Site& site) const;
   static Key key_of(int id, const Site& site);
+  // Null unless it has been computed or pinned. Then the key is that for `known_`.
+  const Number* known(Key& key, const Site& site) const;
+  void compute_operands(int id, const Site& site);
   Number compute(int id, const Site& site);
   Number read(int id, const Site& site);
   Number read_view(const PlanNode& node, const Site& site);
@@ -52,6 +55,7 @@ class Lowering {
   Number read_gathered(const PlanNode& node, const Site& site);
   AffineIndex offset(int value_position, Index offset, Index low, Index high);
   AffineIndex address(const PlanNode& node, const Site& site);
+  ir::MemoryId memory_of(const PlanNode& node, bool is_written);
   int access_width(const AffineIndex& position, DType type) const;
 
   const Expression& expression_;

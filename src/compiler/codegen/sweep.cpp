@@ -119,12 +119,14 @@ Element element_of(Lowering& lowering, const IterationSpace& space, const Site& 
   if (space.chunks > 1) {
     // Threads that stand side by side take neighbouring elements, whichever chunks those belong to.
     const AffineIndex& chunk = row.at[std::countr_zero(space.reduced)];
-    along = space.by_subgroups ? along + chunk * chunk_length(space, indexer.options().target_kind)
-                               : along * space.chunks + chunk;
+    along = space.by_subgroups
+                ? along + chunk * chunk_length(space, indexer.options().target_kind)
+                : indexer.scaled(along, indexer.sizes().extent(space.chunks)) + chunk;
   }
-  const Value inside = indexer.below(along, space.row_length());
+  const Size length = indexer.sizes().count(space.shape, space.reduced);
+  const Value inside = indexer.below(along, length);
   Site site = {row.at, both(row.guard, inside)};
-  indexer.unflatten(within(along, 0, space.row_length() - 1), space.shape, space.reduced, site.at);
+  indexer.unflatten(within(along, 0, length.most() - 1), space.shape, space.reduced, site.at);
   return {std::move(site), inside};
 }
 
@@ -138,7 +140,7 @@ class Sweep {
         tiling_(tiling),
         rows_(rows),
         outputs_(outputs),
-        iterations_(iterations_of(tiling, chunk_length(space, indexer_.options().target_kind))) {
+        iterations_(iterations_of(tiling, space, lowering.expression())) {
     for (size_t row = 0; row < rows.size(); ++row) {
       for (const int id : reductions) accumulators_.emplace_back(lowering, id);
     }
@@ -201,23 +203,22 @@ class Sweep {
     const Index iterations_per_block = items_per_block / tiling_.width;
     const auto loop = [&](Value count, Value first, Totals& own) {
       repeat_carrying(builder, count, own, [&](Value iteration) {
-        take_iteration(
-            indexer_.atom(first.exists() ? first + iteration : iteration, 0, iterations_ - 1),
-            members, own);
+        take_iteration(indexer_.atom(first.exists() ? first + iteration : iteration, 0,
+                                     iterations_.most() - 1),
+                       members, own);
       });
     };
-    if (iterations_ > iterations_per_block &&
+    if (iterations_.value > iterations_per_block &&
         std::ranges::any_of(accumulators_, &Accumulator::rounds)) {
-      repeat_carrying(builder, indexer_.size(ceil_div(iterations_, iterations_per_block)), totals,
-                      [&](Value block) {
-                        Totals own = nothing;
-                        const Value first = block * iterations_per_block;
-                        loop(min(indexer_.size(iterations_) - first, iterations_per_block), first,
-                             own);
-                        join(totals, own);
-                      });
+      const Size blocks = indexer_.sizes().ceil_quotient(iterations_, iterations_per_block);
+      repeat_carrying(builder, indexer_.size(blocks), totals, [&](Value block) {
+        Totals own = nothing;
+        const Value first = block * iterations_per_block;
+        loop(min(indexer_.size(iterations_) - first, iterations_per_block), first, own);
+        join(totals, own);
+      });
     } else if (tiling_.is_unrolled) {
-      for (Index iteration = 0; iteration < iterations_; ++iteration)
+      for (Index iteration = 0; iteration < iterations_.value; ++iteration)
         take_iteration(iteration, members, totals);
     } else {
       loop(indexer_.size(iterations_), {}, totals);
@@ -246,7 +247,7 @@ class Sweep {
     for (size_t member = 0; member < members.size(); ++member) {
       for (int step = 0; step < tiling_.width; ++step) {
         const AffineIndex place = place_of(members[member], iteration * tiling_.width + step);
-        if (place.low >= space_.row_length()) continue;
+        if (place.low >= indexer_.sizes().count(space_.shape, space_.reduced).most()) continue;
         size_t index = member * accumulators_.size();
         for (const Site& row : rows_) {
           Element element = element_of(lowering_, space_, row, place);
@@ -267,7 +268,7 @@ class Sweep {
   const Tiling& tiling_;
   std::span<const Site> rows_;
   std::span<const int> outputs_;
-  Index iterations_;
+  Size iterations_;
   std::vector<Accumulator> accumulators_;  // For each row, one for each reduction.
 };
 
@@ -411,9 +412,16 @@ class Scan {
 
 }  // namespace
 
-Index iterations_of(const Tiling& tiling, Index length) {
+Size iterations_of(const Tiling& tiling, const IterationSpace& space,
+                   const Expression& expression) {
+  Sizes& sizes = expression.sizes;
   const Order& order = tiling.order;
-  return ceil_div(ceil_div(length, Index{order.members} * order.run) * order.run, tiling.width);
+  const Size length = space.chunks > 1 && space.by_subgroups
+                          ? subgroup_chunk_length(expression.target.kind)
+                          : sizes.ceil_quotient(sizes.count(space.shape, space.reduced),
+                                                sizes.extent(space.chunks));
+  const Size deals = sizes.ceil_quotient(length, Index{order.members} * order.run);
+  return sizes.ceil_quotient(sizes.product(deals, order.run), tiling.width);
 }
 
 std::vector<Number> sweep(Lowering& lowering, const IterationSpace& space, const Tiling& tiling,

@@ -19,8 +19,8 @@ struct Tiling {
       1;  // Those of a scan whose elements are all loaded before any is totalled.
 };
 
-// Those that a reduction's tiling takes over a row of that length.
-Index iterations_of(const Tiling& tiling, Index length);
+// Those that a reduction's tiling takes over a row, or a chunk of one.
+Size iterations_of(const Tiling& tiling, const IterationSpace& space, const Expression& expression);
 
 // Returns each reduction's result for the first row, then for the second, and so on.
 std::vector<Number> sweep(Lowering& lowering, const IterationSpace& space, const Tiling& tiling,

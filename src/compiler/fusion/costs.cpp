@@ -10,51 +10,28 @@ using ir::none;
 
 constexpr int load_cost = 2;
 
-struct Size {
-  int code = 0;
-  int cost = 0;
-  bool loops = false;
-};
-
-Size size_of_formula(const PlanNode& node, const Expression& expression) {
-  ir::Builder builder("probe", 1);
-  std::vector<Number> operands;
+Cost cost_of_map(const PlanNode& node, const Expression& expression) {
+  std::vector<DType> types;
   for (const int input : node.inputs) {
-    if (input == none) continue;
-    const DType type = expression[input].type;
-    const ir::Value real = builder.argument(real_type(type));
-    operands.emplace_back(real, is_complex(type) ? builder.argument(real_type(type)) : ir::Value());
+    if (input != none) types.push_back(expression[input].type);
   }
-  const int first = builder.instruction_count();
-  trace(*node.operation.formula, operands, node.type);
-  Size size;
-  for (int id = first; id < builder.instruction_count(); ++id) {
-    const ir::Op op = builder.op_of({&builder, id});
-    if (op == ir::Op::constant) continue;
-    const bool is_slow =
-        op == ir::Op::div || op == ir::Op::rem || op == ir::Op::sqrt || op == ir::Op::rsqrt;
-    ++size.code;
-    if (op == ir::Op::loop) size.cost += 200;
-    size.loops |= op == ir::Op::loop;
-    size.cost += is_slow ? 6 : is_maths(op) && op > ir::Op::round ? 16 : 1;
-  }
-  return size;
+  return cost_of(*node.operation.formula, types, node.type);
 }
 
 void measure(PlanNode& node, const Expression& expression) {
-  Size own = {load_cost, load_cost};
+  Cost own = {load_cost, load_cost};
   switch (node.kind()) {
     case Kind::constant:
     case Kind::reshape: own = {}; break;
     case Kind::generator:
       own = {node.operation.generator->cost, node.operation.generator->cost};
       break;
-    case Kind::map: own = size_of_formula(node, expression); break;
+    case Kind::map: own = cost_of_map(node, expression); break;
     case Kind::view: own = {2, 1}; break;
     default: break;
   }
   node.code = node.own_code = own.code;
-  node.cost = own.cost;
+  node.cost = node.own_cost = own.time;
   node.loops = own.loops;
   if (node.kind() == Kind::leaf || node.kind() == Kind::generator)
     node.source_elements = node.elements();
@@ -78,6 +55,29 @@ void measure(PlanNode& node, const Expression& expression) {
 
 }  // namespace
 
+Cost cost_of(const Formula& formula, std::span<const DType> operand_types, DType result) {
+  ir::Builder builder("probe", 1);
+  std::vector<Number> operands;
+  for (const DType type : operand_types) {
+    const ir::Value real = builder.argument(real_type(type));
+    operands.emplace_back(real, is_complex(type) ? builder.argument(real_type(type)) : ir::Value());
+  }
+  const int first = builder.instruction_count();
+  trace(formula, operands, result);
+  Cost size;
+  for (int id = first; id < builder.instruction_count(); ++id) {
+    const ir::Op op = builder.op_of({&builder, id});
+    if (op == ir::Op::constant) continue;
+    const bool is_slow =
+        op == ir::Op::div || op == ir::Op::rem || op == ir::Op::sqrt || op == ir::Op::rsqrt;
+    ++size.code;
+    if (op == ir::Op::loop) size.time += 200;
+    size.loops |= op == ir::Op::loop;
+    size.time += is_slow ? 6 : is_maths(op) && op > ir::Op::round ? 16 : 1;
+  }
+  return size;
+}
+
 void estimate_costs(Expression& expression) {
   for (int id = 0; id < expression.size(); ++id) {
     PlanNode& node = expression.nodes[id];
@@ -87,7 +87,7 @@ void estimate_costs(Expression& expression) {
     for (const int input : node.inputs) {
       if (input == none) continue;
       const PlanNode& source = expression[input];
-      footprints.push_back({source.shape, source.source_elements, source.fast_axis});
+      footprints.push_back({&source.shape, source.source_elements, source.fast_axis});
       if (node.kind() == Kind::map && node.follows == none && source.shape == node.shape)
         node.follows = source.follows;
     }

@@ -5,6 +5,14 @@
 
 namespace kiln {
 
+struct Cost {
+  int code = 0;  // Instructions.
+  int time = 0;  // In simple instructions.
+  bool loops = false;
+};
+
+Cost cost_of(const Formula& formula, std::span<const DType> operand_types, DType result);
+
 void estimate_costs(Expression& expression);
 
 }  // namespace kiln

@@ -126,6 +126,7 @@ class Planner {
     const PlanNode& node = expression_[id];
     Group& group = fusion_.groups[use.group];
     group.code += node.own_code * use.copies;
+    group.cost += node.own_cost * use.copies;
     group.has_views |= node.kind() == Kind::view;
     if (node.kind() == Kind::generator) {
       group.shared_distance =
@@ -165,7 +166,7 @@ class Planner {
     Group& group = fusion_.groups[use.group];
     const int axis = group.space.coarsened_axis(expression_.target.kind);
     if (axis == none || use.path != aligned || is_scan(use.group) ||
-        user.shape != group.space.shape)
+        expression_.sizes.are_general() || user.shape != group.space.shape)
       return;
     const Index height = user.shape[axis];
     if (extent_of(input.shape, axis) != 1 || input.elements() * height != user.elements() ||

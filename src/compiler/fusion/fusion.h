@@ -13,6 +13,7 @@ struct Group {
       reductions;            // Those over the iteration space's rows. Any other is an inner loop.
   std::vector<int> aligned;  // Those read at the iteration space's own coordinates.
   double code = 0;           // Instructions for one element.
+  double cost = 0;           // The same, with each maths function at its inlined size.
   double work = 0;           // Those that it runs in all.
   bool has_views = false;    // So its axes are unlikely to merge.
   // Something is the same all along the iteration space's `coarsened_axis`, and is counted once in

@@ -1,6 +1,5 @@
 #include "compiler/fusion/store_policy.h"
 
-#include "backends/registry.h"
 #include "base/interrupt.h"
 #include "graph/formula.h"
 
@@ -32,46 +31,6 @@ bool fits(const PlanNode& node, const Target& target) {
 }
 
 }  // namespace
-
-// A chain of operations has at most two nodes for each step.
-int node_limit(const Device& device) {
-  constexpr int least_depth = 8;
-  const int depth = expression_depth(device.info().backend).load(std::memory_order_relaxed);
-  return 2 * std::clamp(depth, least_depth, max_expression_nodes / 2);
-}
-
-// The earliest large array that the user holds. In a loop that is the previous iteration's result,
-// so every cut gives the same kernel. Failing that, the heaviest input or, if that is a broadcast,
-// a smaller array that it is made from.
-NodeRef place_to_cut(const Walk& walk, int limit) {
-  const std::vector<bool> expansions = walk.expansions();
-  std::vector<int> weights(walk.size(), 1);
-  for (int position = 0; position < walk.size(); ++position) {
-    Node& node = walk[position];
-    for (const NodeRef& input : node.inputs) {
-      if (input) weights[position] += weights[input->walk_position];
-    }
-    weights[position] = std::min(weights[position], position + 1);
-    if (node.handles > 0 && weights[position] >= limit / 2 && !expansions[position]) {
-      return node.shared_from_this();
-    }
-  }
-  const auto heaviest_input = [&](const Node& node) {
-    return *std::max_element(
-        node.inputs.begin(), node.inputs.end(), [&](const auto& a, const auto& b) {
-          return (a ? weights[a->walk_position] : 0) < (b ? weights[b->walk_position] : 0);
-        });
-  };
-  NodeRef heaviest = heaviest_input(walk[walk.size() - 1]);
-  NodeRef source = heaviest;
-  while (expansions[source->walk_position]) {
-    source = heaviest_input(*source);
-    if (weights[source->walk_position] < limit / 4) break;
-    if (!expansions[source->walk_position] || source->bytes() < heaviest->bytes())
-      heaviest = source;
-  }
-  return heaviest;
-}
 
 bool is_overworked(const Node& node) {
   const Kind kind = node.operation.kind;
@@ -146,7 +105,7 @@ std::vector<Array> arrays_owed_by(const NodeRef& root) {
     const bool is_broadcast = kind == Kind::map || kind == Kind::reshape ||
                               (kind == Kind::view && expansions[node.inputs[0]->walk_position]);
     if (!expansions[position] || (!is_broadcast && has_room_for(node))) {
-      owed.emplace_back(node.shared_from_this());
+      owed.emplace_back(NodeRef(node));
       continue;
     }
     node.owes_work = false;

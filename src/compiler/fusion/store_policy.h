@@ -10,10 +10,24 @@ namespace kiln::store_policy {
 // While an expression grows.
 
 inline constexpr const char* has_grown_too_large = "its expression has grown too large";
-// The most nodes that an expression on the device may have.
+inline constexpr int least_node_limit = 16;
+inline constexpr size_t most_cut_arrays = 16;
+// The most nodes that an expression on the device may have, unless it is allowed more.
 int node_limit(const Device& device);
-// What to evaluate of an expression that has more. It needs the graph's lock.
-NodeRef place_to_cut(const Walk& walk, int limit);
+
+// These need the graph's lock.
+
+struct Pruning {
+  std::vector<Array> arrays;  // To be evaluated together.
+  int allowance;              // For what is left.
+};
+// For an expression that has outgrown this limit.
+Pruning prune(const Walk& walk, int limit);
+// Whether it needs more parameters than a device has, or nests too deeply.
+bool is_too_much_for_a_kernel(const Walk& walk);
+// For each position, itself or else that of an earlier constant that is the same.
+std::vector<int> first_equal_constants(const Walk& walk);
+Array half_of(const Walk& walk);
 
 // When it is captured. These need the graph's lock.
 

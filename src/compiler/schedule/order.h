@@ -21,6 +21,10 @@ inline constexpr int band_members = 64;
 // A member's floats are added in blocks of this many, so that errors grow with the square root.
 inline constexpr Index items_per_block = 64;
 
+inline bool has_blocks(const Order& order, Index length) {
+  return length > items_per_block * order.members;
+}
+
 Order order_of(const IterationSpace& space, const Target& target);
 
 // The elements of each row's chunk that one subgroup visits.

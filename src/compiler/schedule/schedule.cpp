@@ -17,10 +17,7 @@ constexpr int gpu_group_size = 256;
 // The interpreter pays for each instruction once in a block, but needs groups enough to share out.
 constexpr int cpu_group_size = 1024;
 constexpr int long_cpu_group_size = 4096;
-// A shorter run of neighbouring elements is not worth a block of its own.
-constexpr Index shortest_run = 32;
 constexpr double most_coarsened_code = 4096;
-constexpr AxisSet all_axes = ~AxisSet{0};
 
 // What one pass along the rows does. A reduction that needs another's result waits for the next.
 struct Pass {
@@ -35,6 +32,7 @@ class Scheduler {
         fusion_(fusion),
         index_(group),
         max_threads_(max_threads),
+        sizes_(expression.sizes),
         group_(fusion.groups[group]),
         space_(group_.space),
         is_gpu_(expression.target.kind == TargetKind::gpu),
@@ -42,21 +40,22 @@ class Scheduler {
         rows_(element_count(rows_shape_)),
         length_(chunk_length(space_, expression.target.kind)),
         is_scan_(expression[group_.outputs.front()].kind() == Kind::scan) {
-    options_ = {expression.target.kind, space_.is_specialized()};
+    options_ = {expression.target.kind, !sizes_.are_general() && space_.is_specialized()};
     arrange_passes();
     if (space_.reduced == 0 && options_.is_specialized)
       tiles_ = find_tiles(expression, fusion, group, max_threads);
     space_.by_subgroups ? choose_subgroups() : choose_threads();
+    if (sizes_.are_general()) choose_for_any_size();
   }
 
   // Only by making the kernel do we learn how wide its indices are and where its axes merge.
   Scheduled run() {
     for (;;) {
       Lowering lowering(expression_, fusion_, index_, name(), threads_, options_);
-      const Index groups = tiles_                ? lower_tiles(lowering, *tiles_)
-                           : space_.by_subgroups ? lower_subgroups(lowering)
-                                                 : lower_threads(lowering);
-      const Index run = lowering.indexer().least_divisor();
+      const Size groups = tiles_                ? lower_tiles(lowering, *tiles_)
+                          : space_.by_subgroups ? lower_subgroups(lowering)
+                                                : lower_threads(lowering);
+      const Index run = sizes_.are_general() ? 0 : lowering.indexer().least_divisor();
       if (lowering.indexer().overflowed()) {
         options_.type = DType::s64;
       } else if (!is_gpu_ && run_ == 0 && run >= shortest_run && rows_ % run == 0) {
@@ -108,6 +107,7 @@ class Scheduler {
 
   // The code that a thread then has for each of its places.
   double choose_coarsening() {
+    if (sizes_.are_general()) return group_.code;
     const int axis = space_.coarsened_axis(expression_.target.kind);
     // A source that lies along that axis would otherwise be read once for each layer.
     const bool is_read_along =
@@ -135,9 +135,10 @@ class Scheduler {
 
   void choose_threads() {
     const double place_code = choose_coarsening();
-    threads_ = is_gpu_                                    ? gpu_group_size
-               : rows_ >= Index{16} * long_cpu_group_size ? long_cpu_group_size
-                                                          : cpu_group_size;
+    threads_ = is_gpu_ ? gpu_group_size
+               : rows_ >= Index{16} * long_cpu_group_size && !sizes_.are_general()
+                   ? long_cpu_group_size
+                   : cpu_group_size;
     threads_ = tiles_ ? tiles_->threads : std::min(threads_, max_threads_);
     if (is_scan_ && is_gpu_ && options_.is_specialized && group_.code <= 32 &&
         length_ > ir::max_width) {
@@ -147,7 +148,7 @@ class Scheduler {
     if (is_scan_ || tiles_) return;
     tiling_.is_unrolled = options_.is_specialized && unrolls(length_, group_.code);
     const double code = place_code * static_cast<double>(tiling_.is_unrolled ? length_ : 1);
-    const bool may_widen = is_gpu_ && options_.is_specialized && code <= 512;
+    const bool may_widen = is_gpu_ && options_.is_specialized && code <= 512 && group_.cost <= 400;
     // Such a row is several wide loads already, and more of them would lie too far apart.
     const bool has_wide_rows =
         contains(space_.reduced, first_long_axis(space_.shape)) && length_ > ir::max_width;
@@ -211,16 +212,36 @@ class Scheduler {
     tiling_.subgroup = std::min(tiling_.subgroup, max_threads_);
     threads_ =
         is_gpu_ ? std::clamp(gpu_group_size, tiling_.subgroup, max_threads_) : tiling_.subgroup;
-    const Index iterations = iterations_of(tiling_, length_);
+    const Index iterations = iterations_of(tiling_, space_, expression_).value;
     const double code =
         group_.code * static_cast<double>(iterations * tiling_.width * tiling_.at_once * layers);
     tiling_.is_unrolled = options_.is_specialized && iterations <= 8 &&
                           (keeps_row ? code <= 2048 : is_gpu_ && code <= 512);
   }
 
+  // Whether every array is one element, or lies as the iteration space does.
+  bool has_one_axis_in_effect() const {
+    return std::ranges::all_of(expression_.nodes, [&](const PlanNode& node) {
+      if (node.shape != space_.shape && node.elements() > 1) return false;
+      if (node.kind() == Kind::map || node.kind() == Kind::constant) return true;
+      return (node.kind() == Kind::leaf || node.kind() == Kind::store) &&
+             is_dense(node.shape, node.operation.strides);
+    });
+  }
+
+  void choose_for_any_size() {
+    is_flat_ = has_one_axis_in_effect();
+    if (is_gpu_ && space_.reduced != 0 && group_.code <= 64) tiling_.width = ir::max_width;
+    const Index side = extent_of(rows_shape_, first_long_axis(rows_shape_));
+    if (!is_gpu_ && !space_.by_subgroups && !is_flat_ && side >= shortest_run && side < rows_)
+      run_ = side;
+  }
+
+  Size row_count() const { return sizes_.count(rows_shape_); }
+
   // Claiming a group more than there is keeps the guards, so one kernel serves every size.
-  static AffineIndex group_of(Lowering& lowering, Index groups) {
-    return lowering.indexer().atom(lowering.builder().group(), 0, groups);
+  static AffineIndex group_of(Lowering& lowering, Size groups) {
+    return lowering.indexer().atom(lowering.builder().group(), 0, groups.most());
   }
 
   // Treats the sum as one number, of which only the range is known.
@@ -230,7 +251,12 @@ class Scheduler {
 
   Site row_at(Indexer& indexer, const AffineIndex& flat, Value guard) const {
     Site site = {Coordinates(space_.shape.size()), guard};
-    indexer.unflatten(within(flat, 0, rows_ - 1), rows_shape_, all_axes, site.at);
+    const AffineIndex row = within(flat, 0, row_count().most() - 1);
+    if (is_flat_ && rows_ > 1) {
+      site.at[first_long_axis(rows_shape_)] = row;
+    } else {
+      indexer.unflatten(row, rows_shape_, every_axis, site.at);
+    }
     return site;
   }
 
@@ -244,51 +270,62 @@ class Scheduler {
   }
 
   // Each group stays within one run of `run_` rows, so only whole groups need dividing.
-  Index lower_runs(Lowering& lowering, const AffineIndex& thread) const {
+  Size lower_runs(Lowering& lowering, const AffineIndex& thread) const {
     Indexer& indexer = lowering.indexer();
-    const Index groups_per_run = ceil_div(run_, threads_);
-    const Index runs = rows_ / run_;
+    const int axis = first_long_axis(rows_shape_);
+    const bool varies = sizes_.are_general();
+    const Size run = varies ? sizes_.extent(run_) : run_;
+    const Size groups_per_run = sizes_.ceil_quotient(run, threads_);
+    const Size runs = varies ? sizes_.count(rows_shape_, ~axis_bit(axis)) : rows_ / run_;
     const Value group = cast(lowering.builder().group(), options_.type);
     const Value which = group / indexer.size(groups_per_run);
     const Value place =
         (group - which * indexer.size(groups_per_run)) * threads_ + indexer.emit(thread);
-    lowering.builder().when(place < indexer.size(run_), [&] {
-      const Site row = row_at(
-          indexer, indexer.atom(which, 0, runs - 1) * run_ + indexer.atom(place, 0, run_ - 1), {});
+    lowering.builder().when(place < indexer.size(run), [&] {
+      const AffineIndex outer = indexer.atom(which, 0, runs.most() - 1);
+      const AffineIndex inner = indexer.atom(place, 0, run.most() - 1);
+      Site row = {Coordinates(space_.shape.size()), {}};
+      if (varies) {
+        indexer.unflatten(outer, rows_shape_, ~axis_bit(axis), row.at);
+        row.at[axis] = inner;
+      } else {
+        row = row_at(indexer, outer * run_ + inner, {});
+      }
       lower_rows(lowering, tiling_, coarsened({row}));
     });
-    return groups_per_run * runs;
+    return sizes_.product(groups_per_run, runs);
   }
 
-  Index lower_threads(Lowering& lowering) const {
+  Size lower_threads(Lowering& lowering) const {
     Indexer& indexer = lowering.indexer();
     const AffineIndex thread = indexer.atom(lowering.builder().thread(), 0, threads_ - 1);
     if (run_ != 0) return lower_runs(lowering, thread);
-    const Index groups = ceil_div(rows_, Index{threads_} * rows_per_thread_);
+    const Size count = row_count();
+    const Size groups = sizes_.ceil_quotient(count, Index{threads_} * rows_per_thread_);
     const AffineIndex group = group_of(lowering, groups);
     const AffineIndex first = packs_rows_
                                   ? sealed(indexer, group * threads_ + thread) * rows_per_thread_
                                   : group * (Index{threads_} * rows_per_thread_) + thread;
     if (rows_per_thread_ == 1) indexer.watch(first);
-    lowering.builder().when(indexer.below(first, rows_), [&] {
+    lowering.builder().when(indexer.below(first, count), [&] {
       std::vector<Site> rows;
       for (Index step = 0; step < rows_per_thread_; ++step) {
         const AffineIndex flat = first + step * (packs_rows_ ? 1 : threads_);
         // A row that no thread has could be mistaken for the last, whose coordinates it would get.
-        if (flat.low >= rows_) break;
+        if (flat.low >= count.most()) break;
         rows.push_back(
-            row_at(indexer, flat, packs_rows_ || step == 0 ? Value() : indexer.below(flat, rows_)));
+            row_at(indexer, flat, packs_rows_ || step == 0 ? Value() : indexer.below(flat, count)));
       }
       lower_rows(lowering, tiling_, coarsened(rows));
     });
     return groups;
   }
 
-  Index lower_subgroups(Lowering& lowering) const {
+  Size lower_subgroups(Lowering& lowering) const {
     Indexer& indexer = lowering.indexer();
     const Value thread = lowering.builder().thread();
     const int subgroups = threads_ / tiling_.subgroup;
-    const Index groups = ceil_div(rows_, subgroups);
+    const Size groups = sizes_.ceil_quotient(row_count(), subgroups);
     Tiling tiling = tiling_;
     tiling.member = indexer.atom(subgroups == 1 ? thread : thread & (tiling.subgroup - 1), 0,
                                  tiling.subgroup - 1);
@@ -297,7 +334,8 @@ class Scheduler {
       const int shift = std::countr_zero(static_cast<unsigned>(tiling.subgroup));
       flat = sealed(indexer, flat * subgroups + indexer.atom(thread >> shift, 0, subgroups - 1));
     }
-    const Site row = row_at(indexer, flat, subgroups > 1 ? indexer.below(flat, rows_) : Value());
+    const Site row =
+        row_at(indexer, flat, subgroups > 1 ? indexer.below(flat, row_count()) : Value());
     lower_rows(lowering, tiling, coarsened({row}));
     return groups;
   }
@@ -322,6 +360,7 @@ class Scheduler {
   const Fusion& fusion_;
   int index_;
   int max_threads_;
+  Sizes& sizes_;
   const Group& group_;
   const IterationSpace& space_;
   bool is_gpu_;
@@ -338,6 +377,7 @@ class Scheduler {
   int threads_ = 0;
   int rows_per_thread_ = 1;
   bool packs_rows_ = true;
+  bool is_flat_ = false;
   Index run_ = 0;
   int coarsened_axis_ = none;
 };

@@ -14,7 +14,7 @@ namespace kiln {
 
 struct Scheduled {
   ir::Kernel kernel;
-  Index groups;
+  Size groups;
   Index bytes;
   std::vector<Binding> arguments;
 };

@@ -10,51 +10,16 @@ using ir::none;
 // Rows up to this long stay with one subgroup, so that what follows the reduction can be fused.
 constexpr Index longest_whole_row = 32768;
 
-// It depends on nothing but the node and its input's shape, since the order of a sum follows.
-IterationSpace space_of(const PlanNode& node, const PlanNode& input, TargetKind target_kind) {
-  IterationSpace space = {input.shape, node.operation.axes};
-  const bool is_gpu = target_kind == TargetKind::gpu;
-  const int fast_axis = node.operation.fast_axis;
-  const Index length = space.row_length();
-  const Index rows = input.elements() / length;
-  // One thread for each row reads well when neighbouring rows are neighbours in memory, unless
-  // there are so few that most of the device would idle.
-  const AxisSet inner_axes = (space.reduced & -space.reduced) - 1;
-  const Index neighbours = element_count(collapsed(space.shape, ~inner_axes));
-  const bool is_across_thin_side = neighbours > 1 && neighbours <= thin_extent && length > 256 &&
-                                   contains(inner_axes, fast_axis);
-  const bool is_along_memory = contains(space.reduced, fast_axis) || is_across_thin_side;
-  const bool is_small = input.elements() <= (1 << 16) && (is_gpu || rows < 64);
-  const bool can_share = !is_complex(node.type) || node.operation.combine == Combine::sum;
-  const Index longest_alone =
-      is_gpu ? (is_along_memory ? 16 : 64) : std::min<Index>(8 + 2 * rows, 47);
-  space.by_subgroups = can_share && length > longest_alone && (is_along_memory || is_small);
-  if (node.kind() == Kind::scan) return space;
-
-  if (space.by_subgroups) {
-    const bool has_enough_rows = rows >= (is_gpu ? 1024 : 64) && length <= (1 << 22);
-    if (length > longest_whole_row && !has_enough_rows) {
-      space.chunks = ceil_div(length, subgroup_chunk_length(target_kind));
-    }
-  } else if (length > 64 && (!is_small || !can_share)) {
-    const Index wanted_threads = is_gpu ? 1 << 18 : 1 << 16;
-    const bool is_worth_it = is_gpu || rows < 256 || input.elements() > (1 << 20);
-    const Index for_speed = is_worth_it ? std::min(wanted_threads / rows, length / 32) : 1;
-    // No thread adds up so many floats that their total drifts.
-    space.chunks = std::max(for_speed, ceil_div(length, 1 << 14));
-  }
-  return space;
-}
-
 class Splitter {
  public:
-  Splitter(std::vector<PlanNode>& nodes, TargetKind target_kind, int free_slot)
+  Splitter(std::vector<PlanNode>& nodes, TargetKind target_kind, int& free_slot)
       : nodes_(nodes), target_kind_(target_kind), free_slot_(free_slot) {}
 
   // Gives its new id.
   int add(PlanNode node) {
     while (node.kind() == Kind::reduce || node.kind() == Kind::scan) {
-      node.space = space_of(node, nodes_[node.inputs[0]], target_kind_);
+      node.space = space_of(nodes_[node.inputs[0]].shape, node.operation.axes,
+                            node.operation.fast_axis, node.operation, node.type, target_kind_);
       if (node.space.chunks == 1) break;
       split(node);
     }
@@ -93,19 +58,53 @@ class Splitter {
 
   std::vector<PlanNode>& nodes_;
   TargetKind target_kind_;
-  int free_slot_;
+  int& free_slot_;
 };
 
 }  // namespace
 
+IterationSpace space_of(const Shape& input, AxisSet axes, int fast_axis, const Operation& operation,
+                        DType type, TargetKind target_kind) {
+  IterationSpace space = {input, axes};
+  const Index elements = element_count(input);
+  const bool is_gpu = target_kind == TargetKind::gpu;
+  const Index length = space.row_length();
+  const Index rows = elements / length;
+  // One thread for each row reads well when neighbouring rows are neighbours in memory, unless
+  // there are so few that most of the device would idle.
+  const AxisSet inner_axes = (space.reduced & -space.reduced) - 1;
+  const Index neighbours = element_count(collapsed(space.shape, ~inner_axes));
+  const bool is_across_thin_side = neighbours > 1 && neighbours <= thin_extent && length > 256 &&
+                                   contains(inner_axes, fast_axis);
+  const bool is_along_memory = contains(space.reduced, fast_axis) || is_across_thin_side;
+  const bool is_small = elements <= (1 << 16) && (is_gpu || rows < 64);
+  const bool can_share = !is_complex(type) || operation.combine == Combine::sum;
+  const Index longest_alone =
+      is_gpu ? (is_along_memory ? 16 : 64) : std::min<Index>(8 + 2 * rows, 47);
+  space.by_subgroups = can_share && length > longest_alone && (is_along_memory || is_small);
+  if (operation.kind == Kind::scan) return space;
+
+  if (space.by_subgroups) {
+    const bool has_enough_rows = rows >= (is_gpu ? 1024 : 64) && length <= (1 << 22);
+    if (length > longest_whole_row && !has_enough_rows) {
+      space.chunks = ceil_div(length, subgroup_chunk_length(target_kind));
+    }
+  } else if (length > 64 && (!is_small || !can_share)) {
+    const Index wanted_threads = is_gpu ? 1 << 18 : 1 << 16;
+    const bool is_worth_it = is_gpu || rows < 256 || elements > (1 << 20);
+    const Index for_speed = is_worth_it ? std::min(wanted_threads / rows, length / 32) : 1;
+    // No thread adds up so many floats that their total drifts.
+    space.chunks = std::max(for_speed, ceil_div(length, 1 << 14));
+  }
+  return space;
+}
+
 void split_reductions(Expression& expression) {
   std::vector<PlanNode> given = std::exchange(expression.nodes, {});
-  Splitter splitter(expression.nodes, expression.target.kind, static_cast<int>(given.size()));
+  Splitter splitter(expression.nodes, expression.target.kind, expression.slots);
   std::vector<int> new_ids;
   for (PlanNode& node : given) {
-    for (int& input : node.inputs) {
-      if (input != none) input = new_ids[input];
-    }
+    node.renumber_inputs(new_ids);
     new_ids.push_back(splitter.add(std::move(node)));
   }
 }

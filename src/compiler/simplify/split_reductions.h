@@ -6,6 +6,10 @@
 
 namespace kiln {
 
+// It depends on nothing else, since the order of a sum follows from it.
+IterationSpace space_of(const Shape& input, AxisSet axes, int fast_axis, const Operation& operation,
+                        DType type, TargetKind target_kind);
+
 void split_reductions(Expression& expression);
 
 }  // namespace kiln

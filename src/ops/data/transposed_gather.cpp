@@ -1,11 +1,9 @@
-// Atomic adds would make the order of a sum depend on timing, so none are used.
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/data/repeated_positions.h"
 #include "ops/data/transposes.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
-#include "ops/reduce/scan.h"
-#include "ops/sort/sort.h"
 
 namespace kiln::ops {
 namespace {
@@ -20,7 +18,7 @@ Shape with_rank(Shape shape, int rank) {
 }
 
 // Where `gather` would read an array of this shape.
-Array offsets_in(const Shape& shape, int axis, const Array& positions) {
+Array gathered_offsets(const Shape& shape, int axis, const Array& positions) {
   return gather(iota(positions.device(), index_type(element_count(shape)), shape), axis, positions);
 }
 
@@ -52,15 +50,11 @@ Array by_comparing(const Array& read, int axis, const Array& positions, const Sh
 // Each place reads the total at the end of its run.
 Array by_sorting(const Array& read, int axis, const Array& positions, const Shape& shape) {
   Device& device = read.device();
-  const auto [sorted, origins] = sort_with_origins(positions, axis, Order::ascending);
-  const Array starts = run_starts(sorted, axis);
-  const Array totals = cumulative(Combine::sum, gather(read, axis, origins), axis, starts);
-
-  const Array is_end = shift(starts, with_extent(Indices::filled(shape.size(), 0), axis, -1));
+  const auto [sorted, is_end, totals] = totals_by_position(Combine::sum, positions, read, axis);
   const Array steps = coordinate(device, index_type(read.size(axis)), read.shape(), axis);
   Array ends = constant(device, Scalar::of_integer(-1, steps.type()),
                         with_extent(positions.shape(), axis, shape[axis]));
-  const Array offsets = offsets_in(ends.shape(), axis, sorted);
+  const Array offsets = gathered_offsets(ends.shape(), axis, sorted);
   scatter(ends, select(is_end, offsets, integer_like(offsets, -1)), steps);
   return select(less(ends, integer_like(ends, 0)), scalar_like(totals, 0),
                 gather(totals, axis, ends));
@@ -88,7 +82,7 @@ Array transposed_gather(const Array& read, const Shape& source, int axis, const 
 
 Array unsorted(const Array& read, int axis, const Array& origins) {
   Array result = allocate(read.device(), read.type(), read.shape());
-  scatter(result, offsets_in(read.shape(), axis, origins), read);
+  scatter(result, gathered_offsets(read.shape(), axis, origins), read);
   return result;
 }
 

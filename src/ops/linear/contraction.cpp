@@ -16,18 +16,26 @@ Indices concatenated(const Indices& first, const Indices& second) {
 }
 
 // The array of which this is a lazy transpose, if a gradient would pass from one to the other.
-std::optional<Array> untransposed(const Array& x) {
+std::optional<Array> traced_source(const Array& x) {
   const auto source = x.rank() >= 2 ? transposed_source(x) : std::nullopt;
   return source && is_traced(*source) == is_traced(x) ? source : std::nullopt;
 }
 
 // With the four axes that `matmul` takes. A lazy transpose stays one.
 Array as_factor(const Array& x, const Shape& batches) {
-  if (const auto source = untransposed(x)) return transpose(as_factor(*source, batches));
+  if (const auto source = traced_source(x)) return transpose(as_factor(*source, batches));
   if (batches.size() <= 2) return reshape(x, {x.size(0), x.size(1), x.size(2), x.size(3)});
   if (element_count(batches_of(x.shape())) == 1) return reshape(x, {x.size(0), x.size(1), 1, 1});
   return reshape(broadcast(x, concatenated({x.size(0), x.size(1)}, batches)),
                  {x.size(0), x.size(1), element_count(batches), 1});
+}
+
+// The host has finished it before it could have built a sum.
+bool is_short_dot_in_memory(const Array& lhs, const Array& rhs) {
+  constexpr Index longest = 1 << 14;
+  return lhs.device().target().kind == TargetKind::cpu && lhs.elements() <= longest &&
+         (lhs.type() == DType::f32 || lhs.type() == DType::f64) && lhs.node()->weight == 1 &&
+         rhs.node()->weight == 1 && !is_traced(lhs, rhs);
 }
 
 Indices other_axes(const Array& x, const Indices& axes) {
@@ -58,6 +66,8 @@ Shape batches_of(const Shape& matrices) {
 Array stacked_product(const Array& lhs, const Array& rhs) {
   constexpr MatrixForm plain = MatrixForm::plain;
   if (lhs.rank() == 1 && rhs.rank() == 1) {
+    if (is_short_dot_in_memory(lhs, rhs))
+      return product({lhs, MatrixForm::transposed}, {rhs}, {1, 1, 1, 1}, {});
     const Array wide = cast(rhs, widened(rhs.type()));
     return reshape(cast(sum(wide * cast(lhs, wide.type()), every_axis), rhs.type()), {});
   }
@@ -68,7 +78,17 @@ Array stacked_product(const Array& lhs, const Array& rhs) {
   if (element_count(shape) == 0 || rhs.size(0) == 0)
     return constant(rhs.device(), {rhs.type()}, shape);
   // One matrix takes a whole stack as more columns.
-  const bool folds = rhs.rank() > 2 && lhs.rank() <= 2 && !untransposed(rhs);
+  const bool folds =
+      rhs.rank() > 2 && lhs.rank() <= 2 && !rhs.node()->borrows && !traced_source(rhs);
+  if (!folds && batches.size() <= 2 && !is_traced(lhs, rhs)) {
+    const Factor first = {lhs, lhs.rank() == 1 ? MatrixForm::transposed : plain};
+    const Shape whole = {first.rows(), rhs.size(1), extent_of(batches, 0), extent_of(batches, 1)};
+    // A library has a routine for one column, and none for one row.
+    if (whole[0] > 1 || whole[1] == 1) return product(first, {rhs}, whole, shape);
+    return product({rhs, MatrixForm::transposed},
+                   {lhs, lhs.rank() == 1 ? plain : MatrixForm::transposed},
+                   {whole[1], 1, whole[2], whole[3]}, shape);
+  }
   const Shape shared = folds ? Shape{} : batches;
   const Array left = as_factor(lhs.rank() == 1 ? reshape(lhs, {1, lhs.size(0)}) : lhs, shared);
   const Array right =

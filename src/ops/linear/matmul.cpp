@@ -12,61 +12,108 @@ namespace kiln::ops {
 namespace {
 
 // A transpose that is still lazy is read from its source.
-Factor factor_of(const Array& x, MatrixForm form) {
-  const auto source =
-      form == MatrixForm::adjoint && is_complex(x.type()) ? std::nullopt : transposed_source(x);
-  if (!source) return {x, form};
+Factor untransposed(const Factor& factor) {
+  const auto& [x, form] = factor;
+  if (x.node()->weight == 1 || x.rank() < 2 ||
+      (form == MatrixForm::adjoint && is_complex(x.type())))
+    return factor;
+  const std::optional<Array> source = transposed_source(x);
+  if (!source) return factor;
   return {*source, form == MatrixForm::plain ? MatrixForm::transposed : MatrixForm::plain};
 }
 
 // A matrix as gemm reads it. A batch axis that stretches has a stride of 0.
 struct Operand {
-  Layout layout;
+  std::shared_ptr<Storage> storage;
+  std::array<Index, 4> strides{};
   Gemm::Matrix matrix;
 
-  explicit Operand(const Factor& factor) : layout(layout_of(factor.array)), matrix() {
+  explicit Operand(const Factor& factor) {
     const Array& array = factor.array;
-    if (array.size(1) > 1 && layout.strides[1] < array.size(0)) layout = layout_of(copy(array));
-    for (const int axis : {2, 3}) {
-      if (array.size(axis) == 1) layout.strides[axis] = 0;
-    }
-    matrix = {layout.address(array.type()), array.size(1) > 1 ? layout.strides[1] : array.size(0),
-              layout.strides[2], factor.form};
+    place(array, strided_layout_of(array));
+    const auto lies_along = [&](int axis) {
+      return (array.size(axis) == 1 || strides[axis] == 1) &&
+             (array.size(1 - axis) == 1 || strides[1 - axis] >= array.size(axis));
+    };
+    const bool conjugates = factor.form == MatrixForm::adjoint && is_complex(array.type());
+    const bool steps_back = strides[2] < 0 || strides[3] < 0;
+    const bool is_swapped = !lies_along(0) && lies_along(1) && !conjugates && !steps_back;
+    if (!is_swapped && (steps_back || !lies_along(0))) place(array, layout_of(copy(array)));
+    const int across = is_swapped ? 0 : 1;
+    const MatrixForm other =
+        factor.form == MatrixForm::plain ? MatrixForm::transposed : MatrixForm::plain;
+    matrix.leading = array.size(across) > 1 ? strides[across] : array.size(1 - across);
+    matrix.batch_stride = strides[2];
+    matrix.form = is_swapped ? other : factor.form;
+  }
+
+  void place(const Array& array, Layout layout) {
+    matrix.address = layout.address(array.type());
+    storage = std::move(layout.storage);
+    for (int axis = 0; axis < array.rank(); ++axis)
+      strides[axis] = array.size(axis) > 1 ? layout.strides[axis] : 0;
   }
 };
 
-std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const Shape& shape) {
+// A library's call would cost more than such a product, or could do no better than a loop that
+// fuses with what is around it.
+bool is_best_fused(const Shape& shape, Index depth, const Target& target) {
+  constexpr Index largest_side = 8;
+  const bool is_small = std::max({shape[0], shape[1], depth}) <= largest_side;
+  if (target.kind == TargetKind::gpu) return is_small || std::min(shape[0], shape[1]) == 1;
+  return is_small && shape[0] * shape[1] * depth <= 64 && shape[2] * shape[3] >= 8;
+}
+
+std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const Shape& shape,
+                                     const Shape& result_shape) {
   const DType type = lhs.array.type();
   const Operand left(lhs);
   const Operand right(rhs);
-  Array result = allocate(lhs.array.device(), type, shape);
-  const Operand out({result, MatrixForm::plain});
-  Gemm gemm = {type,     shape[0],    shape[1],     lhs.columns(),
-               shape[2], left.matrix, right.matrix, out.matrix};
-  const std::array parts = {std::pair(&gemm.lhs, &left), std::pair(&gemm.rhs, &right),
-                            std::pair(&gemm.out, &out)};
+  Array result = allocate(lhs.array.device(), type, result_shape);
+  const Strides strides = dense_strides(shape);
+  const Gemm::Matrix out = {{result.node()->storage->buffer.memory()}, shape[0], strides[2]};
+  Gemm gemm = {type, shape[0], shape[1], lhs.columns(), shape[2], left.matrix, right.matrix, out};
+  const std::array parts = {std::pair(&gemm.lhs, left.strides[3]),
+                            std::pair(&gemm.rhs, right.strides[3]),
+                            std::pair(&gemm.out, strides[3])};
   const bool axes_merge = std::ranges::all_of(parts, [&](const auto& part) {
-    const Strides& strides = part.second->layout.strides;
-    return shape[2] == 1 || strides[3] == strides[2] * shape[2];
+    return shape[2] == 1 || shape[3] == 1 || part.second == part.first->batch_stride * shape[2];
   });
   if (axes_merge) gemm.batches *= shape[3];
+  for (const auto& [matrix, stride] : parts) {
+    if (shape[2] == 1) matrix->batch_stride = stride;
+  }
   for (Index outer = 0; outer < (axes_merge ? 1 : shape[3]); ++outer) {
-    for (const auto& [matrix, operand] : parts) {
-      const Index stride = operand->layout.strides[3];
-      matrix->address.offset = operand->matrix.address.offset + outer * stride * size_of(type);
-      if (shape[2] == 1) matrix->batch_stride = stride;
-    }
     if (!result.device().perform(gemm)) return std::nullopt;
+    for (const auto& [matrix, stride] : parts) matrix->address.offset += stride * size_of(type);
   }
   return result;
 }
 
-Array portable_product(const Factor& lhs, const Factor& rhs, const Shape& shape) {
-  const Array a = lhs.formed();
-  const Array b = rhs.formed();
-  const Array rows = reshape(a, {a.size(0), a.size(1), 1, a.size(2), a.size(3)});
-  const Array columns = reshape(b, {1, b.size(0), b.size(1), b.size(2), b.size(3)});
-  return reshape(sum(rows * columns, axis_bit(1)), shape);
+Array with_four_axes(const Array& x) {
+  return reshape(x, {x.size(0), x.size(1), x.size(2), x.size(3)});
+}
+
+// Laid along the axes of the sum: rows, depth, columns and the batches. `first` is that of its
+// rows.
+Array laid_for_sum(const Factor& factor, int first, int rank) {
+  const Array& x = factor.array;
+  const bool is_vector = x.size(0) == 1 || x.size(1) == 1;
+  const bool conjugates = factor.form == MatrixForm::adjoint && is_complex(x.type());
+  Shape shape = Shape::filled(rank, 1);
+  shape[first] = factor.rows();
+  shape[first + 1] = factor.columns();
+  for (int axis = 3; axis < rank; ++axis) shape[axis] = x.size(axis - 1);
+  return reshape(is_vector && !conjugates ? x : factor.formed(), shape);
+}
+
+Array portable_product(const Factor& lhs, const Factor& rhs, const Shape& result_shape) {
+  const auto is_batched = [&](int axis) { return lhs.array.size(axis) * rhs.array.size(axis) > 1; };
+  const int rank = is_batched(3) ? 5 : is_batched(2) ? 4 : 3;
+  const DType wide = widened(lhs.array.type());
+  const Array terms =
+      cast(laid_for_sum(lhs, 0, rank), wide) * cast(laid_for_sum(rhs, 1, rank), wide);
+  return reshape(cast(sum(terms, axis_bit(1)), lhs.array.type()), result_shape);
 }
 
 }  // namespace
@@ -94,21 +141,31 @@ Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, Mat
 Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form) {
   if (is_traced(lhs, rhs)) return traced::matmul(lhs, lhs_form, rhs, rhs_form);
   const Shape shape = product_shape(lhs, lhs_form, rhs, rhs_form);
-  const Factor left = factor_of(lhs, lhs_form);
-  const Factor right = factor_of(rhs, rhs_form);
-  if (lhs.is_empty() || rhs.is_empty()) return constant(lhs.device(), {lhs.type()}, shape);
-  const bool are_floats = is_floating(lhs.type());
-  if (auto result = are_floats ? library_product(left, right, shape) : std::nullopt)
-    return *std::move(result);
+  return product({lhs, lhs_form}, {rhs, rhs_form}, shape, shape);
+}
+
+Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Shape& result_shape) {
+  Device& device = lhs.array.device();
+  const DType type = lhs.array.type();
+  if (lhs.array.is_empty() || rhs.array.is_empty()) return constant(device, {type}, result_shape);
+  const Factor left = untransposed(lhs);
+  const Factor right = untransposed(rhs);
+  const Index depth = left.columns();
+  if (!is_floating(type) || is_best_fused(shape, depth, device.target()))
+    return portable_product(left, right, result_shape);
+  if (auto result = library_product(left, right, shape, result_shape)) return *std::move(result);
   constexpr Index shortest_tiled = 24;
-  if (are_floats && lhs.device().target().kind == TargetKind::gpu &&
-      std::min(shape[0], shape[1]) >= shortest_tiled &&
-      element_count(shape) * 16 >= left.columns()) {
-    return tiled_product(left.array, left.form, right.array, right.form, shape);
+  if (device.target().kind == TargetKind::gpu && std::min(shape[0], shape[1]) >= shortest_tiled &&
+      element_count(shape) * 16 >= depth) {
+    return reshape(tiled_product(with_four_axes(left.array), left.form, with_four_axes(right.array),
+                                 right.form, shape),
+                   result_shape);
   }
-  const DType wide = widened(lhs.type());
-  if (wide == lhs.type()) return portable_product(left, right, shape);
-  return cast(matmul(cast(lhs, wide), lhs_form, cast(rhs, wide), rhs_form), lhs.type());
+  const DType wide = widened(type);
+  if (wide == type) return portable_product(left, right, result_shape);
+  return cast(product({cast(left.array, wide), left.form}, {cast(right.array, wide), right.form},
+                      shape, result_shape),
+              type);
 }
 
 }  // namespace kiln::ops

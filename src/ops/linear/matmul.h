@@ -24,4 +24,8 @@ Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, Mat
 // The operands have one type and four axes, of which the last two are batches and stretch.
 Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form);
 
+// The same for factors of up to four axes, through which no gradient passes. `shape` is the
+// product's, and the result gets any other that has as many elements.
+Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Shape& result_shape);
+
 }  // namespace kiln::ops

@@ -5,8 +5,6 @@
 
 namespace kiln::ops {
 
-inline constexpr AxisSet every_axis = ~AxisSet{0};
-
 // These two give at least 32 bits.
 Array sum(const Array& x, AxisSet axes);
 Array product(const Array& x, AxisSet axes);

@@ -38,6 +38,7 @@ constexpr Hook hooks[] = {
     {"nvrtcCompileProgram", "compile", 1},
     {"cuModuleLoadData", "compile", 2},
     {"cuLaunchKernel", "launch", 701},
+    {"cuGraphLaunch", "launch", 701},
     {"cuMemcpyHtoDAsync_v2", "launch", 999},
     {"cuMemcpyDtoHAsync_v2", "launch", 999},
     {"cuMemcpyDtoDAsync_v2", "launch", 999},

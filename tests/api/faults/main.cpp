@@ -39,7 +39,47 @@ array assigned(array& target, const std::function<void()>& write) {
   return target;
 }
 
+// A statement that fails has had no effect, whichever statement's work it was that failed.
+void retried(const std::function<void()>& statement) {
+  try {
+    return statement();
+  } catch (const std::exception&) {
+    stop_failing();
+  }
+  statement();
+}
+
+array loop_of_updates(const State& state) {
+  array x = af::tile(state.matrix, 5, 5);
+  array y = x + 1;
+  const af::seq inner(1, 58);
+  for (int turn = 0; turn < 3; ++turn) {
+    retried([&] { x(inner, inner) += y(af::seq(2, 59), inner); });
+    retried([&] { y(inner, inner) -= x(inner, inner) / 4; });
+    retried([&] { x.cols(2, 9).col(turn) = y.col(turn); });
+  }
+  return x + y;
+}
+
+array loop_of_steps(const State& state) {
+  array x = state.matrix;
+  for (int turn = 0; turn < 45; ++turn) {
+    retried([&] { x = x / 2 + state.own; });
+    retried([&] { x.eval(); });
+  }
+  return x;
+}
+
+array loop_of_launches(const State& state) {
+  array x = state.own;
+  for (int turn = 0; turn < 100; ++turn) retried([&] { x.row(turn % 2) += x.col(3).T() / 8; });
+  return x;
+}
+
 const std::vector<Program> programs = {
+    {"updates", loop_of_updates},
+    {"steps", loop_of_steps},
+    {"launches", loop_of_launches},
     {"softmax", [](State& s) { return af::exp(s.matrix) / af::sum(af::exp(s.matrix), 0); }},
     {"pending", [](State& s) { return s.pending + af::shift(s.pending, 1); }},
     {"chain",
@@ -125,6 +165,7 @@ struct Attempt {
     try {
       result = program.run(state);
       result.eval();
+      af::sync();
       has_failed = false;
     } catch (const af::exception& error) {
       if ((kind == "heap" || kind == "memory") && error.err() != AF_ERR_NO_MEM)

@@ -7,6 +7,7 @@
 #include "backends/cpu/interpreter/lookahead.h"
 #include "backends/cpu/threads.h"
 #include "base/own_of_thread.h"
+#include "base/scalar.h"
 
 namespace kiln::cpu {
 namespace {
@@ -40,13 +41,6 @@ struct Activity {
   int count;
   const int32_t* mask;
 };
-
-int64_t extended(uint64_t bits, DType type) {
-  if (type == DType::b8) return bits != 0 ? -1 : 0;
-  if (!is_signed_integer(type)) return static_cast<int64_t>(bits);
-  const int spare = 64 - 8 * size_of(type);
-  return static_cast<int64_t>(bits << spare) >> spare;
-}
 
 class Machine {
  public:

@@ -19,8 +19,9 @@ void multiply_one(const BlasLibrary& blas, const Gemm& gemm, Index batch, Factor
     return matrix.address.pointer() + batch * matrix.batch_stride * size_of(gemm.type);
   };
   const auto [lhs, rhs, out] = std::tuple(gemm.lhs, gemm.rhs, gemm.out);
-  if (gemm.columns == 1 && rhs.form == MatrixForm::plain) {
+  if (gemm.columns == 1 && rhs.form != MatrixForm::adjoint) {
     const bool is_plain = lhs.form == MatrixForm::plain;
+    const Index step = rhs.form == MatrixForm::plain ? 1 : rhs.leading;
     // Some releases multiply what the output held by zero, which keeps a NaN.
     std::fill_n(start(out), gemm.rows * size_of(gemm.type), std::byte{0});
     using Gemv =
@@ -28,7 +29,7 @@ void multiply_one(const BlasLibrary& blas, const Gemm& gemm, Index batch, Factor
     return blas.gemv.as<Gemv>(gemm.type)(column_major, code_of(lhs.form),
                                          is_plain ? gemm.rows : gemm.depth,
                                          is_plain ? gemm.depth : gemm.rows, one, start(lhs),
-                                         lhs.leading, start(rhs), 1, zero, start(out), 1);
+                                         lhs.leading, start(rhs), step, zero, start(out), 1);
   }
   using Function = void(int, int, int, int, int, int, Factor, const void*, int, const void*, int,
                         Factor, void*, int);

@@ -40,6 +40,7 @@ struct Traced {
   friend Traced operator>>(const Traced& a, const Traced& b) { return a.with(Op::shift_right, b); }
   friend Traced copysign(const Traced& a, const Traced& b) { return a.with(Op::copysign, b); }
   friend Traced abs(const Traced& x) { return Traced(apply(Op::fabs, x.value)); }
+  friend Traced sqrt(const Traced& x) { return Traced(apply(Op::sqrt, x.value)); }
   friend Value operator<(const Traced& a, const Traced& b) { return a.value < b.value; }
   friend Value operator>(const Traced& a, const Traced& b) { return b.value < a.value; }
   friend Value operator==(const Traced& a, const Traced& b) { return a.with(Op::equal, b).value; }
@@ -86,9 +87,11 @@ Value Functions::call_routine(Op op, DType result, std::span<const Value> operan
 }
 
 template <class Number>
-Value Functions::inlined(Op op, const Value& x) {
+Value Functions::inlined(Op op, std::span<const Value> operands) {
+  const Value& x = operands.front();
   const Number number(x);
   switch (op) {
+    case Op::hypot: return maths::hypot(number, Number(operands[1])).value;
     case Op::exp: return maths::exp(number).value;
     case Op::expm1: return maths::expm1(number).value;
     case Op::log: return maths::log(number).value;
@@ -123,8 +126,8 @@ Value Functions::compute(Op op, DType result, std::span<const Value> operands) {
                                   : (op <= Op::round && op != Op::cbrt) || op == Op::copysign;
   if (is_instruction) return apply(op, x, operands.size() > 1 ? operands[1] : Value());
   const Value own = x.width == 0           ? Value()
-                    : x.type == DType::f32 ? inlined<Traced<DType::f32>>(op, x)
-                                           : inlined<Traced<DType::f64>>(op, x);
+                    : x.type == DType::f32 ? inlined<Traced<DType::f32>>(op, operands)
+                                           : inlined<Traced<DType::f64>>(op, operands);
   return own.exists() ? own : call_routine(op, result, operands);
 }
 

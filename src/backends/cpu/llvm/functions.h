@@ -21,7 +21,7 @@ class Functions {
  private:
   Value call_routine(ir::Op op, DType result, std::span<const Value> operands);
   template <class Number>
-  Value inlined(ir::Op op, const Value& x);
+  Value inlined(ir::Op op, std::span<const Value> operands);
 
   Writer& writer_;
   Pointer table_;

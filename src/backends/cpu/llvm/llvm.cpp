@@ -3,7 +3,6 @@
 #include <atomic>
 #include <bit>
 #include <memory>
-#include <mutex>
 #include <utility>
 
 #include "backends/cpu/routines.h"
@@ -60,6 +59,7 @@ struct Api {
   KILN_FROM_LLVM(GetTargetFromTriple, int(const char*, Handle*, char**));
   KILN_FROM_LLVM(CreateTargetMachine,
                  Handle(Handle, const char*, const char*, const char*, int, int, int));
+  KILN_FROM_LLVM(DisposeTargetMachine, void(Handle));
   KILN_FROM_LLVM(CreateTargetDataLayout, Handle(Handle));
   KILN_FROM_LLVM(CopyStringRepOfTargetData, char*(Handle));
   KILN_FROM_LLVM(DisposeTargetData, void(Handle));
@@ -76,47 +76,51 @@ class Opened final : public Llvm {
   Opened(const Library& library, bool avoids_avx512) : api_{library} {
     for (const char* part : {"TargetInfo", "Target", "TargetMC", "AsmPrinter"})
       library.function<void()>(text("LLVMInitialize{}{}", architecture, part).c_str())();
-    Handle kind = nullptr;
     char* message = nullptr;
-    check(api_.GetTargetFromTriple(triple, &kind, &message), message);
-    const std::string processor = taken(api_.GetHostCPUName());
-    const std::string features =
-        taken(api_.GetHostCPUFeatures()) + (avoids_avx512 ? ",-avx512f" : "");
-    machine_ =
-        api_.CreateTargetMachine(kind, triple, processor.c_str(), features.c_str(),
-                                 default_optimization, position_independent, small_code_model);
-    Handle layout = api_.CreateTargetDataLayout(machine_);
+    check(api_.GetTargetFromTriple(triple, &kind_, &message), message);
+    processor_ = taken(api_.GetHostCPUName());
+    features_ = taken(api_.GetHostCPUFeatures()) + (avoids_avx512 ? ",-avx512f" : "");
+    Handle layout = api_.CreateTargetDataLayout(new_machine().get());
     header_ = text("target triple = \"{}\"\ntarget datalayout = \"{}\"\n", triple,
                    taken(api_.CopyStringRepOfTargetData(layout)));
     api_.DisposeTargetData(layout);
     options_ = api_.CreatePassBuilderOptions();
     api_.PassBuilderOptionsSetLoopUnrolling(options_, 0);
-    target_ = text("{} {} {} {}", library.path(), triple, processor, features);
+    target_ = text("{} {} {} {}", library.path(), triple, processor_, features_);
   }
 
   const std::string& target() const override { return target_; }
 
   std::string compile(const std::string& source) override {
     const Compiling compiling;
-    const std::lock_guard lock(mutex_);
+    const Owned machine = new_machine();
     // The context owns the module, and the parser the buffer.
-    const std::unique_ptr<void, void (*)(Handle)> context(api_.ContextCreate(),
-                                                          api_.ContextDispose);
+    const Owned context(api_.ContextCreate(), api_.ContextDispose);
     Handle module = nullptr;
     char* message = nullptr;
     check(api_.ParseIRInContext(context.get(), buffer_of(header_ + source), &module, &message),
           message);
     check(api_.VerifyModule(module, return_status, &message), message);
-    check(api_.RunPasses(module, "default<O1>", machine_, options_));
+    check(api_.RunPasses(module, "default<O1>", machine.get(), options_));
     Handle buffer = nullptr;
-    check(api_.TargetMachineEmitToMemoryBuffer(machine_, module, object_file, &message, &buffer),
-          message);
+    check(
+        api_.TargetMachineEmitToMemoryBuffer(machine.get(), module, object_file, &message, &buffer),
+        message);
     std::string object(api_.GetBufferStart(buffer), api_.GetBufferSize(buffer));
     api_.DisposeMemoryBuffer(buffer);
     return object;
   }
 
  private:
+  using Owned = std::unique_ptr<void, void (*)(Handle)>;
+
+  // Threads cannot share one.
+  Owned new_machine() const {
+    return {api_.CreateTargetMachine(kind_, triple, processor_.c_str(), features_.c_str(),
+                                     default_optimization, position_independent, small_code_model),
+            api_.DisposeTargetMachine};
+  }
+
   Handle buffer_of(const std::string& content) const {
     return api_.CreateMemoryBufferWithMemoryRangeCopy(content.data(), content.size(), "kernel");
   }
@@ -140,10 +144,9 @@ class Opened final : public Llvm {
   }
 
   Api api_;
-  std::mutex mutex_;
-  Handle machine_ = nullptr;
+  Handle kind_ = nullptr;
   Handle options_ = nullptr;
-  std::string header_, target_;
+  std::string processor_, features_, header_, target_;
 };
 
 // A system may also forbid running code that was made at run time.

@@ -1,0 +1,5 @@
+"""Whole programs as NumPy's users write them. Each takes the library as `np`."""
+
+from everyday import loops, models, ocean, simulations
+
+PROGRAMS = [*models.PROGRAMS, *simulations.PROGRAMS, *ocean.PROGRAMS, *loops.PROGRAMS]

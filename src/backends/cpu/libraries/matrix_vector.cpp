@@ -1,0 +1,81 @@
+#include "backends/cpu/libraries/matrix_vector.h"
+
+#include "backends/cpu/routines.h"
+#include "backends/cpu/threads.h"
+
+namespace kiln::cpu {
+namespace {
+
+constexpr Index bytes_per_task = 192 << 10;
+// A longer sum would drift in single precision, and a larger product could not be interrupted.
+constexpr Index most_depth = 1 << 15;
+constexpr Index most_elements = Index{1} << 29;
+// Across memory, fewer results than this fill no vector.
+constexpr Index least_across = 8;
+
+template <class T>
+void pack(void* to, const void* from, Index step, Index count) {
+  for (Index at = 0; at < count; ++at)
+    static_cast<T*>(to)[at] = static_cast<const T*>(from)[at * step];
+}
+
+}  // namespace
+
+bool multiply_by_vector(const Gemm& gemm) {
+  const bool is_column = gemm.columns == 1;
+  const Index count = is_column ? gemm.rows : gemm.columns;
+  if ((gemm.type != DType::f32 && gemm.type != DType::f64) || (!is_column && gemm.rows > 1) ||
+      gemm.depth > most_depth || count * gemm.depth * gemm.batches > most_elements)
+    return false;
+  const Gemm::Matrix& matrix = is_column ? gemm.lhs : gemm.rhs;
+  const Gemm::Matrix& vector = is_column ? gemm.rhs : gemm.lhs;
+  const bool is_along = (matrix.form == MatrixForm::plain) != is_column;
+  const Index step = (vector.form == MatrixForm::plain) == is_column ? 1 : vector.leading;
+  const int size = size_of(gemm.type);
+  const auto gathered = [&](const std::byte* first, Index distance,
+                            std::byte* room) -> const void* {
+    if (distance == 1) return first;
+    (size == 8 ? pack<double> : pack<float>)(room, first, distance, gemm.depth);
+    return room;
+  };
+  const MatrixVector loops = routines().matrix_vector(gemm.type);
+  // Long runs of each line are read fastest.
+  const Index unit = is_along ? 4 : 512 / size;
+  const Index wanted = gemm.batches * count * gemm.depth * size / bytes_per_task;
+  const Index tasks =
+      wanted < 2 ? 1 : std::min<Index>(wanted, is_along ? 4 * thread_count() : thread_count());
+  const Index piece =
+      tasks == 1 ? count : ceil_div(ceil_div(count, ceil_div(tasks, gemm.batches)), unit) * unit;
+  const Index pieces = piece >= count ? 1 : ceil_div(count, piece);
+  const auto take = [&](Index number) {
+    const Index batch = pieces == 1 ? number : number / pieces;
+    const Index first = (number - batch * pieces) * piece;
+    const Index length = std::min(piece, count - first);
+    const auto start = [&](const Gemm::Matrix& part, Index skipped) {
+      return part.address.pointer() + (batch * part.batch_stride + skipped) * size;
+    };
+    const bool packs = step != 1 || (!is_along && count < least_across);
+    std::byte* room = packs ? thread_scratch(2 * gemm.depth * size) : nullptr;
+    const void* factors = gathered(start(vector, 0), step, room);
+    if (is_along || count >= least_across) {
+      return (is_along ? loops.along : loops.across)(
+          start(gemm.out, first), start(matrix, first * (is_along ? matrix.leading : 1)),
+          matrix.leading, factors, length, gemm.depth);
+    }
+    for (Index line = 0; line < count; ++line) {
+      loops.along(start(gemm.out, line),
+                  gathered(start(matrix, line), matrix.leading, room + gemm.depth * size), 0,
+                  factors, 1, gemm.depth);
+    }
+  };
+  const Index total = gemm.batches * pieces;
+  const Index shares = std::min(tasks, total);
+  run_in_parallel(shares, [&](Index share) {
+    const Index end = shares == 1 ? total : total * (share + 1) / shares;
+    for (Index number = shares == 1 ? 0 : total * share / shares; number < end; ++number)
+      take(number);
+  });
+  return true;
+}
+
+}  // namespace kiln::cpu

@@ -1,0 +1,12 @@
+// Products with one row or one column. Memory bounds them, so plain loops on Kiln's own threads do
+// as well as a library, and start far sooner.
+#pragma once
+
+#include "runtime/library_call.h"
+
+namespace kiln::cpu {
+
+// False unless it is such a product, of f32 or f64.
+bool multiply_by_vector(const Gemm& gemm);
+
+}  // namespace kiln::cpu

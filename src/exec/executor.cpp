@@ -1,0 +1,93 @@
+#include "exec/executor.h"
+
+#include "base/own_of_thread.h"
+#include "exec/bounds.h"
+#include "exec/plan_cache.h"
+#include "exec/queue.h"
+#include "exec/reclaim.h"
+#include "platform/settings.h"
+
+namespace kiln {
+namespace {
+
+// One of the thread's captures. An evaluation that is short of memory starts others.
+class BorrowedCapture {
+ public:
+  BorrowedCapture() : shelf_(own_of_thread<Shelf>()) {
+    if (shelf_.used == shelf_.captures.size())
+      shelf_.captures.push_back(std::make_unique<Capture>());
+    capture_ = shelf_.captures[shelf_.used++].get();
+  }
+  BorrowedCapture(const BorrowedCapture&) = delete;
+  BorrowedCapture& operator=(const BorrowedCapture&) = delete;
+  ~BorrowedCapture() {
+    capture_->clear();
+    --shelf_.used;
+  }
+
+  Capture& get() const { return *capture_; }
+
+ private:
+  struct Shelf {
+    std::vector<std::unique_ptr<Capture>> captures;
+    size_t used = 0;
+  };
+
+  Shelf& shelf_;
+  Capture* capture_;
+};
+
+void run(Capture& capture, Device& device, const char* reason) {
+  const Plan& plan = *capture.prepared.plan;
+  auto& buffers = capture.buffers;
+  const std::vector<uint64_t>& values = capture.values;
+  buffers.resize(plan.slots);
+  for (auto program = capture.prepared.programs.begin(); const Plan::Step& step : plan.steps) {
+    for (const Plan::Output& output : step.outputs) {
+      if (debugging(Debug::stores)) {
+        note("storing {} because {}", output.name,
+             output.reason != nullptr ? output.reason : reason);
+      }
+      if (!buffers[output.slot])
+        buffers[output.slot] = new_storage(device, output.type, value_of(output.elements, values));
+    }
+    capture.arguments.resize(step.arguments.size());
+    std::ranges::transform(step.arguments, capture.arguments.begin(), [&](const Binding& binding) {
+      if (binding.source == Binding::fixed) return binding.word;
+      if (binding.source == Binding::value) return values[binding.word];
+      return std::bit_cast<uint64_t>(buffers[binding.word]->buffer.memory());
+    });
+    const double scale =
+        static_cast<double>(value_of(step.volume, values)) / static_cast<double>(step.volume.value);
+    device.launch({**program++, value_of(step.groups, values), capture.arguments,
+                   static_cast<Index>(static_cast<double>(step.bytes) * scale), step.work * scale,
+                   step.assigns});
+    for (const int slot : step.expired) buffers[slot].reset();
+  }
+}
+
+}  // namespace
+
+size_t execute(std::span<const Array> arrays, const Execution& how) {
+  const BorrowedCapture borrowed;  // Unloading a program may wait, so this outlives the lock.
+  Capture& capture = borrowed.get();
+  auto lock = lock_graph();
+  for (;; lock.lock()) {
+    flush_queue(arrays.front().device(), lock);
+    const Capture::Outcome outcome = capture.take(arrays, how.are_queued_stores);
+    if (outcome == Capture::taken) break;
+    lock.unlock();
+    capture.clear();
+    outcome == Capture::must_wait ? std::this_thread::yield() : halve(arrays.front().node());
+  }
+  if (!capture.is_empty()) {
+    if (!prepare(capture, how.is_optional, lock)) return 0;
+    lock.unlock();
+    run(capture, capture.device(), how.reason);
+    lock.lock();
+  }
+  capture.install(capture.is_empty() ? std::span<const float>() : capture.prepared.plan->costs);
+  return capture.arrays_taken();
+}
+
+}  // namespace kiln

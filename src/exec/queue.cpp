@@ -1,0 +1,255 @@
+#include "exec/queue.h"
+
+#include <list>
+
+#include "base/interrupt.h"
+#include "compiler/fusion/store_policy.h"
+#include "exec/evaluate.h"
+#include "exec/executor.h"
+#include "platform/settings.h"
+
+namespace kiln {
+namespace {
+
+constexpr size_t most_stores = 8;
+constexpr size_t most_steps = 32;
+constexpr int most_queued_nodes = usual_expression_nodes - 16;
+// A smaller store on a CPU is over before it could have been queued.
+constexpr Index least_queued_on_cpu = 2048;
+// A larger step is worth a launch of its own.
+constexpr Index most_step_elements = 1 << 16;
+// So many evaluations in a row, with nothing between them, are taken to be a loop.
+constexpr int steps_before_queueing = 8;
+
+// Guarded by the graph's lock.
+struct Queue {
+  Device* device;
+  std::vector<Array> entries;
+  bool has_stores = false;
+  std::vector<const Node*> leaves;  // That the stores read.
+  int nodes = 0;
+  int steps_in_a_row = 0;
+  std::thread::id flusher;
+};
+
+// How many are not empty or are counting steps. Otherwise there is nothing to look for.
+std::atomic<int> busy_queues = 0;
+thread_local bool is_running_stores = false;
+
+Queue& queue_of(Device& device) {
+  static auto* const all = new std::list<Queue>;
+  const auto known = std::ranges::find(*all, &device, &Queue::device);
+  return known != all->end() ? *known : all->emplace_back(Queue{&device});
+}
+
+bool is_busy(const Queue& queue) { return !queue.entries.empty() || queue.steps_in_a_row > 0; }
+
+// Keeps `busy_queues` right.
+template <class Change>
+void change_queue(Queue& queue, const Change& work) {
+  const bool was_busy = is_busy(queue);
+  work();
+  if (is_busy(queue) != was_busy) busy_queues += was_busy ? -1 : 1;
+}
+
+bool may_defer(Device& device) {
+  return !settings().is_synchronous && !device.shares_queue && device.pool().has_own_manager();
+}
+
+void drop_first(Queue& queue, size_t count) {
+  const auto lock = lock_graph();
+  for (const Array& entry : std::span(queue.entries).first(count)) {
+    if (queue.has_stores) --entry.node()->storage->queued_stores;
+  }
+  change_queue(queue, [&] {
+    queue.entries.erase(queue.entries.begin(),
+                        queue.entries.begin() + static_cast<ptrdiff_t>(count));
+  });
+  // After a failure, no more join those that are left.
+  queue.leaves.clear();
+  queue.nodes = queue.entries.empty() ? 0 : most_queued_nodes;
+}
+
+// Only this thread changes the entries meanwhile.
+void run_stores(Queue& queue) {
+  const auto finish = [](bool* flag) { *flag = false; };
+  is_running_stores = true;
+  const std::unique_ptr<bool, decltype(finish)> guard(&is_running_stores);
+  Execution how = {"it is assigned", true, queue.entries.size() > 1};
+  while (!queue.entries.empty()) {
+    const std::span<const Array> entries = queue.entries;
+    const size_t done = execute(how.is_optional ? entries : entries.first(1), how);
+    how.is_optional = false;
+    drop_first(queue, done);
+  }
+}
+
+void run_steps(Queue& queue) {
+  std::vector<Array> wanted;
+  {
+    const auto lock = lock_graph();
+    // Only later steps need the others.
+    for (const Array& step : queue.entries) {
+      if (step.node()->handles > 0 || step.node().use_count() == 1) wanted.push_back(step);
+    }
+  }
+  const bool is_fused = !wanted.empty() && wanted.size() < queue.entries.size() &&
+                        execute(wanted, {on_request, false, true}) > 0;
+  for (const Array& step : is_fused ? wanted : queue.entries) evaluate(step);
+  drop_first(queue, queue.entries.size());
+}
+
+bool are_apart_or_in_step(const Node& other, const Storage& storage, const Window& window) {
+  return other.storage.get() != &storage || !may_overlap(other.window(), window) ||
+         coincide(other.window(), window);
+}
+
+// Whether one thread could do it after the same element of each queued store.
+bool can_follow(const Queue& queue, const Storage& storage, const Window& place, const Walk& walk) {
+  if (queue.entries.empty()) return true;
+  if (!queue.has_stores || queue.entries.size() == most_stores ||
+      queue.flusher != std::thread::id() || queue.nodes + walk.size() >= most_queued_nodes ||
+      queue.entries[0].shape() != place.shape)
+    return false;
+  for (const Node* leaf : queue.leaves) {
+    const bool meets = leaf->storage.get() == &storage && may_overlap(leaf->window(), place);
+    if (meets && !(leaf->is_retired && coincide(leaf->window(), place))) return false;
+  }
+  return std::ranges::all_of(queue.entries, [&](const Array& entry) {
+    const Node& store = *entry.node();
+    for (int position = 0; position < walk.size(); ++position) {
+      const Node& node = walk[position];
+      if (node.is_leaf() && !are_apart_or_in_step(store, *node.storage, node.window()))
+        return false;
+    }
+    return are_apart_or_in_step(store, storage, place);
+  });
+}
+
+// Then its kernel is one, which reads each operand where it writes, and takes no memory.
+bool is_plain_map(const Walk& walk) {
+  for (int position = 0; position < walk.size(); ++position) {
+    const Node& node = walk[position];
+    const Kind kind = node.operation.kind;
+    if ((kind != Kind::leaf && kind != Kind::constant && kind != Kind::map) || node.is_exposed ||
+        store_policy::is_overworked(node))
+      return false;
+  }
+  return walk.size() < most_queued_nodes;
+}
+
+}  // namespace
+
+bool is_flushing_stores() { return is_running_stores; }
+
+bool flush_queue(Device& device, std::unique_lock<BriefMutex>& lock) {
+  if (busy_queues.load(std::memory_order_relaxed) == 0) return false;
+  Queue& queue = queue_of(device);
+  if (queue.flusher == std::this_thread::get_id()) return false;
+  change_queue(queue, [&] { queue.steps_in_a_row = 0; });
+  const bool has_work = !queue.entries.empty();
+  for (; !queue.entries.empty(); lock.lock()) {
+    if (queue.flusher != std::thread::id()) {
+      lock.unlock();
+      std::this_thread::yield();
+      continue;
+    }
+    const auto finish = [](Queue* own) {
+      const auto again = lock_graph();
+      own->flusher = {};
+    };
+    queue.flusher = std::this_thread::get_id();
+    const std::unique_ptr<Queue, decltype(finish)> guard(&queue);
+    lock.unlock();
+    // A thread that waits for this one may hold what an interrupt's handler needs.
+    const InterruptsHeld held;
+    queue.has_stores ? run_stores(queue) : run_steps(queue);
+  }
+  return has_work;
+}
+
+void flush_queue(Device& device) {
+  if (busy_queues.load(std::memory_order_relaxed) == 0) return;
+  auto lock = lock_graph();
+  flush_queue(device, lock);
+}
+
+void evaluate_soon(std::span<const Array> arrays) {
+  const auto is_small_step = [&](const Array& x) {
+    const Node& node = *x.node();
+    return node.weight > 1 && !node.owes_work && !node.is_exposed &&
+           x.elements() <= most_step_elements && &x.device() == &arrays.front().device();
+  };
+  if (arrays.empty() || !std::ranges::all_of(arrays, is_small_step) ||
+      !may_defer(arrays.front().device()))
+    return evaluate(arrays);
+  auto lock = lock_graph();
+  Queue& queue = queue_of(arrays.front().device());
+  const int steps = queue.has_stores && !queue.entries.empty() ? 0 : queue.steps_in_a_row;
+  if (steps < steps_before_queueing || queue.flusher != std::thread::id()) {
+    lock.unlock();
+    evaluate(arrays);
+    lock.lock();
+  } else {
+    queue.entries.insert(queue.entries.end(), arrays.begin(), arrays.end());
+    queue.has_stores = false;
+    // One more step as heavy as these would make the expression too large.
+    const auto count = static_cast<int>(queue.entries.size() / arrays.size());
+    int nodes = 0;
+    if (2 * arrays.front().node()->weight > most_queued_nodes) {
+      Walk walk;
+      for (const Array& array : arrays) walk.add(array.node());
+      nodes = walk.size();
+    }
+    if (queue.entries.size() >= most_steps || nodes + nodes / count > most_queued_nodes)
+      flush_queue(*queue.device, lock);
+  }
+  change_queue(queue, [&] { queue.steps_in_a_row = std::min(steps + 1, steps_before_queueing); });
+}
+
+bool queue_store(const Array& target, const Window& place, const Array& values,
+                 bool reads_in_step) {
+  Device& device = target.device();
+  const std::shared_ptr<Storage>& storage = target.node()->storage;
+  const bool is_cpu = device.target().kind == TargetKind::cpu;
+  if ((is_cpu && element_count(place.shape) < least_queued_on_cpu) || storage->is_exposed ||
+      !ascends(place.shape, place.strides) || !may_defer(device))
+    return false;
+  Queue& queue = queue_of(device);
+  Node& root = *values.node();
+  NodeRef store;
+  std::optional<Strides> strides;
+  {
+    const Walk walk(values.node());
+    if (!is_plain_map(walk) || !can_follow(queue, *storage, place, walk)) return false;
+    // Whatever may fail comes first.
+    queue.entries.reserve(most_stores);
+    queue.leaves.reserve(most_queued_nodes);
+    store =
+        new_node(device, target.type(), place.shape,
+                 Operation{.kind = Kind::store, .offset = place.offset, .strides = place.strides});
+    store->inputs[0] = values.node();
+    if (reads_in_step && !root.is_leaf()) {
+      strides = restrided(place.shape, place.strides, root.shape);
+      store->inputs[0] = new_node(device, root.type, root.shape, Operation(root.operation));
+      store->inputs[0]->inputs = root.inputs;
+      become_sliced(storage);
+    }
+    for (int position = 0; position < walk.size(); ++position) {
+      Node& node = walk[position];
+      if (!node.is_leaf()) continue;
+      queue.leaves.push_back(&node);
+      node.is_retired = strides && node.storage == storage && coincide(node.window(), place);
+    }
+    queue.nodes += walk.size() + 1;
+  }
+  if (strides) become_leaf(root, storage, place.offset, *strides, true);
+  store->storage = storage;
+  ++storage->queued_stores;
+  storage->indices = {};
+  queue.has_stores = true;
+  change_queue(queue, [&] { queue.entries.emplace_back(std::move(store)); });
+  return true;
+}
+
+}  // namespace kiln

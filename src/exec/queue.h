@@ -1,0 +1,25 @@
+// Work that has been asked for and not yet launched, so that the next may share its kernel: stores
+// of one shape, or the small steps of a loop that evaluates each. Each device has a short queue.
+//
+// Every leaf stands for what its memory will hold once the queue has run. So whatever launches a
+// kernel, reads memory or reports on it flushes the queue first. If that fails, the work stays.
+#pragma once
+
+#include "exec/primitives.h"
+
+namespace kiln {
+
+void flush_queue(Device& device);
+// The lock is the graph's, which is let go meanwhile. False if there was nothing to do.
+bool flush_queue(Device& device, std::unique_lock<BriefMutex>& lock);
+// Whether this thread is doing so, and so must evaluate nothing else.
+bool is_flushing_stores();
+
+// As `evaluate`, for a user's `eval`.
+void evaluate_soon(std::span<const Array> arrays);
+
+// Queues the writing of `values` to this place in the target's storage, where nothing stands in the
+// way (hazards.h). It needs the graph's lock. False if it cannot join the queue as that stands.
+bool queue_store(const Array& target, const Window& place, const Array& values, bool reads_in_step);
+
+}  // namespace kiln
