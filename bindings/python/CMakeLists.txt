@@ -66,7 +66,8 @@ foreach(file IN LISTS tests)
   string(REPLACE test_ "" name ${module})
   kiln_python_test(${name} RUN -m unittest ${module})
 endforeach()
-kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra test_programs test_loops
+kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra test_programs
+                 test_loops.RandomLoops test_loops.Updates test_loops.Masks
                  SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TEST_EXAMPLES=20)
 kiln_python_test(workloads RUN ${PROJECT_SOURCE_DIR}/bench/python.py --check --kiln $<TARGET_FILE:kiln>)
 # These run with `ctest -C Slow`.

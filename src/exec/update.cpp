@@ -7,6 +7,7 @@
 #include "exec/bounds.h"
 #include "exec/exposure.h"
 #include "exec/hazards.h"
+#include "exec/host_moves.h"
 #include "exec/queue.h"
 #include "exec/reclaim.h"
 #include "exec/tracing.h"
@@ -48,14 +49,6 @@ void settle_readers(const Array& target) {
   evaluate(readers, reads_changing);
   const auto lock = lock_graph();
   target.node()->read_since = searched;
-}
-
-// On the host, one element that is already known needs no kernel.
-bool store_at_once(Storage& storage, Index offset, const Array& source) {
-  const std::optional<Scalar> value = element_at_hand(source, 0);
-  if (!value) return false;
-  value->write(static_cast<std::byte*>(storage.buffer.memory()) + offset * size_of(value->type));
-  return true;
 }
 
 Array store_node(std::shared_ptr<Storage> storage, DType type, Operation operation,
@@ -124,9 +117,7 @@ void store(const Array& destination, const Window& place, Sources sources,
     storage = destination.node()->storage;
     storage->indices = {};
   }
-  if (sources.size() == 1 && element_count(place.shape) == 1 &&
-      store_at_once(*storage, place.offset, *sources[0]))
-    return;
+  if (sources.size() == 1 && companions.empty() && copy_at_once(*storage, place, *sources[0])) return;
   Array node = store_node(std::move(storage), destination.type(),
                           {.offset = place.offset, .strides = place.strides}, place.shape, sources);
   if (companions.empty()) return evaluate(node, is_assigned);

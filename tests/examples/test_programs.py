@@ -221,14 +221,17 @@ class Settings(unittest.TestCase):
 
     def test_a_kernel_is_compiled_only_once_it_is_busy_and_then_cached(self):
         def log(*command):
-            return run(*command, KILN_BACKEND="cpu", KILN_DEBUG="1", KILN_CACHE_DIR=folder).stderr
+            # With so few threads, kernels are compiled one at a time.
+            settings = {"KILN_DEBUG": "1", "KILN_CACHE_DIR": folder, "KILN_THREADS": "2"}
+            lines = run(*command, KILN_BACKEND="cpu", **settings).stderr.splitlines()
+            return "\n".join(line for line in lines if re.search("LLVM|machine code", line))
 
         with tempfile.TemporaryDirectory() as folder:
             self.assertNotIn("LLVM", log(BUILD / "bin/user", "sum"))
             first, second = (log(*BENCH, "pi", "--size=4000000") for _ in range(2))
-        for output in first, second:
-            self.assertIn("split_sum has machine code", output)
-        self.assertLess(second.count("compiling with LLVM"), first.count("compiling with LLVM"))
+        self.assertRegex(first, "compiling with LLVM\n.*split_sum has machine code")
+        self.assertIn("split_sum has machine code", second)
+        self.assertNotRegex(second, "compiling with LLVM\n.*split_sum has machine code")
 
     def test_bench_prints_a_row_for_each_workload_and_names_a_wrong_one(self):
         kiln = BUILD / "bin/kiln", "bench", "--backend=cpu", "--size=64"

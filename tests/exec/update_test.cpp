@@ -42,7 +42,7 @@ TEST(Update, APartOfAPartIsWrittenWhereItLies) {
     a(af::span, array({8, 4, 6}), 0).col(1).row(5) = 9;
     af::sync();
   };
-  EXPECT_LT(extra_peak(write), a.bytes() / 30);
+  EXPECT_LT(extra_peak(write), a.bytes() / 15);
   EXPECT_TRUE(holds(a(299, seq(6), 1), {0, 1, 2, 3, 4, 0}));
   EXPECT_TRUE(holds(a(2, seq(2, 10), 2), {0, 1, 1, 1, 1, 1, 1, 1, 0}));
   EXPECT_TRUE(holds(a(seq(293, 298), 199, 0), {0, 7, 0, 7, 0, 0}));

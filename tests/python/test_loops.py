@@ -2,6 +2,7 @@
 
 import itertools
 import random
+import time
 import unittest
 
 import numpy as np
@@ -153,8 +154,14 @@ class Updates(unittest.TestCase):
             x[1:] += z[:-1]
             y[1:] -= z[1:] * x[1:]
 
-        self.assertEqual(launches_of(lambda: step(*(own for own, _ in fields))), 1)
-        step(*(plain for _, plain in fields))
+        # On CUDA they go one by one until their joint kernel has been compiled.
+        for _ in range(200):
+            launches = launches_of(lambda: step(*(own for own, _ in fields)))
+            step(*(plain for _, plain in fields))
+            if launches == 1:
+                break
+            time.sleep(0.1)
+        self.assertEqual(launches, 1)
         for own, plain in fields:
             assert_same(own, plain, scale=1)
 

@@ -1,6 +1,7 @@
 // Ints, slices, None and the ellipsis, which make views, and keys that are one array.
 // kiln/_indexing.py takes the other keys with arrays.
 #include "arguments.h"
+#include "exec/host_moves.h"
 #include "exec/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/data/positions.h"
@@ -150,8 +151,13 @@ nb::object read_by(Variable& x, Variable& key) {
       x.shape().size() + key.shape().size() > max_rank)
     return {};
   const int last = x.shape().size() - 1;
-  const ops::Pick pick = {last, 1, positions_from(key.value(), x.shape()[last], 0).inside};
   const Array source = x.value();
+  const Array indices = key.value();
+  if (last == 0 && x.device().target().is_host) {
+    if (auto result = unlocked([&] { return gather_at_once(source, indices); }))
+      return to_python(*std::move(result));
+  }
+  const ops::Pick pick = {last, 1, positions_from(indices, x.shape()[last], 0).inside};
   return to_python([&] {
     const Unlocked guard(may_launch(source, &pick.positions));
     if (pick.positions.rank() == 1) return ops::take(source, last, pick.positions);

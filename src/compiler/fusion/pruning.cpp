@@ -103,16 +103,30 @@ std::vector<Array> state_of_loop(const Walk& walk, std::span<const int> steps, i
   int end = 0;
   for (int cost = 0; end < count - period && (end < period || cost < most_cost_of_loop); ++end)
     cost += cost_of_step(walk[steps[end]]);
+  std::vector<int> edges(walk.size());
+  for (const int position : steps) {
+    for (const NodeRef& input : walk[position].inputs) {
+      if (input) ++edges[input->walk_position];
+    }
+  }
   std::vector<double> change(count + 1);
+  const auto note_use = [&](int position, int first_step) {
+    const auto bytes = static_cast<double>(walk[position].bytes());
+    // Other expressions may be reading it too.
+    const bool is_shared = walk.references(position) > edges[position] + walk[position].handles;
+    change[first_step] += bytes;
+    change[is_shared ? count : last_use[position] + 1] -= bytes;
+  };
+  for (int position = 0; position < walk.size(); ++position) {
+    if (walk[position].is_leaf()) note_use(position, 0);
+  }
   for (int step = 0; step < end; ++step) {
-    if (!is_kept(step)) continue;
-    const auto bytes = static_cast<double>(walk[steps[step]].bytes());
-    change[step + 1] += bytes;
-    change[last_use[steps[step]] + 1] -= bytes;
+    if (is_kept(step)) note_use(steps[step], step + 1);
   }
   std::partial_sum(change.begin(), change.end(), change.begin());
+  // What repeats may be only a stage of the loop's turn.
   int cut = end;
-  for (int step = end - 1; step > std::max(end - period, 0); --step) {
+  for (int step = end - 1; step > std::max(std::min(end - period, end / 3), 0); --step) {
     if (change[step] < change[cut]) cut = step;
   }
   std::vector<Array> state;
