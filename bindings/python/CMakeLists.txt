@@ -70,6 +70,8 @@ kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_ind
                  test_loops.RandomLoops test_loops.Updates test_loops.Masks
                  SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TEST_EXAMPLES=20)
 kiln_python_test(workloads RUN ${PROJECT_SOURCE_DIR}/bench/python.py --check --kiln $<TARGET_FILE:kiln>)
+kiln_python_test(everyday RUN -m everyday --compilers --seconds 0 --scale 0.2
+                 SETTINGS PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
 # These run with `ctest -C Slow`.
 kiln_python_test(cluster ONLY_IN Slow RUN -m unittest cluster)
 kiln_python_test(opencl ONLY_IN Slow RUN -m unittest test_elementwise test_functions test_indexing test_programs test_loops

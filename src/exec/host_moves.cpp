@@ -36,11 +36,13 @@ void copy_axes(std::byte* to, const Window& place, const std::byte* from, const 
   const Index source_step = strides[axis] * size;
   if (axis > first_axis) {
     for (Index at = 0; at < count; ++at)
-      copy_axes(to + at * step, place, from + at * source_step, strides, axis - 1, first_axis, size);
+      copy_axes(to + at * step, place, from + at * source_step, strides, axis - 1, first_axis,
+                size);
   } else if (step == size && source_step == size) {
     std::memmove(to, from, count * size);
   } else {
-    for (Index at = 0; at < count; ++at) std::memmove(to + at * step, from + at * source_step, size);
+    for (Index at = 0; at < count; ++at)
+      std::memmove(to + at * step, from + at * source_step, size);
   }
 }
 
@@ -94,7 +96,8 @@ std::optional<Array> gather_at_once(const Array& x, const Array& positions) {
     for (Index at = 0; at < count; ++at) {
       const Index index = indices[at * key_stride];
       if (index < -extent || index >= extent) return false;
-      std::memcpy(to + at * size, from + (index < 0 ? index + extent : index) * stride * size, size);
+      std::memcpy(to + at * size, from + (index < 0 ? index + extent : index) * stride * size,
+                  size);
     }
     return true;
   };

@@ -1,5 +1,6 @@
 #include "exec/queue.h"
 
+#include <bitset>
 #include <list>
 
 #include "base/interrupt.h"
@@ -16,6 +17,8 @@ constexpr size_t most_steps = 32;
 constexpr int most_queued_nodes = usual_expression_nodes - 16;
 // A smaller store on a CPU is over before it could have been queued.
 constexpr Index least_queued_on_cpu = 2048;
+// After so many, as in a loop over growing slices, queueing would only cost time.
+constexpr int most_lone_stores = 32;
 // A larger step is worth a launch of its own.
 constexpr Index most_step_elements = 1 << 16;
 // So many evaluations in a row, with nothing between them, are taken to be a loop.
@@ -29,6 +32,8 @@ struct Queue {
   std::vector<const Node*> leaves;  // That the stores read.
   int nodes = 0;
   int steps_in_a_row = 0;
+  Index last_store_elements = 0;
+  int lone_stores = 0;  // In a row, each of another size than the last.
   std::thread::id flusher;
 };
 
@@ -104,6 +109,10 @@ bool are_apart_or_in_step(const Node& other, const Storage& storage, const Windo
          coincide(other.window(), window);
 }
 
+bool moves_elements(const Node& node) {
+  return node.operation.kind == Kind::view || node.operation.kind == Kind::reshape;
+}
+
 // Whether one thread could do it after the same element of each queued store.
 bool can_follow(const Queue& queue, const Storage& storage, const Window& place, const Walk& walk) {
   if (queue.entries.empty()) return true;
@@ -115,25 +124,33 @@ bool can_follow(const Queue& queue, const Storage& storage, const Window& place,
     const bool meets = leaf->storage.get() == &storage && may_overlap(leaf->window(), place);
     if (meets && !(leaf->is_retired && coincide(leaf->window(), place))) return false;
   }
+  // What lies under a view is not read where it is written.
+  std::bitset<most_queued_nodes> is_moved;
+  for (int position = walk.size() - 1; position >= 0; --position) {
+    if (!is_moved[position] && !moves_elements(walk[position])) continue;
+    for (const NodeRef& input : walk[position].inputs) {
+      if (input) is_moved[input->walk_position] = true;
+    }
+  }
   return std::ranges::all_of(queue.entries, [&](const Array& entry) {
     const Node& store = *entry.node();
     for (int position = 0; position < walk.size(); ++position) {
       const Node& node = walk[position];
-      if (node.is_leaf() && !are_apart_or_in_step(store, *node.storage, node.window()))
-        return false;
+      if (node.storage != store.storage || !may_overlap(store.window(), node.window())) continue;
+      if (is_moved[position] || !coincide(store.window(), node.window())) return false;
     }
     return are_apart_or_in_step(store, storage, place);
   });
 }
 
-// Then its kernel is one, which reads each operand where it writes, and takes no memory.
+// Then the kernel that writes it is a map.
 bool is_plain_map(const Walk& walk) {
   for (int position = 0; position < walk.size(); ++position) {
     const Node& node = walk[position];
     const Kind kind = node.operation.kind;
-    if ((kind != Kind::leaf && kind != Kind::constant && kind != Kind::map) || node.is_exposed ||
-        store_policy::is_overworked(node))
-      return false;
+    const bool is_plain =
+        kind == Kind::leaf || kind == Kind::constant || kind == Kind::map || moves_elements(node);
+    if (!is_plain || node.is_exposed || store_policy::is_overworked(node)) return false;
   }
   return walk.size() < most_queued_nodes;
 }
@@ -216,6 +233,10 @@ bool queue_store(const Array& target, const Window& place, const Array& values,
       !ascends(place.shape, place.strides) || !may_defer(device))
     return false;
   Queue& queue = queue_of(device);
+  const Index elements = element_count(place.shape);
+  if (queue.entries.empty() && queue.lone_stores == most_lone_stores &&
+      std::exchange(queue.last_store_elements, elements) != elements)
+    return false;
   Node& root = *values.node();
   NodeRef store;
   std::optional<Strides> strides;
@@ -248,6 +269,8 @@ bool queue_store(const Array& target, const Window& place, const Array& values,
   ++storage->queued_stores;
   storage->indices = {};
   queue.has_stores = true;
+  const bool is_lone = std::exchange(queue.last_store_elements, elements) != elements;
+  queue.lone_stores = is_lone ? std::min(queue.lone_stores + 1, most_lone_stores) : 0;
   change_queue(queue, [&] { queue.entries.emplace_back(std::move(store)); });
   return true;
 }

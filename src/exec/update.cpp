@@ -117,7 +117,8 @@ void store(const Array& destination, const Window& place, Sources sources,
     storage = destination.node()->storage;
     storage->indices = {};
   }
-  if (sources.size() == 1 && companions.empty() && copy_at_once(*storage, place, *sources[0])) return;
+  if (sources.size() == 1 && companions.empty() && copy_at_once(*storage, place, *sources[0]))
+    return;
   Array node = store_node(std::move(storage), destination.type(),
                           {.offset = place.offset, .strides = place.strides}, place.shape, sources);
   if (companions.empty()) return evaluate(node, is_assigned);

@@ -65,8 +65,8 @@ void release_in_a_loop(InputList<NodeRef>& inputs) noexcept {
   if (outermost == nullptr) outermost = &waiting;
   try {
     for (NodeRef& input : inputs) {
-      if (input && input.use_count() == 1) outermost->push_back(std::move(input));
-      input.reset();
+      NodeRef own = std::exchange(input, nullptr);
+      if (own && own.use_count() == 1) outermost->push_back(std::move(own));
     }
   } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch)
     // The rest go the usual way.

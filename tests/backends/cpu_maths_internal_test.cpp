@@ -1,6 +1,7 @@
 // Holds the CPU's own functions to the bounds that maths.h states, on every instruction set.
 #include <gtest/gtest.h>
 
+#include <algorithm>
 #include <bit>
 #include <cmath>
 #include <cstring>

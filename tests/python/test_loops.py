@@ -54,7 +54,7 @@ class Loop:
 
     def update(self, a, b):
         here, there, yonder = self.regions(3)
-        match self.random.randrange(4):
+        match self.random.randrange(6):
             case 0:
                 a[here] += self.half(b[there] - a[here])
             case 1:
@@ -65,6 +65,10 @@ class Loop:
                 mean = self.half(a[here] + b[here])
                 a[here], b[here] = mean, -mean
                 self.kept[-1:] = [mean]
+            case 4:
+                a[here] = self.half(self.xp.roll(b[there], 1, axis=0))
+            case 5:
+                a[here] -= (self.half(b) - self.turn % 3)[there]
 
     def borders(self, a, b):
         a[0], a[-1], a[:, 0], a[:, -1] = b[1], self.turn, a[:, 1], b[:, -2]

@@ -292,16 +292,16 @@ void bind_indexing(nb::module_& module) {
   module.def("scatter", [](Variable& x, const Array& positions, nb::handle values) {
     x.scatter(positions, to_assigned(values, x, positions.shape()));
   });
-  module.def("combined_writes", [](const char* name, const Array& x, const Array& positions,
-                                   const Array& values) {
-    const std::string_view ufunc = name;
-    const Combine combine = ufunc == "add"       ? Combine::sum
-                            : ufunc == "minimum" ? Combine::min
-                                                 : Combine::max;
-    const auto writes =
-        unlocked([&] { return ops::combined_writes(combine, x, positions, values); });
-    return nb::make_tuple(to_python(writes.offsets), to_python(writes.values));
-  });
+  module.def("combined_writes",
+             [](const char* name, const Array& x, const Array& positions, const Array& values) {
+               const std::string_view ufunc = name;
+               const Combine combine = ufunc == "add"       ? Combine::sum
+                                       : ufunc == "minimum" ? Combine::min
+                                                            : Combine::max;
+               const auto writes =
+                   unlocked([&] { return ops::combined_writes(combine, x, positions, values); });
+               return nb::make_tuple(to_python(writes.offsets), to_python(writes.values));
+             });
   module.def("assign_where", [](Variable& x, const Array& mask, nb::handle value) {
     x.assign_where(mask, to_assigned(value, x, {}));
   });

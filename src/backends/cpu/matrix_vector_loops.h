@@ -24,7 +24,7 @@ static inline void sum_lines(T* out, const T* matrix, int64_t leading, const T* 
     }
   };
   int64_t at = 0;
-  for (; at + 2 * width <= depth; at += 2 * width) {
+  for (; at + int64_t{2} * width <= depth; at += int64_t{2} * width) {
     add(0, at);
     add(1, at + width);
   }

@@ -16,7 +16,6 @@
 namespace kiln::cuda {
 namespace {
 
-const bool no_burst = getenv("NO_BURST");
 constexpr size_t room_for_libraries = size_t{256} << 20;
 
 // The driver's own wait spins too.
@@ -282,7 +281,7 @@ class CudaDevice final : public Device, private Submitter {
   void run(const Launch& launch) override {
     runtime_->start.require_alive("CUDA");
     commands_.launch(launch.program, launch.groups, launch.arguments, may_keep_commands(),
-                     launch.bytes <= most_bytes_of_short_kernel && !no_burst);
+                     launch.bytes <= most_bytes_of_short_kernel);
   }
 
   void submit(const Program& program, Index groups, std::span<const uint64_t> arguments) override {
@@ -294,8 +293,6 @@ class CudaDevice final : public Device, private Submitter {
   }
 
   size_t replay(Commands launches) override {
-    static const bool off = getenv("NO_GRAPH");
-    if (off) return 0;
     const Entered entered = enter();
     return repeats_.replay(launches);
   }

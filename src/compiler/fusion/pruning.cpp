@@ -189,8 +189,15 @@ Pruning prune(const Walk& walk, int limit) {
   if (const int period = period_of(walk, steps);
       period > 0 && !reaches_far_back(walk, steps, period)) {
     std::vector<Array> state = state_of_loop(walk, steps, period);
-    const auto three_turns = static_cast<unsigned>(3 * period * walk.size() / steps.size());
-    const int allowance = std::min(static_cast<int>(std::bit_ceil(three_turns)), limit);
+    const auto three_turns = static_cast<unsigned>(Index{3} * period * walk.size() / steps.size());
+    int allowance = std::min(static_cast<int>(std::bit_ceil(three_turns)), limit);
+    // If most of it stays, its turns are too long for this limit.
+    const auto is_cut_off = [&](int position) {
+      return !state.empty() && walk[position].birth <= state.back().node()->birth;
+    };
+    if (limit > usual_expression_nodes ||
+        3 * std::ranges::count_if(steps, is_cut_off) < 2 * std::ssize(steps))
+      allowance = std::max(allowance, 2 * usual_expression_nodes);
     if (!state.empty() && state.size() <= most_cut_arrays) return {std::move(state), allowance};
     return {{Array(place_to_cut(walk, limit))}, allowance};
   }
