@@ -61,7 +61,7 @@ def decode(np: Any, x: Any, *layers: Any, turn: int) -> Arrays:
 def decode_inputs(rng: Generator, layers: int) -> Arrays:
     caches = [(HEADS, 1024, WIDTH // HEADS)] * 2
     wide = 4 * WIDTH
-    weights = [WIDTH, (WIDTH, 3 * WIDTH), (WIDTH, WIDTH), (WIDTH, wide), wide, (wide, WIDTH)]
+    weights = [(WIDTH,), (WIDTH, 3 * WIDTH), (WIDTH, WIDTH), (WIDTH, wide), (wide,), (wide, WIDTH)]
     state = noise((1, WIDTH), *caches * layers, rng=rng, dtype="f4")
     matrices = noise(*weights * layers, rng=rng, dtype="f4")
     return state + [each / 40 if each.ndim == 2 else each for each in matrices]

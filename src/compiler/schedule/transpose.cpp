@@ -9,7 +9,7 @@ using ir::Value;
 
 constexpr Index shortest_side = 16;
 // More work hides a load's latency by itself, and its copies would be slow to compile.
-constexpr double most_unrolled_cost = 96;
+constexpr int most_unrolled_code = 640;
 // For each element of a tile, which then fits the 32 KB that every device has.
 constexpr int most_staged_bytes = 24;
 
@@ -91,11 +91,13 @@ Index lower_tiles(Lowering& lowering, const Tiles& tiles) {
       return builder.when(along < left(fast), [&] { builder.repeat(left(slow), take_line); });
     }
     const Value first = thread >> std::countr_zero(static_cast<unsigned>(side));
-    if (lowering.group().cost > most_unrolled_cost) {
-      return builder.repeat(builder.integer(side / lines, DType::s32),
-                            [&](Value turn) { take_line(first + turn * lines); });
+    const int before = builder.instruction_count();
+    take_line(first);
+    if ((builder.instruction_count() - before) * (side / lines) > most_unrolled_code) {
+      return builder.repeat(builder.integer(side / lines - 1, DType::s32),
+                            [&](Value turn) { take_line(first + lines + turn * lines); });
     }
-    for (int line = 0; line < side; line += lines) take_line(first + line);
+    for (int line = lines; line < side; line += lines) take_line(first + line);
   };
 
   cover(tiles.read_axis, tiles.write_axis, [&](const Site& site, Value place) {
