@@ -34,7 +34,7 @@ constexpr size_t most_compiled_instructions = 6000;
 constexpr double share_for_compiling = 0.28;
 
 std::atomic<int64_t> spent_by_all = 0;
-std::atomic<int64_t> spent_compiling = 0;
+std::atomic<int64_t> spent_compiling = cost_of_opening;
 std::atomic<int> under_way = 0;
 std::atomic<int> forks_when_started = 0;
 
@@ -142,7 +142,10 @@ void MachineTier::consider(int64_t coming, Index threads) {
   }
   const int64_t own = spent_ + coming;
   const int64_t all = spent_by_all + coming;
-  if (own < cost_of_loading || (!Llvm::is_open() && all < cost_of_opening) ||
+  // With no processor idle, opening holds the others up.
+  const double share_for_opening = threads < thread_count() ? 1 : share_for_compiling;
+  const bool may_open = static_cast<double>(all) * share_for_opening >= cost_of_opening;
+  if (own < cost_of_loading || (!Llvm::is_open() && !may_open) ||
       under_way >= std::max(thread_count() / 2, 1) || is_compiler_lost())
     return;
   const bool is_affordable = threads < thread_count() ||

@@ -22,6 +22,10 @@ constexpr double time_per_task = 6'000;
 constexpr double time_per_slice = 100'000'000;
 constexpr double time_per_interpreted_slice = 10'000'000;
 
+// The tiers are compared on launches of at least this length.
+constexpr double least_compared_time = 200'000;
+constexpr uint32_t launches_per_rematch = 32;
+
 // Reading the clock would show in short launches, so only one in so many is timed.
 constexpr uint32_t launches_per_timing = 16;
 
@@ -66,6 +70,12 @@ void TieredProgram::run(const Launch& launch) const {
   run_groups(launch, first, launch.groups);
 }
 
+// It overlaps the lanes of a long chain of functions, where machine code waits for each result.
+bool TieredProgram::is_interpreter_faster() const {
+  const double interpreted = best_times_[0].load(std::memory_order_relaxed);
+  return interpreted > 0 && best_times_[1].load(std::memory_order_relaxed) > 1.2 * interpreted;
+}
+
 void TieredProgram::run_groups(const Launch& launch, Index begin, Index end) const {
   const Index groups = end - begin;
   if (launch.groups == 1 && machine_->is_ready()) return machine_->run(launch, 0, 1);
@@ -82,9 +92,12 @@ void TieredProgram::run_groups(const Launch& launch, Index begin, Index end) con
     const double coming = time_per_group * static_cast<double>(launch.groups - begin);
     machine_->consider(static_cast<int64_t>(coming) / threads, threads);
   }
-  const bool is_compiled = machine_->is_ready();
   const uint32_t number = launches_.load(std::memory_order_relaxed);
   launches_.store(number + 1, std::memory_order_relaxed);
+  const bool is_compared = expected >= least_compared_time && !bytecode_.has_loops;
+  const bool is_compiled =
+      machine_->is_ready() &&
+      (!is_compared || number % launches_per_rematch == 0 || !is_interpreter_faster());
   const bool is_timed =
       (may_compile && !is_compiled) || tasks > 1 || number < 4 || number % launches_per_timing == 0;
   const int64_t start = is_timed ? nanoseconds_now() : 0;
@@ -99,8 +112,13 @@ void TieredProgram::run_groups(const Launch& launch, Index begin, Index end) con
   // Handing out tasks is not counted, or a launch that was once shared would always seem worth it.
   const double own =
       static_cast<double>(time) * (threads > 1 ? 0.7 * static_cast<double>(threads) : 1);
-  time_per_work_.store(own / (work_per_group * static_cast<double>(groups)),
-                       std::memory_order_relaxed);
+  const double time_per_work = own / (work_per_group * static_cast<double>(groups));
+  time_per_work_.store(time_per_work, std::memory_order_relaxed);
+  if (!is_compared) return;
+  // An old best fades, since the machine or the sizes may have changed.
+  std::atomic<double>& best = best_times_[is_compiled ? 1 : 0];
+  const double faded = 1.1 * best.load(std::memory_order_relaxed);
+  best.store(faded > 0 ? std::min(faded, time_per_work) : time_per_work, std::memory_order_relaxed);
 }
 
 }  // namespace kiln::cpu

@@ -2,6 +2,8 @@
 // is shared among as many threads as its expected time is worth.
 #pragma once
 
+#include <array>
+
 #include "backends/cpu/interpreter/bytecode.h"
 #include "backends/cpu/machine_tier.h"
 
@@ -16,11 +18,14 @@ class TieredProgram final : public Program {
  private:
   double work_of(const Launch& launch) const;
   void run_groups(const Launch& launch, Index begin, Index end) const;
+  bool is_interpreter_faster() const;
 
   Bytecode bytecode_;
   std::shared_ptr<MachineTier> machine_;
   // In nanoseconds of one thread, as lately measured. 0 until then.
   mutable std::atomic<double> time_per_work_ = 0;
+  // The same at its recent best in long launches, in the interpreter and as machine code.
+  mutable std::array<std::atomic<double>, 2> best_times_{};
   mutable std::atomic<uint32_t> launches_ = 0;
 };
 
