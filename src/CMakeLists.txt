@@ -64,9 +64,11 @@ foreach(folder IN LISTS unity_folders ITEMS backends/cpu/llvm exec plot)
 endforeach()
 set_target_properties(kiln_engine PROPERTIES UNITY_BUILD ${KILN_UNITY} UNITY_BUILD_MODE GROUP)
 
-# Users' kernels arrive in the form that <kiln/instructions.h> gives them.
+# Users' kernels arrive in the form that <kiln/instructions.h> gives them. With AFDLL, its
+# enums may hold any int.
 file(GLOB kernel_sources kernels/*.cpp)
-set_source_files_properties(${kernel_sources} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include)
+set_source_files_properties(${kernel_sources} PROPERTIES INCLUDE_DIRECTORIES ${PROJECT_SOURCE_DIR}/include
+                            COMPILE_DEFINITIONS AFDLL)
 
 # As one file, since Eigen's products and reflections are slow to instantiate, and all parts use them.
 file(GLOB eigen_sources backends/cpu/libraries/eigen/*.cpp)
