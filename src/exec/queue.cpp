@@ -104,9 +104,8 @@ void run_steps(Queue& queue) {
   drop_first(queue, queue.entries.size());
 }
 
-bool are_apart_or_in_step(const Node& other, const Storage& storage, const Window& window) {
-  return other.storage.get() != &storage || !may_overlap(other.window(), window) ||
-         coincide(other.window(), window);
+bool meets(const Node& node, const Storage& storage, const Window& window) {
+  return node.storage.get() == &storage && may_overlap(node.window(), window);
 }
 
 bool moves_elements(const Node& node) {
@@ -121,8 +120,8 @@ bool can_follow(const Queue& queue, const Storage& storage, const Window& place,
       queue.entries[0].shape() != place.shape)
     return false;
   for (const Node* leaf : queue.leaves) {
-    const bool meets = leaf->storage.get() == &storage && may_overlap(leaf->window(), place);
-    if (meets && !(leaf->is_retired && coincide(leaf->window(), place))) return false;
+    if (meets(*leaf, storage, place) && !(leaf->is_retired && coincide(leaf->window(), place)))
+      return false;
   }
   // What lies under a view is not read where it is written.
   std::bitset<most_queued_nodes> is_moved;
@@ -136,10 +135,10 @@ bool can_follow(const Queue& queue, const Storage& storage, const Window& place,
     const Node& store = *entry.node();
     for (int position = 0; position < walk.size(); ++position) {
       const Node& node = walk[position];
-      if (node.storage != store.storage || !may_overlap(store.window(), node.window())) continue;
+      if (!node.storage || !meets(store, *node.storage, node.window())) continue;
       if (is_moved[position] || !coincide(store.window(), node.window())) return false;
     }
-    return are_apart_or_in_step(store, storage, place);
+    return !meets(store, storage, place) || coincide(store.window(), place);
   });
 }
 
@@ -229,11 +228,11 @@ bool queue_store(const Array& target, const Window& place, const Array& values,
   Device& device = target.device();
   const std::shared_ptr<Storage>& storage = target.node()->storage;
   const bool is_cpu = device.target().kind == TargetKind::cpu;
-  if ((is_cpu && element_count(place.shape) < least_queued_on_cpu) || storage->is_exposed ||
+  const Index elements = element_count(place.shape);
+  if ((is_cpu && elements < least_queued_on_cpu) || storage->is_exposed ||
       !ascends(place.shape, place.strides) || !may_defer(device))
     return false;
   Queue& queue = queue_of(device);
-  const Index elements = element_count(place.shape);
   if (queue.entries.empty() && queue.lone_stores == most_lone_stores &&
       std::exchange(queue.last_store_elements, elements) != elements)
     return false;

@@ -3,6 +3,7 @@
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"
+#include "ops/maths/variants.h"
 #include "ops/reduce/scan.h"
 #include "ops/sort/sort.h"
 
@@ -28,12 +29,9 @@ Writes combined_writes(Combine combine, const Array& target, const Array& offset
       combine, reshape(offsets, line), reshape(broadcast(values, offsets.shape()), line), 0);
   const Array old = gather(reshape(target, {target.elements()}), 0, places);
   const Array given = cast(totals, target.type());
-  Array result = old + given;
-  if (combine != Combine::sum) {
-    const Array wins = combine == Combine::min ? less(given, old) : less(old, given);
-    result =
-        select(wins, given, is_integer(given.type()) ? old : select(is_nan(given), given, old));
-  }
+  const Array result = combine == Combine::sum   ? old + given
+                       : combine == Combine::min ? minimum_or_nan(old, given)
+                                                 : maximum_or_nan(old, given);
   return {select(is_last, places, integer_like(places, -1)), cast(result, target.type())};
 }
 
