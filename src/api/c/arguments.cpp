@@ -3,6 +3,7 @@
 #include "api/c/handle.h"
 #include "api/c/handle_table.h"
 #include "api/c/sparse_handles.h"
+#include "api/c/uncounted.h"
 #include "backends/registry.h"
 #include "exec/bounds.h"
 #include "exec/exposure.h"
@@ -38,14 +39,23 @@ af_array wrap(Array array) {
   return arrays().add(std::move(array));
 }
 
+Handle* find_handle(af_array handle) { return arrays().find(handle); }
+
 void release(af_array handle) {
+  if (Handle* found = arrays().find(handle); found != nullptr && found->is_uncounted)
+    forget_uncounted(*found);
   if (handle != nullptr && !arrays().remove(handle) && !release_sparse(handle)) {
     fail(Error::invalid_array, "arr is {}, which has been released or is not an array", handle);
   }
 }
 
 void release_after_running(af_array handle) {
-  const Handle* found = arrays().find(handle);
+  Handle* found = arrays().find(handle);
+  try {
+    if (found != nullptr && found->is_uncounted) count_if_unused(*found);
+  } catch (const Failure&) {  // NOLINT(bugprone-empty-catch)
+    // The program has lost nothing.
+  }
   if (found == nullptr || (!found->call && !found->array().node()->owes_work))
     return release(handle);
   const NodeRef node = found->array().node();
@@ -75,7 +85,7 @@ void wrap_all(std::initializer_list<std::pair<af_array*, Array>> outputs) {
 
 Held& held(af_array handle, const char* name) {
   require_pointer(handle, name);
-  Held* found = arrays().find(handle);
+  Handle* found = arrays().find(handle);
   if (found == nullptr) {
     if (const HeldSparse* sparse = find_sparse(handle))
       fail(Error::argument, "{} is {}, but must be dense. af_sparse_to_dense converts it", name,
@@ -83,6 +93,7 @@ Held& held(af_array handle, const char* name) {
     fail(Error::invalid_array, "{} is {}, which has been released or is not an array", name,
          handle);
   }
+  if (found->is_uncounted) count_picks(*found);
   return *found;
 }
 

@@ -3,6 +3,7 @@
 #include "api/c/entry.h"
 #include "api/c/sparse_arithmetic.h"
 #include "api/c/sparse_handles.h"
+#include "api/c/uncounted.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/number.h"
 
@@ -38,11 +39,16 @@ void check_types(const Array& lhs, const Array& rhs, DType type, Takes takes) {
   }
 }
 
+template <class Work>
+af_array each_element(af_array in, const Work& work) {
+  const auto of_first = [&](const Array& x, const Array& /*same*/) { return work(x); };
+  af_array result = uncounted_of(in) ? map_uncounted(in, in, of_first) : nullptr;
+  return result != nullptr ? result : wrap(work(unwrap(in)));
+}
+
 af_err binary(af_array* out, af_array lhs, af_array rhs, bool may_stretch, Binary operation,
               Takes takes = Takes::any, const char* function = __builtin_FUNCTION()) {
-  const auto compute = [&] {
-    const Array a = unwrap(lhs, "lhs");
-    const Array b = unwrap(rhs, "rhs");
+  const auto work = [&](const Array& a, const Array& b) {
     const DType type = promoted(a.type(), b.type());
     if (a.is_empty() || b.is_empty()) {
       const Array nothing = ops::cast(a.is_empty() ? a : b, type);
@@ -52,6 +58,13 @@ af_err binary(af_array* out, af_array lhs, af_array rhs, bool may_stretch, Binar
     check_dims(a, "lhs", b, "rhs", may_stretch);
     return a.type() == b.type() ? operation(a, b)
                                 : operation(ops::cast(a, type), ops::cast(b, type));
+  };
+  const auto compute = [&] {
+    if (uncounted_of(lhs) || uncounted_of(rhs)) {
+      if (af_array result = map_uncounted(lhs, rhs, work)) return result;
+    }
+    const Array a = unwrap(lhs, "lhs");
+    return wrap(work(a, unwrap(rhs, "rhs")));
   };
   return entry(out, compute, function);
 }
@@ -67,7 +80,7 @@ af_err arithmetic(af_array* out, af_array lhs, af_array rhs, Arithmetic which, B
 af_err unary(af_array* out, af_array in, Unary operation,
              const char* function = __builtin_FUNCTION()) {
   return entry(
-      out, [&] { return operation(unwrap(in)); }, function);
+      out, [&] { return each_element(in, operation); }, function);
 }
 
 Array real_floats(const Array& x) {
@@ -76,21 +89,22 @@ Array real_floats(const Array& x) {
 }
 
 af_err maths(af_array* out, af_array in, Op op, const char* function = __builtin_FUNCTION()) {
-  const auto compute = [&] {
-    const Array x = unwrap(in);
+  const auto work = [&](const Array& x) {
     return ops::apply(op, is_complex(x.type()) && ops::has_complex_form(op) ? x : real_floats(x));
   };
-  return entry(out, compute, function);
+  return entry(
+      out, [&] { return each_element(in, work); }, function);
 }
 
 // A function of several steps, which rounds to f16 only at the end.
 af_err compound(af_array* out, af_array in, Unary steps,
                 const char* function = __builtin_FUNCTION()) {
-  const auto compute = [&] {
-    const Array x = real_floats(unwrap(in));
+  const auto work = [&](const Array& given) {
+    const Array x = real_floats(given);
     return ops::cast(steps(ops::cast(x, widened(x.type()))), x.type());
   };
-  return entry(out, compute, function);
+  return entry(
+      out, [&] { return each_element(in, work); }, function);
 }
 
 Array greater(const Array& a, const Array& b) { return ops::less(b, a); }
@@ -272,7 +286,8 @@ af_err af_bitnot(af_array* out, af_array in) {
 
 af_err af_cast(af_array* out, af_array in, af_dtype type) {
   return entry(out, [&] {
-    if (find_sparse(in) == nullptr) return wrap(convert(unwrap(in), to_dtype(type)));
+    if (find_sparse(in) == nullptr)
+      return each_element(in, [&](const Array& x) { return convert(x, to_dtype(type)); });
     const ops::Sparse matrix = unwrap_sparse(in);
     if (!is_floating(to_dtype(type)) || type == f16)
       fail(Error::type, "in {} cannot become {}", matrix, to_dtype(type));

@@ -4,6 +4,7 @@
 #include "api/c/entry.h"
 #include "api/c/handle.h"
 #include "api/c/sparse_handles.h"
+#include "api/c/uncounted.h"
 #include "backends/registry.h"
 #include "exec/exposure.h"
 #include "exec/queue.h"
@@ -20,6 +21,12 @@ af_err query(bool* result, af_array arr, const Test& test,
              const char* function = __builtin_FUNCTION()) {
   return entry(
       result, [&] { return test(described(arr)); }, function);
+}
+
+af_err query_type(bool* result, af_array arr, bool (*test)(DType),
+                  const char* function = __builtin_FUNCTION()) {
+  return entry(
+      result, [&] { return test(element_type(arr)); }, function);
 }
 
 void store_four(const Indices& values, std::array<dim_t*, dim_count> outputs) {
@@ -86,6 +93,7 @@ af_err af_copy_array(af_array* arr, af_array in) {
 af_err af_retain_array(af_array* out, af_array in) {
   return entry(out, [&] {
     if (const HeldSparse* sparse = find_sparse(in)) return wrap(sparse->matrix);
+    if (auto uncounted = uncounted_of(in)) return wrap(std::move(uncounted));
     const Handle& source = handle_of(in, "in");
     return wrap(source.array(), source.is_view);
   });
@@ -171,7 +179,7 @@ af_err af_get_elements(dim_t* elems, af_array arr) {
   return entry(elems, [&] { return described(arr).elements(); });
 }
 af_err af_get_type(af_dtype* type, af_array arr) {
-  return entry(type, [&] { return described(arr).type(); });
+  return entry(type, [&] { return element_type(arr); });
 }
 af_err af_get_numdims(unsigned* result, af_array arr) {
   return entry(result, [&] { return numdims(described(arr).shape()); });
@@ -237,41 +245,44 @@ af_err af_is_vector(bool* result, af_array arr) {
 }
 
 af_err af_is_complex(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return is_complex(x.type()); });
+  return query_type(result, arr, [](DType type) { return is_complex(type); });
 }
 
 af_err af_is_real(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return !is_complex(x.type()); });
+  return query_type(result, arr, [](DType type) { return !is_complex(type); });
 }
 
 af_err af_is_double(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return is_double(x.type()); });
+  return query_type(result, arr, [](DType type) { return is_double(type); });
 }
 
 af_err af_is_single(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return real_type(x.type()) == DType::f32; });
+  return query_type(result, arr, [](DType type) { return real_type(type) == DType::f32; });
 }
 
 af_err af_is_half(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return x.type() == DType::f16; });
+  return query_type(result, arr, [](DType type) { return type == DType::f16; });
 }
 
 af_err af_is_realfloating(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return is_real_floating(x.type()); });
+  return query_type(result, arr, [](DType type) { return is_real_floating(type); });
 }
 
 af_err af_is_floating(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return is_floating(x.type()); });
+  return query_type(result, arr, [](DType type) { return is_floating(type); });
 }
 
 af_err af_is_integer(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return is_integer(x.type()); });
+  return query_type(result, arr, [](DType type) { return is_integer(type); });
 }
 
 af_err af_is_bool(bool* result, af_array arr) {
-  return query(result, arr, [](const Array& x) { return x.type() == DType::b8; });
+  return query_type(result, arr, [](DType type) { return type == DType::b8; });
 }
 
 af_err af_is_sparse(bool* result, af_array arr) {
-  return query(result, arr, [&](const Array& /*x*/) { return find_sparse(arr) != nullptr; });
+  return entry(result, [&] {
+    element_type(arr);  // It checks the handle.
+    return find_sparse(arr) != nullptr;
+  });
 }

@@ -7,6 +7,7 @@
 #include "af/util.h"
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
+#include "api/c/uncounted.h"
 #include "api/thin/engine_interface.h"
 #include "backends/registry.h"
 #include "exec/evaluate.h"
@@ -97,7 +98,10 @@ af_err af_set_device(int device) {
   return entry([&] { activate_device(device); });
 }
 af_err af_sync(int device) {
-  return entry([&] { finish(device_numbered(device)); });
+  return entry([&] {
+    count_all(device_numbered(device));
+    finish(device_numbered(device));
+  });
 }
 
 af_err af_get_dbl_support(bool* available, int device) {

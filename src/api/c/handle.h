@@ -16,8 +16,12 @@ struct Handle : Held {
   // It came from slicing and has not been changed since. The graph cannot tell, if the slice is
   // lazy or has all the elements.
   bool is_view = false;
-  std::shared_ptr<Call> call;  // If the call had several results.
+  std::atomic<bool> is_uncounted = false;  // Then its array means nothing yet (uncounted.h).
+  std::shared_ptr<Call> call;              // If the call had several results.
 };
+
+// Null unless it is a live dense array's. It may be uncounted.
+Handle* find_handle(af_array handle);
 
 inline Handle& handle_of(af_array handle, const char* name = "arr") {
   return static_cast<Handle&>(held(handle, name));

@@ -5,6 +5,7 @@
 #include "api/c/entry.h"
 #include "api/c/handle.h"
 #include "api/c/index_arrays.h"
+#include "api/c/uncounted.h"
 #include "backends/registry.h"
 #include "exec/evaluate.h"
 #include "ops/data/arrange.h"
@@ -105,6 +106,7 @@ bool makes_view(Indexers indexers) {
 
 af_array read(const Array& x, Indexers indexers) {
   if (x.is_empty()) return wrap(x);
+  if (af_array picked = read_uncounted(x, indexers)) return picked;
   const Shape shape = indexed_shape(x, indexers);
   const auto mirrored = [](const IndexArray& list) { return list.for_reading(); };
   Array part = ops::read_selected(reshape(x, shape), to_selectors(indexers, shape, mirrored));
@@ -151,6 +153,11 @@ void write(Array& target, Indexers indexers, const Array& values) {
 // An array that nothing shares is written where it lies, even if the result gets a new handle.
 void assign(af_array* out, af_array lhs, Indexers indexers, af_array rhs) {
   require_pointer(out, "out");
+  if (const std::optional<Array> merged = written_uncounted(lhs, indexers, rhs)) {
+    if (*out == lhs) return modify(lhs, "lhs", [&](Array& target) { target = *merged; });
+    *out = wrap(*merged);
+    return;
+  }
   const Array values = unwrap(rhs, "rhs");
   if (*out != lhs && owner_count(held(lhs, "lhs").array()) != 1) {
     Array result = unwrap(lhs, "lhs");
@@ -224,7 +231,7 @@ af_err af_release_indexers(af_index_t* indexers) {
 
 af_err af_set_array_indexer(af_index_t* indexer, af_array idx, dim_t dim) {
   return entry([&] {
-    held(idx, "idx");
+    if (!uncounted_of(idx)) held(idx, "idx");
     indexer_at(indexer, dim) = {.idx = {.arr = idx}, .isSeq = false, .isBatch = false};
   });
 }

@@ -4,7 +4,9 @@
 
 #include "af/algorithm.h"
 #include "api/c/entry.h"
+#include "api/c/uncounted.h"
 #include "exec/evaluate.h"
+#include "ops/data/create.h"
 #include "ops/data/selection.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -85,6 +87,12 @@ void store_total(double* real, double* imag, std::complex<double> total) {
   if (imag != nullptr) *imag = total.imag();
 }
 
+// An array with the same sum.
+Array terms_of(af_array in) {
+  const std::optional<ops::Masked> picked = picked_floats(in);
+  return picked ? ops::filled_with(*picked, ops::scalar_like(picked->values, 0)) : unwrap(in);
+}
+
 Array without_nan(af_array in, double nanval) { return ops::replace_nan(unwrap(in), nanval); }
 
 ops::Located located(Extreme which, const Array& x, int axis) {
@@ -119,11 +127,11 @@ af_err af_sum(af_array* out, af_array in, int dim) {
 }
 
 af_err af_sum_all(double* real, double* imag, af_array in) {
-  return entry([&] { store_total(real, imag, host_sum(unwrap(in))); });
+  return entry([&] { store_total(real, imag, host_sum(terms_of(in))); });
 }
 
 af_err af_sum_all_array(af_array* out, af_array in) {
-  return entry(out, [&] { return whole(ops::sum, unwrap(in)); });
+  return entry(out, [&] { return whole(ops::sum, terms_of(in)); });
 }
 
 af_err af_sum_nan(af_array* out, af_array in, int dim, double nanval) {
@@ -258,6 +266,7 @@ af_err af_where(af_array* idx, af_array in) {
   return entry(idx, [&] {
     const Array x = unwrap(in);
     require_countable(x, x.elements());
-    return ops::nonzero_positions(x, DType::u32);
+    af_array positions = uncounted_positions(x);
+    return positions != nullptr ? positions : wrap(ops::nonzero_positions(x, DType::u32));
   });
 }

@@ -1,6 +1,7 @@
 #include "af/statistics.h"
 
 #include "api/c/entry.h"
+#include "api/c/uncounted.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/statistics.h"
@@ -94,7 +95,10 @@ af_err af_mean_weighted(af_array* out, af_array in, af_array weights, dim_t dim)
 }
 
 af_err af_mean_all(double* real, double* imag, af_array in) {
-  return entry(real, imag, [&] { return ops::mean(unwrap(in), every_axis); });
+  return entry(real, imag, [&] {
+    const std::optional<ops::Masked> picked = picked_floats(in);
+    return picked ? ops::mean_of(*picked) : ops::mean(unwrap(in), every_axis);
+  });
 }
 
 af_err af_mean_all_weighted(double* real, double* imag, af_array in, af_array weights) {

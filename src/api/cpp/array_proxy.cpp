@@ -149,6 +149,8 @@ struct Proxy::array_proxy_impl {
   template <class Number>
   array filled(const Number& value) const {
     const Request wanted = request();
+    // One value serves all the positions, so those of a mask need not be counted.
+    if (is_linear && !indices[0].get().isSeq) return constant(value, 1, parent->type());
     dim4 extents = region(wanted);
     if (wanted.batch_dim >= 0) extents[wanted.batch_dim] = 1;
     // A malformed sequence counts 0, and assigning no values would pass over it in silence.
