@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "compiler/fusion/costs.h"
-#include "compiler/schedule/schedule.h"
+#include "compiler/schedule/sequence.h"
 #include "compiler/simplify/simplify.h"
 #include "compiler/simplify/split_reductions.h"
 
@@ -13,7 +13,9 @@ namespace {
 std::pair<Scheduled, ProgramRef> compiled(const Expression& expression, const Fusion& fusion,
                                           int group, Device& device) {
   for (int max_threads = device.target().max_threads;;) {
-    Scheduled scheduled = schedule(expression, fusion, group, max_threads);
+    Scheduled scheduled = is_sequence(expression)
+                              ? schedule_sequence(expression, fusion, max_threads)
+                              : schedule(expression, fusion, group, max_threads);
     try {
       ProgramRef program = device.program_soon(scheduled.kernel);
       return {std::move(scheduled), std::move(program)};
@@ -41,7 +43,9 @@ Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment,
   }
   std::vector<ProgramRef> programs;
   std::vector<size_t> last_step(plan.slots);
-  for (int group = static_cast<int>(fusion.groups.size()) - 1; group >= 0; --group) {
+  const auto groups = static_cast<int>(fusion.groups.size());
+  const int groups_per_step = is_sequence(expression) ? groups : 1;
+  for (int group = groups - groups_per_step; group >= 0; --group) {
     auto [scheduled, program] = compiled(expression, fusion, group, device);
     for (const Binding& binding : scheduled.arguments) {
       if (binding.source == Binding::buffer) last_step[binding.word] = plan.steps.size();
@@ -53,12 +57,14 @@ Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment,
                        plan.sizes.count(fusion.groups[group].space.shape),
                        std::move(scheduled.arguments)};
     programs.push_back(std::move(program));
-    for (const int output : fusion.groups[group].outputs) {
-      const PlanNode& node = expression[output];
-      step.assigns |= node.kind() == Kind::store;
-      step.outputs.push_back({node.slot, node.type, plan.sizes.count(node.shape),
-                              text("{} {}{}", name_of(node), node.type, node.shape),
-                              fusion.reasons[output]});
+    for (const Group& part : std::span(fusion.groups).subspan(group, groups_per_step)) {
+      for (const int output : part.outputs) {
+        const PlanNode& node = expression[output];
+        step.assigns |= node.kind() == Kind::store;
+        step.outputs.push_back({node.slot, node.type, plan.sizes.count(node.shape),
+                                text("{} {}{}", name_of(node), node.type, node.shape),
+                                fusion.reasons[output]});
+      }
     }
     plan.steps.push_back(std::move(step));
   }

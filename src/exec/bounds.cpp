@@ -1,6 +1,7 @@
 #include "exec/bounds.h"
 
 #include "compiler/fusion/store_policy.h"
+#include "exec/call.h"
 #include "exec/evaluate.h"
 
 namespace kiln {
@@ -81,6 +82,8 @@ void bound_growth(const NodeRef& node, int most) {
   }
   node->allowance.store(allowance, std::memory_order_relaxed);
   if (most <= limit_of(*node)) return;
+  // Their results are stored anyway, so they are the best places to cut.
+  if (has_waiting_calls()) run_waiting_calls();
   for (;;) {
     auto lock = lock_graph();
     const std::vector<Array> arrays = overgrowth_of(node);

@@ -22,6 +22,7 @@ bool is_huge(const Node& node) {
 
 void Capture::clear() {
   arrays_taken_ = 0;
+  has_stages_ = false;
   for (auto* words : {&structure, &sizes}) words->clear();
   values.clear();
   buffers.clear();
@@ -47,7 +48,10 @@ Capture::Outcome Capture::take(std::span<const Array> arrays, bool are_queued_st
     if (node.storage && node.storage->writer != std::thread::id() &&
         node.storage->writer != std::this_thread::get_id())
       return must_wait;
+    if (node.operation.kind == Kind::call) return has_calls;
     most_elements = std::max(most_elements, element_count(node.shape));
+    uses_[position].starts_stage = node.operation.starts_stage && has_stores;
+    has_stages_ |= uses_[position].starts_stage;
     has_stores |= node.operation.kind == Kind::store;
     is_any_overworked |= node.evaluations >= 1 && store_policy::is_overworked(node);
     uses_[position].first_input = static_cast<int>(inputs_.size());
@@ -68,6 +72,7 @@ Capture::Outcome Capture::take(std::span<const Array> arrays, bool are_queued_st
   find_survivors(walk);
   if (is_large && !are_several) share_leaves(walk);
   if (walk.size() > usual_expression_nodes) share_constants(walk);
+  if (are_several) forward_stores(walk);
   if (has_stores) find_aliases(walk, are_several);
   structure.push_back(std::bit_cast<int64_t>(device_));
   structure.push_back(walk.size());
@@ -208,6 +213,27 @@ void Capture::share_constants(const Walk& walk) {
   for (int& input : inputs_) input = firsts[input];
 }
 
+// What an earlier store of the same stage writes is taken from its values. So a stage can load all
+// that it needs before it writes anything.
+void Capture::forward_stores(const Walk& walk) {
+  std::vector<int> stores;
+  for (int first = 0, position = 0; position < walk.size(); ++position) {
+    if (walk[position].operation.kind != Kind::store) continue;
+    if (uses_[position].starts_stage) stores.clear();
+    for (int edge = uses_[first].first_input; edge < uses_[position].end_input; ++edge) {
+      const int input = inputs_[edge];
+      const Node& leaf = walk[input];
+      for (const int store : stores) {
+        if (store < input && walk[store].storage == leaf.storage &&
+            coincide(walk[store].window(), leaf.window()))
+          inputs_[edge] = inputs_of(store)[0];
+      }
+    }
+    stores.push_back(position);
+    first = position + 1;
+  }
+}
+
 // A compiler takes pointers to be distinct, so what meets a store goes through the store's. With
 // several, that is all in its buffer, so that the kernel does not depend on which meet.
 void Capture::find_aliases(const Walk& walk, bool are_several) {
@@ -243,8 +269,9 @@ void Capture::record(const Node& node, int position) {
     return word;
   };
   const std::span<const int> inputs = inputs_of(position);
-  const int64_t header = packed(6, operation.kind, operation.combine, node.type, use.demand,
-                                is_huge(node), node.shape.size(), inputs.size());
+  const int64_t header =
+      packed(6, operation.kind, operation.combine, node.type, use.demand,
+             2 * use.starts_stage + is_huge(node), node.shape.size(), inputs.size());
   structure.push_back(packed(16, header, use.alias + 1));
   for (size_t slot = 0; slot < inputs.size(); ++slot) {
     if (slot % 4 == 0) structure.push_back(0);
@@ -304,6 +331,7 @@ std::vector<PlanNode> Capture::plan_nodes() const {
                                                 .demand = use.demand,
                                                 .has_huge_storage = is_huge(node),
                                                 .aliased_slot = use.alias});
+    own.operation.starts_stage = use.starts_stage;
     own.inputs.make_room(inputs_of(position).size());
     std::ranges::copy(inputs_of(position), own.inputs.begin());
     // A plan knows only whether an offset is aligned.

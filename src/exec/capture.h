@@ -12,7 +12,7 @@ namespace kiln {
 
 class Capture {
  public:
-  enum Outcome { taken, too_large, must_wait };
+  enum Outcome { taken, too_large, must_wait, has_calls };
 
   // Takes at least the first array, and more while they fit, unless the first cannot be taken.
   // Queued stores see each other's writes, so nothing of theirs may be stored or shared.
@@ -25,6 +25,7 @@ class Capture {
   // These two only until the lock is first let go.
   std::span<const Node* const> nodes() const { return nodes_; }
   std::vector<PlanNode> plan_nodes() const;
+  bool has_stages() const { return has_stages_; }
   bool knows_alignment() const { return knows_alignment_; }
 
   // Makes leaves of the nodes that now have buffers. The others note what they cost.
@@ -47,6 +48,7 @@ class Capture {
     int alias = ir::none;  // The store through whose pointer it is reached.
     float share = 0;       // Of its elements, that the capture needs.
     Demand demand = Demand::none;
+    bool starts_stage = false;
   };
 
   std::span<const int> inputs_of(int position) const {
@@ -61,12 +63,14 @@ class Capture {
   void find_survivors(const Walk& walk);
   void share_leaves(const Walk& walk);
   void share_constants(const Walk& walk);
+  void forward_stores(const Walk& walk);
   void find_aliases(const Walk& walk, bool are_several);
   void record(const Node& node, int position);
   void record_offset(Index offset, bool may_be_aligned = true);
 
   size_t arrays_taken_ = 0;
   bool knows_alignment_ = false;
+  bool has_stages_ = false;
   Device* device_ = nullptr;
   std::vector<const Node*> nodes_;
   std::vector<std::pair<int, NodeRef>> survivors_;  // With their positions.

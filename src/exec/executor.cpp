@@ -2,6 +2,7 @@
 
 #include "base/own_of_thread.h"
 #include "exec/bounds.h"
+#include "exec/call.h"
 #include "exec/plan_cache.h"
 #include "exec/queue.h"
 #include "exec/reclaim.h"
@@ -78,7 +79,9 @@ size_t execute(std::span<const Array> arrays, const Execution& how) {
     if (outcome == Capture::taken) break;
     lock.unlock();
     capture.clear();
-    outcome == Capture::must_wait ? std::this_thread::yield() : halve(arrays.front().node());
+    if (outcome == Capture::must_wait) std::this_thread::yield();
+    if (outcome == Capture::has_calls) run_calls_under(arrays);
+    if (outcome == Capture::too_large) halve(arrays.front().node());
   }
   if (!capture.is_empty()) {
     if (!prepare(capture, how.is_optional, lock)) return 0;

@@ -42,8 +42,7 @@ void make_windows(const Write& write) {
     Walk walk;
     add_sources(write, walk);
     for (int position = 0; position < walk.size(); ++position) {
-      const Kind kind = walk[position].operation.kind;
-      if (kind == Kind::view || kind == Kind::reshape) views.push_back(walk.reference(position));
+      if (moves_elements(walk[position].operation.kind)) views.push_back(walk.reference(position));
     }
   }
   for (const NodeRef& view : views) {

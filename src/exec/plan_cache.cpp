@@ -13,6 +13,8 @@ enum Tail : int64_t { exact_sizes = -1, size_class = -2, nothing = -3 };
 
 // A program whose steps come in ever new orders must not spend its time compiling them.
 constexpr int64_t price_of_optional_plan = 256;
+// Any few assignments are a sequence, so only one that keeps coming back is worth a kernel.
+constexpr Index repeats_of_sequence = 8;
 
 // Guarded by the graph's lock.
 struct Plans {
@@ -40,15 +42,21 @@ bool find_plan(std::span<const int64_t> key, Prepared& prepared) {
   });
 }
 
+Index heat_after(size_t hash, Index more) {
+  auto& [owner, heat] = plans().heat[hash % plans().heat.size()];
+  heat = (std::exchange(owner, hash) == hash ? heat : 0) + more;
+  return heat;
+}
+
 // Whether these sizes have done so much work that planning for them would hardly show.
 bool is_hot(size_t hash, Index elements, const Target& target) {
-  auto& [owner, heat] = plans().heat[hash % plans().heat.size()];
-  heat = (std::exchange(owner, hash) == hash ? heat : 0) + elements;
-  return heat >= (target.kind == TargetKind::gpu ? Index{1} << 27 : Index{1} << 23);
+  return heat_after(hash, elements) >= Index{1} << (target.kind == TargetKind::gpu ? 27 : 23);
 }
 
 bool make_plan(Capture& capture, Sizes sizes, bool is_optional,
                std::unique_lock<BriefMutex>& lock) {
+  if (capture.has_stages() && heat_after(~KeyHash()(capture.structure), 1) < repeats_of_sequence)
+    return false;
   if (is_optional && plans().credit < price_of_optional_plan) return false;
   if (is_optional) plans().credit -= price_of_optional_plan;
   std::vector<PlanNode> nodes = capture.plan_nodes();

@@ -162,6 +162,12 @@ Array generate(Device& device, const Generator& generator, std::array<uint64_t, 
               {.kind = Kind::generator, .generator = &generator, .values = settings}, {});
 }
 
+Array result_of_call(std::shared_ptr<const void> call, DType type, const Shape& shape,
+                     Inputs operands) {
+  return make_node(operands[0]->device(), type, shape,
+                   {.kind = Kind::call, .owner = std::move(call)}, operands);
+}
+
 std::optional<Scalar> known_value(const Array& x) {
   const auto lock = lock_graph();
   const Operation& operation = x.node()->operation;
@@ -216,7 +222,7 @@ Array map_many(const Formula& formula, DType type, Inputs operands) {
   return make_node(first.device(), type, *shape,
                    {.kind = Kind::map,
                     .formula = &formula,
-                    .formula_owner = formula.owner != nullptr ? formula.owner->lock() : nullptr},
+                    .owner = formula.owner != nullptr ? formula.owner->lock() : nullptr},
                    operands);
 }
 

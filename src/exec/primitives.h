@@ -18,6 +18,10 @@ Array constant(Device& device, const Scalar& value, const Shape& shape);
 Array generate(Device& device, const Generator& generator, std::array<uint64_t, 2> settings,
                DType type, const Shape& shape);
 
+// For exec/call.h.
+Array result_of_call(std::shared_ptr<const void> call, DType type, const Shape& shape,
+                     std::span<const Array* const> operands);
+
 // The value of an array that is still an unevaluated constant.
 std::optional<Scalar> known_value(const Array& x);
 

@@ -5,6 +5,8 @@
 
 #include "base/interrupt.h"
 #include "compiler/fusion/store_policy.h"
+#include "compiler/schedule/sequence.h"
+#include "exec/call.h"
 #include "exec/evaluate.h"
 #include "exec/executor.h"
 #include "platform/settings.h"
@@ -12,7 +14,7 @@
 namespace kiln {
 namespace {
 
-constexpr size_t most_stores = 8;
+constexpr size_t most_stores = 16;
 constexpr size_t most_steps = 32;
 constexpr int most_queued_nodes = usual_expression_nodes - 16;
 // A smaller store on a CPU is over before it could have been queued.
@@ -29,7 +31,8 @@ struct Queue {
   Device* device;
   std::vector<Array> entries;
   bool has_stores = false;
-  std::vector<const Node*> leaves;  // That the stores read.
+  size_t stage = 0;                 // Where the last one starts.
+  std::vector<const Node*> leaves;  // That its stores read.
   int nodes = 0;
   int steps_in_a_row = 0;
   Index last_store_elements = 0;
@@ -72,6 +75,7 @@ void drop_first(Queue& queue, size_t count) {
   });
   // After a failure, no more join those that are left.
   queue.leaves.clear();
+  queue.stage = 0;
   queue.nodes = queue.entries.empty() ? 0 : most_queued_nodes;
 }
 
@@ -80,12 +84,22 @@ void run_stores(Queue& queue) {
   const auto finish = [](bool* flag) { *flag = false; };
   is_running_stores = true;
   const std::unique_ptr<bool, decltype(finish)> guard(&is_running_stores);
-  Execution how = {"it is assigned", true, queue.entries.size() > 1};
-  while (!queue.entries.empty()) {
-    const std::span<const Array> entries = queue.entries;
-    const size_t done = execute(how.is_optional ? entries : entries.first(1), how);
-    how.is_optional = false;
+  const auto run = [&](size_t count) {
+    const size_t done =
+        execute(std::span(queue.entries).first(count), {"it is assigned", true, count > 1});
     drop_first(queue, done);
+    return done > 0;
+  };
+  const auto starts_stage = [](const Array& x) { return x.node()->operation.starts_stage; };
+  const auto stage_length = [&]() -> size_t {
+    return std::find_if(queue.entries.begin() + 1, queue.entries.end(), starts_stage) -
+           queue.entries.begin();
+  };
+  // A kernel for several may not be ready.
+  if (stage_length() < queue.entries.size()) run(queue.entries.size());
+  while (!queue.entries.empty()) {
+    const size_t length = stage_length();
+    for (size_t left = run(length) ? 0 : length; left > 0; --left) run(1);
   }
 }
 
@@ -108,17 +122,22 @@ bool meets(const Node& node, const Storage& storage, const Window& window) {
   return node.storage.get() == &storage && may_overlap(node.window(), window);
 }
 
-bool moves_elements(const Node& node) {
-  return node.operation.kind == Kind::view || node.operation.kind == Kind::reshape;
+bool has_room(const Queue& queue, int nodes) {
+  return queue.has_stores && queue.entries.size() < most_stores &&
+         queue.flusher == std::thread::id() && queue.nodes + nodes < most_queued_nodes;
 }
 
-// Whether one thread could do it after the same element of each queued store.
+bool can_start_stage(const Queue& queue, const Window& place) {
+  const auto is_small = [](const Array& x) { return x.elements() <= most_elements_in_sequence; };
+  return queue.device->target().kind == TargetKind::gpu &&
+         element_count(place.shape) <= most_elements_in_sequence &&
+         std::ranges::all_of(queue.entries, is_small);
+}
+
+// Whether one thread could do it after the same element of each store of the last stage.
 bool can_follow(const Queue& queue, const Storage& storage, const Window& place, const Walk& walk) {
-  if (queue.entries.empty()) return true;
-  if (!queue.has_stores || queue.entries.size() == most_stores ||
-      queue.flusher != std::thread::id() || queue.nodes + walk.size() >= most_queued_nodes ||
-      queue.entries[0].shape() != place.shape)
-    return false;
+  const auto stage = std::span(queue.entries).subspan(queue.stage);
+  if (stage.empty() || stage[0].shape() != place.shape) return false;
   for (const Node* leaf : queue.leaves) {
     if (meets(*leaf, storage, place) && !(leaf->is_retired && coincide(leaf->window(), place)))
       return false;
@@ -126,17 +145,18 @@ bool can_follow(const Queue& queue, const Storage& storage, const Window& place,
   // What lies under a view is not read where it is written.
   std::bitset<most_queued_nodes> is_moved;
   for (int position = walk.size() - 1; position >= 0; --position) {
-    if (!is_moved[position] && !moves_elements(walk[position])) continue;
+    if (!is_moved[position] && !moves_elements(walk[position].operation.kind)) continue;
     for (const NodeRef& input : walk[position].inputs) {
       if (input) is_moved[input->walk_position] = true;
     }
   }
-  return std::ranges::all_of(queue.entries, [&](const Array& entry) {
+  return std::ranges::all_of(stage, [&](const Array& entry) {
     const Node& store = *entry.node();
     for (int position = 0; position < walk.size(); ++position) {
       const Node& node = walk[position];
       if (!node.storage || !meets(store, *node.storage, node.window())) continue;
-      if (is_moved[position] || !coincide(store.window(), node.window())) return false;
+      if (is_moved[position] || node.type != store.type || !coincide(store.window(), node.window()))
+        return false;
     }
     return !meets(store, storage, place) || coincide(store.window(), place);
   });
@@ -148,7 +168,7 @@ bool is_plain_map(const Walk& walk) {
     const Node& node = walk[position];
     const Kind kind = node.operation.kind;
     const bool is_plain =
-        kind == Kind::leaf || kind == Kind::constant || kind == Kind::map || moves_elements(node);
+        kind == Kind::leaf || kind == Kind::constant || kind == Kind::map || moves_elements(kind);
     if (!is_plain || node.is_exposed || store_policy::is_overworked(node)) return false;
   }
   return walk.size() < most_queued_nodes;
@@ -159,7 +179,13 @@ bool is_plain_map(const Walk& walk) {
 bool is_flushing_stores() { return is_running_stores; }
 
 bool flush_queue(Device& device, std::unique_lock<BriefMutex>& lock) {
-  if (busy_queues.load(std::memory_order_relaxed) == 0) return false;
+  const bool has_calls = has_waiting_calls();
+  if (has_calls) {
+    lock.unlock();
+    run_waiting_calls();
+    lock.lock();
+  }
+  if (busy_queues.load(std::memory_order_relaxed) == 0) return has_calls;
   Queue& queue = queue_of(device);
   if (queue.flusher == std::this_thread::get_id()) return false;
   change_queue(queue, [&] { queue.steps_in_a_row = 0; });
@@ -181,11 +207,11 @@ bool flush_queue(Device& device, std::unique_lock<BriefMutex>& lock) {
     const InterruptsHeld held;
     queue.has_stores ? run_stores(queue) : run_steps(queue);
   }
-  return has_work;
+  return has_work || has_calls;
 }
 
 void flush_queue(Device& device) {
-  if (busy_queues.load(std::memory_order_relaxed) == 0) return;
+  if (busy_queues.load(std::memory_order_relaxed) == 0 && !has_waiting_calls()) return;
   auto lock = lock_graph();
   flush_queue(device, lock);
 }
@@ -241,19 +267,28 @@ bool queue_store(const Array& target, const Window& place, const Array& values,
   std::optional<Strides> strides;
   {
     const Walk walk(values.node());
-    if (!is_plain_map(walk) || !can_follow(queue, *storage, place, walk)) return false;
+    if (!is_plain_map(walk) || (!queue.entries.empty() && !has_room(queue, walk.size())))
+      return false;
+    const bool starts_stage = !queue.entries.empty() && !can_follow(queue, *storage, place, walk);
+    if (starts_stage && !can_start_stage(queue, place)) return false;
     // Whatever may fail comes first.
     queue.entries.reserve(most_stores);
     queue.leaves.reserve(most_queued_nodes);
-    store =
-        new_node(device, target.type(), place.shape,
-                 Operation{.kind = Kind::store, .offset = place.offset, .strides = place.strides});
+    store = new_node(device, target.type(), place.shape,
+                     Operation{.kind = Kind::store,
+                               .starts_stage = starts_stage,
+                               .offset = place.offset,
+                               .strides = place.strides});
     store->inputs[0] = values.node();
     if (reads_in_step && !root.is_leaf()) {
       strides = restrided(place.shape, place.strides, root.shape);
       store->inputs[0] = new_node(device, root.type, root.shape, Operation(root.operation));
       store->inputs[0]->inputs = root.inputs;
       become_sliced(storage);
+    }
+    if (starts_stage) {
+      queue.stage = queue.entries.size();
+      queue.leaves.clear();
     }
     for (int position = 0; position < walk.size(); ++position) {
       Node& node = walk[position];
@@ -272,6 +307,29 @@ bool queue_store(const Array& target, const Window& place, const Array& values,
   queue.lone_stores = is_lone ? std::min(queue.lone_stores + 1, most_lone_stores) : 0;
   change_queue(queue, [&] { queue.entries.emplace_back(std::move(store)); });
   return true;
+}
+
+bool can_end_stage(Device& device, const Window& place) {
+  const Queue& queue = queue_of(device);
+  return queue.stage < queue.entries.size() && has_room(queue, 0) && can_start_stage(queue, place);
+}
+
+void end_stage(Device& device) {
+  Queue& queue = queue_of(device);
+  queue.stage = queue.entries.size();
+  Walk walk;
+  for (const Array& entry : queue.entries) walk.add(entry.node());
+  // Those that come from the queue, and from nodes that nothing else can see.
+  std::array<int, most_queued_nodes + 1> references{};
+  for (int position = walk.size() - 1; position >= 0; --position) {
+    Node& node = walk[position];
+    if (node.operation.kind != Kind::store && walk.references(position) > references[position])
+      continue;
+    node.is_retired = node.is_leaf();
+    for (const NodeRef& input : node.inputs) {
+      if (input) ++references[input->walk_position];
+    }
+  }
 }
 
 }  // namespace kiln

@@ -4,6 +4,7 @@
 
 #include "base/error.h"
 #include "compiler/fusion/store_policy.h"
+#include "exec/call.h"
 #include "exec/evaluate.h"
 #include "exec/queue.h"
 #include "exec/tracing.h"
@@ -111,6 +112,15 @@ void settle_one(const Array& array) {
   detach_if(array, pins_memory, is_only_held);
 }
 
+bool needs_call(const NodeRef& node) {
+  const auto lock = lock_graph();
+  const Walk walk(node);
+  for (int position = 0; position < walk.size(); ++position) {
+    if (walk[position].operation.kind == Kind::call) return true;
+  }
+  return false;
+}
+
 // False if there was nothing to do.
 bool settle(Device& device, Need need) {
   thread_local bool is_busy = false;
@@ -131,6 +141,7 @@ bool settle(Device& device, Need need) {
     if (!store_policy::is_worth_settling(*dependent.node,
                                          static_cast<Index>(dependent.pinned_bytes), need))
       continue;
+    if (is_inside_call() && needs_call(dependent.node)) continue;
     try {
       settle_one(Array(std::move(dependent.node)));
       has_settled = true;

@@ -5,6 +5,7 @@
 #include "base/interrupt.h"
 #include "compiler/fusion/store_policy.h"
 #include "exec/bounds.h"
+#include "exec/call.h"
 #include "exec/exposure.h"
 #include "exec/hazards.h"
 #include "exec/host_moves.h"
@@ -208,8 +209,13 @@ Outcome write_in_place(const Array& target, const Window& place, const Window& r
     auto lock = lock_graph();
     const Index start = target.node()->operation.offset;
     const Window at = {place.shape, start + place.offset, place.strides};
-    const Hazards hazards =
-        hazards_of({target, {reach.shape, start + reach.offset, reach.strides}, sources});
+    const Write write = {target, {reach.shape, start + reach.offset, reach.strides}, sources};
+    Hazards hazards = hazards_of(write);
+    if (!hazards.in_the_way.empty() && sources.size() == 1 && can_end_stage(target.device(), at)) {
+      hazards = {};  // Its references would look like a user's.
+      end_stage(target.device());
+      hazards = hazards_of(write);
+    }
     if (hazards.allows_writing() && sources.size() == 1 &&
         queue_store(target, at, *sources[0], hazards.reads_in_step))
       return Outcome::written;
@@ -309,6 +315,7 @@ void overwrite(Array& target, std::span<const Slice> region, const Array& values
   const auto replacement = [&] {
     return broadcast(values.node()->is_exposed ? copy(values) : values, shape);
   };
+  if (awaits_call(target)) evaluate(target);
   if (is_whole && !current_layout(target)) {
     target = replacement();
     return;

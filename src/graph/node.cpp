@@ -79,6 +79,11 @@ void release_in_a_loop(InputList<NodeRef>& inputs) noexcept {
   outermost = nullptr;
 }
 
+bool is_source(const Node& node) {
+  const Kind kind = node.operation.kind;
+  return kind == Kind::leaf || kind == Kind::generator || kind == Kind::call;
+}
+
 // Every walk uses the same room.
 struct WalkRoom {
   std::vector<const NodeRef*> nodes, path;
@@ -116,7 +121,7 @@ void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, con
     if (node.handles > 0) unlink(node);
     node.operation.kind = Kind::leaf;
     node.operation.formula = nullptr;
-    node.operation.formula_owner.reset();
+    node.operation.owner.reset();
     node.operation.view.clear();
     for (NodeRef& input : node.inputs) input.reset();
     node.twin.reset();
@@ -134,7 +139,7 @@ void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, con
 
 void become_window(Node& node) {
   const Operation& operation = node.operation;
-  if (operation.kind != Kind::view && operation.kind != Kind::reshape) return;
+  if (!moves_elements(operation.kind)) return;
   const Node& source = *node.inputs[0];
   if (!source.is_leaf()) return;
   Index offset = source.operation.offset;
@@ -230,8 +235,10 @@ std::vector<Index> Walk::source_elements() const {
   std::vector<Index> source(nodes_.size());
   for (int position = 0; position < size(); ++position) {
     const Node& node = (*this)[position];
-    if (node.is_leaf() || node.operation.kind == Kind::generator)
+    if (is_source(node)) {
       source[position] = element_count(node.shape);
+      continue;
+    }
     for (const NodeRef& input : node.inputs) {
       if (input) source[position] = std::max(source[position], source[input->walk_position]);
     }
@@ -253,11 +260,10 @@ int Walk::fast_axis() const {
   std::array<Footprint, max_inputs> inputs;
   for (int position = 0; position < size(); ++position) {
     const Node& node = (*this)[position];
-    const bool is_source = node.is_leaf() || node.operation.kind == Kind::generator;
-    Index source = is_source ? element_count(node.shape) : 0;
+    Index source = is_source(node) ? element_count(node.shape) : 0;
     size_t count = 0;
     for (const NodeRef& input : node.inputs) {
-      if (!input) continue;
+      if (!input || is_source(node)) continue;
       const auto [elements, axis] = known[input->walk_position];
       inputs[count++] = {&input->shape, elements, axis};
       source = std::max(source, elements);

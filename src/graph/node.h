@@ -117,7 +117,7 @@ struct Node {
   // No unevaluated array that has been held since before then reads it.
   Epoch read_since = current_epoch.load(std::memory_order_relaxed);
   int walk_position = -1;
-  bool is_retired = false;  // It is a leaf that only the queued store that overwrites it reads.
+  bool is_retired = false;  // It is a leaf that only queued stores read, before any later write.
 
   bool is_leaf() const { return operation.kind == Kind::leaf; }
   Index bytes() const { return element_count(shape) * size_of(type); }

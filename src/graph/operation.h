@@ -24,7 +24,10 @@ enum class Kind : uint8_t {
   reduce,  // Inputs: the array and, to find a position, the label of each element.
   scan,    // Inputs: the array, what precedes each line and, if it restarts, where.
   store,   // Inputs: values and, if they scatter, their offsets. Writes to existing memory.
+  call,    // One result of a routine (exec/call.h). It has run before any kernel is planned.
 };
+
+constexpr bool moves_elements(Kind kind) { return kind == Kind::view || kind == Kind::reshape; }
 
 enum class Combine : uint8_t { sum, product, min, max, last_min_label, first_max_label };
 
@@ -53,10 +56,11 @@ struct AxisMap {
 struct Operation {
   Kind kind = Kind::leaf;
   Combine combine = Combine::sum;
-  uint8_t fast_axis = 0;  // That of a reduction's or a scan's input, when it was called.
+  uint8_t fast_axis = 0;      // That of a reduction's or a scan's input, when it was called.
+  bool starts_stage = false;  // A queued store that must wait for all threads of those before it.
   AxisSet axes = 0;
   const Formula* formula = nullptr;
-  std::shared_ptr<const void> formula_owner;
+  std::shared_ptr<const void> owner;  // Of the formula, or else the call.
   const Generator* generator = nullptr;
   std::array<uint64_t, 2> values{};
   std::vector<AxisMap> view;

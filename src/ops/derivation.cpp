@@ -1,5 +1,6 @@
 #include "ops/derivation.h"
 
+#include "exec/call.h"
 #include "exec/evaluate.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/variants.h"
@@ -43,7 +44,7 @@ void Pullback::add(int input, const Array& part) {
       reshape(cast(stretched == 0 ? part : sum(part, stretched), record->type), record->shape);
   std::optional<Array>& so_far = total(input);
   so_far = so_far ? *so_far + fitted : fitted;
-  if (so_far->node()->weight > most_waiting && current_layout(part))
+  if (so_far->node()->weight > most_waiting && (current_layout(part) || awaits_call(part)))
     evaluate(*so_far, "a gradient would keep all its parts alive");
 }
 

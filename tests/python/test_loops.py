@@ -1,6 +1,7 @@
 """Loops of updates, as NumPy programs write them: what they give, and what they cost."""
 
 import itertools
+import os
 import random
 import time
 import unittest
@@ -140,6 +141,17 @@ def extra_bytes_of(work):
     return kiln.statistics()["peak_bytes"] - before
 
 
+def settled_launches(step, pairs):
+    """Updates go one by one until their joint kernel has been earned, and compiled."""
+    for turn in range(500):
+        launches = launches_of(lambda: step(*(own for own, _ in pairs)))
+        step(*(plain for _, plain in pairs))
+        if launches == 1:
+            break
+        time.sleep(0.1 * (turn > 300))
+    return launches
+
+
 class Updates(unittest.TestCase):
     def test_an_update_is_one_launch_with_no_temporary(self):
         (a, plain), (b, other) = pair(50_001), pair(49_999, seed=1)
@@ -158,16 +170,27 @@ class Updates(unittest.TestCase):
             x[1:] += z[:-1]
             y[1:] -= z[1:] * x[1:]
 
-        # On CUDA they go one by one until their joint kernel has been compiled.
-        for _ in range(200):
-            launches = launches_of(lambda: step(*(own for own, _ in fields)))
-            step(*(plain for _, plain in fields))
-            if launches == 1:
-                break
-            time.sleep(0.1)
-        self.assertEqual(launches, 1)
+        self.assertEqual(settled_launches(step, fields), 1)
         for own, plain in fields:
             assert_same(own, plain, scale=1)
+
+    def test_borders_share_a_launch_on_a_gpu(self):
+        fields = [pair((61, 73), seed=seed) for seed in range(2)]
+
+        def step(*grids):
+            for z in grids:
+                z[0], z[-1] = z[1] + 0.5, z[-2]
+                z[:, 0] = z[:, 1]
+                z[1:, -1] = z[0, 2:62] - z[1:, -2]
+                z[1, 1] = z[0, 0] - z[-1, -1]
+
+        is_gpu = fields[0][0].device.backend != "cpu" or os.environ.get("KILN_CPU_SCHEDULES")
+        if is_gpu:
+            self.assertEqual(settled_launches(step, fields), 1)
+        for side in zip(*fields, strict=True):
+            step(*side)
+        for own, plain in fields:
+            assert_same(own, plain, roundings=0)
 
     def test_a_small_update_never_copies_its_base(self):
         def update(xp, x):
@@ -249,6 +272,20 @@ class Plans(unittest.TestCase):
         if a.device.backend != "opencl":  # It may have no BLAS.
             self.assertEqual(launches_of(lambda: (a[3:, 50:550] @ b).eval()), 1)
         assert_same(a[3:, 50:550] @ b, plain[3:, 50:550] @ other, roundings=50, scale=10)
+
+    def test_a_call_whose_results_are_dropped_never_runs(self):
+        x, _ = pair((301, 301))
+        self.assertEqual(launches_of(lambda: [x @ x, kiln.fft.fft(x), kiln.sort(x)].clear()), 0)
+
+    def test_a_view_of_a_product_reaches_the_next_with_no_copy(self):
+        def scores(x, w):
+            heads = (x @ w).reshape(301, 2, 4, 32).transpose(1, 2, 0, 3)
+            return heads[0] @ heads[1].transpose(0, 2, 1)
+
+        (x, plain), (w, weights) = pair((301, 256)), pair((256, 256), seed=1)
+        if x.device.backend != "opencl":
+            self.assertEqual(launches_of(lambda: scores(x, w).eval()), 2)
+        assert_same(scores(x, w), scores(plain, weights), roundings=100, scale=1000)
 
     def test_products_with_vectors_of_any_length(self):
         sizes = 1, 3, 8, 17, 64, 131, 700

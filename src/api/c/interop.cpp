@@ -90,8 +90,9 @@ af_err afcu_cublasSetMathMode(cublasMath_t mode) {
     constexpr int tf32_mode = 3;
     constexpr int mode_bits = 15;  // The others are flags.
     const int chosen = mode & mode_bits;
-    active_device_of(Backend::cuda).allows_tf32 =
-        chosen == CUBLAS_TENSOR_OP_MATH || chosen == tf32_mode;
+    Device& device = active_device_of(Backend::cuda);
+    launch_owed_work(device);  // Products that are waiting keep the mode in which they were called.
+    device.allows_tf32 = chosen == CUBLAS_TENSOR_OP_MATH || chosen == tf32_mode;
   });
 }
 

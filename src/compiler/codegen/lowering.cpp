@@ -40,6 +40,11 @@ Lowering::Lowering(const Expression& expression, const Fusion& fusion, int group
       builder_(name, threads),
       indexer_(builder_, options, expression.sizes) {}
 
+void Lowering::move_to(int group) {
+  group_ = group;
+  known_.clear();
+}
+
 bool Lowering::is_loaded(int id) const {
   const int storer = fusion_.stored_by[id];
   return expression_[id].kind() == Kind::leaf || (storer != none && storer != group_);
@@ -312,6 +317,14 @@ Number Lowering::read_gathered(const PlanNode& node, const Site& site) {
   Site source = site;
   source.at[axis] = indexer_.atom(min(max(wanted, 0), last), 0, extent.most() - 1);
   return value(node.inputs[0], source);
+}
+
+void Lowering::write(std::span<const int> ids, std::span<const Site> sites) {
+  for (const int id : ids) {
+    if (expression_[id].kind() != Kind::store) continue;
+    for (const Site& site : sites) value(id, site);
+  }
+  for (const int id : ids) write(id, sites);
 }
 
 void Lowering::write(int id, std::span<const Site> sites) {

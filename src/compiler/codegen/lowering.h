@@ -25,6 +25,8 @@ class Lowering {
   const Group& group() const { return fusion_.groups[group_]; }
   ir::Builder& builder() { return builder_; }
   Indexer& indexer() { return indexer_; }
+  // For a kernel of several groups.
+  void move_to(int group);
   // Whether the node is read from memory rather than computed.
   bool is_loaded(int id) const;
   // Unlike the node's own estimate, it stops at what other kernels have stored.
@@ -39,6 +41,8 @@ class Lowering {
   void pin(int id, const Site& site, Number number);
   // Stores an output. Sites that are neighbours in memory share an access.
   void write(int id, std::span<const Site> sites);
+  // A load cannot move before a store that might meet it, so all are computed before any is stored.
+  void write(std::span<const int> ids, std::span<const Site> sites);
 
  private:
   using Key = std::vector<Index>;

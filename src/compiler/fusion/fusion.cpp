@@ -109,7 +109,9 @@ class Planner {
 
   void store(int id, const char* reason) {
     const PlanNode& node = expression_[id];
-    int group = 0;
+    if (node.kind() == Kind::store && std::exchange(has_left_stage_, node.operation.starts_stage))
+      first_of_stage_ = static_cast<int>(fusion_.groups.size());
+    int group = first_of_stage_;
     while (group < static_cast<int>(fusion_.groups.size()) && !can_join(id, group)) ++group;
     if (group == static_cast<int>(fusion_.groups.size())) {
       const bool has_space = node.kind() == Kind::reduce || node.kind() == Kind::scan;
@@ -149,8 +151,7 @@ class Planner {
       passed.evaluations *= static_cast<double>(length);
       if (unrolls(length, expression_[node.inputs[0]].code))
         passed.copies *= static_cast<double>(length);
-    } else if (node.kind() == Kind::view || node.kind() == Kind::reshape ||
-               node.kind() == Kind::gather) {
+    } else if (moves_elements(node.kind()) || node.kind() == Kind::gather) {
       passed.path = path_through(id, use.path);
     }
     for (int slot = 0; slot < node.inputs.size() && node.inputs[slot] != none; ++slot) {
@@ -194,6 +195,8 @@ class Planner {
   std::vector<std::vector<Use>> uses_;
   std::map<std::pair<int, Path>, Path> paths_;
   Fusion fusion_;
+  int first_of_stage_ = 0;  // No earlier group is open.
+  bool has_left_stage_ = false;
 };
 
 }  // namespace

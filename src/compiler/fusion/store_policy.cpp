@@ -49,8 +49,8 @@ const char* reason_to_store(const PlanNode& node, const Uses& uses, const Target
   if (node.demand == Demand::reused) return "it has been computed before";
   if (node.kind() == Kind::scan) return "a scan has a kernel of its own";
   if (node.space.chunks > 1) return "it is the first half of a split reduction";
-  const bool only_moves = node.kind() == Kind::view || node.kind() == Kind::reshape ||
-                          node.operation.formula == &identity_formula;
+  const bool only_moves =
+      moves_elements(node.kind()) || node.operation.formula == &identity_formula;
   if (node.kind() == Kind::leaf || node.kind() == Kind::constant || only_moves) return nullptr;
 
   if (node.kind() == Kind::reduce) {

@@ -64,11 +64,7 @@ class Scheduler {
                  coarsened_axis_ == none && run_ == 0) {
         coarsen(first_long_axis(rows_shape_));
       } else {
-        Scheduled result = {lowering.builder().finish(), groups, lowering.bytes(), {}};
-        for (const int kept : remove_unused_parameters(result.kernel)) {
-          result.arguments.push_back(lowering.indexer().bindings()[kept]);
-        }
-        return result;
+        return finished(lowering, groups);
       }
     }
   }
@@ -351,9 +347,8 @@ class Scheduler {
       }
     }
     if (row_outputs_.empty()) return;
-    lowering.builder().when(lowering.indexer().below(tiling.member, 1), [&] {
-      for (const int output : row_outputs_) lowering.write(output, rows);
-    });
+    lowering.builder().when(lowering.indexer().below(tiling.member, 1),
+                            [&] { lowering.write(row_outputs_, rows); });
   }
 
   const Expression& expression_;
@@ -383,6 +378,13 @@ class Scheduler {
 };
 
 }  // namespace
+
+Scheduled finished(Lowering& lowering, Size groups) {
+  Scheduled result = {lowering.builder().finish(), groups, lowering.bytes(), {}};
+  for (const int kept : remove_unused_parameters(result.kernel))
+    result.arguments.push_back(lowering.indexer().bindings()[kept]);
+  return result;
+}
 
 Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_threads) {
   return Scheduler(expression, fusion, group, max_threads).run();

@@ -19,6 +19,9 @@ struct Scheduled {
   std::vector<Binding> arguments;
 };
 
+class Lowering;
+Scheduled finished(Lowering& lowering, Size groups);
+
 Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_threads);
 
 }  // namespace kiln

@@ -1,6 +1,7 @@
 #include "ops/linear/matmul.h"
 
 #include "base/error.h"
+#include "exec/call.h"
 #include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/derivatives.h"
@@ -116,6 +117,25 @@ Array portable_product(const Factor& lhs, const Factor& rhs, const Shape& result
   return reshape(cast(sum(terms, axis_bit(1)), lhs.array.type()), result_shape);
 }
 
+Array stored_product(const Factor& lhs, const Factor& rhs, const Shape& shape,
+                     const Shape& result_shape) {
+  if (auto result = library_product(lhs, rhs, shape, result_shape)) return *std::move(result);
+  constexpr Index shortest_tiled = 24;
+  if (lhs.array.device().target().kind == TargetKind::gpu &&
+      std::min(shape[0], shape[1]) >= shortest_tiled &&
+      element_count(shape) * 16 >= lhs.columns()) {
+    return reshape(tiled_product(with_four_axes(lhs.array), lhs.form, with_four_axes(rhs.array),
+                                 rhs.form, shape),
+                   result_shape);
+  }
+  const DType type = lhs.array.type();
+  const DType wide = widened(type);
+  if (wide == type) return portable_product(lhs, rhs, result_shape);
+  return cast(product({cast(lhs.array, wide), lhs.form}, {cast(rhs.array, wide), rhs.form}, shape,
+                      result_shape),
+              type);
+}
+
 }  // namespace
 
 Array Factor::formed() const {
@@ -153,19 +173,11 @@ Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Sh
   const Index depth = left.columns();
   if (!is_floating(type) || is_best_fused(shape, depth, device.target()))
     return portable_product(left, right, result_shape);
-  if (auto result = library_product(left, right, shape, result_shape)) return *std::move(result);
-  constexpr Index shortest_tiled = 24;
-  if (device.target().kind == TargetKind::gpu && std::min(shape[0], shape[1]) >= shortest_tiled &&
-      element_count(shape) * 16 >= depth) {
-    return reshape(tiled_product(with_four_axes(left.array), left.form, with_four_axes(right.array),
-                                 right.form, shape),
-                   result_shape);
-  }
-  const DType wide = widened(type);
-  if (wide == type) return portable_product(left, right, result_shape);
-  return cast(product({cast(left.array, wide), left.form}, {cast(right.array, wide), right.form},
-                      shape, result_shape),
-              type);
+  const auto routine = [forms = std::pair(left.form, right.form), shape, result_shape](
+                           const Array& a, const Array& b) {
+    return stored_product({a, forms.first}, {b, forms.second}, shape, result_shape);
+  };
+  return call({type, result_shape}, routine, left.array, right.array);
 }
 
 }  // namespace kiln::ops

@@ -1,6 +1,7 @@
 #include "ops/network/layer.h"
 
 #include "base/error.h"
+#include "exec/call.h"
 #include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/network/derivatives.h"
@@ -65,13 +66,16 @@ Array convolve_layer(const Array& signal, const Array& filter, const Windows& wi
     return traced::correlation(Correlation::forward, signal, filter, shape, windows);
   if (has_no_products(shape, signal, filter))
     return constant(signal.device(), {signal.type()}, shape);
-  const Array in = packed(signal);
-  const Array weights = packed(flipped(filter));
-  if (Array out = allocate(in.device(), in.type(), shape);
-      perform(Correlation::forward, in, weights, out, windows)) {
-    return out;
-  }
-  return correlate_by_patches(in, weights, shape, windows);
+  const auto routine = [shape, windows](const Array& own_signal, const Array& own_filter) {
+    const Array in = packed(own_signal);
+    const Array weights = packed(own_filter);
+    if (Array out = allocate(in.device(), in.type(), shape);
+        perform(Correlation::forward, in, weights, out, windows)) {
+      return out;
+    }
+    return correlate_by_patches(in, weights, shape, windows);
+  };
+  return call({signal.type(), shape}, routine, signal, flipped(filter));
 }
 
 Array signal_gradient(const Array& incoming, const Shape& signal, const Array& filter,
@@ -80,13 +84,16 @@ Array signal_gradient(const Array& incoming, const Shape& signal, const Array& f
     return traced::correlation(Correlation::signal_gradient, filter, incoming, signal, windows);
   if (has_no_products(signal, incoming, filter))
     return constant(incoming.device(), {incoming.type()}, signal);
-  const Array in = packed(incoming);
-  const Array weights = packed(flipped(filter));
-  if (Array out = allocate(in.device(), in.type(), signal);
-      perform(Correlation::signal_gradient, out, weights, in, windows)) {
-    return out;
-  }
-  return signal_gradient_by_patches(in, signal, weights, windows);
+  const auto routine = [signal, windows](const Array& own_incoming, const Array& own_filter) {
+    const Array in = packed(own_incoming);
+    const Array weights = packed(own_filter);
+    if (Array out = allocate(in.device(), in.type(), signal);
+        perform(Correlation::signal_gradient, out, weights, in, windows)) {
+      return out;
+    }
+    return signal_gradient_by_patches(in, signal, weights, windows);
+  };
+  return call({incoming.type(), signal}, routine, incoming, flipped(filter));
 }
 
 Array filter_gradient(const Array& incoming, const Array& signal, const Shape& filter,
@@ -95,13 +102,16 @@ Array filter_gradient(const Array& incoming, const Array& signal, const Shape& f
     return traced::correlation(Correlation::filter_gradient, signal, incoming, filter, windows);
   if (has_no_products(filter, incoming, signal))
     return constant(incoming.device(), {incoming.type()}, filter);
-  const Array in = packed(incoming);
-  const Array source = packed(signal);
-  if (const Array out = allocate(in.device(), in.type(), filter);
-      perform(Correlation::filter_gradient, source, out, in, windows)) {
-    return flipped(out);
-  }
-  return flipped(filter_gradient_by_patches(in, source, filter, windows));
+  const auto routine = [filter, windows](const Array& own_incoming, const Array& own_signal) {
+    const Array in = packed(own_incoming);
+    const Array source = packed(own_signal);
+    if (Array out = allocate(in.device(), in.type(), filter);
+        perform(Correlation::filter_gradient, source, out, in, windows)) {
+      return out;
+    }
+    return filter_gradient_by_patches(in, source, filter, windows);
+  };
+  return flipped(call({incoming.type(), filter}, routine, incoming, signal));
 }
 
 }  // namespace kiln::ops

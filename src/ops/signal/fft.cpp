@@ -2,6 +2,7 @@
 
 #include <bit>
 
+#include "exec/call.h"
 #include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
@@ -66,25 +67,19 @@ Array hermitian_copy(const Array& half, int rank, Index length) {
   return result;
 }
 
-}  // namespace
-
-Array fft(const Array& x, int rank, Direction direction) {
-  if (is_traced(x)) return traced::fft(x, rank, direction);
-  const Array z = cast(x, complex_type(x.type()));
+Array transform(const Array& z, int rank, Direction direction) {
   const auto result =
-      by_library(direction == Direction::forward ? Fft::forward : Fft::inverse, z, rank, x.shape());
+      by_library(direction == Direction::forward ? Fft::forward : Fft::inverse, z, rank, z.shape());
   return result ? *result : portable(z, 0, rank, direction);
 }
 
-Array fft_of_real(const Array& x, int rank) {
-  if (is_traced(x)) return traced::fft_of_real(x, rank);
+Array transform_from_real(const Array& x, int rank) {
   if (const auto result = by_library(Fft::from_real, x, rank, x.shape())) return *result;
   const Array whole = portable_fft(cast(x, complex_type(x.type())), 0, Direction::forward);
   return portable(copy(slice(whole, 0, {0, x.size(0) / 2 + 1})), 1, rank, Direction::forward);
 }
 
-Array real_inverse_fft(const Array& half, int rank, Index length) {
-  if (is_traced(half)) return traced::real_inverse_fft(half, rank, length);
+Array transform_to_real(const Array& half, int rank, Index length) {
   const Shape shape = with_extent(half.shape(), 0, length);
   const Array spectrum = hermitian_copy(half, rank, length);
   if (const auto result = by_library(Fft::to_real, spectrum, rank, shape)) return *result;
@@ -94,6 +89,27 @@ Array real_inverse_fft(const Array& half, int rank, Index length) {
   const Array known = gather(lines, 0, minimum(at, mirrored));
   return copy(real_part(
       portable_fft(select(less(mirrored, at), conjugate(known), known), 0, Direction::inverse)));
+}
+
+}  // namespace
+
+Array fft(const Array& x, int rank, Direction direction) {
+  if (is_traced(x)) return traced::fft(x, rank, direction);
+  const DType type = complex_type(x.type());
+  const auto routine = [=](const Array& z) { return transform(z, rank, direction); };
+  return call({type, x.shape()}, routine, cast(x, type));
+}
+
+Array fft_of_real(const Array& x, int rank) {
+  if (is_traced(x)) return traced::fft_of_real(x, rank);
+  const auto routine = [=](const Array& own) { return transform_from_real(own, rank); };
+  return call({complex_type(x.type()), with_extent(x.shape(), 0, x.size(0) / 2 + 1)}, routine, x);
+}
+
+Array real_inverse_fft(const Array& half, int rank, Index length) {
+  if (is_traced(half)) return traced::real_inverse_fft(half, rank, length);
+  const auto routine = [=](const Array& own) { return transform_to_real(own, rank, length); };
+  return call({real_type(half.type()), with_extent(half.shape(), 0, length)}, routine, half);
 }
 
 Index fast_length(Index least) {

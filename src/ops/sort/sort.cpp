@@ -3,6 +3,7 @@
 #include <bit>
 #include <cmath>
 
+#include "exec/call.h"
 #include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
@@ -14,23 +15,31 @@
 namespace kiln::ops {
 namespace {
 
-// Nothing else may hold the keys, since they are sorted where they lie.
-SortedKeys sort_keys(const Array& keys, int axis, bool wants_origins) {
-  Device& device = keys.device();
-  SortedKeys sorted = {swap_axes(keys, 0, axis), allocate(device, DType::u32, {0})};
-  const Shape shape = sorted.keys.shape();
-  Sort work = {keys.type(), shape[0], keys.elements() / shape[0],
-               layout_of(sorted.keys).address(keys.type())};
+// Along axis 0. The origins follow the keys, if they are wanted.
+std::vector<Array> sort_lines(const Array& unsorted, bool wants_origins) {
+  Device& device = unsorted.device();
+  std::vector<Array> sorted = {copy(unsorted)};
+  Sort work = {unsorted.type(), unsorted.size(0), unsorted.elements() / unsorted.size(0),
+               layout_of(sorted[0]).address(unsorted.type())};
   if (wants_origins) {
-    sorted.origins = allocate(device, DType::u32, shape);
-    work.origins = layout_of(sorted.origins).address(DType::u32);
+    sorted.push_back(allocate(device, DType::u32, unsorted.shape()));
+    work.origins = layout_of(sorted[1]).address(DType::u32);
   }
-  if (!device.perform(work)) {
-    sorted.origins = allocate(device, DType::u32, {0});
-    sorted = merge_sort(sorted.keys, wants_origins);
-  }
-  return {swap_axes(sorted.keys, 0, axis),
-          wants_origins ? swap_axes(sorted.origins, 0, axis) : sorted.origins};
+  if (device.perform(work)) return sorted;
+  if (wants_origins) sorted.pop_back();
+  const auto [keys, origins] = merge_sort(sorted[0], wants_origins);
+  return wants_origins ? std::vector{keys, origins} : std::vector{keys};
+}
+
+SortedKeys sort_keys(const Array& keys, int axis, bool wants_origins) {
+  const Array lines = swap_axes(keys, 0, axis);
+  std::vector<CallResult> results = {{lines.type(), lines.shape()}};
+  if (wants_origins) results.push_back({DType::u32, lines.shape()});
+  const std::vector<Array> sorted = call(
+      results, [=](const Array& own) { return sort_lines(own, wants_origins); }, lines);
+  return {swap_axes(sorted[0], 0, axis), wants_origins
+                                             ? swap_axes(sorted[1], 0, axis)
+                                             : constant(keys.device(), {DType::u32}, {0})};
 }
 
 Array leading(const Array& x, int axis, Index count) { return slice(x, axis, {0, count}); }
