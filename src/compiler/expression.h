@@ -58,7 +58,8 @@ struct PlanNode {
   int aliased_slot = ir::none;
 
   // From `split_reductions`.
-  IterationSpace space;  // Of a reduction or a scan.
+  IterationSpace space;     // Of a reduction or a scan.
+  bool ends_split = false;  // It totals the chunks of a split reduction.
 
   // From `estimate_costs`.
   int follows = ir::none;     // The reduction of whose results this is a function, one for one.

@@ -5,7 +5,6 @@
 #include "exec/queue.h"
 #include "exec/reclaim.h"
 #include "exec/tracing.h"
-#include "graph/fast_axis.h"
 
 namespace kiln {
 namespace {
@@ -27,7 +26,8 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
     return x != nullptr && &x->shape() == &shape && x->type() == type;
   };
   if (std::ranges::none_of(inputs, is_alike)) check_fits(device, type, shape);
-  if (element_count(shape) == 0) {
+  const Index elements = element_count(shape);
+  if (elements == 0) {
     return Array(new_node(device, type, shape, Operation{.strides = dense_strides(shape)}));
   }
   const Kind kind = operation.kind;
@@ -35,6 +35,7 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
   bool is_exposed = false;
   uint32_t traces = 0;
   int weight = 1;
+  Index source_elements = 0;
   auto node = new_node(device, type, shape, std::move(operation));
   node->is_work.store(owes_work, std::memory_order_relaxed);
   node->inputs.make_room(inputs.size());
@@ -47,10 +48,14 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
     if (input->is_empty()) bug("an array is made from the empty {}", *input);
     *slot++ = input->node();
     weight += input->node()->weight.load(std::memory_order_relaxed);
+    source_elements =
+        std::max(source_elements, input->node()->source_elements.load(std::memory_order_relaxed));
     owes_work |= input->node()->owes_work.load(std::memory_order_relaxed);
     is_exposed |= input->node()->is_exposed.load(std::memory_order_relaxed);
     traces |= input->node()->trace.load(std::memory_order_relaxed);
   }
+  node->source_elements.store(is_source(kind) ? elements : source_elements,
+                              std::memory_order_relaxed);
   node->owes_work.store(owes_work, std::memory_order_relaxed);
   node->is_exposed.store(is_exposed, std::memory_order_relaxed);
   bound_growth(node, weight);
@@ -110,8 +115,7 @@ AxisSet long_axes(const Array& x, AxisSet axes) {
 uint8_t present_fast_axis(const Array& x) {
   if (std::has_single_bit(long_axes(x, every_axis))) return first_long_axis(x.shape());
   const auto lock = lock_graph();
-  const Node& node = *x.node();
-  return node.is_leaf() ? fast_axis_of(node.operation, node.shape, {}) : Walk(x.node()).fast_axis();
+  return fast_axis_of(*x.node());
 }
 
 bool are_alike(const Node& a, const Node& b, int& budget) {

@@ -2,6 +2,12 @@
 
 namespace kiln {
 
+// What is read many times over comes from the cache, in any order.
+bool decides_fast_axis(const Footprint& input, Index elements) {
+  return 2 * input.source_elements >= elements && input.shape->size() > 0 &&
+         2 * element_count(*input.shape) >= elements;
+}
+
 int fast_axis_of(const Operation& operation, const Shape& shape,
                  std::span<const Footprint> inputs) {
   int fastest = first_long_axis(shape);
@@ -14,11 +20,10 @@ int fast_axis_of(const Operation& operation, const Shape& shape,
   if (operation.kind != Kind::map && operation.kind != Kind::view) return fastest;
   const Index elements = element_count(shape);
   for (const Footprint& input : inputs) {
-    // What is read many times over comes from the cache, in any order.
-    if (2 * input.source_elements < elements || input.shape->size() == 0) continue;
+    if (!decides_fast_axis(input, elements)) continue;
     const int axis = operation.kind == Kind::map ? input.fast_axis
                                                  : operation.view[input.fast_axis].steps[0].axis;
-    if (extent_of(shape, axis) > 1 && 2 * element_count(*input.shape) >= elements) return axis;
+    if (extent_of(shape, axis) > 1) return axis;
   }
   return fastest;
 }

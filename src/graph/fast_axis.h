@@ -14,5 +14,7 @@ struct Footprint {
 };
 
 int fast_axis_of(const Operation& operation, const Shape& shape, std::span<const Footprint> inputs);
+// Whether this input can, for a node of so many elements.
+bool decides_fast_axis(const Footprint& input, Index elements);
 
 }  // namespace kiln

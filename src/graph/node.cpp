@@ -79,15 +79,10 @@ void release_in_a_loop(InputList<NodeRef>& inputs) noexcept {
   outermost = nullptr;
 }
 
-bool is_source(const Node& node) {
-  const Kind kind = node.operation.kind;
-  return kind == Kind::leaf || kind == Kind::generator || kind == Kind::call;
-}
-
 // Every walk uses the same room.
 struct WalkRoom {
   std::vector<const NodeRef*> nodes, path;
-  std::vector<std::pair<Index, int>> footprints;
+  std::vector<const Node*> deciding;
 };
 
 WalkRoom& walk_room() {
@@ -115,6 +110,7 @@ Node::~Node() {
 void become_leaf(Node& node, std::shared_ptr<Storage> storage, Index offset, const Strides& strides,
                  bool borrows) {
   note_slice(node, storage);
+  node.source_elements.store(element_count(node.shape), std::memory_order_relaxed);
   node.operation.strides = strides;
   node.operation.offset = offset;
   if (!node.is_leaf()) {
@@ -235,7 +231,7 @@ std::vector<Index> Walk::source_elements() const {
   std::vector<Index> source(nodes_.size());
   for (int position = 0; position < size(); ++position) {
     const Node& node = (*this)[position];
-    if (is_source(node)) {
+    if (is_source(node.operation.kind)) {
       source[position] = element_count(node.shape);
       continue;
     }
@@ -254,23 +250,26 @@ std::vector<bool> Walk::expansions() const {
   return result;
 }
 
-int Walk::fast_axis() const {
-  auto& known = walk_room().footprints;
-  known.clear();
-  std::array<Footprint, max_inputs> inputs;
-  for (int position = 0; position < size(); ++position) {
-    const Node& node = (*this)[position];
-    Index source = is_source(node) ? element_count(node.shape) : 0;
-    size_t count = 0;
-    for (const NodeRef& input : node.inputs) {
-      if (!input || is_source(node)) continue;
-      const auto [elements, axis] = known[input->walk_position];
-      inputs[count++] = {&input->shape, elements, axis};
-      source = std::max(source, elements);
-    }
-    known.emplace_back(source, fast_axis_of(node.operation, node.shape, {inputs.data(), count}));
+int fast_axis_of(const Node& node) {
+  // One input decides for each node, so there is only a path to follow.
+  std::vector<const Node*>& path = walk_room().deciding;
+  path.assign(1, &node);
+  for (;;) {
+    const Node& last = *path.back();
+    if (last.operation.kind != Kind::map && last.operation.kind != Kind::view) break;
+    const Index elements = element_count(last.shape);
+    const auto* input = std::ranges::find_if(last.inputs, [&](const NodeRef& x) {
+      return x && decides_fast_axis({&x->shape, x->source_elements}, elements);
+    });
+    if (input == last.inputs.end()) break;
+    path.push_back(input->get());
   }
-  return known.back().second;
+  int axis = fast_axis_of(path.back()->operation, path.back()->shape, {});
+  for (size_t depth = path.size() - 1; depth > 0; --depth) {
+    const Footprint input = {&path[depth]->shape, path[depth]->source_elements, axis};
+    axis = fast_axis_of(path[depth - 1]->operation, path[depth - 1]->shape, {&input, 1});
+  }
+  return axis;
 }
 
 }  // namespace kiln

@@ -111,7 +111,8 @@ struct Node {
   // Among the held unevaluated arrays or, for a leaf, among those of its storage.
   Node* newer = nullptr;
   Node* older = nullptr;
-  uint64_t birth = 0;  // Later nodes have higher numbers.
+  std::atomic<Index> source_elements = 0;  // Of the largest array that it was made from.
+  uint64_t birth = 0;                      // Later nodes have higher numbers.
   uint32_t counted_in = 0;
   Epoch held_since = 0;
   // No unevaluated array that has been held since before then reads it.
@@ -145,6 +146,9 @@ void become_sliced(const std::shared_ptr<Storage>& storage);
 // Those that `is_sliced`, on every device.
 std::vector<std::shared_ptr<Storage>> sliced_storages();
 
+// The axis along which the arrays that it is made from lie closest in memory.
+int fast_axis_of(const Node& node);
+
 void add_handle(Node& node);
 void remove_handle(Node& node);
 // The unevaluated arrays that the user holds on a device, newest first.
@@ -175,8 +179,6 @@ class Walk {
 
   // For each node, whether it is much larger than the data it is made from, as a broadcast is.
   std::vector<bool> expansions() const;
-  // That of the last node.
-  int fast_axis() const;
 
  private:
   std::vector<Index> source_elements() const;

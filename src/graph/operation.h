@@ -27,6 +27,10 @@ enum class Kind : uint8_t {
   call,    // One result of a routine (exec/call.h). It has run before any kernel is planned.
 };
 
+// Whether its elements owe nothing to the size or the order of other arrays.
+constexpr bool is_source(Kind kind) {
+  return kind == Kind::leaf || kind == Kind::generator || kind == Kind::call;
+}
 constexpr bool moves_elements(Kind kind) { return kind == Kind::view || kind == Kind::reshape; }
 
 enum class Combine : uint8_t { sum, product, min, max, last_min_label, first_max_label };

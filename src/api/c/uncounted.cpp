@@ -12,10 +12,6 @@
 #include "platform/settings.h"
 
 namespace kiln::api {
-namespace {
-
-// Positions that keep being used may be few, and then cost far less than a pass over the mask.
-constexpr int most_passes = 2;
 
 // What one af_where has found.
 struct Picks {
@@ -25,8 +21,6 @@ struct Picks {
   std::atomic<int> passes = 0;
   std::optional<Array> positions;  // Guarded by the register.
 };
-
-}  // namespace
 
 struct Uncounted {
   Uncounted(std::shared_ptr<Picks> picks, const std::optional<Array>& given, int axis)
@@ -45,6 +39,9 @@ struct Uncounted {
 };
 
 namespace {
+
+// Positions that keep being used may be few, and then cost far less than a pass over the mask.
+constexpr int most_passes = 2;
 
 struct Register {
   std::mutex mutex;

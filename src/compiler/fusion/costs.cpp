@@ -53,6 +53,14 @@ void measure(PlanNode& node, const Expression& expression) {
   }
 }
 
+bool follows_own_rows(const PlanNode& node, const Expression& expression) {
+  return std::ranges::any_of(node.inputs, [&](int input) {
+    const int reduction = input == none ? none : expression[input].follows;
+    return reduction != none && expression[reduction].space.shape == node.shape &&
+           expression[input].shape != node.shape;
+  });
+}
+
 }  // namespace
 
 Cost cost_of(const Formula& formula, std::span<const DType> operand_types, DType result) {
@@ -91,6 +99,8 @@ void estimate_costs(Expression& expression) {
       if (node.kind() == Kind::map && node.follows == none && source.shape == node.shape)
         node.follows = source.follows;
     }
+    // It belongs in the kernel of the later reduction.
+    if (node.kind() == Kind::map && follows_own_rows(node, expression)) node.follows = none;
     node.fast_axis = fast_axis_of(node.operation, node.shape, footprints);
   }
 }

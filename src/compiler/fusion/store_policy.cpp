@@ -54,11 +54,17 @@ const char* reason_to_store(const PlanNode& node, const Uses& uses, const Target
   if (node.kind() == Kind::leaf || node.kind() == Kind::constant || only_moves) return nullptr;
 
   if (node.kind() == Kind::reduce) {
-    if (!uses.are_all_per_row && node.space.row_length() > longest_inner_loop) {
+    // A GPU would have too few threads for such loops.
+    const bool needs_subgroups = target.kind == TargetKind::gpu && node.space.by_subgroups &&
+                                 node.elements() <= 1 << 15 &&
+                                 element_count(node.space.shape) > 1 << 16;
+    if (!uses.are_all_per_row &&
+        (node.space.row_length() > longest_inner_loop || needs_subgroups)) {
       return "it is too long a reduction for an inner loop";
     }
-    if (uses.are_all_per_row && node.demand == Demand::later &&
-        node.elements() * 32 <= node.source_elements) {
+    // Even a part of a split reduction costs all of its first half.
+    const bool is_small = uses.are_all_per_row && node.elements() * 32 <= node.source_elements;
+    if (node.demand == Demand::later && (is_small || node.ends_split)) {
       return "it is small and may be needed again";
     }
   }

@@ -39,6 +39,7 @@ class Simplifier {
   int add(PlanNode node) {
     if (node.kind() == Kind::reshape && node.demand < Demand::reused)
       return reshaped(node.inputs[0], node.shape);
+    if (node.kind() == Kind::reduce) return add_reduction(std::move(node));
     if (node.kind() != Kind::map && node.kind() != Kind::store) return shared(std::move(node));
     const Shape shape = node.shape;
     if (const int source = reduced_source(node); source != none)
@@ -53,6 +54,28 @@ class Simplifier {
   }
 
  private:
+  // Maps that follow an earlier reduction have moved to its shape, so this one goes with them.
+  int add_reduction(PlanNode node) {
+    const Shape from = nodes_[node.inputs[0]].shape;
+    const int source = unshaped(node.inputs[0]);
+    const Shape to = nodes_[source].shape;
+    if (!follows_[source] || from == to || !have_same_long_axes(from, to) ||
+        extent_of(from, node.operation.fast_axis) == 1)
+      return shared(std::move(node));
+    for (int& input : node.inputs) {
+      if (input != none) input = reshaped(input, with_axes_moved(nodes_[input].shape, from, to));
+    }
+    const Shape shape = std::exchange(node.shape, with_axes_moved(node.shape, from, to));
+    Operation& operation = node.operation;
+    operation.axes = 0;
+    for (int axis = 0; axis < to.size(); ++axis)
+      operation.axes |= to[axis] != node.shape[axis] ? axis_bit(axis) : 0;
+    const Shape without_fast = with_axes_moved(with_extent(from, operation.fast_axis, 1), from, to);
+    operation.fast_axis =
+        static_cast<uint8_t>(std::ranges::mismatch(to, without_fast).in1 - to.begin());
+    return reshaped(shared(std::move(node)), shape);
+  }
+
   int unshaped(int id) const {
     const PlanNode& node = nodes_[id];
     return node.kind() == Kind::reshape && node.demand < Demand::reused ? node.inputs[0] : id;

@@ -43,6 +43,7 @@ class Splitter {
     node.inputs[0] = add_partial(partial);
     node.operation.axes = axis_bit(std::countr_zero(node.space.reduced));
     node.operation.fast_axis = first_long_axis(partial.shape);
+    node.ends_split = true;
   }
 
   int add_partial(const PlanNode& partial) {
