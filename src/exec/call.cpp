@@ -80,7 +80,8 @@ bool detail::runs_at_once(std::span<const CallResult> results,
     if (element_count(result.shape) == 0) return true;
     elements = std::max(elements, element_count(result.shape));
   }
-  return elements < least_deferred_elements || is_inside_call();
+  return elements < least_deferred_elements || is_inside_call() ||
+         !operands[0]->device().may_defer();
 }
 
 std::vector<Array> detail::make_call(std::span<const CallResult> results,

@@ -109,7 +109,7 @@ bool find_or_make(Capture& capture, bool is_optional, std::unique_lock<BriefMute
   };
   make_exact();
   if (find_plan(key, capture.prepared)) return true;
-  const size_t hash = KeyHash()(key);
+  const size_t hash = KeyHash()(capture.sizes) + length;
   key.resize(length);
   if (prepare_general(capture, hash, is_optional, lock)) return true;
   make_exact();

@@ -60,9 +60,7 @@ void change_queue(Queue& queue, const Change& work) {
   if (is_busy(queue) != was_busy) busy_queues += was_busy ? -1 : 1;
 }
 
-bool may_defer(Device& device) {
-  return !settings().is_synchronous && !device.shares_queue && device.pool().has_own_manager();
-}
+bool may_defer(Device& device) { return !settings().is_synchronous && device.may_defer(); }
 
 void drop_first(Queue& queue, size_t count) {
   const auto lock = lock_graph();

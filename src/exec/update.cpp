@@ -8,6 +8,7 @@
 #include "exec/call.h"
 #include "exec/exposure.h"
 #include "exec/hazards.h"
+#include "exec/host_map.h"
 #include "exec/host_moves.h"
 #include "exec/queue.h"
 #include "exec/reclaim.h"
@@ -127,6 +128,12 @@ void store(const Array& destination, const Window& place, Sources sources,
   evaluate(companions, is_assigned);
 }
 
+// It needs the graph's lock.
+void become_part(const Array& values, const Array& target, const Window& place) {
+  become_leaf(*values.node(), target.node()->storage, place.offset,
+              restrided(place.shape, place.strides, values.shape()).value(), true);
+}
+
 // The values read what they replace. So no other thread may evaluate them meanwhile, and afterwards
 // they are the target's elements. The lock is the graph's.
 void store_in_step(const Array& target, const Window& place, const Array& values,
@@ -143,9 +150,7 @@ void store_in_step(const Array& target, const Window& place, const Array& values
   const InterruptsHeld held;
   store(target, place, std::array{&values});
   const auto again = lock_graph();
-  if (values.node()->is_leaf()) return;
-  become_leaf(*values.node(), target.node()->storage, place.offset,
-              restrided(place.shape, place.strides, values.shape()).value(), true);
+  if (!values.node()->is_leaf()) become_part(values, target, place);
 }
 
 // How far the window stands from the start of each axis, if it is the interior of the array.
@@ -216,9 +221,13 @@ Outcome write_in_place(const Array& target, const Window& place, const Window& r
       end_stage(target.device());
       hazards = hazards_of(write);
     }
-    if (hazards.allows_writing() && sources.size() == 1 &&
-        queue_store(target, at, *sources[0], hazards.reads_in_step))
-      return Outcome::written;
+    if (hazards.allows_writing() && sources.size() == 1) {
+      if (map_at_once(*sources[0]->node(), *target.node()->storage, at)) {
+        if (hazards.reads_in_step) become_part(*sources[0], target, at);
+        return Outcome::written;
+      }
+      if (queue_store(target, at, *sources[0], hazards.reads_in_step)) return Outcome::written;
+    }
     // What is in the way may be the queue's.
     if (flush_queue(target.device(), lock)) continue;
     if (hazards.allows_writing() && hazards.reads_in_step) {
@@ -237,7 +246,8 @@ Outcome write_in_place(const Array& target, const Window& place, const Window& r
     for (const Array& x : hazards.in_the_way)
       viewed += x.node()->weight == 1 ? x.node()->bytes() : 0;
     if (hazards.is_shared || viewed >= whole) return Outcome::shared;
-    evaluate(hazards.in_the_way, reads_changing);
+    if (hazards.in_the_way.size() != 1 || !evaluate_at_once(hazards.in_the_way[0]))
+      evaluate(hazards.in_the_way, reads_changing);
     const auto storage = storage_of(target);
     for (const Array& x : hazards.in_the_way) {
       if (storage_of(x) == storage) detach(x, "it views an array that is about to change");

@@ -105,6 +105,10 @@ class Device {
 
   uint64_t compilations() const { return compilations_; }
   uint64_t launches() const { return launches_; }
+  // For work that the host has done in a kernel's place.
+  void count_launch() { ++launches_; }
+  // Whether work may wait, as it must not if the program could see that or has its own to follow.
+  bool may_defer() { return !shares_queue && pool().has_own_manager(); }
 
   // `wait` and `download` for a user: these can be interrupted, and raise kernels' faults.
   void synchronize();

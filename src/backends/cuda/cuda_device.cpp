@@ -276,7 +276,7 @@ class CudaDevice final : public Device, private Submitter {
                                       });
   }
 
-  bool may_keep_commands() { return exposures == 0 && !shares_queue && pool().has_own_manager(); }
+  bool may_keep_commands() { return exposures == 0 && may_defer(); }
 
   void run(const Launch& launch) override {
     runtime_->start.require_alive("CUDA");

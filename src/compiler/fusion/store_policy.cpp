@@ -88,6 +88,9 @@ bool precedes_assignment(const NodeRef& source, Index written) {
       source->device.target().kind != TargetKind::cpu)
     return false;
   constexpr double longest_work = 0x1p31;
+  // Without a reduction, no node is much larger than what is written.
+  if (!source->owes_work && static_cast<double>(written) * source->weight < longest_work)
+    return false;
   double work = 0;
   const auto lock = lock_graph();
   const Walk walk(source);
