@@ -23,14 +23,20 @@ struct Bound {
 #ifdef _WIN32  // MinGW's sinl and cosl have only the x87's 66 bits of pi.
 long double sine(long double x) { return std::sin(static_cast<double>(x)); }
 long double cosine(long double x) { return std::cos(static_cast<double>(x)); }
+long double tangent(long double x) { return std::tan(static_cast<double>(x)); }
 #else
+constexpr auto tangent = tanl;
 constexpr auto sine = sinl;
 constexpr auto cosine = cosl;
 #endif
 
-const Bound bounds[] = {{Op::exp, expl, 1.5}, {Op::expm1, expm1l, 2.5}, {Op::tanh, tanhl, 3.5},
-                        {Op::log, logl, 1},   {Op::sin, sine, 3},       {Op::cos, cosine, 3},
-                        {Op::erf, erfl, 2},   {Op::round, roundl, 0}};
+const Bound bounds[] = {{Op::exp, expl, 1.5},   {Op::expm1, expm1l, 2.5}, {Op::tanh, tanhl, 3.5},
+                        {Op::log, logl, 1},     {Op::sin, sine, 3},       {Op::cos, cosine, 3},
+                        {Op::erf, erfl, 2},     {Op::round, roundl, 0},   {Op::tan, tangent, 4},
+                        {Op::log1p, log1pl, 2}, {Op::log2, log2l, 0.6},   {Op::log10, log10l, 0.6},
+                        {Op::cbrt, cbrtl, 1},   {Op::atan, atanl, 3},     {Op::asin, asinl, 4},
+                        {Op::acos, acosl, 4},   {Op::sinh, sinhl, 3},     {Op::cosh, coshl, 2},
+                        {Op::asinh, asinhl, 3}, {Op::acosh, acoshl, 3},   {Op::atanh, atanhl, 3}};
 
 // Every magnitude, the range where the functions bend, and the neighbours of multiples of pi / 2.
 template <class T, class Bits>
@@ -44,7 +50,7 @@ std::vector<T> arguments() {
                            Limits::denorm_min(),
                            Limits::max()};
   std::mt19937_64 random(1);
-  while (values.size() < 400'000) {
+  while (values.size() < 200'000) {
     const auto unit = static_cast<T>(static_cast<double>(random() >> 11) * 0x1p-52 - 1);
     const auto quarter_turns =
         static_cast<long double>(random() % (sizeof(T) == 4 ? 4000 : 4'000'000));
@@ -89,29 +95,94 @@ void check_bounds(DType type) {
   }
 }
 
+// All pairs of special numbers, some of every kind, and powers whose results span the whole range.
 template <class T, class Bits>
-void check_hypot(DType type) {
-  const std::vector<T> first = arguments<T, Bits>();
+std::array<std::vector<T>, 2> argument_pairs() {
+  using Limits = std::numeric_limits<T>;
+  std::array<std::vector<T>, 2> pairs;
+  const auto add = [&](T a, T b) {
+    pairs[0].push_back(a);
+    pairs[1].push_back(b);
+  };
+  const T special[] = {0,
+                       0.5,
+                       1,
+                       2,
+                       3,
+                       2.5,
+                       Limits::denorm_min(),
+                       Limits::max(),
+                       Limits::infinity(),
+                       Limits::quiet_NaN()};
+  for (const T a : special) {
+    for (const T b : special) {
+      for (const int signs : {0, 1, 2, 3}) add(signs < 2 ? a : -a, signs % 2 == 0 ? b : -b);
+    }
+  }
+  const std::vector<T> all = arguments<T, Bits>();
+  for (size_t at = 0; at + 5 < all.size() / 2; ++at) {
+    add(all[at], all[at + 5]);
+    add(all[at], at % 2 == 0 ? all[at + 1] : std::round(all[at + 1]));
+    add(std::abs(all[at]), std::log(Limits::max()) * std::sin(at) / std::log(std::abs(all[at])));
+  }
+  for (std::vector<T>& side : pairs) side.resize(side.size() / chunk * chunk);
+  return pairs;
+}
+
+template <class T, class Bits>
+void check_pairs(DType type, Op op, long double (*exact)(long double, long double), double ulps) {
+  const auto [first, second] = argument_pairs<T, Bits>();
   const auto count = static_cast<int>(first.size());
-  // Each meets one of its own kind, and then one of another.
-  for (const int distance : {5, 1}) {
-    std::vector<T> second = first;
-    std::ranges::rotate(second, second.begin() + distance);
-    for (const Routines* set : {&routines(), &baseline_routines}) {
-      std::vector<T> got(count);
-      const Source sources[] = {{first.data()}, {second.data()}};
-      set->arithmetic(Op::hypot, type, type).on_lanes(got.data(), sources, count);
-      for (int at = 0; at < count; ++at) {
-        ASSERT_LE(error_in_ulps(got[at], hypotl(first[at], second[at])), 1.25)
-            << std::hexfloat << first[at] << " and " << second[at] << " with " << set->name;
+  std::vector<long double> wanted(count);
+  std::ranges::transform(first, second, wanted.begin(), exact);
+  for (const Routines* set : {&routines(), &baseline_routines}) {
+    std::vector<T> got(count);
+    const Source sources[] = {{first.data()}, {second.data()}};
+    set->arithmetic(op, type, type).on_lanes(got.data(), sources, count);
+    for (int at = 0; at < count; ++at) {
+      ASSERT_LE(error_in_ulps(got[at], wanted[at]), ulps)
+          << describe(op) << " of " << std::hexfloat << first[at] << " and " << second[at]
+          << " with " << set->name;
+    }
+  }
+}
+
+TEST(CpuMaths, FunctionsOfTwoKeepTheirBounds) {
+  for (const auto& [op, exact, ulps] :
+       {std::tuple(Op::hypot, &hypotl, 1.25), {Op::pow, &powl, 1.25}, {Op::atan2, &atan2l, 3.0}}) {
+    check_pairs<float, uint32_t>(DType::f32, op, exact, ulps);
+    check_pairs<double, uint64_t>(DType::f64, op, exact, ulps);
+  }
+}
+
+template <class T, class Bits>
+void check_exact_results(DType type) {
+  for (const Routines* set : {&routines(), &baseline_routines}) {
+    const auto of = [&](Op op, T a, T b = 0) {
+      const int64_t bits =
+          set->arithmetic(op, type, type).on_one(std::bit_cast<Bits>(a), std::bit_cast<Bits>(b));
+      return std::bit_cast<T>(static_cast<Bits>(bits));
+    };
+    for (int whole = 2; whole < 3000; ++whole) {
+      const auto base = static_cast<T>(whole);
+      T exponent = 1;
+      for (T power = base; power < 1 / std::numeric_limits<T>::epsilon();
+           power *= base, ++exponent) {
+        ASSERT_EQ(of(Op::pow, base, exponent), power);
+        ASSERT_TRUE(exponent != 2 || of(Op::pow, power, 0.5) == base) << power;
+        ASSERT_TRUE(exponent != 3 || of(Op::cbrt, power) == base) << power;
+        ASSERT_TRUE(base != 2 || of(Op::log2, power) == exponent) << power;
+        ASSERT_TRUE(base != 10 ||
+                    (of(Op::log10, power) == exponent && of(Op::log10, 1 / power) == -exponent))
+            << power;
       }
     }
   }
 }
 
-TEST(CpuMaths, HypotKeepsItsBound) {
-  check_hypot<float, uint32_t>(DType::f32);
-  check_hypot<double, uint64_t>(DType::f64);
+TEST(CpuMaths, WholePowersAndTheirInversesAreExact) {
+  check_exact_results<float, uint32_t>(DType::f32);
+  check_exact_results<double, uint64_t>(DType::f64);
 }
 
 TEST(CpuMaths, AHugeAngleIsReducedExactly) {

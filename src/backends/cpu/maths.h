@@ -41,7 +41,7 @@ struct Format<double> {
                                   -0x1.1fc8f8cbb5bf7p-92};
 };
 
-// T is a number, or a compiled vector of them (compiled/functions.cpp) with a Format of its own.
+// T is a number, or a compiled vector of them (llvm/functions.cpp) with a Format of its own.
 template <class T>
 using Bits = typename Format<T>::Bits;
 template <class T>
@@ -65,27 +65,30 @@ template <class To, class From>
   }
 }
 
+#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
+static constexpr bool has_fused = true;
+#else
+static constexpr bool has_fused = false;
+#endif
+
 // a * b + c
 template <class T>
 [[gnu::always_inline]] static inline T fused(T a, T b, T c) {
   if constexpr (!std::is_arithmetic_v<T>) {
     return T::fused(a, b, c);
-  } else {
-#if defined(__FMA__) || defined(__ARM_FEATURE_FMA)
-    if constexpr (sizeof(T) == 4) {
-      return __builtin_fmaf(a, b, c);
-    } else {
-      return __builtin_fma(a, b, c);
-    }
-#else
+  } else if constexpr (!has_fused) {
     return a * b + c;
-#endif
+  } else if constexpr (sizeof(T) == 4) {
+    return __builtin_fmaf(a, b, c);
+  } else {
+    return __builtin_fma(a, b, c);
   }
 }
 
 using std::abs;
 using std::copysign;
 using std::sqrt;
+using std::trunc;
 
 template <class T, int count>
 struct Polynomial {
@@ -147,6 +150,11 @@ template <class T, int shift>
 static constexpr Element<T> scaling = rounder<T> + (Format<T>::bias + shift);
 
 template <class T>
+[[gnu::always_inline]] static inline T power_of_two(T rounded) {
+  return reinterpret<T>(reinterpret<typename Format<T>::Unsigned>(rounded) << Format<T>::mantissa);
+}
+
+template <class T>
 [[gnu::always_inline]] static inline Exponential<T> split_exponential(T x, T scaling) {
   using F = Format<T>;
   constexpr auto tail =
@@ -154,8 +162,7 @@ template <class T>
   const T rounded = fused<T>(x, std::numbers::log2e_v<Element<T>>, scaling);
   const T k = rounded - scaling;
   const T r = fused<T>(k, -F::ln2[1], fused<T>(k, -F::ln2[0], x));
-  return {reinterpret<T>(reinterpret<typename F::Unsigned>(rounded) << F::mantissa),
-          fused<T>(r * r, evaluate(tail, r), r)};
+  return {power_of_two(rounded), fused<T>(r * r, evaluate(tail, r), r)};
 }
 
 // 1.5 ULP.
@@ -190,42 +197,80 @@ template <class T>
   return copysign(grown / (grown + 2), x);
 }
 
-// 1 ULP.
+// |x| = 2^k * (1 + f), where 1 + f lies between the roots of a half and of two.
 template <class T>
-[[gnu::always_inline]] static inline T log(T x) {
+struct Logarithm {
+  T k, f;
+};
+
+template <class T>
+[[gnu::always_inline]] static inline Logarithm<T> split_logarithm(T x) {
   using F = Format<T>;
-  using Limits = std::numeric_limits<Element<T>>;
-  constexpr auto tail = series<Element<T>, F::log_terms>([](int n) { return 2.0L / (2 * n + 3); });
-  constexpr auto infinity = Limits::infinity();
-  constexpr auto smallest = Limits::min();
-  constexpr auto invalid = Limits::quiet_NaN();
+  constexpr auto smallest = std::numeric_limits<Element<T>>::min();
   const auto is_tiny = x < smallest;
   const auto bits = reinterpret<Bits<T>>(abs(x) * choose<T>(is_tiny, 0x1p64, 1));
   const Bits<T> shift =
       (bits - reinterpret<Bits<T>>(T(std::numbers::sqrt2_v<Element<T>> / 2))) >> F::mantissa;
-  const T f = reinterpret<T>(bits - (shift << F::mantissa)) - 1;
-  const T k = reinterpret<T>(reinterpret<Bits<T>>(T(rounder<T>)) + shift) - rounder<T> -
-              choose<T>(is_tiny, 64, 0);
+  const T k = reinterpret<T>(reinterpret<Bits<T>>(T(rounder<T>)) + shift) - rounder<T>;
+  return {k - choose<T>(is_tiny, 64, 0), reinterpret<T>(bits - (shift << F::mantissa)) - 1};
+}
+
+// `finite` is the logarithm of x if that is positive and finite.
+template <class T>
+[[gnu::always_inline]] static inline T with_ends_of_logarithm(T x, T finite) {
+  constexpr auto infinity = std::numeric_limits<Element<T>>::infinity();
+  constexpr auto invalid = std::numeric_limits<Element<T>>::quiet_NaN();
+  const T positive = choose<T>(x < infinity, finite, x);
+  return choose<T>(x < 0, invalid, choose<T>(x == 0, -infinity, positive));
+}
+
+template <class T>
+[[gnu::always_inline]] static inline T finite_logarithm(T x) {
+  using F = Format<T>;
+  constexpr auto tail = series<Element<T>, F::log_terms>([](int n) { return 2.0L / (2 * n + 3); });
+  const auto [k, f] = split_logarithm(x);
   // log(1 + f) = 2 atanh(s), arranged so that the exact term f dominates.
   const T s = f / (2 + f);
   const T half_square = T(0.5) * f * f;
   const T rest = s * fused<T>(s * s, evaluate(tail, s * s), half_square);
-  const T finite = fused<T>(k, F::ln2[0], f - (half_square - fused<T>(k, F::ln2[1], rest)));
-  const T positive = choose<T>(x < infinity, finite, x);
-  return choose<T>(x < 0, invalid, choose<T>(x == 0, -infinity, positive));
+  return fused<T>(k, F::ln2[0], f - (half_square - fused<T>(k, F::ln2[1], rest)));
+}
+
+// 1 ULP.
+template <class T>
+[[gnu::always_inline]] static inline T log(T x) {
+  return with_ends_of_logarithm(x, finite_logarithm(x));
+}
+
+// 2 ULP.
+template <class T>
+[[gnu::always_inline]] static inline T log1p(T x) {
+  const T sum = 1 + x;
+  const T finite = finite_logarithm(sum) + (x - (sum - 1)) / sum;
+  return choose<T>(x == 0, x, with_ends_of_logarithm(sum, finite));
+}
+
+// x - turns * pi
+template <class T>
+[[gnu::always_inline]] static inline T less_turns(T x, T turns) {
+  using F = Format<T>;
+  const T near = fused<T>(turns, -F::pi[1], fused<T>(turns, -F::pi[0], x));
+  return fused<T>(turns, -F::pi[3], fused<T>(turns, -F::pi[2], near));
+}
+
+template <class T>
+[[gnu::always_inline]] static inline T negated_if_odd(T x, Bits<T> parity) {
+  return reinterpret<T>(reinterpret<Bits<T>>(x) ^ (parity << (8 * sizeof(Element<T>) - 1)));
 }
 
 // sin(x - turns * pi), negated if `parity` is odd.
 template <class T>
 [[gnu::always_inline]] static inline T reduced_sine(T x, T turns, Bits<T> parity) {
-  using F = Format<T>;
-  constexpr auto tail = series<Element<T>, F::sin_terms>(
+  constexpr auto tail = series<Element<T>, Format<T>::sin_terms>(
       [](int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 3); });
-  const T near = fused<T>(turns, -F::pi[1], fused<T>(turns, -F::pi[0], x));
-  const T r = fused<T>(turns, -F::pi[3], fused<T>(turns, -F::pi[2], near));
+  const T r = less_turns(x, turns);
   const T sine = fused<T>(r, r * r * evaluate(tail, r * r), r);
-  const T bounded = copysign(choose<T>(abs(sine) > 1, 1, sine), r);
-  return reinterpret<T>(reinterpret<Bits<T>>(bounded) ^ (parity << (8 * sizeof(Element<T>) - 1)));
+  return negated_if_odd(copysign(choose<T>(abs(sine) > 1, 1, sine), r), parity);
 }
 
 // 3 ULP, for |x| up to `reducible`. Callers use the C library beyond.

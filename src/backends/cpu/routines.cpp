@@ -8,7 +8,7 @@
 #include <immintrin.h>
 #endif
 
-#include "backends/cpu/maths.h"
+#include "backends/cpu/maths_table.h"
 #include "backends/cpu/matrix_vector_loops.h"
 #include "base/half.h"
 
@@ -181,7 +181,17 @@ void multiply_add(void* out, const Source* operands, int count) {
 }
 
 template <class T>
+struct Loops {
+  Arithmetic otherwise() const { return {}; }
+  Arithmetic unary(auto function) const { return cpu::unary<T>(function); }
+  Arithmetic binary(auto function) const { return cpu::binary<T>(function); }
+  Arithmetic periodic(auto fast, auto exact) const { return cpu::periodic<T>(fast, exact); }
+};
+
+template <class T>
 Arithmetic float_routine(Op op) {
+  if (const Arithmetic own = maths::with_function<T>(op, Loops<T>()); own.on_lanes != nullptr)
+    return own;
   constexpr T under_half = T{0.5} - std::numeric_limits<T>::epsilon() / 4;
   switch (op) {
     case Op::add: return combining<T>([](auto a, auto b) { return a + b; });
@@ -195,41 +205,15 @@ Arithmetic float_routine(Op op) {
     case Op::fabs: return unary<T>([](T x) { return std::abs(x); });
     case Op::sqrt: return unary<T>([](T x) { return std::sqrt(x); });
     case Op::rsqrt: return unary<T>([](T x) { return 1 / std::sqrt(x); });
-    case Op::cbrt: return unary<T>([](T x) { return std::cbrt(x); });
     case Op::floor: return unary<T>([](T x) { return std::floor(x); });
     case Op::ceil: return unary<T>([](T x) { return std::ceil(x); });
     case Op::trunc: return unary<T>([](T x) { return std::trunc(x); });
     case Op::round:
       return unary<T>([](T x) { return std::trunc(x + std::copysign(under_half, x)); });
-    case Op::exp: return unary<T>([](T x) { return maths::exp(x); });
-    case Op::expm1: return unary<T>([](T x) { return maths::expm1(x); });
-    case Op::log: return unary<T>([](T x) { return maths::log(x); });
-    case Op::log1p: return unary<T>([](T x) { return std::log1p(x); });
-    case Op::log2: return unary<T>([](T x) { return std::log2(x); });
-    case Op::log10: return unary<T>([](T x) { return std::log10(x); });
-    case Op::sin:
-      return periodic<T>([](T x) { return maths::sin(x); }, [](T x) { return std::sin(x); });
-    case Op::cos:
-      return periodic<T>([](T x) { return maths::cos(x); }, [](T x) { return std::cos(x); });
-    case Op::tan: return unary<T>([](T x) { return std::tan(x); });
-    case Op::asin: return unary<T>([](T x) { return std::asin(x); });
-    case Op::acos: return unary<T>([](T x) { return std::acos(x); });
-    case Op::atan: return unary<T>([](T x) { return std::atan(x); });
-    case Op::sinh: return unary<T>([](T x) { return std::sinh(x); });
-    case Op::cosh: return unary<T>([](T x) { return std::cosh(x); });
-    case Op::tanh: return unary<T>([](T x) { return maths::tanh(x); });
-    case Op::asinh: return unary<T>([](T x) { return std::asinh(x); });
-    case Op::acosh: return unary<T>([](T x) { return std::acosh(x); });
-    case Op::atanh: return unary<T>([](T x) { return std::atanh(x); });
-    case Op::erf:
-      if constexpr (sizeof(T) == 4) return unary<T>([](T x) { return maths::erf(x); });
-      return unary<T>([](T x) { return std::erf(x); });
+    case Op::erf: return unary<T>([](T x) { return std::erf(x); });
     case Op::erfc: return unary<T>([](T x) { return std::erfc(x); });
     case Op::tgamma: return unary<T>([](T x) { return std::tgamma(x); });
     case Op::lgamma: return unary<T>([](T x) { return log_gamma(x); });
-    case Op::pow: return binary<T>([](T a, T b) { return std::pow(a, b); });
-    case Op::atan2: return binary<T>([](T a, T b) { return std::atan2(a, b); });
-    case Op::hypot: return binary<T>([](T a, T b) { return maths::hypot(a, b); });
     case Op::remainder: return binary<T>([](T a, T b) { return std::remainder(a, b); });
     case Op::copysign: return binary<T>([](T a, T b) { return std::copysign(a, b); });
     default: return {};

@@ -1,7 +1,7 @@
 #include "backends/cpu/llvm/functions.h"
 
 #include "backends/cpu/llvm/arithmetic.h"
-#include "backends/cpu/maths.h"
+#include "backends/cpu/maths_table.h"
 #include "backends/cpu/routines.h"
 #include "base/scalar.h"
 
@@ -40,6 +40,7 @@ struct Traced {
   friend Traced operator>>(const Traced& a, const Traced& b) { return a.with(Op::shift_right, b); }
   friend Traced copysign(const Traced& a, const Traced& b) { return a.with(Op::copysign, b); }
   friend Traced abs(const Traced& x) { return Traced(apply(Op::fabs, x.value)); }
+  friend Traced trunc(const Traced& x) { return Traced(apply(Op::trunc, x.value)); }
   friend Traced sqrt(const Traced& x) { return Traced(apply(Op::sqrt, x.value)); }
   friend Value operator<(const Traced& a, const Traced& b) { return a.value < b.value; }
   friend Value operator>(const Traced& a, const Traced& b) { return b.value < a.value; }
@@ -88,28 +89,30 @@ Value Functions::call_routine(Op op, DType result, std::span<const Value> operan
 
 template <class Number>
 Value Functions::inlined(Op op, std::span<const Value> operands) {
-  const Value& x = operands.front();
-  const Number number(x);
-  switch (op) {
-    case Op::hypot: return maths::hypot(number, Number(operands[1])).value;
-    case Op::exp: return maths::exp(number).value;
-    case Op::expm1: return maths::expm1(number).value;
-    case Op::log: return maths::log(number).value;
-    case Op::tanh: return maths::tanh(number).value;
-    case Op::erf:
-      if constexpr (std::is_same_v<maths::Element<Number>, float>) return maths::erf(number).value;
-      return {};
-    case Op::sin:
-    case Op::cos: {
-      const Slot result = writer_.slot(x.type, x.width);
-      writer_.set(result, (op == Op::sin ? maths::sin(number) : maths::cos(number)).value);
-      writer_.when(writer_.any(abs(number) > maths::Format<Number>::reducible), [&] {
-        writer_.set(result, call_routine(op, x.type, {&x, 1}));
-      });
-      return writer_.get(result);
+  struct Inliner {
+    Value otherwise() const { return {}; }
+    using Unary = Number (*)(Number);
+
+    Value unary(Unary function) const { return function(Number(operands[0])).value; }
+    Value binary(Number (*function)(Number, Number)) const {
+      return function(Number(operands[0]), Number(operands[1])).value;
     }
-    default: return {};
-  }
+    Value periodic(Unary function,
+                   maths::Element<Number> (* /*exact*/)(maths::Element<Number>)) const {
+      const Value& x = operands.front();
+      Writer& writer = owner.writer_;
+      const Slot result = writer.slot(x.type, x.width);
+      writer.set(result, unary(function));
+      writer.when(writer.any(abs(Number(x)) > maths::Format<Number>::reducible),
+                  [&] { writer.set(result, owner.call_routine(op, x.type, operands)); });
+      return writer.get(result);
+    }
+
+    Functions& owner;
+    Op op;
+    std::span<const Value> operands;
+  };
+  return maths::with_function<Number>(op, Inliner{*this, op, operands});
 }
 
 Value Functions::compute(Op op, DType result, std::span<const Value> operands) {
