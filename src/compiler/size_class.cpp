@@ -54,9 +54,9 @@ bool SizeClass::add_reduction(const Node& node) {
         space_of(shape, axes, fast_axis, node.operation, node.type, target_.kind);
     const Order order = order_of(space, target_);
     const Index length = chunk_length(space, target_.kind);
-    key_.push_back(order.members << 8 | order.run << 4 | int{space.by_subgroups} << 3 |
-                   int{space.chunks > 1} << 2 | int{length > longest_inner_loop} << 1 |
-                   int{has_blocks(order, length)});
+    key_.push_back(order.members << 9 | int{has_contiguous_chunks(space, target_.kind)} << 8 |
+                   order.run << 4 | int{space.by_subgroups} << 3 | int{space.chunks > 1} << 2 |
+                   int{length > longest_inner_loop} << 1 | int{has_blocks(order, length)});
     if (order.band_length != 0) return false;
     if (space.chunks == 1) return true;
     shape = space.rows_shape();

@@ -80,8 +80,8 @@ void check_bounds(DType type) {
   const std::vector<T> in = arguments<T, Bits>();
   const auto computed = [&](const Routines& set, Op op) {
     std::vector<T> out(in.size());
-    const Source source = {in.data()};
-    set.arithmetic(op, type, type).on_lanes(out.data(), &source, static_cast<int>(in.size()));
+    const Source sources[] = {{in.data()}, {in.data()}};
+    set.arithmetic(op, type, type).on_lanes(out.data(), sources, static_cast<int>(in.size()));
     return out;
   };
   for (const Bound& bound : bounds) {
@@ -148,8 +148,10 @@ void check_pairs(DType type, Op op, long double (*exact)(long double, long doubl
 }
 
 TEST(CpuMaths, FunctionsOfTwoKeepTheirBounds) {
-  for (const auto& [op, exact, ulps] :
-       {std::tuple(Op::hypot, &hypotl, 1.25), {Op::pow, &powl, 1.25}, {Op::atan2, &atan2l, 3.0}}) {
+  for (const auto& [op, exact, ulps] : {std::tuple(Op::hypot, &hypotl, 1.25),
+                                        {Op::pow, &powl, 1.25},
+                                        {Op::atan2, &atan2l, 3.0},
+                                        {Op::rem, &fmodl, 0.0}}) {
     check_pairs<float, uint32_t>(DType::f32, op, exact, ulps);
     check_pairs<double, uint64_t>(DType::f64, op, exact, ulps);
   }
@@ -188,8 +190,8 @@ TEST(CpuMaths, WholePowersAndTheirInversesAreExact) {
 TEST(CpuMaths, AHugeAngleIsReducedExactly) {
   const std::vector<double> in(chunk, 1e22);
   std::vector<double> out(chunk);
-  const Source source = {in.data()};
-  routines().arithmetic(Op::sin, DType::f64, DType::f64).on_lanes(out.data(), &source, chunk);
+  const Source sources[] = {{in.data()}, {in.data()}};
+  routines().arithmetic(Op::sin, DType::f64, DType::f64).on_lanes(out.data(), sources, chunk);
   EXPECT_DOUBLE_EQ(out[0], -0.8522008497671888);
 }
 

@@ -308,6 +308,21 @@ template <class T>
   return choose<T>(larger == infinity, infinity, choose<T>(smaller == infinity, infinity, length));
 }
 
+// Or else a divisor that is infinite or 0.
+template <class T>
+[[gnu::always_inline]] static inline auto has_long_quotient(T x, T y) {
+  constexpr auto infinity = std::numeric_limits<Element<T>>::infinity();
+  const T bound = abs(y) * static_cast<Element<T>>(int64_t{1} << Format<T>::mantissa);
+  return choose<T>(abs(x) < choose<T>(bound < infinity, bound, 0), 0, 1) == 1;
+}
+
+// Exact without those, given a fused multiply-add. The quotient may have rounded up.
+template <class T>
+[[gnu::always_inline]] static inline T fmod(T x, T y) {
+  const T rest = fused<T>(0 - trunc(abs(x) / abs(y)), abs(y), abs(x));
+  return copysign(choose<T>(rest < 0, rest + abs(y), rest), x);
+}
+
 // 2 ULP, for f32 only. The coefficients are minimax fits.
 template <class T>
 [[gnu::always_inline]] static inline T erf(T x) {

@@ -6,12 +6,14 @@
 
 namespace kiln::cpu::maths {
 
-// Gives what a member of `visitor` makes of the function: `unary`, `binary`, `periodic`, which
-// also gets the C library's for large arguments, or `otherwise`..
+// Gives what a member of `visitor` makes of the function: `unary`, `binary`, `split` or
+// `otherwise`. `split` also gets a test for the arguments that it cannot take, and the C library's
+// for those.
 template <class T, class Visitor>
 static auto with_function(ir::Op op, const Visitor& visitor) {
   using ir::Op;
   using E = Element<T>;
+  const auto is_large = [](T x, T) { return abs(x) > Format<T>::reducible; };
   switch (op) {
     case Op::exp: return visitor.unary([](T x) { return exp(x); });
     case Op::expm1: return visitor.unary([](T x) { return expm1(x); });
@@ -33,11 +35,21 @@ static auto with_function(ir::Op op, const Visitor& visitor) {
     case Op::atan2: return visitor.binary([](T y, T x) { return atan2(y, x); });
     case Op::hypot: return visitor.binary([](T x, T y) { return hypot(x, y); });
     case Op::sin:
-      return visitor.periodic([](T x) { return sin(x); }, [](E x) { return std::sin(x); });
+      return visitor.split([](T x, T) { return sin(x); }, is_large,
+                           [](E x, E) { return std::sin(x); });
     case Op::cos:
-      return visitor.periodic([](T x) { return cos(x); }, [](E x) { return std::cos(x); });
+      return visitor.split([](T x, T) { return cos(x); }, is_large,
+                           [](E x, E) { return std::cos(x); });
     case Op::tan:
-      return visitor.periodic([](T x) { return tan(x); }, [](E x) { return std::tan(x); });
+      return visitor.split([](T x, T) { return tan(x); }, is_large,
+                           [](E x, E) { return std::tan(x); });
+    case Op::rem:
+      if constexpr (has_fused || !std::is_arithmetic_v<T>) {
+        return visitor.split([](T x, T y) { return fmod(x, y); },
+                             [](T x, T y) { return has_long_quotient(x, y); },
+                             [](E x, E y) { return std::fmod(x, y); });
+      }
+      return visitor.otherwise();
     case Op::erf:
       if constexpr (sizeof(E) == 4) return visitor.unary([](T x) { return erf(x); });
       [[fallthrough]];

@@ -134,30 +134,32 @@ void choose(void* out, const Source* operands, int count) {
   }
 }
 
-// Our own routine for usual arguments, and the C library's for those too large to reduce.
-template <class T, class Fast, class Exact>
-Arithmetic periodic(Fast /*stateless*/, Exact /*stateless*/) {
-  static constexpr auto is_large = [](T x) { return std::abs(x) > maths::Format<T>::reducible; };
-  return {[](void* out, const Source* operands, int count)
-              __attribute__((flatten)){for (int start = 0; start < count; start += chunk){
-                  const T * in = chunk_of<T>(operands[0], start);
-  T* result = static_cast<T*>(out) + start;
-  Word<T> any_large = 0;
-  for (int lane = 0; lane < chunk; ++lane) any_large |= is_large(in[lane]) ? 1 : 0;
-  if (any_large == 0) {
-    for_chunk(result, Fast(), in);
-  } else {
-    for_chunk(
-        result, [](T x) { return is_large(x) ? Exact()(x) : Fast()(x); }, in);
+template <class T, class Usual, class IsRare, class Other>
+[[gnu::flatten]] void split_on_lanes(void* out, const Source* operands, int count) {
+  for (int start = 0; start < count; start += chunk) {
+    const T* a = chunk_of<T>(operands[0], start);
+    const T* b = chunk_of<T>(operands[1], start);
+    T* result = static_cast<T*>(out) + start;
+    Word<T> any_rare = 0;
+    for (int lane = 0; lane < chunk; ++lane) any_rare |= IsRare()(a[lane], b[lane]) ? 1 : 0;
+    if (any_rare == 0) {
+      for_chunk(result, Usual(), a, b);
+    } else {
+      for_chunk(
+          result, [](T x, T y) { return IsRare()(x, y) ? Other()(x, y) : Usual()(x, y); }, a, b);
+    }
   }
 }
-}
-, [](int64_t a, int64_t) {
-  const T x = unpack<T>(a);
-  return pack(is_large(x) ? Exact()(x) : Fast()(x));
-}
-}
-;
+
+// A function that vectorises for usual arguments, and another for the rest. Each takes two.
+template <class T, class Usual, class IsRare, class Other>
+Arithmetic split(Usual /*stateless*/, IsRare /*stateless*/, Other /*stateless*/) {
+  const auto on_one = [](int64_t a, int64_t b) {
+    const T x = unpack<T>(a);
+    const T y = unpack<T>(b);
+    return pack<T>(IsRare()(x, y) ? Other()(x, y) : Usual()(x, y));
+  };
+  return {split_on_lanes<T, Usual, IsRare, Other>, on_one};
 }
 
 template <class T>
@@ -185,7 +187,9 @@ struct Loops {
   Arithmetic otherwise() const { return {}; }
   Arithmetic unary(auto function) const { return cpu::unary<T>(function); }
   Arithmetic binary(auto function) const { return cpu::binary<T>(function); }
-  Arithmetic periodic(auto fast, auto exact) const { return cpu::periodic<T>(fast, exact); }
+  Arithmetic split(auto usual, auto is_rare, auto other) const {
+    return cpu::split<T>(usual, is_rare, other);
+  }
 };
 
 template <class T>
@@ -228,6 +232,23 @@ T quotient(T a, T b) {
   return a / b;
 }
 
+// Processors divide vectors of doubles but not of integers, and doubles are exact below 2^52.
+template <class T, bool gives_remainder>
+Arithmetic dividing() {
+  using U = Word<T>;
+  static constexpr auto result = [](U a, U b, U whole) {
+    return static_cast<T>(gives_remainder ? a - whole * b : whole);
+  };
+  constexpr U bound = U{1} << (sizeof(T) == 8 ? 52 : 30);
+  const auto by_doubles = [](T a, T b) {
+    return result(a, b, static_cast<T>(static_cast<double>(a) / static_cast<double>(b)));
+  };
+  const auto is_rare = [](U a, U b) {
+    return (a + (std::is_signed_v<T> ? bound : 0) >= 2 * bound) | (b == 0);
+  };
+  return split<T>(by_doubles, is_rare, [](T a, T b) { return result(a, b, quotient(a, b)); });
+}
+
 Arithmetic high_product() {
   Arithmetic routine =
       binary<uint32_t>([](uint64_t a, uint64_t b) { return static_cast<uint32_t>(a * b >> 32); });
@@ -261,9 +282,8 @@ Arithmetic integer_routine(Op op) {
     case Op::add: return combining<T, U>([](auto a, auto b) { return a + b; });
     case Op::sub: return binary<T>([](U a, U b) { return static_cast<T>(a - b); });
     case Op::mul: return combining<T, U>([](auto a, auto b) { return a * b; });
-    case Op::div: return binary<T>([](T a, T b) { return quotient(a, b); });
-    case Op::rem:
-      return binary<T>([](U a, U b) { return static_cast<T>(a - quotient<T>(a, b) * b); });
+    case Op::div: return dividing<T, false>();
+    case Op::rem: return dividing<T, true>();
     case Op::min: return combining<T>([](auto a, auto b) { return b < a ? b : a; });
     case Op::max: return combining<T>([](auto a, auto b) { return b > a ? b : a; });
     case Op::mul_high: return high_product();

@@ -23,6 +23,7 @@ struct Source {
   ptrdiff_t mask = consecutive;
 };
 
+// An instruction with one operand gets it twice.
 using OnLanes = void (*)(void* out, const Source* operands, int count);
 
 // One lanewise instruction.

@@ -117,11 +117,20 @@ Element element_of(Lowering& lowering, const IterationSpace& space, const Site& 
                    AffineIndex along) {
   Indexer& indexer = lowering.indexer();
   if (space.chunks > 1) {
-    // Threads that stand side by side take neighbouring elements, whichever chunks those belong to.
     const AffineIndex& chunk = row.at[std::countr_zero(space.reduced)];
-    along = space.by_subgroups
-                ? along + chunk * chunk_length(space, indexer.options().target_kind)
-                : indexer.scaled(along, indexer.sizes().extent(space.chunks)) + chunk;
+    const TargetKind target_kind = indexer.options().target_kind;
+    Sizes& sizes = indexer.sizes();
+    const Size chunks = sizes.extent(space.chunks);
+    if (space.by_subgroups) {
+      along = along + chunk * chunk_length(space, target_kind);
+    } else if (has_contiguous_chunks(space, target_kind)) {
+      along = along + indexer.scaled(chunk, sizes.ceil_quotient(
+                                                sizes.count(space.shape, space.reduced), chunks));
+    } else {
+      // Threads that stand side by side take neighbouring elements, whichever chunks those belong
+      // to.
+      along = indexer.scaled(along, chunks) + chunk;
+    }
   }
   const Size length = indexer.sizes().count(space.shape, space.reduced);
   const Value inside = indexer.below(along, length);

@@ -14,6 +14,12 @@ Index chunk_length(const IterationSpace& space, TargetKind target_kind) {
   return ceil_div(space.row_length(), space.chunks);
 }
 
+bool has_contiguous_chunks(const IterationSpace& space, TargetKind target_kind) {
+  const AxisSet inner_axes = (space.reduced & -space.reduced) - 1;
+  return target_kind == TargetKind::cpu &&
+         element_count(collapsed(space.shape, ~inner_axes)) >= shortest_run;
+}
+
 Order order_of(const IterationSpace& space, const Target& target) {
   if (!space.by_subgroups) return {};
   const Index length = chunk_length(space, target.kind);

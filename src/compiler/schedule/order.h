@@ -30,6 +30,9 @@ Order order_of(const IterationSpace& space, const Target& target);
 // The elements of each row's chunk that one subgroup visits.
 Index chunk_length(const IterationSpace& space, TargetKind target_kind);
 
+// On a CPU, rows that fill a vector by lying side by side need no help from other chunks.
+bool has_contiguous_chunks(const IterationSpace& space, TargetKind target_kind);
+
 // The least power of two that is at least `wanted`, within these bounds.
 int power_of_two(Index wanted, int least, int most);
 

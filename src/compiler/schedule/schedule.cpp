@@ -203,6 +203,10 @@ class Scheduler {
       tiling_.order = order_of(space_, expression_.target);
       tiling_.subgroup = tiling_.order.members;
       if (is_gpu_ && options_.is_specialized && group_.code <= 256) tiling_.width = ir::max_width;
+      // A CPU keeps its totals in memory, so each visit to them should take several items.
+      if (!is_gpu_ && options_.is_specialized && group_.code * layers <= 32 && !keeps_row &&
+          length_ >= Index{2} * ir::max_width * tiling_.subgroup)
+        tiling_.width = ir::max_width;
       if (wants_distance(length_)) share_generator();
     }
     tiling_.subgroup = std::min(tiling_.subgroup, max_threads_);

@@ -186,28 +186,50 @@ Value Accesses::load(const Places& places) {
                          [&](int lane) { return place_in_block(lane, width_, step); });
 }
 
-void Accesses::store_block(const Places& places, int64_t step, const Value& value,
-                           const Value& streams) {
-  const Pointer first = first_of(places, {}, {});
-  const Value block = spread(value, step);
-  const auto place = [&] { return writer_.typed(first, block.type, block.width); };
-  if (std::abs(step) > 1 || places.mask.exists()) {
-    const Value mask = spread(whole_mask({}, places.mask), step);
-    writer_.call("void", text("masked.store.{0}.p0{0}", type_suffix(block.type, block.width)),
-                 {describe(block), place(), text("i32 {}", size_of(block.type)), describe(mask)});
-    return;
-  }
-  if (!streams.exists() || width_ * size_of(block.type) < cache_line)
+void Accesses::store_whole(const Pointer& first, const Value& block, const Value& streams) {
+  if (!streams.exists() || block.width * size_of(block.type) % cache_line != 0)
     return writer_.write(first, block);
   const Value start = writer_.address(first);
   const Value bypasses = streams & !cast(start & integer(cache_line - 1, DType::u64), DType::b8);
   const Label done = writer_.label();
   writer_.when(bypasses, [&] {
-    writer_.line("store {}, {}, align {}, !nontemporal !{{i32 1}}", block, place(), cache_line);
+    writer_.line("store {}, {}, align {}, !nontemporal !{{i32 1}}", block,
+                 writer_.typed(first, block.type, block.width), cache_line);
     writer_.jump(done);
   });
   writer_.write(first, block);
   writer_.place(done);
+}
+
+void Accesses::store_block(const Places& places, int64_t step, const Value& value,
+                           const Value& streams) {
+  const Pointer first = first_of(places, {}, {});
+  const Value block = spread(value, step);
+  if (std::abs(step) == 1 && !places.mask.exists()) return store_whole(first, block, streams);
+  const Value mask = spread(whole_mask({}, places.mask), step);
+  writer_.call("void", text("masked.store.{0}.p0{0}", type_suffix(block.type, block.width)),
+               {describe(block), writer_.typed(first, block.type, block.width),
+                text("i32 {}", size_of(block.type)), describe(mask)});
+}
+
+void Accesses::store_interleaved(const Places& places, std::vector<Value> values,
+                                 const Value& streams) {
+  const auto count = static_cast<int>(values.size());
+  values.resize(longest_block_step, values.back());
+  const auto joined = [&](int first) {
+    return writer_.shuffle(values[first], values[first + 1], 2 * width_, std::identity());
+  };
+  const Value lower = joined(0);
+  const Value upper = joined(2);
+  writer_.when(places.allowed, [&] {
+    const Pointer first = first_of(places, {}, {});
+    for (int start = 0; start < count * width_; start += width_) {
+      const Value part = writer_.shuffle(lower, upper, width_, [&](int lane) {
+        return (start + lane) % count * width_ + (start + lane) / count;
+      });
+      store_whole(writer_.element(first, part.type, integer(start)), part, streams);
+    }
+  });
 }
 
 void Accesses::store(const Places& places, const Value& value, const Value& streams) {

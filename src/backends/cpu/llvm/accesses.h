@@ -7,8 +7,6 @@
 namespace kiln::cpu::llvm {
 
 inline constexpr int cache_line = 64;
-// Lanes this far apart or less are still moved as one block.
-inline constexpr int longest_block_step = 4;
 
 // The elements that an instruction touches. With a step, lane n's is `origin` + (`offset` + n)
 // step. Without one, `origin` is a vector.
@@ -36,6 +34,9 @@ class Accesses {
   void prefetch(const Pointer& place);
   // Where `streams` is true, whole cache lines bypass the caches.
   void store(const Places& places, const Value& value, const Value& streams);
+  // The same for as many neighbours in each lane as the step, with no mask. `places` are the
+  // first's.
+  void store_interleaved(const Places& places, std::vector<Value> values, const Value& streams);
   Value update(const Places& places, ir::Op combine, std::vector<Value> operands, bool is_atomic);
 
  private:
@@ -49,6 +50,7 @@ class Accesses {
   Value gather_narrow(const Places& places);
   Value load_one_by_one(const Places& places);
   Value gather(const Places& places);
+  void store_whole(const Pointer& first, const Value& block, const Value& streams);
   void store_block(const Places& places, int64_t step, const Value& value, const Value& streams);
 
   Writer& writer_;

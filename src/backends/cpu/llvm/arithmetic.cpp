@@ -60,17 +60,28 @@ Value on_floats(Op op, const Value& a, const Value& b) {
   }
 }
 
+// Processors divide vectors of doubles but not of integers, and doubles are exact below 2^52.
+Value vector_quotient(const Value& a, const Value& b) {
+  const bool is_signed = is_signed_integer(a.type);
+  Value by_doubles = converted(is_signed ? "fptosi" : "fptoui",
+                               apply(Op::div, cast(a, DType::f64), cast(b, DType::f64)), a.type);
+  if (size_of(a.type) == 4) return by_doubles;
+  const Slot result = writer().slot(a.type, a.width);
+  writer().set(result, by_doubles);
+  const Value is_long = number(0x1p52, DType::f64) <= apply(Op::fabs, cast(a, DType::f64));
+  writer().when(writer().any(is_long),
+                [&] { writer().set(result, binary(is_signed ? "sdiv" : "udiv", a, b, a.type)); });
+  return writer().get(result);
+}
+
 Value quotient(const Value& a, const Value& b) {
   const bool is_signed = is_signed_integer(a.type);
   const Value is_zero = apply(Op::equal, b, integer(0, b.type));
   const Value negates = is_signed ? apply(Op::equal, b, integer(-1, b.type)) : is_zero;
   const Value divisor = select(is_zero | negates, integer(1, b.type), b);
-  // Processors divide vectors of doubles but not of integers, and doubles are exact for 32 bits.
-  const Value plain =
-      a.width > 0 && size_of(a.type) == 4 && !b.is_constant
-          ? converted(is_signed ? "fptosi" : "fptoui",
-                      apply(Op::div, cast(a, DType::f64), cast(divisor, DType::f64)), a.type)
-          : binary(is_signed ? "sdiv" : "udiv", a, divisor, a.type);
+  const Value plain = a.width > 0 && !b.is_constant
+                          ? vector_quotient(a, divisor)
+                          : binary(is_signed ? "sdiv" : "udiv", a, divisor, a.type);
   return select(is_zero, integer(0, a.type), select(negates, integer(0, a.type) - a, plain));
 }
 

@@ -89,21 +89,20 @@ Value Functions::call_routine(Op op, DType result, std::span<const Value> operan
 
 template <class Number>
 Value Functions::inlined(Op op, std::span<const Value> operands) {
+  using Element = maths::Element<Number>;
   struct Inliner {
     Value otherwise() const { return {}; }
-    using Unary = Number (*)(Number);
-
-    Value unary(Unary function) const { return function(Number(operands[0])).value; }
+    Value unary(Number (*function)(Number)) const { return function(Number(operands[0])).value; }
     Value binary(Number (*function)(Number, Number)) const {
-      return function(Number(operands[0]), Number(operands[1])).value;
+      return function(Number(operands.front()), Number(operands.back())).value;
     }
-    Value periodic(Unary function,
-                   maths::Element<Number> (* /*exact*/)(maths::Element<Number>)) const {
+    Value split(Number (*usual)(Number, Number), Value (*is_rare)(Number, Number),
+                Element (* /*other*/)(Element, Element)) const {
       const Value& x = operands.front();
       Writer& writer = owner.writer_;
       const Slot result = writer.slot(x.type, x.width);
-      writer.set(result, unary(function));
-      writer.when(writer.any(abs(Number(x)) > maths::Format<Number>::reducible),
+      writer.set(result, binary(usual));
+      writer.when(writer.any(is_rare(Number(x), Number(operands.back()))),
                   [&] { writer.set(result, owner.call_routine(op, x.type, operands)); });
       return writer.get(result);
     }

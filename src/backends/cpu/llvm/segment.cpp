@@ -5,6 +5,7 @@
 
 #include "backends/cpu/llvm/arithmetic.h"
 #include "backends/cpu/llvm/runs.h"
+#include "base/scalar.h"
 
 namespace kiln::cpu::llvm {
 namespace {
@@ -315,6 +316,56 @@ class Segment {
     return frame_.functions.compute(instruction.op, instruction.type, operands);
   }
 
+  // An index as a sum of some value and a constant.
+  std::pair<int, int64_t> split_index(int index) const {
+    int64_t constant = 0;
+    for (; code_[index].op == Op::add; index = code_[index].operands[0]) {
+      const Instruction& term = code_[code_[index].operands[1]];
+      if (term.op != Op::constant) break;
+      constant += extended(term.immediate, term.type);
+    }
+    return {index, constant};
+  }
+
+  // The stores from this one on that fill the gaps between its lanes, in order. None unless nothing
+  // else meets that memory between them.
+  std::vector<int> interleaved_from(int first) const {
+    const Instruction& store = code_[first];
+    const int64_t step = step_of(store.operands[0]).value_or(0);
+    if (step < 2 || step > longest_block_step) return {};
+    auto next = split_index(store.operands[0]);
+    std::vector<int> stores;
+    for (int id = first; id < end_ && code_[id].op < Op::stop && std::ssize(stores) < step; ++id) {
+      const Instruction& other = code_[id];
+      const bool accesses = other.op == Op::load || other.op == Op::store || other.op == Op::atomic;
+      if (!accesses || other.immediate != store.immediate) continue;
+      if (other.op != Op::store || other.operands[1] != store.operands[1] ||
+          split_index(other.operands[0]) != next)
+        return {};
+      stores.push_back(id);
+      ++next.second;
+    }
+    return std::ssize(stores) == step ? stores : std::vector<int>();
+  }
+
+  void write_store(int id) {
+    const Instruction& store = code_[id];
+    const Value streams =
+        is_steady() && is_only_written(store.immediate) ? Value{DType::b8, 0, "%streams"} : Value();
+    if (interleaved_.empty() && !places_of(id).mask.exists()) interleaved_ = interleaved_from(id);
+    if (std::ranges::count(interleaved_, id) == 0) {
+      const int source = store.operands[2];
+      const Places places = places_of(id);
+      return frame_.accesses.store(places, step_of(source) == 0 ? value(source) : vector(source),
+                                   streams);
+    }
+    if (id != interleaved_.back()) return;
+    std::vector<Value> parts;
+    for (const int each : interleaved_) parts.push_back(vector(code_[each].operands[2]));
+    frame_.accesses.store_interleaved(places_of(interleaved_.front()), std::move(parts), streams);
+    interleaved_.clear();
+  }
+
   void write_instruction(int id) {
     const Instruction& instruction = code_[id];
     const auto& operands = instruction.operands;
@@ -322,14 +373,7 @@ class Segment {
     if (instruction.op == Op::stop) return writer_.end_early();
     if (instruction.op == Op::variable) return set(id, operands[0], true);
     if (instruction.op == Op::set) return set(operands[0], operands[1], false);
-    if (instruction.op == Op::store) {
-      const Value streams = is_steady() && is_only_written(instruction.immediate)
-                                ? Value{DType::b8, 0, "%streams"}
-                                : Value();
-      return frame_.accesses.store(
-          places_of(id), step_of(operands[2]) == 0 ? value(operands[2]) : vector(operands[2]),
-          streams);
-    }
+    if (instruction.op == Op::store) return write_store(id);
     if (is_collective(instruction.op)) {
       for (int part = 0; part < 2 && operands[part] != none; ++part)
         writer_.write(own_lanes(id, code_[operands[part]].type, part), vector(operands[part]));
@@ -359,6 +403,7 @@ class Segment {
   Value offset_, lane_, mask_;
   std::vector<Value> values_;
   std::vector<Block> blocks_;
+  std::vector<int> interleaved_;  // Stores that wait for the last of them.
 };
 
 int busiest_of(const Analysis& analysis) {

@@ -206,7 +206,7 @@ class Analyser {
       return false;
     const int index = instruction.operands[0];
     const int64_t step = std::abs(uniformities_[index].steady.value_or(0));
-    return code_[loop].op == Op::loop && index > loop && step >= 1 && step <= 2;
+    return code_[loop].op == Op::loop && index > loop && step >= 1 && step <= longest_block_step;
   }
 
   bool find_outer_control() {

@@ -21,6 +21,9 @@ enum class Level : uint8_t { group, run, vector };
 // How much a value grows from one lane to the next, if that is constant.
 using LaneStride = std::optional<int64_t>;
 
+// Lanes this far apart or less are still moved as one block.
+inline constexpr int longest_block_step = 4;
+
 struct Uniformity {
   bool varies = false;    // Among the group's lanes. For a branch or loop, they may part ways.
   bool is_outer = false;  // For a branch or loop.
