@@ -35,6 +35,8 @@ Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment,
   simplify(expression);
   split_reductions(expression);
   estimate_costs(expression);
+  // The planner goes from the results down, so at first it charges a node for all that lies before.
+  discount_stored(expression, fuse(expression).stored_by);
   const Fusion fusion = fuse(expression);
 
   plan.slots = expression.slots;

@@ -27,7 +27,12 @@ int IterationSpace::coarsened_axis(TargetKind target_kind) const {
   const Shape rows = collapsed(shape, reduced);
   int axis = rows.size() - 1;
   while (axis >= 0 && rows[axis] == 1) --axis;
-  if (by_subgroups || axis <= first_long_axis(rows) || rows[axis] > most_coarsening) return none;
+  const int first = first_long_axis(rows);
+  if (by_subgroups || axis <= first) return none;
+  if (rows[axis] > most_coarsening) {
+    if (first != first_long_axis(shape) || rows[first] > thin_extent) return none;
+    axis = first;
+  }
   const When specialization = settings().specialization;
   const bool has_threads_enough = element_count(rows_shape()) / rows[axis] >=
                                   (target_kind == TargetKind::gpu ? 1 << 16 : 1 << 14);

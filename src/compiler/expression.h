@@ -36,7 +36,8 @@ struct IterationSpace {
   Index row_length() const;
   // One element for each part of each row. The parts lie along the first reduced axis.
   Shape rows_shape() const;
-  // A short outer axis, such as an image's channels, all of which one thread could take; or `none`.
+  // A short axis at either end, such as an image's channels or a point's coordinates, all of which
+  // one thread could take; or `none`.
   int coarsened_axis(TargetKind target_kind) const;
   // Whether its kernel should know its sizes.
   bool is_specialized() const;

@@ -18,6 +18,31 @@ Cost cost_of_map(const PlanNode& node, const Expression& expression) {
   return cost_of(*node.operation.formula, types, node.type);
 }
 
+bool is_always_stored(const PlanNode& node) {
+  return node.kind() == Kind::scan || node.space.chunks > 1;
+}
+
+// `stored_by` is that of a Fusion, or empty.
+void add_inputs(PlanNode& node, const Expression& expression, std::span<const int> stored_by) {
+  node.code = node.own_code;
+  node.cost = node.own_cost;
+  for (const auto* input = node.inputs.begin(); input != node.inputs.end(); ++input) {
+    if (*input == none || std::find(std::as_const(node.inputs).begin(), input, *input) != input)
+      continue;
+    const bool is_loaded = !stored_by.empty() && stored_by[*input] != none &&
+                           expression[*input].demand != Demand::required;
+    node.code += is_loaded ? load_cost : expression[*input].code;
+    node.cost += is_loaded ? load_cost : expression[*input].cost;
+  }
+  if (is_always_stored(node)) {
+    node.code = node.cost = load_cost;
+  } else if (node.kind() == Kind::reduce) {
+    const Index length = node.space.row_length();
+    node.cost *= static_cast<double>(length);
+    if (unrolls(length, node.code)) node.code *= static_cast<double>(length);
+  }
+}
+
 void measure(PlanNode& node, const Expression& expression) {
   Cost own = {load_cost, load_cost};
   switch (node.kind()) {
@@ -30,27 +55,15 @@ void measure(PlanNode& node, const Expression& expression) {
     case Kind::view: own = {2, 1}; break;
     default: break;
   }
-  node.code = node.own_code = own.code;
-  node.cost = node.own_cost = own.time;
+  node.own_code = own.code;
+  node.own_cost = own.time;
   node.loops = own.loops;
-  if (node.kind() == Kind::leaf || node.kind() == Kind::generator)
-    node.source_elements = node.elements();
-  for (const auto* input = node.inputs.begin(); input != node.inputs.end(); ++input) {
-    if (*input == none || std::find(std::as_const(node.inputs).begin(), input, *input) != input)
-      continue;
-    node.code += expression[*input].code;
-    node.cost += expression[*input].cost;
-    node.source_elements = std::max(node.source_elements, expression[*input].source_elements);
+  add_inputs(node, expression, {});
+  for (const int input : node.inputs) {
+    if (input != none)
+      node.source_elements = std::max(node.source_elements, expression[input].source_elements);
   }
-  if (node.kind() == Kind::scan || node.space.chunks > 1) {
-    // These are always stored, so their users only load them.
-    node.code = node.cost = load_cost;
-    node.source_elements = node.elements();
-  } else if (node.kind() == Kind::reduce) {
-    const Index length = node.space.row_length();
-    node.cost *= static_cast<double>(length);
-    if (unrolls(length, node.code)) node.code *= static_cast<double>(length);
-  }
+  if (is_source(node.kind()) || is_always_stored(node)) node.source_elements = node.elements();
 }
 
 bool follows_own_rows(const PlanNode& node, const Expression& expression) {
@@ -103,6 +116,10 @@ void estimate_costs(Expression& expression) {
     if (node.kind() == Kind::map && follows_own_rows(node, expression)) node.follows = none;
     node.fast_axis = fast_axis_of(node.operation, node.shape, footprints);
   }
+}
+
+void discount_stored(Expression& expression, std::span<const int> stored_by) {
+  for (PlanNode& node : expression.nodes) add_inputs(node, expression, stored_by);
 }
 
 }  // namespace kiln

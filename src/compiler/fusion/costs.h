@@ -14,5 +14,7 @@ struct Cost {
 Cost cost_of(const Formula& formula, std::span<const DType> operand_types, DType result);
 
 void estimate_costs(Expression& expression);
+// Counts as loads the nodes that a plan has chosen to store.
+void discount_stored(Expression& expression, std::span<const int> stored_by);
 
 }  // namespace kiln

@@ -148,6 +148,7 @@ class Planner {
     } else if (node.kind() == Kind::reduce) {
       const Index length = node.space.row_length();
       passed.path = path_through(id, use.path);
+      if (totals_coarsened_axis(node, use)) passed.path = aligned;
       passed.evaluations *= static_cast<double>(length);
       if (unrolls(length, expression_[node.inputs[0]].code))
         passed.copies *= static_cast<double>(length);
@@ -156,7 +157,8 @@ class Planner {
     }
     for (int slot = 0; slot < node.inputs.size() && node.inputs[slot] != none; ++slot) {
       Use own = node.kind() == Kind::gather && slot == 1 ? use : passed;
-      if (node.kind() == Kind::map) share_by_coarsening(node, expression_[node.inputs[slot]], own);
+      if (node.kind() == Kind::map || (node.kind() == Kind::gather && slot == 1))
+        share_by_coarsening(node, expression_[node.inputs[slot]], own);
       add_use(node.inputs[slot], own);
     }
   }
@@ -173,9 +175,22 @@ class Planner {
     if (extent_of(input.shape, axis) != 1 || input.elements() * height != user.elements() ||
         input.kind() == Kind::constant)
       return;
+    // Along memory, threads' accesses lie further apart, so there must be more to gain than a load.
+    constexpr double least_shared_cost = 12;
+    if (axis == first_long_axis(user.shape) && input.cost < least_shared_cost &&
+        !group.wants_coarsening)
+      return;
     group.wants_coarsening = true;
     use.evaluations /= static_cast<double>(height);
     use.copies /= static_cast<double>(height);
+  }
+
+  // Then its terms are those that the thread has anyway.
+  bool totals_coarsened_axis(const PlanNode& node, const Use& use) const {
+    const Group& group = fusion_.groups[use.group];
+    const int axis = group.space.coarsened_axis(expression_.target.kind);
+    return group.wants_coarsening && axis != none && use.path == aligned &&
+           node.space.shape == group.space.shape && node.space.reduced == axis_bit(axis);
   }
 
   Path path_through(int id, Path path) {

@@ -106,8 +106,9 @@ class Scheduler {
     if (sizes_.are_general()) return group_.code;
     const int axis = space_.coarsened_axis(expression_.target.kind);
     // A source that lies along that axis would otherwise be read once for each layer.
-    const bool is_read_along =
-        space_.reduced == 0 && expression_[group_.outputs.back()].fast_axis == axis;
+    const bool is_read_along = space_.reduced == 0 &&
+                               expression_[group_.outputs.back()].fast_axis == axis &&
+                               axis != first_long_axis(space_.shape);
     if (!(group_.wants_coarsening || is_read_along) || axis == none || tiles_) return group_.code;
     const double code = group_.code * static_cast<double>(rows_shape_[axis]);
     if (code > most_coarsened_code) return code;
