@@ -130,6 +130,11 @@ Value Accesses::gather(const Places& places) {
   if (routines().vector_bytes == 64 && width_ == 16 && size_of(type) == 4 && !places.step &&
       places.origin.type == DType::s32)
     load_if_near(places, mask, result, done);
+  if (!places.mask.exists() && !places.allowed.exists()) {
+    writer_.set(result, load_one_by_one(places));
+    writer_.place(done);
+    return writer_.get(result);
+  }
   const std::string from = pointers(places);
   const std::string name =
       text("masked.gather.{}.v{}p0{}", type_suffix(type, width_), width_, type_suffix(type));
@@ -142,15 +147,16 @@ Value Accesses::gather(const Places& places) {
   return writer_.get(result);
 }
 
-// At fixed distances, this is faster than the processor's own gather.
+// With no mask, this is faster than the processor's own gather.
 Value Accesses::load_one_by_one(const Places& places) {
-  const int64_t step = places.step.value_or(0);
-  const Pointer lowest = first_of(places, {}, {});
+  const Pointer first = places.step ? first_of(places, {}, {}) : places.memory;
   Value result = writer_.splat(integer(0, places.type), width_);
   for (int lane = 0; lane < width_; ++lane) {
-    const Value one = writer_.read(
-        writer_.element(lowest, places.type, integer(place_in_block(lane, width_, step))),
-        places.type);
+    const Value index =
+        places.step
+            ? integer(place_in_block(lane, width_, *places.step))
+            : writer_.make(places.origin.type, 0, "extractelement {}, i32 {}", places.origin, lane);
+    const Value one = writer_.read(writer_.element(first, places.type, index), places.type);
     result = writer_.make(places.type, width_, "insertelement {}, {}, i32 {}", result, one, lane);
   }
   return result;
