@@ -1,0 +1,40 @@
+"""What NumPy's functions all do with their arguments."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+
+from kiln._core import Array, Device
+from kiln._exchange import asarray
+
+# An array of any library, a number, or nested lists of those.
+ArrayLike: TypeAlias = Any
+
+
+def device_of(*operands: ArrayLike) -> Device | None:
+    return next((x.device for x in operands if type(x) is Array), None)
+
+
+def as_array(x: ArrayLike, device: Device | None = None) -> Array:
+    """One of Kiln's arrays stays as it is. Anything else goes to `device`."""
+    return x if type(x) is Array else asarray(x, device=device)
+
+
+def as_arrays(*operands: ArrayLike) -> list[Array]:
+    """They go to the device of the first that has one. A plain number has the widest type."""
+    device = device_of(*operands)
+    return [as_array(x, device) for x in operands]
+
+
+def delivered(result: Array, out: Any, casting: Any = "same_kind") -> Any:
+    """The result, or else `out` with the result in it."""
+    if out is None:
+        return result
+    if not isinstance(out, Array | np.ndarray):
+        raise TypeError(f"out is a {type(out).__name__}, but must be an array")
+    if out.shape != result.shape:
+        raise ValueError(f"out has shape {out.shape}, but the result has {result.shape}")
+    if not np.can_cast(result.dtype, out.dtype, casting):
+        raise TypeError(f"the result is {result.dtype}, so it cannot go into out, of {out.dtype}")
+    out[...] = result.to_device(out.device) if isinstance(out, Array) else result
+    return out
