@@ -11,21 +11,17 @@ from kiln._core import (
     equal, eval, exp, expm1, floor, floor_divide, free_cached_memory, greater, greater_equal, hypot,
     imag, isfinite, isinf, isnan, less, less_equal, log, log10, log1p, log2, logaddexp, logical_and,
     logical_not, logical_or, logical_xor, matmul, max, maximum, mean, min, minimum, multiply,
-    negative, nextafter, not_equal, permute_dims, positive, pow, prod, real, reciprocal, remainder,
-    reshape, round, set_default_device, sign, signbit, sin, sinh, sqrt, square, statistics, std,
+    negative, nextafter, not_equal, positive, pow, prod, real, reciprocal, remainder,
+    round, set_default_device, sign, signbit, sin, sinh, sqrt, square, statistics, std,
     stop_gradient, subtract, sum, synchronize, tan, tanh, trunc, var,
 )  # fmt: skip
-from kiln._creation import (
-    arange, empty, empty_like, eye, full, full_like, linspace, meshgrid, ones, ones_like, tril,
-    triu, zeros, zeros_like,
-)  # fmt: skip
+from kiln._creation import *
 from kiln._exchange import asarray, from_dlpack
 from kiln._gradients import grad, value_and_grad
-from kiln._indexing import nonzero, take, take_along_axis, where
-from kiln._manipulation import (
-    broadcast_arrays, broadcast_shapes, broadcast_to, concat, expand_dims, flip, matrix_transpose,
-    moveaxis, repeat, roll, squeeze, stack, tile, unstack,
-)  # fmt: skip
+from kiln._indexing import *
+from kiln._joining import *
+from kiln._manipulation import *
+from kiln._matrices import *
 from kiln._maths import (
     clip, count_nonzero, cumulative_prod, cumulative_sum, diff, median, tensordot, vecdot,
 )  # fmt: skip

@@ -2,84 +2,181 @@
 
 import math
 import operator
-from typing import Any
+from typing import Any, Literal, overload
 
 import numpy as np
 
-from kiln import _core
+from kiln import _core, _orders
+from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import Axes, DeviceLike, DTypeLike, Number, default_dtype, int64, uint64
+from kiln._manipulation import moveaxis
+from kiln._types import Axes, DeviceLike, DTypeLike, default_dtype
 
-_NUMBERS = (bool, int, float, complex)
+__all__ = [
+    "arange", "empty", "empty_like", "eye", "full", "full_like", "geomspace", "identity",
+    "linspace", "logspace", "meshgrid", "ones", "ones_like", "tri", "tril", "triu", "zeros",
+    "zeros_like",
+]  # fmt: skip
+
+_KINDS_OF_NUMBERS = {bool: "b", int: "i", float: "f", complex: "c"}
+
+
+def device_for(like: ArrayLike, device: DeviceLike | None = None) -> DeviceLike | None:
+    """An array that is made `like` one of Kiln's goes to the same device."""
+    if like is None:
+        return device
+    if not isinstance(like, Array | np.ndarray):
+        raise TypeError(f"like is a {type(like).__name__}, but must be an array")
+    return device_of(like) if device is None else device
+
+
+def floats_unless(dtype: DTypeLike | None, device: DeviceLike | None) -> DTypeLike:
+    return default_dtype("f", device) if dtype is None or dtype is float else dtype
+
+
+def _in_order(x: Array, order: str | None) -> Array:
+    if order in ("C", "c", None):
+        return x
+    if order not in ("F", "f"):
+        raise ValueError(f"order is {order!r}, but must be 'C' or 'F'")
+    return _core.laid_out(x, range(x.ndim)[::-1])
 
 
 def full(
     shape: Axes,
-    fill_value: Number | Array,
-    *,
+    fill_value: ArrayLike,
     dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
     device: DeviceLike | None = None,
+    like: ArrayLike = None,
 ) -> Array:
-    if type(fill_value) not in _NUMBERS:
-        return _core.broadcast_to(asarray(fill_value, dtype=dtype, device=device), shape)
-    if dtype is None:
-        dtype = default_dtype(np.dtype(type(fill_value)).kind, device)
-    return _core.constant(shape, fill_value, dtype, device)
+    """An array in which every element is `fill_value`, or which that array is stretched to fill."""
+    device = device_for(like, device)
+    kind = _KINDS_OF_NUMBERS.get(type(fill_value))
+    if kind is None or (kind == "i" and dtype is None and fill_value >= 2**63):
+        filled = _core.broadcast_to(asarray(fill_value, dtype=dtype, device=device), shape)
+    else:
+        dtype = default_dtype(kind, device) if dtype is None else floats_unless(dtype, device)
+        filled = _core.constant(shape, fill_value, dtype, device)
+    return _in_order(filled, order)
 
 
 def zeros(
-    shape: Axes, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
-) -> Array:
-    return full(shape, 0.0, dtype=dtype, device=device)
-
-
-def ones(shape: Axes, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None) -> Array:
-    return full(shape, 1.0, dtype=dtype, device=device)
-
-
-def full_like(
-    x: Array,
-    /,
-    fill_value: Number | Array,
-    *,
+    shape: Axes,
     dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
     device: DeviceLike | None = None,
+    like: ArrayLike = None,
 ) -> Array:
-    dtype = x.dtype if dtype is None else dtype
-    device = x.device if device is None else device
-    return _core.laid_like(full(x.shape, fill_value, dtype=dtype, device=device), x)
+    """An array of 0, which takes no memory until it is written to."""
+    device = device_for(like, device)
+    return _in_order(_core.constant(shape, 0, floats_unless(dtype, device), device), order)
 
 
-def zeros_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+def ones(
+    shape: Axes,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike | None = None,
+    like: ArrayLike = None,
 ) -> Array:
-    return full_like(x, 0, dtype=dtype, device=device)
-
-
-def ones_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
-) -> Array:
-    return full_like(x, 1, dtype=dtype, device=device)
+    """An array of 1, which takes no memory until it is written to."""
+    device = device_for(like, device)
+    return _in_order(_core.constant(shape, 1, floats_unless(dtype, device), device), order)
 
 
 def empty(
-    shape: Axes, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    shape: Axes,
+    dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
+    device: DeviceLike | None = None,
+    like: ArrayLike = None,
 ) -> Array:
-    return _core.allocate(shape, default_dtype("f", device) if dtype is None else dtype, device)
+    """An array in memory, whose elements have yet to be set."""
+    device = device_for(like, device)
+    return _in_order(_core.allocate(shape, floats_unless(dtype, device), device), order)
+
+
+def _modelled(
+    model: ArrayLike,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None,
+    order: str | None,
+    shape: Axes | None,
+    device: DeviceLike | None,
+) -> Array:
+    """It is left empty if `fill_value` is the ellipsis."""
+    model = as_array(model)
+    shape = model.shape if shape is None else shape
+    dtype = model.dtype if dtype is None else dtype
+    device = model.device if device is None else device
+    if fill_value is ...:
+        return _orders.laid_out(empty(shape, dtype, device=device), model, order)
+    return _orders.laid_out(full(shape, fill_value, dtype, device=device), model, order)
+
+
+def full_like(
+    a: ArrayLike,
+    fill_value: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Axes | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As `full`, taking from `a` whichever of the shape, type, order and device is not given."""
+    return _modelled(a, fill_value, dtype, order, shape, device)
+
+
+def zeros_like(
+    a: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Axes | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As `zeros`, taking from `a` whichever of the shape, type, order and device is not given."""
+    return _modelled(a, 0, dtype, order, shape, device)
+
+
+def ones_like(
+    a: ArrayLike,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Axes | None = None,
+    *,
+    device: DeviceLike | None = None,
+) -> Array:
+    """As `ones`, taking from `a` whichever of the shape, type, order and device is not given."""
+    return _modelled(a, 1, dtype, order, shape, device)
 
 
 def empty_like(
-    x: Array, /, *, dtype: DTypeLike | None = None, device: DeviceLike | None = None
+    prototype: ArrayLike,
+    /,
+    dtype: DTypeLike | None = None,
+    order: str | None = "K",
+    subok: bool = True,
+    shape: Axes | None = None,
+    *,
+    device: DeviceLike | None = None,
 ) -> Array:
-    dtype = x.dtype if dtype is None else dtype
-    device = x.device if device is None else device
-    return _core.laid_like(empty(x.shape, dtype=dtype, device=device), x)
+    """As `empty`, taking from `prototype` the shape, type, order and device, unless given."""
+    return _modelled(prototype, ..., dtype, order, shape, device)
 
 
-def _plain(number: float | Array) -> float:
-    value: float = number.item() if isinstance(number, Array | np.generic | np.ndarray) else number
-    return value
+def plain(number: Any) -> Any:
+    """As one of Python's numbers."""
+    return number.item() if isinstance(number, Array | np.generic | np.ndarray) else number
 
 
 def _whole_steps(
@@ -89,25 +186,29 @@ def _whole_steps(
         _core.constant((), end, dtype, device)
     if (start, step) == (0, 1):
         return _core.iota(count, dtype, device)
-    steps = _core.iota(count, uint64, device) * (step % 2**64)
+    steps = _core.iota(count, "uint64", device) * (step % 2**64)
     return _core.cast(steps + start % 2**64, dtype)
 
 
 def arange(
-    start: float,
-    /,
-    stop: float | None = None,
-    step: float = 1,
-    *,
+    start: ArrayLike = 0,
+    stop: ArrayLike = None,
+    step: ArrayLike = 1,
     dtype: DTypeLike | None = None,
+    *,
     device: DeviceLike | None = None,
+    like: ArrayLike = None,
 ) -> Array:
-    start, stop, step = map(_plain, (0, start, step) if stop is None else (start, stop, step))
+    """Numbers `step` apart, from `start` to just short of `stop`. A lone number is the stop."""
+    device = device_for(like, device)
+    step = 1 if step is None else step
+    start, stop, step = map(plain, (0, start, step) if stop is None else (start, stop, step))
     if step == 0 or not all(map(math.isfinite, (start, stop, step))):
-        raise ValueError(f"no array runs from {start} to {stop} in steps of {step}")
+        error = ZeroDivisionError if step == 0 else ValueError
+        raise error(f"no array runs from {start} to {stop} in steps of {step}")
     if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
         count = max(-((start - stop) // step), 0)
-        dtype = int64 if dtype is None else dtype
+        dtype = "int64" if dtype is None else dtype
     else:
         advances = stop > start if step > 0 else stop < start
         count = max(math.ceil((stop - start) / step), int(advances))  # The quotient may vanish.
@@ -116,27 +217,22 @@ def arange(
     if dtype is not None and np.dtype(dtype).kind in "iu":
         return _whole_steps(int(start), int(second) - int(start), count, dtype, device)
     values = _core.iota(count, default_dtype("f", device), device) * (second - start) + start
-    return values if dtype is None else _core.cast(values, dtype)
+    return values if dtype is None or dtype is float else _core.cast(values, dtype)
 
 
-def linspace(
-    start: Number | Array,
-    stop: Number | Array,
-    /,
+def _spaced(
+    start: ArrayLike,
+    stop: ArrayLike,
     num: int,
-    *,
-    dtype: DTypeLike | None = None,
-    device: DeviceLike | None = None,
-    endpoint: bool = True,
-) -> Array:
-    """Ends that are arrays broadcast together, and the steps run along a new first axis."""
+    endpoint: bool,
+    dtype: DTypeLike | None,
+    device: DeviceLike | None,
+) -> tuple[Array, Any]:
+    """The values, along a new first axis, and the step between them."""
     if (num := operator.index(num)) < 0:
         raise ValueError(f"num is {num}, but must not be negative")
-    if device is None:
-        device = next((end.device for end in (start, stop) if isinstance(end, Array)), None)
-    ends: list[Any] = [
-        x if type(x) in _NUMBERS else asarray(x, device=device) for x in (start, stop)
-    ]
+    device = device_of(start, stop) if device is None else device
+    ends = [x if type(x) in _KINDS_OF_NUMBERS else asarray(x, device=device) for x in (start, stop)]
     natural = np.result_type(*(getattr(end, "dtype", end) for end in ends), 0.0)
     is_whole = dtype is not None and np.dtype(dtype).kind in "iu"
     if natural.char in "dD" and not is_whole:
@@ -144,60 +240,174 @@ def linspace(
     working = np.promote_types(natural, "float32")
     # Python's numbers stay on the host, where their step costs nothing.
     first, last = (_core.cast(x, working) if isinstance(x, Array) else x * 1.0 for x in ends)
-    intervals = max(num - 1 if endpoint else num, 1)
-    step = (last - first) / intervals
+    intervals = num - 1 if endpoint else num
+    step = (last - first) / max(intervals, 1)
     shape = (num, *[1] * getattr(step, "ndim", 0))
     values = _core.iota(shape, working.char.lower(), device) * step + first
     if endpoint and num > 1:
-        places = _core.iota(shape, "int32" if num < 2**31 else int64, device)
+        places = _core.iota(shape, "int32" if num < 2**31 else "int64", device)
         values = _core.where(places == intervals, last, values)
     values = _core.floor(values) if is_whole else values
-    return _core.cast(values, natural if dtype is None else dtype)
+    return _core.cast(values, natural if dtype is None else dtype), (
+        step if intervals > 0 else math.nan
+    )
 
 
-def _diagonal_numbers(rows: int, columns: int, device: DeviceLike | None) -> Array:
-    """How far above the main diagonal each element is."""
+@overload
+def linspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: Literal[False] = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Array: ...
+@overload
+def linspace(
+    start: ArrayLike, stop: ArrayLike, *args: Any, retstep: Literal[True], **options: Any
+) -> tuple[Array, Array]: ...
+def linspace(  # type: ignore[misc]
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    retstep: bool = False,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+    *,
+    device: DeviceLike | None = None,
+) -> Array | tuple[Array, Array]:
+    """`num` numbers in equal steps from `start` to `stop`, and with `retstep` the step too.
+
+    Ends that are arrays broadcast together, and the steps run along a new `axis`.
+    """
+    values, step = _spaced(start, stop, num, endpoint, dtype, device)
+    values = values if axis == 0 else moveaxis(values, 0, axis)
+    return (values, as_array(step, values.device)[()]) if retstep else values
+
+
+def logspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    base: ArrayLike = 10.0,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+) -> Array:
+    """`base` to the power of each number that `linspace` gives."""
+    device = device_of(start, stop, base)
+    exponents = linspace(start, stop, num, endpoint, device=device)
+    if type(base) not in _KINDS_OF_NUMBERS:
+        base = as_array(base, device)
+        exponents = exponents[:, *[None] * (base.ndim + 1 - exponents.ndim)]
+    powers = moveaxis(base**exponents, 0, axis)
+    return powers if dtype is None else _core.cast(powers, dtype)
+
+
+def geomspace(
+    start: ArrayLike,
+    stop: ArrayLike,
+    num: int = 50,
+    endpoint: bool = True,
+    dtype: DTypeLike | None = None,
+    axis: int = 0,
+) -> Array:
+    """`num` numbers from `start` to `stop`, each the same multiple of the one before."""
+    start, stop = as_arrays(start, stop)
+    if _core.any((start == 0) | (stop == 0)):
+        raise ValueError(f"start is {start} and stop is {stop}, but neither may be 0")
+    working = np.result_type(start.dtype, stop.dtype, floats_unless(dtype, start.device), 0.0)
+    first, last = _core.cast(start, working), _core.cast(stop, working)
+    # Turned so as to start on the positive axis, the path keeps clear of the logarithm's cut.
+    turn = _core.sign(first)
+    values = logspace(_core.log10(first / turn), _core.log10(last / turn), num, endpoint) * turn
+    places = _core.iota((num, *[1] * (values.ndim - 1)), "int64", values.device)
+    values = _core.where(places == num - 1, last, values) if endpoint else values
+    values = moveaxis(_core.where(places == 0, first, values), 0, axis)
+    return values if dtype is None else _core.cast(values, dtype)
+
+
+def diagonal_numbers(rows: int, columns: int | None, device: DeviceLike | None) -> Array:
+    """How far above the main diagonal each element is. With no `columns`, of a square."""
+    columns = rows if columns is None else columns
     dtype = "int32" if max(rows, columns) < 2**31 else "int64"
     return _core.iota((1, columns), dtype, device) - _core.iota((rows, 1), dtype, device)
 
 
 def eye(
-    n_rows: int,
-    n_cols: int | None = None,
-    /,
-    *,
+    N: int,
+    M: int | None = None,
     k: int = 0,
     dtype: DTypeLike | None = None,
+    order: str | None = "C",
+    *,
     device: DeviceLike | None = None,
+    like: ArrayLike = None,
 ) -> Array:
-    numbers = _diagonal_numbers(n_rows, n_rows if n_cols is None else n_cols, device)
-    dtype = default_dtype("f", device) if dtype is None else dtype
-    return _core.cast(numbers == operator.index(k), dtype)
+    """An `N` by `M` matrix of 0, with 1 on the diagonal that is `k` above the main one."""
+    device = device_for(like, device)
+    is_one = diagonal_numbers(N, M, device) == operator.index(k)
+    return _in_order(_core.cast(is_one, floats_unless(dtype, device)), order)
 
 
-def _triangle(x: Array, k: int, is_lower: bool) -> Array:
-    if x.ndim < 2:
-        raise ValueError(f"x has shape {x.shape}, but must have at least two axes")
-    numbers, k = _diagonal_numbers(x.shape[-2], x.shape[-1], x.device), operator.index(k)
+def identity(n: int, dtype: DTypeLike | None = None, *, like: ArrayLike = None) -> Array:
+    """The `n` by `n` matrix that leaves what it multiplies unchanged."""
+    return eye(n, dtype=dtype, like=like)
+
+
+def tri(
+    N: int,
+    M: int | None = None,
+    k: int = 0,
+    dtype: DTypeLike | None = None,
+    *,
+    like: ArrayLike = None,
+) -> Array:
+    """An `N` by `M` matrix with 1 up to diagonal `k`, and 0 above that."""
+    device = device_for(like)
+    is_one = diagonal_numbers(N, M, device) <= operator.index(k)
+    return _core.cast(is_one, floats_unless(dtype, device))
+
+
+def _triangle(m: ArrayLike, k: int, is_lower: bool) -> Array:
+    x, k = as_array(m), operator.index(k)
+    if x.ndim == 0:
+        raise TypeError("m has shape (), but must have an axis")
+    numbers = diagonal_numbers(x.shape[-min(x.ndim, 2)], x.shape[-1], x.device)
     return _core.where(numbers <= k if is_lower else numbers >= k, x, False)
 
 
-def tril(x: Array, /, *, k: int = 0) -> Array:
-    return _triangle(x, k, True)
+def tril(m: ArrayLike, k: int = 0) -> Array:
+    """Each matrix with 0 above diagonal `k`. A vector stands for every row of a square."""
+    return _triangle(m, k, True)
 
 
-def triu(x: Array, /, *, k: int = 0) -> Array:
-    return _triangle(x, k, False)
+def triu(m: ArrayLike, k: int = 0) -> Array:
+    """Each matrix with 0 below diagonal `k`. A vector stands for every row of a square."""
+    return _triangle(m, k, False)
 
 
-def meshgrid(*arrays: Array, indexing: str = "xy") -> tuple[Array, ...]:
+def meshgrid(
+    *xi: ArrayLike, copy: bool = True, sparse: bool = False, indexing: str = "xy"
+) -> tuple[Array, ...]:
+    """For each vector, its coordinate at every point of the grid that they span.
+
+    With "xy" the first two axes swap. With `sparse`, each is left for broadcasting to stretch.
+    """
     if indexing not in ("xy", "ij"):
         raise ValueError(f"indexing is {indexing!r}, but must be 'xy' or 'ij'")
-    axes = list(range(len(arrays)))
+    vectors, axes = as_arrays(*xi), list(range(len(xi)))
     if indexing == "xy":
         axes[:2] = axes[:2][::-1]
-    shape = [arrays[source].size for source in axes]
-    return tuple(
-        _core.broadcast_to(_core.reshape(x, [x.size] + [1] * (len(axes) - 1 - axis)), shape)
-        for x, axis in zip(arrays, axes, strict=True)
-    )
+    lines = [
+        _core.reshape(x, [x.size if each == axis else 1 for each in range(len(xi))])
+        for x, axis in zip(vectors, axes, strict=True)
+    ]
+    if sparse:
+        return tuple(line.copy() if copy else line for line in lines)
+    stretched = _core.broadcast_to if copy else _core.broadcast_view
+    return tuple(stretched(line, [vectors[axis].size for axis in axes]) for line in lines)

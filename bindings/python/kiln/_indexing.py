@@ -1,18 +1,20 @@
-"""Keys that hold arrays, by NumPy's rules."""
+"""Keys that hold arrays, by NumPy's rules, and the functions that find or follow indices."""
 
 import functools
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, overload
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
 
 from kiln import _core
-from kiln._core import Array, Device, broadcast_to, reshape
+from kiln._arguments import ArrayLike, as_array, delivered, device_of
+from kiln._core import Array, Device, broadcast_to
 from kiln._exchange import asarray
-from kiln._types import int64
+from kiln._manipulation import stack, with_axes, with_axis
+
+__all__ = ["argwhere", "flatnonzero", "nonzero", "take", "take_along_axis", "where"]
 
 
 def checked(
@@ -25,12 +27,12 @@ def checked(
         inside, verdict = _core.checked(indices, extent, axis)
         if verdict is not None and verdicts is not None:
             verdicts.append(verdict)
-        return _core.laid_like(_core.cast(inside, int64), indices).to_device(device)
+        return _core.laid_like(_core.cast(inside, "int64"), indices).to_device(device)
     lowest, highest = (int(indices.min()), int(indices.max())) if indices.size > 0 else (0, -1)
     if lowest < -extent or highest >= extent:
         wrong = lowest if lowest < -extent else highest
         raise IndexError(f"index {wrong} is out of bounds for axis {axis} with size {extent}")
-    positions = asarray(indices, dtype=int64, device=device)
+    positions = asarray(indices, dtype="int64", device=device)
     return _core.where(positions < 0, positions + extent, positions) if lowest < 0 else positions
 
 
@@ -39,7 +41,7 @@ def as_indices(entry: Any) -> Any:
     if isinstance(entry, Array | np.ndarray):
         return entry
     indices = np.asarray(entry)
-    return indices.astype(int64) if indices.size == 0 else indices
+    return indices.astype("int64") if indices.size == 0 else indices
 
 
 @dataclass
@@ -139,7 +141,7 @@ def write(x: Array, key: Any, values: Any) -> None:
 
 
 def _flat_positions(x: Array, key: Any) -> Array:
-    dtype = "int32" if x.size < 2**31 else int64
+    dtype = "int32" if x.size < 2**31 else "int64"
     verdicts: list[Array] = []
     positions = read(_core.iota(x.shape, dtype, x.device), key, verdicts)
     # With a stray index, nothing is written.
@@ -168,38 +170,98 @@ def combine_at(ufunc: str, x: Array, key: Any, values: Any) -> bool:
     return True
 
 
-def take(x: Array, indices: Array, /, *, axis: int | None = None) -> Array:
-    if axis is None:
-        x, axis = reshape(x, -1), 0
-    axis = normalize_axis_index(axis, x.ndim)
-    positions = checked(as_indices(indices), x.shape[axis], axis, x.device)
-    return _picked(x, [Pick(range(axis, axis + 1), positions)], axis)[()]
+def positions_for(indices: ArrayLike, extent: int, axis: int, mode: str, device: Device) -> Any:
+    """Integers, which `mode` has wrapped or clipped. With "raise" they have yet to be checked."""
+    if mode not in ("raise", "wrap", "clip"):
+        raise ValueError(f"mode is {mode!r}, but must be 'raise', 'wrap' or 'clip'")
+    given = indices if isinstance(indices, Array | np.ndarray) else np.asarray(indices, "int64")
+    if given.dtype.kind not in "biu":
+        raise TypeError(f"the indices are {given.dtype}, but must be integers")
+    if mode == "raise" and given.dtype.kind != "b":
+        return given
+    if extent == 0 and given.size > 0:
+        raise IndexError(f"axis {axis} is empty, so it has no element to give")
+    given = _core.cast(as_array(given, device), "int64")
+    if mode == "clip":
+        return _core.minimum(_core.maximum(given, 0), extent - 1)
+    return given % extent if mode == "wrap" else given
 
 
-def take_along_axis(x: Array, indices: Array, /, *, axis: int = -1) -> Array:
-    axis = normalize_axis_index(axis, x.ndim)
+def take(
+    a: ArrayLike,
+    indices: ArrayLike,
+    axis: int | None = None,
+    out: ArrayLike = None,
+    mode: str = "raise",
+) -> Array:
+    """A copy of what lies at `indices` along an axis, or in the flattened array.
+
+    `mode` says what becomes of an index that is outside: "raise", "wrap" or "clip".
+    """
+    x, axis = with_axis(as_array(a, device_of(indices)), axis)
+    indices = positions_for(indices, x.shape[axis], axis, mode, x.device)
+    positions = checked(indices, x.shape[axis], axis, x.device)
+    result: Array = delivered(_picked(x, [Pick(range(axis, axis + 1), positions)], axis)[()], out)
+    return result
+
+
+def take_along_axis(arr: ArrayLike, indices: ArrayLike, axis: int | None = -1) -> Array:
+    """From each line along `axis`, the elements that the matching line of `indices` names."""
+    x, axis = with_axis(as_array(arr, device_of(indices)), axis)
+    positions = checked(matching_lines(x, indices, axis), x.shape[axis], axis, x.device)
+    return _core.laid_like(_core.gather(x, positions, axis), positions)
+
+
+def matching_lines(x: Array, indices: ArrayLike, axis: int) -> Any:
+    """Indices that stretch together with `x` on every other axis."""
     indices = as_indices(indices)
     if indices.ndim != x.ndim or any(
         each != axis and own != other and 1 not in (own, other)
         for each, (own, other) in enumerate(zip(x.shape, indices.shape, strict=True))
     ):
-        raise ValueError(f"indices has shape {indices.shape}, which does not suit {x.shape}")
-    positions = checked(indices, x.shape[axis], axis, x.device)
-    return _core.laid_like(_core.gather(x, positions, axis), positions)
+        error = ValueError if indices.ndim != x.ndim else IndexError
+        raise error(f"indices has shape {indices.shape}, which does not suit {x.shape}")
+    return indices
 
 
-def where(condition: Any, x1: Any, x2: Any, /) -> Array:
-    """Unlike other element-wise functions, it never gives a scalar."""
-    result = _core.where(condition, x1, x2)
+@overload
+def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
+@overload
+def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> Array: ...
+def where(
+    condition: ArrayLike, x: ArrayLike = None, y: ArrayLike = None, /
+) -> Array | tuple[Array, ...]:
+    """`x` wherever the condition holds, and `y` elsewhere. With neither, it is `nonzero`."""
+    if x is None or y is None:
+        if x is not y:
+            raise ValueError("one of x and y is given, but it must be both or neither")
+        return nonzero(condition)
+    result = _core.where(condition, x, y)
+    # Unlike other element-wise functions, it never gives a scalar.
     return result if result.ndim > 0 else result[...]
 
 
-def nonzero(x: Array, /) -> tuple[Array, ...]:
-    if x.ndim == 0:
-        raise ValueError("x has shape (), but must have an axis")
-    flat = _core.flat_nonzero(x)
+def flatnonzero(a: ArrayLike) -> Array:
+    """The positions in the flattened array of the elements that are not 0."""
+    return _core.flat_nonzero(as_array(a))
+
+
+def coordinates_of(flat: Array, shape: Sequence[int]) -> tuple[Array, ...]:
+    """Of flat positions, in C's order."""
     coordinates = []
-    for extent in reversed(x.shape[1:]):
+    for extent in reversed(shape[1:]):
         coordinates.append(_core.fmod(flat, extent))
         flat = flat // extent
     return (flat, *reversed(coordinates))
+
+
+def nonzero(a: ArrayLike) -> tuple[Array, ...]:
+    """For each axis, the coordinates along it of the elements that are not 0."""
+    x = with_axes(a, 1, "a")
+    return coordinates_of(_core.flat_nonzero(x), x.shape)
+
+
+def argwhere(a: ArrayLike) -> Array:
+    """A row of coordinates for each element that is not 0."""
+    x = as_array(a)
+    return stack(nonzero(x)).T if x.ndim > 0 else flatnonzero(x)[:, None][:, :0]
