@@ -22,8 +22,9 @@ from kiln._indexing import *
 from kiln._joining import *
 from kiln._manipulation import *
 from kiln._matrices import *
+from kiln._products import *
 from kiln._maths import (
-    clip, count_nonzero, cumulative_prod, cumulative_sum, diff, median, tensordot, vecdot,
+    clip, count_nonzero, cumulative_prod, cumulative_sum, diff, median, vecdot,
 )  # fmt: skip
 from kiln._sorting import (
     argsort, isin, searchsorted, sort, unique_all, unique_counts, unique_inverse, unique_values,

@@ -1,0 +1,156 @@
+"""NumPy's solvers and inverses."""
+
+import math
+import operator
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.linalg import LinAlgError
+
+import kiln
+from kiln import _core
+from kiln._arguments import ArrayLike, as_array, as_arrays
+from kiln._core import Array, reshape
+from kiln._types import as_floats
+from kiln.linalg._factorisations import slogdet, svd
+from kiln.linalg._stacks import (
+    adjoint,
+    by_columns,
+    by_rows,
+    float_matrices,
+    identities_for,
+    is_finite,
+    matrices,
+    real_dtype,
+    zeros_for,
+)
+
+__all__ = ["inv", "matrix_power", "matrix_rank", "pinv", "solve", "tensorinv", "tensorsolve"]
+
+_NOT_GIVEN: Any = np._NoValue  # type: ignore[attr-defined]
+
+
+def solve(a: ArrayLike, b: ArrayLike) -> Array:
+    """The x with `a @ x = b`, where `b` is one vector or a stack of matrices.
+
+    Raises LinAlgError if a matrix is singular.
+    """
+    a, b = as_arrays(a, b)
+    a = float_matrices(a, is_square=True)
+    if b.ndim == 1:
+        return solve(a, b[:, None])[..., 0]
+    if b.ndim == 0 or b.shape[-2] != a.shape[-1] or a.device != b.device:
+        raise ValueError(
+            f"b, of shape {b.shape} on {b.device}, does not suit a, of {a.shape} on {a.device}"
+        )
+    dtype = kiln.result_type(a, as_floats(b))
+    a, b = _core.cast(a, dtype), _core.cast(b, dtype)
+    batches = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
+    b = _core.broadcast_to(b, batches + b.shape[-2:])
+    if b.size == 0:
+        return b
+    if math.prod(a.shape[:-2]) > 1:
+        a = _core.broadcast_to(a, batches + a.shape[-2:])
+    x = by_rows(_core.solve(by_columns(a), by_columns(b)), b)
+    if not is_finite(x) and _core.any(slogdet(a).sign == 0):
+        raise LinAlgError("Singular matrix")
+    return x
+
+
+def inv(a: ArrayLike) -> Array:
+    """The inverse of each matrix. Raises LinAlgError if one is singular."""
+    a = float_matrices(a, is_square=True)
+    return solve(a, kiln.eye(a.shape[-1], dtype=a.dtype, device=a.device))
+
+
+def matrix_power(a: ArrayLike, n: int) -> Array:
+    """The product of `n` copies of each matrix, or of its inverse if `n` is negative."""
+    a = matrices(a, is_square=True)
+    if (n := operator.index(n)) == 0:
+        return identities_for(a, *a.shape[-2:])
+    base = result = inv(a) if n < 0 else _core.cast(a, a.dtype)
+    for bit in f"{abs(n):b}"[1:]:
+        result = result @ result @ base if bit == "1" else result @ result
+    return result
+
+
+def _for_each_matrix(tolerance: ArrayLike, values: Array) -> Any:
+    if type(tolerance) is float:
+        return tolerance
+    return kiln.asarray(tolerance, dtype=values.dtype, device=values.device)[..., None]
+
+
+def significant(values: Array, rtol: ArrayLike | None, a: Array) -> Array:
+    """Which of the singular values of `a` are above `rtol` times the greatest."""
+    if rtol is None:
+        rtol = max(a.shape[-2:]) * float(np.finfo(values.dtype).eps)
+    return values > values[..., :1] * _for_each_matrix(rtol, values)
+
+
+def matrix_rank(
+    A: ArrayLike,
+    tol: ArrayLike | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: ArrayLike | None = None,
+) -> Array:
+    """How many singular values are above `tol`, or above `rtol` times the greatest.
+
+    By default `rtol` is the longer side times the type's epsilon.
+    """
+    if tol is not None and rtol is not None:
+        raise ValueError(f"tol is {tol} and rtol is {rtol}, but only one may be given")
+    a = as_array(A)
+    if a.ndim < 2:
+        return _core.cast(_core.any(a), "int64")
+    values = svd(a, compute_uv=False, hermitian=hermitian)
+    counted = (
+        significant(values, rtol, a) if tol is None else values > _for_each_matrix(tol, values)
+    )
+    return _core.sum(counted, axis=-1)
+
+
+def inverse_from_svd(left: Array, values: Array, right: Array, is_kept: Array) -> Array:
+    scales = _core.where(is_kept, 1 / values, 0)
+    return (adjoint(right) * scales[..., None, :]) @ adjoint(left)
+
+
+def pinv(
+    a: ArrayLike,
+    rcond: ArrayLike | None = None,
+    hermitian: bool = False,
+    *,
+    rtol: ArrayLike | None = _NOT_GIVEN,
+) -> Array:
+    """The pseudo-inverse, for which singular values up to `rcond` times the greatest count as 0.
+
+    That is 1e-15 by default. `rtol` is another name for it, where None means as in `matrix_rank`.
+    """
+    if rtol is _NOT_GIVEN:
+        rtol = 1e-15 if rcond is None else rcond
+    elif rcond is not None:
+        raise ValueError(f"rcond is {rcond} and rtol is {rtol}, but only one may be given")
+    a = float_matrices(a)
+    left, values, right = svd(a, full_matrices=False, hermitian=hermitian)
+    return inverse_from_svd(left, values, right, significant(values, rtol, a))
+
+
+def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> Array:
+    """The x with `tensordot(a, x, x.ndim) = b`, once `axes` of `a` have moved to its end."""
+    a, b = as_arrays(a, b)
+    if axes is not None:
+        a = kiln.moveaxis(a, axes, range(-len(axes), 0))
+    shape = a.shape[b.ndim :]
+    if a.size != (side := math.prod(shape)) ** 2:
+        raise LinAlgError(f"a, of shape {a.shape}, is not square when cut after {b.ndim} axes")
+    return reshape(solve(reshape(a, (side, side)), reshape(b, -1)), shape)
+
+
+def tensorinv(a: ArrayLike, ind: int = 2) -> Array:
+    """The inverse of `a` under `tensordot` over `ind` axes: its first ones, which come last."""
+    if ind <= 0:
+        raise ValueError(f"ind is {ind}, but must be positive")
+    a = as_array(a)
+    rows, columns = a.shape[:ind], a.shape[ind:]
+    return reshape(inv(reshape(a, (math.prod(rows), math.prod(columns)))), columns + rows)
