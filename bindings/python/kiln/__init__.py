@@ -3,7 +3,7 @@
 # isort: off
 from math import e, inf, nan, pi
 
-from kiln import _methods, fft, linalg, random, signal, sparse, special
+from kiln import _methods, fft, lib, linalg, random, signal, sparse, special
 from kiln._core import (
     Array, Device, __version__, abs, acos, acosh, add, all, any, argmax, argmin, asin, asinh, atan,
     atan2, atanh, bitwise_and, bitwise_invert, bitwise_left_shift, bitwise_or, bitwise_right_shift,
@@ -15,13 +15,21 @@ from kiln._core import (
     round, set_default_device, sign, signbit, sin, sinh, sqrt, square, statistics, std,
     stop_gradient, subtract, sum, synchronize, tan, tanh, trunc, var,
 )  # fmt: skip
+from kiln._bits import *
+from kiln._callbacks import *
 from kiln._creation import *
+from kiln._editing import *
+from kiln._files import *
+from kiln._grids import *
 from kiln._exchange import asarray, from_dlpack
 from kiln._gradients import grad, value_and_grad
 from kiln._indexing import *
 from kiln._joining import *
 from kiln._manipulation import *
 from kiln._matrices import *
+from kiln._padding import *
+from kiln._selection import *
+from kiln._windows import *
 from kiln._products import *
 from kiln._maths import (
     clip, count_nonzero, cumulative_prod, cumulative_sum, diff, median, vecdot,

@@ -143,10 +143,18 @@ def write(x: Array, key: Any, values: Any) -> None:
 def _flat_positions(x: Array, key: Any) -> Array:
     dtype = "int32" if x.size < 2**31 else "int64"
     verdicts: list[Array] = []
-    positions = read(_core.iota(x.shape, dtype, x.device), key, verdicts)
-    # With a stray index, nothing is written.
+    return _unless_stray(read(_core.iota(x.shape, dtype, x.device), key, verdicts), verdicts)
+
+
+def writable_positions(indices: Any, extent: int, device: Device, axis: int = 0) -> Array:
+    verdicts: list[Array] = []
+    return _unless_stray(checked(indices, extent, axis, device, verdicts), verdicts)
+
+
+def _unless_stray(positions: Array, verdicts: list[Array]) -> Array:
+    """With a stray index they are all -1, so that nothing is written."""
     for verdict in verdicts:
-        positions = _core.where(_core.all(verdict).to_device(x.device), positions, -1)
+        positions = _core.where(_core.all(verdict).to_device(positions.device), positions, -1)
     return positions
 
 
@@ -170,7 +178,9 @@ def combine_at(ufunc: str, x: Array, key: Any, values: Any) -> bool:
     return True
 
 
-def positions_for(indices: ArrayLike, extent: int, axis: int, mode: str, device: Device) -> Any:
+def positions_for(
+    indices: ArrayLike, extent: int, axis: int, mode: str, device: Device | None
+) -> Any:
     """Integers, which `mode` has wrapped or clipped. With "raise" they have yet to be checked."""
     if mode not in ("raise", "wrap", "clip"):
         raise ValueError(f"mode is {mode!r}, but must be 'raise', 'wrap' or 'clip'")

@@ -9,7 +9,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array
 from kiln._manipulation import along, as_ints, atleast_3d, concatenate, with_axes, with_rank
-from kiln._trees import leaves
+from kiln._trees import leaves, mapped
 from kiln._types import DTypeLike
 
 __all__ = [
@@ -65,16 +65,16 @@ def _depth_of(blocks: Any) -> int:
 
 def block(arrays: Any) -> Array:
     """One array from nested lists of blocks. The innermost lists join along the last axis."""
-    depth, items = _depth_of(arrays), leaves(arrays)
-    device = device_of(*items)
-    rank = max(depth, *(as_array(x, device).ndim for x in items))
+    depth, device = _depth_of(arrays), device_of(*leaves(arrays))
+    arrays = mapped(lambda x: as_array(x, device), arrays)
+    rank = max(depth, *(x.ndim for x in leaves(arrays)))
 
     def joined(blocks: Any, level: int) -> Array:
         if level == 0:
-            return with_rank(as_array(blocks, device), rank)
+            return with_rank(blocks, rank)
         return concatenate([joined(each, level - 1) for each in blocks], -level)
 
-    return joined(arrays, depth) if depth > 0 else as_array(arrays).copy()
+    return joined(arrays, depth) if depth > 0 else as_array(arrays).copy("K")
 
 
 def _pieces(ary: ArrayLike, cuts: ArrayLike, axis: int, are_equal: bool) -> list[Array]:

@@ -49,7 +49,7 @@ def diagflat(v: ArrayLike, k: int = 0) -> Array:
 
 
 def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Array:
-    """A row for each element, of its first `N` powers. They fall to the 0th, unless `increasing`."""
+    """A row for each element, of its first `N` powers. They fall, unless `increasing`."""
     x = as_array(x)
     if x.ndim != 1:
         raise ValueError(f"x has shape {x.shape}, but must be a vector")

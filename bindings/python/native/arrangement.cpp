@@ -47,6 +47,19 @@ Array by_axis(const Array& x, nb::handle numbers) {
   return operation(x, reversed);
 }
 
+Array padded(const Array& x, nb::handle before, nb::handle after, const char* border_name) {
+  const std::string_view name = border_name;
+  const Border border = name == "zero"     ? Border::zero
+                        : name == "clamp"  ? Border::clamp
+                        : name == "mirror" ? Border::mirror
+                                           : Border::periodic;
+  const Indices first = to_reversed(before, "pad_width");
+  const Indices last = to_reversed(after, "pad_width");
+  if (first.size() != x.rank() || last.size() != x.rank()) bug("{} does not suit {}", first, x);
+  const Unlocked guard(may_launch(x));
+  return ops::pad(x, first, last, border);
+}
+
 }  // namespace
 
 void bind_arrangement(nb::module_& module) {
@@ -78,6 +91,7 @@ void bind_arrangement(nb::module_& module) {
     return result_like(by_axis<ops::shift>(to_array(x), distances), x);
   });
   module.def("tile", by_axis<ops::tile>);
+  module.def("padded", padded);
   module.def("resized", by_axis<ops::resized>);
   module.def("flat_nonzero", [](const Array& x) {
     return unlocked([&] { return ops::nonzero_positions(x, DType::s64); });

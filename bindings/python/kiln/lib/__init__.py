@@ -1,0 +1,7 @@
+"""The parts of `numpy.lib` that programs use."""
+
+from numpy.lib import NumpyVersion, array_utils
+
+from kiln.lib import stride_tricks
+
+__all__ = ["NumpyVersion", "array_utils", "stride_tricks"]
