@@ -2,6 +2,7 @@
 
 import argparse
 import importlib
+import math
 import os
 import pkgutil
 import sys
@@ -72,6 +73,17 @@ def least_seconds(call: Call, inputs: Inputs, budget: float) -> float:
     return min(times)
 
 
+def timings(call: Call, both: list[Inputs], budget: float) -> tuple[float, float]:
+    """A slow call gets longer, since Kiln compiles a kernel only once it has been busy."""
+    ours = theirs = math.inf
+    for patience in (1, 4, 8):
+        ours = min(ours, least_seconds(call, both[0], patience * budget))
+        theirs = min(theirs, least_seconds(call, both[1], budget))
+        if ours <= max(MOST_RATIO * theirs, OVERHEAD_SECONDS):
+            break
+    return ours, theirs
+
+
 def check(call: Call, ours: Inputs, theirs: Inputs) -> None:
     for part, wanted_part in zip(finished(call, ours), finished(call, theirs), strict=True):
         got, wanted = np.asarray(part), np.asarray(wanted_part)
@@ -136,10 +148,7 @@ def main() -> int:
             continue
         if options.check:
             continue
-        ours, theirs = (least_seconds(call, inputs, options.seconds) for inputs in both)
-        if ours > max(MOST_RATIO * theirs, OVERHEAD_SECONDS):
-            # A busy kernel is compiled on another thread, which may not have finished.
-            ours = min(ours, least_seconds(call, both[0], 4 * options.seconds))
+        ours, theirs = timings(call, both, options.seconds)
         verdict = ""
         if ours > MOST_RATIO * theirs:
             verdict = "slow" if ours > OVERHEAD_SECONDS else "overhead"

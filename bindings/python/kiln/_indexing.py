@@ -191,7 +191,7 @@ def positions_for(
         return given
     if extent == 0 and given.size > 0:
         raise IndexError(f"axis {axis} is empty, so it has no element to give")
-    given = _core.cast(as_array(given, device), "int64")
+    given = asarray(given, dtype="int64", device=device)
     if mode == "clip":
         return _core.minimum(_core.maximum(given, 0), extent - 1)
     return given % extent if mode == "wrap" else given
@@ -210,7 +210,7 @@ def take(
     """
     x, axis = with_axis(as_array(a, device_of(indices)), axis)
     indices = positions_for(indices, x.shape[axis], axis, mode, x.device)
-    positions = checked(indices, x.shape[axis], axis, x.device)
+    positions = checked(indices, x.shape[axis], axis, x.device) if mode == "raise" else indices
     result: Array = delivered(_picked(x, [Pick(range(axis, axis + 1), positions)], axis)[()], out)
     return result
 

@@ -294,13 +294,19 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     if counts.size == 1:
         copies = _core.broadcast_to(expand_dims(x, axis + 1), (*before, length, least, *after))
         return _core.reshape(copies, (*before, length * least, *after), copy=True)
-    sources = _repeated_positions(as_array(counts, x.device).to_device(x.device))
+    sources = repeated_positions(as_array(counts, x.device).to_device(x.device))
     return _core.gather(x, _core.reshape(sources, (sources.size, *[1] * len(after))), axis)
 
 
-def _repeated_positions(counts: Array) -> Array:
-    if (total := float(counts.sum(dtype="float32"))) > 2**62:
-        raise ValueError(f"repeats adds up to {total:.3g}, which is too many")
-    ends = counts.cumsum(dtype="int64")
-    places = _core.iota(int(ends[-1]) if counts.size > 0 else 0, "int64", counts.device)
-    return _core.count_before(ends, places, True)
+def repeated_positions(counts: Array) -> Array:
+    """Each position, as many times as its count says."""
+    if (rough_total := float(counts.sum(dtype="float32"))) > 2**62:
+        raise ValueError(f"repeats adds up to {rough_total:.3g}, which is too many")
+    used = _core.flat_nonzero(counts)
+    if used.size == 0:
+        return used
+    # A mark where each run ends, added up, numbers the runs.
+    ends = _core.gather(counts, used, 0).cumsum(dtype="int64").eval()
+    marks = _core.constant(int(ends[-1]), False, bool, counts.device)
+    _core.scatter(marks, ends[:-1], True)
+    return _core.gather(used, marks.cumsum(dtype="int32" if used.size < 2**31 else "int64"), 0)

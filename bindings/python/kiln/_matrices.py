@@ -10,7 +10,7 @@ from kiln._arguments import ArrayLike, as_array
 from kiln._core import Array, Device
 from kiln._creation import arange, diagonal_numbers, ones
 from kiln._indexing import nonzero
-from kiln._manipulation import moveaxis, with_axes
+from kiln._manipulation import moveaxis, repeated_positions, with_axes
 
 __all__ = [
     "diag", "diag_indices", "diag_indices_from", "diagflat", "diagonal", "mask_indices",
@@ -94,8 +94,12 @@ def mask_indices(
 def _triangle(
     rows: int, columns: int | None, k: int, is_lower: bool, device: Device | None = None
 ) -> tuple[Array, ...]:
-    numbers, k = diagonal_numbers(rows, columns, device), operator.index(k)
-    return nonzero(numbers <= k if is_lower else numbers >= k)
+    columns = rows if columns is None else columns
+    bounds = (arange(rows, device=device) + (k + 1 if is_lower else k)).clip(0, columns)
+    lengths, stops = (bounds, bounds) if is_lower else (columns - bounds, columns)
+    own_rows = repeated_positions(lengths).eval()
+    lags = _core.gather(lengths.cumsum() - stops, own_rows, 0)
+    return own_rows, arange(own_rows.size, device=device) - lags
 
 
 def _triangle_of(arr: ArrayLike, k: int, is_lower: bool) -> tuple[Array, ...]:

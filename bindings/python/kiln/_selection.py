@@ -13,9 +13,7 @@ from kiln._core import Array
 from kiln._creation import arange, full
 from kiln._editing import resize
 from kiln._exchange import asarray
-from kiln._indexing import (
-    coordinates_of, matching_lines, positions_for, take, writable_positions,
-)  # fmt: skip
+from kiln._indexing import coordinates_of, matching_lines, positions_for, take, writable_positions
 from kiln._manipulation import as_ints, broadcast_shapes, moveaxis, with_axes, with_axis, with_rank
 from kiln._matrices import side_of
 from kiln._types import Axes
@@ -104,6 +102,9 @@ def compress(
     flags, x = as_arrays(condition, a)
     if flags.ndim != 1:
         raise ValueError(f"condition has shape {flags.shape}, but must be a vector")
+    x, axis = with_axis(x, axis)
+    if x.shape == flags.shape and out is None:
+        return x[_core.cast(flags, bool)]
     return take(x, _core.flat_nonzero(flags), axis, out)
 
 
