@@ -56,6 +56,12 @@ Array shifted(const Array& x, const Array& count) {
   return arithmetic(describe(op), x.type(), formula, x, count);
 }
 
+Array repeated_product(const Array& base, int count) {
+  if (count == 1) return base;
+  const Array root = repeated_product(base, count / 2);
+  return count % 2 == 0 ? root * root : root * root * base;
+}
+
 // One formula for each of the kernel language's functions from `first` on.
 template <Op first, size_t... offset>
 auto function_formulas(std::index_sequence<offset...> /*offsets*/) {
@@ -119,9 +125,13 @@ Array nearest_remainder(const Array& a, const Array& b) {
 }
 
 Array pow(const Array& base, const Array& exponent) {
-  if (const auto known = known_value(exponent); known && known->value() == 2.0) {
-    if (const auto shape = broadcast_shape(base.shape(), exponent.shape()))
-      return broadcast(base * base, *shape);
+  if (const auto known = known_value(exponent)) {
+    // Products of complex numbers are quicker than logarithms, and exact for whole parts.
+    const double most = is_complex(base.type()) ? 64 : 2;
+    const double count = std::clamp(std::round(known->value().real()), 2.0, most);
+    const auto shape = broadcast_shape(base.shape(), exponent.shape());
+    if (known->value() == count && shape)
+      return broadcast(repeated_product(base, static_cast<int>(count)), *shape);
   }
   if (is_traced(base, exponent) && is_complex(base.type())) return traced::pow(base, exponent);
   return arithmetic(

@@ -1,6 +1,8 @@
 // The inverse functions follow Kahan's formulas, which keep the signs of zeros along branch cuts.
+// Infinities and NaN give what Annex G of the C standard says.
 #include "ops/maths/number.h"
 
+#include <limits>
 #include <numbers>
 
 #include "base/error.h"
@@ -11,6 +13,14 @@ namespace {
 using ir::Op;
 using ir::Value;
 
+constexpr double infinity = std::numeric_limits<double>::infinity();
+constexpr double right_angle = std::numbers::pi / 2;
+
+Value is_unbounded(Value x) { return equal(apply(Op::fabs, x), infinity); }
+Value is_unbounded(const Number& z) { return is_unbounded(z.real) | is_unbounded(z.imag); }
+// Its sine and cosine are NaN.
+Value is_no_angle(Value x) { return !(apply(Op::fabs, x) < infinity); }
+
 Number times_i(const Number& z) { return {-z.imag, z.real}; }
 Number over_i(const Number& z) { return {z.imag, -z.real}; }
 
@@ -18,8 +28,9 @@ Number complex_sqrt(const Number& z) {
   const Value larger = apply(Op::sqrt, apply(Op::fabs, z.real) * 0.5 + rank_of(z) * 0.5);
   const Value smaller = select(equal(larger, 0), larger, apply(Op::fabs, z.imag) / (larger * 2));
   const Value is_left = z.real < 0;
-  return {select(is_left, smaller, larger),
-          apply(Op::copysign, select(is_left, larger, smaller), z.imag)};
+  return choose(is_unbounded(z.imag), {like(larger, infinity), z.imag},
+                {select(is_left, smaller, larger),
+                 apply(Op::copysign, select(is_left, larger, smaller), z.imag)});
 }
 
 // A zero factor wins over an infinite one, so that a real argument gives a real result.
@@ -27,7 +38,9 @@ Value scaled(Value factor, Value x) { return select(equal(factor, 0), factor, fa
 
 Number complex_exp(const Number& z) {
   const Value size = apply(Op::exp, z.real);
-  return {size * apply(Op::cos, z.imag), scaled(apply(Op::sin, z.imag), size)};
+  return choose(is_unbounded(z.real) & is_no_angle(z.imag),
+                {size, select(z.real < 0, apply(Op::copysign, 0, z.imag), z.imag - z.imag)},
+                {size * apply(Op::cos, z.imag), scaled(apply(Op::sin, z.imag), size)});
 }
 
 Number complex_log(const Number& z) {
@@ -36,8 +49,9 @@ Number complex_log(const Number& z) {
 
 Number complex_expm1(const Number& z) {
   const Value half_sine = apply(Op::sin, z.imag * 0.5);
-  return {apply(Op::expm1, z.real) * apply(Op::cos, z.imag) - 2 * half_sine * half_sine,
-          scaled(apply(Op::sin, z.imag), apply(Op::exp, z.real))};
+  const Value real = apply(Op::expm1, z.real) * apply(Op::cos, z.imag) - 2 * half_sine * half_sine;
+  const Number plain = complex_exp(z);
+  return {select(is_unbounded(z.real), plain.real - 1, real), plain.imag};
 }
 
 Number complex_log1p(const Number& z) {
@@ -49,13 +63,18 @@ Number complex_log1p(const Number& z) {
 Number times(const Number& z, double factor) { return {z.real * factor, z.imag * factor}; }
 
 Number complex_sinh(const Number& z) {
-  return {apply(Op::sinh, z.real) * apply(Op::cos, z.imag),
+  const Value is_settled = (equal(z.real, 0) | is_unbounded(z.real)) & is_no_angle(z.imag);
+  return {select(is_settled, z.real, apply(Op::sinh, z.real) * apply(Op::cos, z.imag)),
           scaled(apply(Op::sin, z.imag), apply(Op::cosh, z.real))};
 }
 
 Number complex_cosh(const Number& z) {
-  return {apply(Op::cosh, z.real) * apply(Op::cos, z.imag),
-          scaled(apply(Op::sin, z.imag), apply(Op::sinh, z.real))};
+  const Value cosh = apply(Op::cosh, z.real);
+  const Value sinh =
+      select(equal(z.imag, 0), apply(Op::copysign, 1, z.real), apply(Op::sinh, z.real));
+  const Value is_lost = is_no_angle(z.imag);
+  return {select(is_lost & is_unbounded(z.real), cosh, cosh * apply(Op::cos, z.imag)),
+          select(is_lost & equal(z.real, 0), 0, apply(Op::sin, z.imag) * sinh)};
 }
 
 Number complex_tanh(const Number& z) {
@@ -66,36 +85,47 @@ Number complex_tanh(const Number& z) {
   const Value sinh = apply(Op::sinh, z.real);
   const Value divisor = 1 + secant_squared * sinh * sinh;
   const Value real = secant_squared * apply(Op::sqrt, 1 + sinh * sinh) * sinh / divisor;
-  return {select(is_far, apply(Op::copysign, 1, z.real), real), tangent / divisor};
+  const Value is_lost = is_no_angle(z.imag);
+  const Value is_one = (is_far & !is_lost) | is_unbounded(z.real);
+  const Value is_real = equal(z.imag, 0) | (is_unbounded(z.real) & is_lost);
+  return {select(is_one, apply(Op::copysign, 1, z.real), select(equal(z.real, 0), z.real, real)),
+          select(is_real, apply(Op::copysign, 0, z.imag), tangent / divisor)};
 }
 
 Number complex_asin(const Number& z) {
   const Number a = complex_sqrt({1 - z.real, -z.imag});
   const Number b = complex_sqrt({1 + z.real, z.imag});
-  return {apply(Op::atan2, z.real, a.real * b.real - a.imag * b.imag),
-          apply(Op::asinh, a.real * b.imag - a.imag * b.real)};
+  const Value is_far = is_unbounded(z);
+  const Value side = select(is_far, apply(Op::fabs, z.imag), a.real * b.real - a.imag * b.imag);
+  return {select(equal(z.real, 0), z.real, apply(Op::atan2, z.real, side)),
+          select(is_far, apply(Op::copysign, infinity, z.imag),
+                 apply(Op::asinh, a.real * b.imag - a.imag * b.real))};
 }
 
 Number complex_acos(const Number& z) {
   const Number a = complex_sqrt({1 - z.real, -z.imag});
   const Number b = complex_sqrt({1 + z.real, z.imag});
-  return {2 * apply(Op::atan2, a.real, b.real),
-          apply(Op::asinh, b.real * a.imag - b.imag * a.real)};
+  const Value is_far = is_unbounded(z);
+  const Value angle = apply(Op::atan2, select(is_far, apply(Op::fabs, z.imag), a.real),
+                            select(is_far, z.real, b.real));
+  return {select(equal(z.real, 0), right_angle, select(is_far, angle, 2 * angle)),
+          select(is_far, -apply(Op::copysign, infinity, z.imag),
+                 apply(Op::asinh, b.real * a.imag - b.imag * a.real))};
 }
 
 Number complex_acosh(const Number& z) {
-  const Number a = complex_sqrt({z.real - 1, z.imag});
-  const Number b = complex_sqrt({z.real + 1, z.imag});
-  return {apply(Op::asinh, a.real * b.real + a.imag * b.imag),
-          2 * apply(Op::atan2, a.imag, b.real)};
+  const Number turned = complex_acos(z);
+  return {apply(Op::fabs, turned.imag), apply(Op::copysign, turned.real, z.imag)};
 }
 
 Number complex_atanh(const Number& z) {
   const Value x = apply(Op::fabs, z.real);
   const Value y_squared = z.imag * z.imag;
   const Value real = 0.25 * apply(Op::log1p, 4 * x / ((1 - x) * (1 - x) + y_squared));
-  return {apply(Op::copysign, real, z.real),
-          0.5 * apply(Op::atan2, 2 * z.imag, (1 - x) * (1 + x) - y_squared)};
+  const Value is_far = is_unbounded(z);
+  return {apply(Op::copysign, select(is_far | equal(x, 0), 0, real), z.real),
+          select(is_far & equal(z.imag, z.imag), apply(Op::copysign, right_angle, z.imag),
+                 0.5 * apply(Op::atan2, 2 * z.imag, (1 - x) * (1 + x) - y_squared))};
 }
 
 // By squaring, so it is exact wherever the result fits. A negative exponent truncates to 0 unless

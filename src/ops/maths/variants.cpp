@@ -1,7 +1,10 @@
 #include "ops/maths/variants.h"
 
+#include <numbers>
+
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
+#include "ops/maths/representation.h"
 
 namespace kiln::ops {
 namespace {
@@ -24,8 +27,35 @@ Array with_sign_of_zero(const Array& x, const Array& sign) {
   return zero - (scalar_like(x, 0) - x);
 }
 
+// A NaN in any part makes it false.
+template <Op op>
+Array in_order_of_parts(const Array& a, const Array& b) {
+  const auto formula = [](Number x, Number y) {
+    const Value has_no_nan = ir::equal(x.imag, x.imag) & ir::equal(y.imag, y.imag);
+    return select(ir::equal(x.real, y.real), apply(op, x.imag, y.imag),
+                  (x.real < y.real) & has_no_nan);
+  };
+  return elementwise(describe(op), DType::b8, formula, a, b);
+}
+
+// Of complex numbers. `a` is chosen if it is as good as `b`, or if `decider` is NaN.
+template <Op op>
+Array extreme_by_parts(const Array& a, const Array& b, const Array& decider) {
+  const Array is_good = op == Op::min ? comes_before_or_equals(a, b) : comes_before_or_equals(b, a);
+  return select(logical_or(is_good, is_nan(decider)), a, b);
+}
+
+// The greater of the two, and the other minus that.
+std::pair<Array, Array> greater_and_gap(const Array& a, const Array& b) {
+  const Array ascends = less(a, b);
+  const Array high = select(ascends, b, a);
+  const Array low = select(ascends, a, b);
+  return {high, select(logical_and(is_infinite(high), equal(a, b)), scalar_like(a, 0), low - high)};
+}
+
 template <Op op>
 Array extreme_or_nan(const Array& a, const Array& b) {
+  if (is_complex(a.type())) return extreme_by_parts<op>(a, b, a);
   const auto formula = [](Number first, Number second) {
     const Value x = first.real;
     const Value y = second.real;
@@ -71,8 +101,24 @@ Array floored_remainder(const Array& a, const Array& b) {
   return is_floating(a.type()) ? with_sign_of_zero(remainder, b) : select(is_zero(b), b, remainder);
 }
 
+Array comes_before(const Array& a, const Array& b) {
+  return is_complex(a.type()) ? in_order_of_parts<Op::less>(a, b) : less(a, b);
+}
+
+Array comes_before_or_equals(const Array& a, const Array& b) {
+  return is_complex(a.type()) ? in_order_of_parts<Op::less_equal>(a, b) : less_equal(a, b);
+}
+
 Array minimum_or_nan(const Array& a, const Array& b) { return extreme_or_nan<Op::min>(a, b); }
 Array maximum_or_nan(const Array& a, const Array& b) { return extreme_or_nan<Op::max>(a, b); }
+
+Array minimum_of_numbers(const Array& a, const Array& b) {
+  return is_complex(a.type()) ? extreme_by_parts<Op::min>(a, b, b) : minimum(a, b);
+}
+
+Array maximum_of_numbers(const Array& a, const Array& b) {
+  return is_complex(a.type()) ? extreme_by_parts<Op::max>(a, b, b) : maximum(a, b);
+}
 
 Array round_to_even(const Array& x) {
   const Array away = apply(Op::round, x);
@@ -105,12 +151,13 @@ Array next_after(const Array& from, const Array& towards) {
 }
 
 Array log_add_exp(const Array& a, const Array& b) {
-  const Array ascends = less(a, b);
-  const Array high = select(ascends, b, a);
-  const Array low = select(ascends, a, b);
-  const Array gap =
-      select(logical_and(is_infinite(high), equal(a, b)), scalar_like(a, 0), low - high);
+  const auto [high, gap] = greater_and_gap(a, b);
   return high + apply(Op::log1p, apply(Op::exp, gap));
+}
+
+Array log_add_exp2(const Array& a, const Array& b) {
+  const auto [high, gap] = greater_and_gap(a, b);
+  return high + apply(Op::log1p, power_of_two(gap)) / scalar_like(a, std::numbers::ln2);
 }
 
 }  // namespace kiln::ops

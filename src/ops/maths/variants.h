@@ -16,13 +16,19 @@ Array is_finite(const Array& x);  // b8
 Array floored_quotient(const Array& a, const Array& b);
 Array floored_remainder(const Array& a, const Array& b);
 
+// These also take complex numbers, and order them by their real parts first.
+Array comes_before(const Array& a, const Array& b);            // b8
+Array comes_before_or_equals(const Array& a, const Array& b);  // b8
 Array minimum_or_nan(const Array& a, const Array& b);
 Array maximum_or_nan(const Array& a, const Array& b);
+Array minimum_of_numbers(const Array& a, const Array& b);  // NaN is passed over.
+Array maximum_of_numbers(const Array& a, const Array& b);
 
 // On floats.
 Array round_to_even(const Array& x);
 Array copy_sign(const Array& size, const Array& sign);
 Array next_after(const Array& from, const Array& towards);
 Array log_add_exp(const Array& a, const Array& b);
+Array log_add_exp2(const Array& a, const Array& b);
 
 }  // namespace kiln::ops
