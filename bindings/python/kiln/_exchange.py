@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 import numpy.typing as npt
 
-from kiln import _core
+from kiln import _core, _orders
 from kiln._core import Array, Device
-from kiln._types import DeviceLike, DTypeLike, astype
+from kiln._types import DeviceLike, DTypeLike, astype, fitted
 
 
 class DLDeviceType(IntEnum):
@@ -26,27 +26,43 @@ DLPACK_VERSION = (1, 1)
 
 
 def asarray(
-    obj: Any,
-    /,
-    *,
+    a: Any,
     dtype: DTypeLike | None = None,
+    order: str | None = None,
+    *,
     device: DeviceLike | None = None,
     copy: bool | None = None,
+    like: Any = None,
 ) -> Array:
-    """Another library's array is copied, so that work on it can fuse, unless copy is False."""
-    if not isinstance(obj, Array):
+    """The values as an array, which is `a` itself if that suits.
+
+    Another library's array is copied, so that work on it can fuse, unless copy is False.
+    """
+    if like is not None and device is None:
+        device = _core.device_within(like)
+    if order is not None and order != "K":
+        x = asarray(a, dtype, device=device, copy=copy)
+        ordered = _orders.in_order(x, order)
+        if copy is False and ordered is not x:
+            raise ValueError(f"copy is False, but the array does not lie in order {order!r}")
+        return ordered
+    if dtype is float or dtype is complex:
+        dtype = fitted(np.dtype(dtype), device or _core.device_within(a))
+    if type(a) is not Array:
         if copy is False:
-            obj = _shared(obj)
-        elif _holds_arrays(obj):
-            return _stacked(obj, dtype, device)
-        elif _is_on_gpu(obj):
-            obj, copy = from_dlpack(obj), True
-        elif obj is None:
-            raise TypeError("obj is None, which is not an array")
+            a = _shared(a)
+        elif type(a) in (list, tuple):
+            return _core.from_host(a, dtype, device)
+        elif _is_on_gpu(a):
+            a, copy = from_dlpack(a), True
+        elif a is None:
+            raise TypeError("the value is None, which is not an array")
         else:
             # NumPy would take bytes as text.
-            return _core.from_host(memoryview(obj) if type(obj) is bytes else obj, dtype, device)
-    x: Array = obj[...] if _core.is_scalar(obj) else obj
+            return _core.from_host(memoryview(a) if type(a) is bytes else a, dtype, device)
+    x = a[...] if _core.is_scalar(a) else a
+    if dtype is device is None and not copy:
+        return x
     dtype = x.dtype if dtype is None else dtype
     if copy is False and (x.dtype != dtype or (device is not None and Device(device) != x.device)):
         raise ValueError(
@@ -68,19 +84,12 @@ def _is_on_gpu(obj: Any) -> bool:
     return hasattr(obj, "__dlpack_device__") and obj.__dlpack_device__()[0] in ON_CUDA
 
 
-def _holds_arrays(obj: Any) -> bool:
-    if not isinstance(obj, list | tuple):
-        return False
-    kinds = set(map(type, obj))
-    return Array in kinds or (bool(kinds & {list, tuple}) and any(map(_holds_arrays, obj)))
-
-
-def _stacked(items: Any, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
-    """They stay lazy and on their device, and keep their gradients."""
-    if device is None:
-        device = asarray(next(x for x in items if isinstance(x, Array) or _holds_arrays(x))).device
-    parts = [asarray(item, dtype=dtype, device=device) for item in items]
-    return _core.laid_out(_core.join([part[None] for part in parts], 0), None)
+def stacked(items: Any, dtype: DTypeLike | None, device: Device) -> Array:
+    """Of a list that holds Kiln's arrays. They stay lazy, and keep their gradients."""
+    parts = [asarray(item, dtype, device=device) for item in items]
+    if len(shapes := {part.shape for part in parts}) > 1:
+        raise ValueError(f"the list is ragged: its items have shapes {sorted(shapes)}")
+    return _core.join([part[None] for part in parts], 0)
 
 
 def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | None = None) -> Array:
@@ -187,9 +196,10 @@ def to_numpy(
 
 
 def to_device(x: Array, device: DeviceLike, /, *, stream: None = None) -> Array:
+    """The array itself if it is there already, and otherwise a copy."""
     if stream is not None:
         raise ValueError(f"stream is {stream!r}, but Kiln copies in the order of its own stream")
-    return asarray(x, device=device)
+    return x if Device(device) == x.device else _core.moved(x, device)
 
 
 def reduce_for_pickle(x: Array) -> tuple[Any, ...]:

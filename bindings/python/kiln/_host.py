@@ -2,16 +2,36 @@
 
 import math
 import operator
+import warnings
+from collections import Counter
 from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 import numpy.typing as npt
 
-from kiln import _core
+from kiln import _core, _messages
 from kiln._core import Array, Device, permute_dims, reshape
 from kiln._trees import leaves, mapped
 from kiln._types import is_supported
+from kiln.exceptions import HostWarning
+
+# How many have run here, for the arrays of each device.
+calls: Counter[Device] = Counter()
+_warned: set[tuple[str, str, int]] = set()
+
+
+def has_callback(arguments: Any) -> bool:
+    return any(callable(item) and not isinstance(item, type) for item in leaves(arguments))
+
+
+def _warn_once(name: str) -> None:
+    frame, level, _ = _messages.caller()
+    place = name, frame.f_code.co_filename, frame.f_lineno
+    if place not in _warned:
+        message = f"Kiln has no {name} for these arguments, so NumPy ran it on a copy, on the host"
+        warnings.warn(message, HostWarning, level)
+        _warned.add(place)
 
 
 def uploaded(value: Any, device: Device) -> Any:
@@ -122,9 +142,15 @@ def run(
     args: Any,
     kwargs: Any,
     targets: Sequence[Any] | None = None,
+    *,
+    is_expected: bool = False,
 ) -> Any:
-    """`targets` are the only arguments that the function changes, if those are known."""
-    if _core.is_strict():
+    """`targets` are the only arguments that the function changes, if those are known.
+
+    What calls back into Python is expected here, and so gives no warning.
+    """
+    is_expected = is_expected or name.endswith("(vectorized)") or has_callback((args, kwargs))
+    if _core.is_strict() and not is_expected:
         raise TypeError(f"Kiln has no {name} for these arguments, and KILN_STRICT=1 is set")
     copies: dict[int, _Copy] = {}
     originals: dict[int, Any] = {}
@@ -151,7 +177,13 @@ def run(
         copy = viewed_by(item)
         return uploaded(item, device) if copy is None else copy.counterpart(item)
 
-    args, kwargs = mapped(download, args), mapped(download, kwargs)
+    try:
+        args, kwargs = mapped(download, args), mapped(download, kwargs)
+    except NotImplementedError as error:
+        raise NotImplementedError(
+            f"{name} has no derivative, since it runs in NumPy. stop_gradient makes its operand a "
+            "constant"
+        ) from error
     result = function(*args, **kwargs)
     if targets is not None and any(
         id(item) not in originals and viewed_by(item) for item in leaves(result)
@@ -160,6 +192,9 @@ def run(
         for copy in copies.values():
             copy.stop_guarding()
         result = function(*args, **kwargs)
+    calls[device] += 1
+    if not is_expected:
+        _warn_once(name)
     for copy in copies.values():
         copy.write_back()
     return mapped(bring_back, result)

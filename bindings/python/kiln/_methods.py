@@ -1,33 +1,31 @@
 """Gives Array the methods that are written in Python."""
 
-import copyreg
 import operator
+import pickle
 import sys
 from collections.abc import Iterator
-from types import ModuleType
+from contextlib import nullcontext
+from types import GenericAlias, ModuleType
 from typing import Any
 
 import numpy as np
 
-from kiln import _core, _dispatch, _exchange, _manipulation, _orders, _types
+import kiln
+from kiln import _core, _dispatch, _exchange, _iterators, _memory, _orders, _printing, _types
+from kiln._arguments import ArrayLike
 from kiln._core import Array
-from kiln._numpy_functions import FUNCTIONS, Function
+from kiln._types import DTypeLike
+from kiln._ufunc import Function
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
-# As in NumPy, these are the functions of the same names. The core has the commonest reductions.
-_LIKE_FUNCTIONS = {
-    "argsort", "clip", "cumprod", "cumsum", "diagonal", "dot", "nonzero", "repeat", "round",
-    "searchsorted", "squeeze", "std", "take", "trace", "var",
-}  # fmt: skip
-
-
-def like_function(name: str) -> Function:
-    def method(self: Array, *args: Any, **kwargs: Any) -> Any:
-        return _dispatch.call(getattr(np, name), self.device, (self, *args), kwargs)
-
-    method.__name__ = name
-    return method
+# These are the functions of the same names. The core has the commonest reductions.
+_FUNCTIONS = (
+    "argpartition", "argsort", "choose", "cumprod", "cumsum", "diagonal", "dot", "nonzero", "put",
+    "ravel", "repeat", "round", "searchsorted", "squeeze", "std", "take", "trace", "var",
+)  # fmt: skip
+# A scalar has these, as Python's numbers do.
+_OF_NUMBERS = ("as_integer_ratio", "bit_count", "hex", "is_integer", "__ceil__", "__floor__", "__trunc__")  # fmt: skip
 
 
 def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
@@ -36,48 +34,8 @@ def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
     return sys.modules["kiln"]
 
 
-def _elements_text(x: Array, **style: Any) -> str:
-    """Of a large array, only the corners that NumPy would show leave the device."""
-    x, options = _core.stop_gradient(x), np.get_printoptions()
-    if x.size <= options["threshold"]:
-        return np.array2string(_core.to_numpy(x), **style)
-    edge = options["edgeitems"]
-    for axis, extent in enumerate(x.shape):
-        if extent > 2 * edge:
-            # The one in the middle is only there to be left out.
-            x = x[*[slice(None)] * axis, [*range(edge + 1), *range(-edge, 0)]]
-    return np.array2string(_core.to_numpy(x), threshold=0, **style)
-
-
-def _repr(self: Array) -> str:
-    prefix = "kiln.Array("
-    details = [_elements_text(self, separator=", ", prefix=prefix)]
-    if self.size == 0 or self.size > np.get_printoptions()["threshold"]:
-        details.append(f"shape={self.shape}")
-    details.append(f"dtype={self.dtype}")
-    if self.device.backend != "cpu":
-        details.append(f"device='{self.device}'")
-    return f"{prefix}{', '.join(details)})"
-
-
-def _str(self: Array) -> str:
-    return (
-        str(_core.to_numpy(_core.stop_gradient(self))) if self.ndim == 0 else _elements_text(self)
-    )
-
-
-def _format(self: Array, specification: str) -> str:
-    if not specification:
-        return str(self)
-    if self.ndim > 0:
-        raise TypeError(f"an array of shape {self.shape} has no format {specification!r}")
-    return format(_core.stop_gradient(self).item(), specification)
-
-
 def _iterate(self: Array) -> Iterator[Array]:
-    count = len(self)
-    self.eval()
-    return (self[position] for position in range(count))
+    return map(self.eval().__getitem__, range(len(self)))
 
 
 def _size_in_memory(self: Array) -> int:
@@ -85,39 +43,142 @@ def _size_in_memory(self: Array) -> int:
     return object.__sizeof__(self) + self.eval().nbytes
 
 
-def _astype(self: Array, dtype: Any, *, casting: Any = "unsafe", copy: bool = True) -> Array:
-    if not np.can_cast(self.dtype, dtype, casting):
+def _astype(
+    self: Array,
+    /,
+    dtype: DTypeLike,
+    order: str | None = "K",
+    casting: Any = "unsafe",
+    subok: bool = True,
+    copy: bool = True,
+) -> Array:
+    """The elements as another type. `copy=False` gives the array itself if it already suits."""
+    if casting not in ("unsafe", "same_value") and not np.can_cast(self.dtype, dtype, casting):
         raise TypeError(f"{self.dtype} cannot become {np.dtype(dtype)} with casting {casting!r}")
-    return _types.astype(self, dtype, copy=copy)
+    result = _types.astype(self, dtype, copy=copy)
+    if casting == "same_value" and ((result != self) & (self == self)).any():
+        raise ValueError(f"some values would change as {result.dtype}")
+    return result if order == "K" else _orders.in_order(result, order)
 
 
-def _fill(self: Array, value: Any) -> None:
+def _clip(
+    self: Array, /, min: ArrayLike = None, max: ArrayLike = None, out: Any = None, **kwargs: Any
+) -> Array:
+    """Moves each element into the range between two bounds."""
+    return kiln.clip(self, min, max, out, **kwargs)
+
+
+def _compress(self: Array, /, condition: ArrayLike, axis: Any = None, out: Any = None) -> Array:
+    """The slices along an axis for which the condition holds."""
+    return kiln.compress(condition, self, axis, out)
+
+
+def _sort(
+    self: Array, /, axis: int = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+) -> None:
+    """Sorts along an axis, in place."""
+    self[...] = kiln.sort(self, operator.index(axis), kind, order, stable=stable)
+
+
+def _partition(
+    self: Array, kth: Any, /, axis: int = -1, kind: Any = "introselect", order: Any = None
+) -> None:
+    """Puts the elements of rank `kth` in their sorted places along an axis, in place."""
+    self[...] = kiln.partition(self, kth, operator.index(axis), kind, order)
+
+
+def _fill(self: Array, /, value: ArrayLike) -> None:
+    """Sets every element to one value."""
+    if kiln.ndim(value) > 0:
+        raise ValueError(f"value has shape {kiln.shape(value)}, but must be one number")
     self[...] = value
 
 
-def _set_imaginary_part(self: Array, value: Any) -> None:
+def _set_real_part(self: Array, value: ArrayLike) -> None:
+    _core.real(self)[...] = value
+
+
+def _set_imaginary_part(self: Array, value: ArrayLike) -> None:
     if self.dtype.kind != "c":
         raise TypeError(f"an array of {self.dtype} has no imaginary part to set")
-    _fill(_core.imag(self), value)
+    _core.imag(self)[...] = value
 
 
-def _one_list(numbers: tuple[Any, ...]) -> Any:
-    return numbers[0] if len(numbers) == 1 else numbers
+def _set_flat(self: Array, values: ArrayLike) -> None:
+    self.flat[:] = values
 
 
-def _reshape(self: Array, *shape: Any, **how: Any) -> Array:
+def _reshape(self: Array, /, *shape: Any, order: str = "C", copy: bool | None = None) -> Array:
+    """The elements in another shape, of which one extent may be -1. It is a view if it can be."""
     wanted = shape[0] if len(shape) == 1 else shape
-    return _orders.reshape(self, wanted, **how) if how else _core.reshape(self, wanted)
+    if order == "C" and copy is None:
+        return _core.reshape(self, wanted)
+    return _orders.reshape(self, wanted, order, copy=copy)
 
 
-def _copy(self: Array, order: str | None = "C") -> Array:
+def _transpose(self: Array, /, *axes: Any) -> Array:
+    """A view with the axes in this order, or else reversed."""
+    order = axes[0] if len(axes) == 1 else axes or None
+    return self.T if order is None else _core.permute_dims(self, order)
+
+
+def _copy(self: Array, /, order: str | None = "C") -> Array:
+    """An array of the same elements, which changes to this one do not reach."""
     return (
         _core.cast(self, self.dtype) if self.ndim == 0 else _orders.laid_out(self, self, order, "C")
     )
 
 
-def _conjugate(self: Array) -> Array:
+def _conjugate(self: Array, /) -> Array:
+    """Negates the imaginary parts, if there are any."""
     return _core.conj(self) if self.dtype.kind == "c" else self
+
+
+def _tolist(self: Array, /) -> Any:
+    """The elements as nested lists of Python's numbers."""
+    return _core.to_numpy(self).tolist()
+
+
+def _to_numpy(self: Array, /) -> Any:
+    """A copy, as one of NumPy's arrays. Matplotlib and xarray look for this name."""
+    return _core.to_numpy(self)
+
+
+def item_at(self: Array, *index: Any) -> Any:
+    place = index[0] if len(index) == 1 else index
+    if not isinstance(place, tuple):
+        place = _iterators.coordinates_of(operator.index(place), self.shape)
+    if len(place) != self.ndim:
+        raise ValueError(f"index {place} does not name one element of shape {self.shape}")
+    return self[place].item()
+
+
+def _number_of(self: Array, name: str) -> Any:
+    if not _core.is_scalar(self):
+        raise TypeError(f"only a scalar has {name}, and this is an array of shape {self.shape}")
+    return self.item()
+
+
+def _like_a_number(name: str) -> Function:
+    def method(self: Array, /) -> Any:
+        number = _number_of(self, name)
+        # Python's int has had is_integer only since 3.12.
+        return (name == "is_integer" and isinstance(number, int)) or getattr(number, name)()
+
+    method.__name__, method.__doc__ = name, "As for the number of Python's that a scalar holds."
+    return method
+
+
+def _round(self: Array, ndigits: int | None = None, /) -> Any:
+    if ndigits is None or self.ndim > 0:
+        return round(_number_of(self, "__round__"))
+    return kiln.round(self, ndigits)
+
+
+def _hash(self: Array) -> int:
+    if not _core.is_scalar(self):
+        raise TypeError(f"unhashable type: an array of shape {self.shape}")
+    return hash(self.item())
 
 
 def _reduce(self: Array) -> tuple[Any, ...]:
@@ -128,32 +189,67 @@ def _reduce(self: Array) -> tuple[Any, ...]:
     return _exchange.reduce_for_pickle(self)
 
 
+def _dumps(self: Array, /) -> bytes:
+    """The array, pickled."""
+    return pickle.dumps(self)
+
+
+def _dump(self: Array, /, file: Any) -> None:
+    """Pickles the array into a file, which is open or has this name."""
+    with nullcontext(file) if hasattr(file, "write") else open(file, "wb") as target:
+        pickle.dump(self, target)
+
+
 def install() -> None:
     members: dict[str, Any] = {
-        **{name: like_function(name) for name in _LIKE_FUNCTIONS},
-        "mT": property(_manipulation.matrix_transpose),
-        "real": property(_core.real, lambda self, value: _fill(_core.real(self), value)),
+        **{name: getattr(kiln, name) for name in _FUNCTIONS if hasattr(kiln, name)},
+        **{name: _like_a_number(name) for name in _OF_NUMBERS},
+        **{
+            name: getattr(_memory, name)
+            for name in (
+                "byteswap",
+                "getfield",
+                "resize",
+                "setfield",
+                "setflags",
+                "tobytes",
+                "tofile",
+                "view",
+            )
+        },
+        "ctypes": property(_memory.ctypes),
+        "data": property(_memory.data),
+        "flags": property(_memory.Flags),
+        "flat": property(_iterators.flatiter, _set_flat),
         "imag": property(_core.imag, _set_imaginary_part),
         "itemsize": property(lambda self: self.dtype.itemsize),
+        "mT": property(kiln.matrix_transpose),
         "nbytes": property(lambda self: self.size * self.dtype.itemsize),
+        "real": property(_core.real, _set_real_part),
+        "strides": property(lambda self: _core.place(self)[1]),
         "astype": _astype,
+        "clip": _clip,
+        "compress": _compress,
         "conj": _conjugate,
         "conjugate": _conjugate,
         "copy": _copy,
+        "dump": _dump,
+        "dumps": _dumps,
         "fill": _fill,
         "flatten": _orders.flatten,
-        "ravel": _orders.ravel,
+        "partition": _partition,
         "reshape": _reshape,
-        "transpose": lambda self, *axes: FUNCTIONS["transpose"](
-            self, _one_list(axes) if axes else None
-        ),
-        "tolist": lambda self: _core.to_numpy(self).tolist(),
+        "sort": _sort,
         "to_device": _exchange.to_device,
+        "to_numpy": _to_numpy,
+        "tolist": _tolist,
+        "transpose": _transpose,
         "__array__": _exchange.to_numpy,
         "__array_function__": _dispatch.array_function,
         "__array_namespace__": _namespace,
         "__array_priority__": 100,
         "__array_ufunc__": _dispatch.array_ufunc,
+        "__class_getitem__": classmethod(GenericAlias),
         "__contains__": lambda self, value: bool(_core.any(self == value)),
         "__copy__": lambda self: _copy(self, "K"),
         "__deepcopy__": lambda self, memo: _copy(self, "K"),
@@ -161,17 +257,16 @@ def install() -> None:
         "__rdivmod__": lambda self, other: (other // self, other % self),
         "__dlpack__": _exchange.to_dlpack,
         "__dlpack_device__": _exchange.dlpack_device,
-        "__format__": _format,
-        "__hash__": None,
+        "__format__": _printing.formatted,
+        "__hash__": _hash,
         "__iter__": _iterate,
         "__module__": "kiln",
         "__reduce__": _reduce,
-        "__repr__": _repr,
+        "__repr__": _printing.as_repr,
+        "__round__": _round,
         "__sizeof__": _size_in_memory,
-        "__str__": _str,
+        "__str__": _printing.as_str,
     }
     for name, member in members.items():
         setattr(Array, name, member)
     _core.Device.__module__ = "kiln"
-    # So that a cluster can be sent kiln.sin. A name is looked up in the function's module.
-    copyreg.pickle(type(_core.sin), lambda function: function.__name__)

@@ -1,6 +1,6 @@
 """What follows from the strides that NumPy's array would have: orders, and shared memory."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from types import SimpleNamespace
 from typing import Any
 
@@ -39,18 +39,36 @@ def laid_out(values: Array, model: Array, order: str | None, usual: str = "K") -
     return _core.laid_out(values, range(values.ndim)[::-1] if letter == "F" else None)
 
 
-def _in_order(a: Array, order: str | None) -> Array:
+def lies_in(x: Array, letter: str) -> bool:
+    """Whether it has no gaps, and is in order C or F."""
+    return x.size == 0 or _is_dense(x, range(x.ndim)[:: -1 if letter == "F" else 1])
+
+
+def in_order(x: Array, order: str | None) -> Array:
+    """The array itself if it lies so, and otherwise a copy."""
+    letter = letter_for(x, order, "K")
+    suits = letter == "K" or order in ("A", "a") or lies_in(x, letter)
+    return x if suits else laid_out(x, x, letter)
+
+
+def axes_in_order(a: Array, order: str | None) -> Sequence[int]:
+    """From the slowest on."""
     letter = letter_for(a, order)
-    return a if letter == "C" else a.T if letter == "F" else permute_dims(a, _core.memory_order(a))
+    return _core.memory_order(a) if letter == "K" else range(a.ndim)[:: -1 if letter == "F" else 1]
+
+
+def _turned(a: Array, order: str | None) -> Array:
+    return a if order == "C" else permute_dims(a, axes_in_order(a, order))
 
 
 def ravel(a: Array, order: str | None = "C") -> Array:
-    a = _in_order(a, order)
+    a = _turned(a, order)
     return _core.reshape(a, -1, copy=not _is_dense(a, range(a.ndim)))
 
 
 def flatten(a: Array, order: str | None = "C") -> Array:
-    return _core.reshape(_in_order(a, order), -1, copy=True)
+    """The elements as a new vector."""
+    return _core.reshape(_turned(a, order), -1, copy=True)
 
 
 def reshape(a: Array, shape: Any, order: str | None = "C", *, copy: bool | None = None) -> Array:
@@ -83,12 +101,8 @@ def _in_memory(x: Any) -> Any:
     return np.empty(0) if extent is None else _outline(x, *extent)
 
 
-def overlap_test(test: Callable[..., bool]) -> Callable[..., bool]:
-    """`test` is NumPy's shares_memory or may_share_memory."""
-
-    def overlaps(a: Any, b: Any, /, *limit: Any, **named_limit: Any) -> bool:
-        are_kin = isinstance(a, Array) and isinstance(b, Array) and _core.have_one_base(a, b)
-        outline = _in_base if are_kin and not _core.is_scalar(a) else _in_memory
-        return test(outline(a), outline(b), *limit, **named_limit)
-
-    return overlaps
+def outlines(a: Any, b: Any) -> tuple[Any, Any]:
+    """Arrays of NumPy's that overlap just as these two do."""
+    are_kin = isinstance(a, Array) and isinstance(b, Array) and _core.have_one_base(a, b)
+    outline = _in_base if are_kin and not _core.is_scalar(a) else _in_memory
+    return outline(a), outline(b)

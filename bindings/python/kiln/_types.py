@@ -3,13 +3,16 @@
 import builtins
 import warnings
 from collections.abc import Sequence
-from dataclasses import dataclass
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from kiln import _core
 from kiln._core import Array, Device
+
+__all__ = [
+    "__array_namespace_info__", "astype", "can_cast", "finfo", "iinfo", "isdtype", "result_type",
+]  # fmt: skip
 
 DType: TypeAlias = np.dtype[Any]
 DTypeLike: TypeAlias = DType | type | str
@@ -56,6 +59,11 @@ def default_dtype(kind: str, device: DeviceLike | None) -> DType:
     return float32 if kind == "f" else complex64
 
 
+def fitted(dtype: DType, device: DeviceLike | None) -> DType:
+    """For floats whose type no operand names: single precision, on a device that has no other."""
+    return default_dtype(dtype.kind, device) if dtype.char in "dD" else dtype
+
+
 def as_floats(x: Array) -> Array:
     """In at least single precision, as the factorisations and transforms need."""
     if x.dtype.kind not in "fc":
@@ -64,8 +72,13 @@ def as_floats(x: Array) -> Array:
 
 
 def astype(
-    x: Array, dtype: DTypeLike, /, *, copy: builtins.bool = True, device: DeviceLike | None = None
+    x: Any, dtype: DTypeLike, /, *, copy: builtins.bool = True, device: DeviceLike | None = None
 ) -> Array:
+    """The elements as another type. `copy=False` gives the array itself if it already suits."""
+    if type(x) is not Array:
+        x = _core.from_host(x, None, device)[() if isinstance(x, np.generic) else ...]
+    if dtype is float or dtype is complex or dtype is None:
+        dtype = fitted(np.dtype(dtype), device or x.device)
     if x.dtype.kind == "c" and np.dtype(dtype).kind not in "bc":
         message = f"casting to {np.dtype(dtype)} discards the imaginary part"
         warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
@@ -74,18 +87,21 @@ def astype(
         if np.dtype(dtype).itemsize < x.dtype.itemsize:
             return _core.moved(_core.cast(x, dtype), device)
         return _core.cast(_core.moved(x, device), dtype)
-    return x if not copy and x.dtype == dtype and isinstance(x, Array) else _core.cast(x, dtype)
+    return x if not copy and x.dtype == dtype else _core.cast(x, dtype)
 
 
-def can_cast(from_: Array | DTypeLike, to: DTypeLike, /) -> builtins.bool:
-    return np.can_cast(dtype_of(from_), to)
+def can_cast(from_: Array | DTypeLike, to: DTypeLike, casting: Any = "safe") -> builtins.bool:
+    """Whether one type may become another, by default with no loss."""
+    return np.can_cast(from_.dtype if isinstance(from_, Array) else from_, to, casting)
 
 
 def result_type(*arrays_and_dtypes: Array | DTypeLike | Number) -> DType:
+    """The type of a sum of these. Python's numbers count only for their kind."""
     return np.result_type(*(x.dtype if isinstance(x, Array) else x for x in arrays_and_dtypes))
 
 
 def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> builtins.bool:
+    """Whether the type is `kind`, or of a kind such as "integral", or of any in a tuple."""
     if isinstance(kind, tuple):
         return any(isdtype(dtype, each) for each in kind)
     if not isinstance(kind, str):
@@ -95,37 +111,31 @@ def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> builti
     return np.dtype(dtype).kind in KINDS[kind]
 
 
-@dataclass(frozen=True)
-class FloatLimits:
-    bits: int
-    eps: float
-    max: float
-    min: float
-    smallest_normal: float
-    dtype: DType
+class finfo:
+    """The limits of a floating type, such as `eps`, `max` and `tiny`, as Python's numbers."""
+
+    def __init__(self, dtype: Array | DTypeLike | Number) -> None:
+        self._limits = np.finfo(dtype.dtype if isinstance(dtype, Array) else dtype)
+
+    def __getattr__(self, name: str) -> Any:
+        value = getattr(object.__getattribute__(self, "_limits"), name)
+        return float(value) if isinstance(value, np.floating) else value
+
+    def __repr__(self) -> str:
+        return repr(self._limits)
+
+    def __str__(self) -> str:
+        return str(self._limits)
 
 
-@dataclass(frozen=True)
-class IntegerLimits:
-    bits: int
-    max: int
-    min: int
-    dtype: DType
-
-
-def finfo(type: Array | DTypeLike, /) -> FloatLimits:
-    info = np.finfo(dtype_of(type))
-    limits = (info.eps, info.max, info.min, info.smallest_normal)
-    eps, highest, lowest, smallest = map(float, limits)
-    return FloatLimits(info.bits, eps, highest, lowest, smallest, info.dtype)
-
-
-def iinfo(type: Array | DTypeLike, /) -> IntegerLimits:
-    info = np.iinfo(dtype_of(type))
-    return IntegerLimits(info.bits, info.max, info.min, info.dtype)
+def iinfo(int_type: Array | DTypeLike | int) -> "np.iinfo[Any]":
+    """The limits of an integer type: `min`, `max` and `bits`."""
+    return np.iinfo(int_type.dtype if isinstance(int_type, Array) else int_type)
 
 
 class __array_namespace_info__:
+    """What Kiln and its devices can do, as the Array API standard asks."""
+
     def capabilities(self) -> dict[str, builtins.bool | int]:
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_RANK}
 

@@ -32,6 +32,27 @@ bool is_sequence(nb::handle object) {
   return PySequence_Check(object.ptr()) != 0;
 }
 
+bool is_nest(nb::handle object) {
+  return PyList_Check(object.ptr()) || PyTuple_Check(object.ptr());
+}
+
+// The same nest with NumPy's scalars for Kiln's. Null if it has any array that is not one at hand.
+nb::object numbers_at_hand(nb::handle nest, int depth = 0) {
+  if (Variable* variable = variable_of(nest)) {
+    const Scalar* number = variable->number();
+    if (number == nullptr) return {};
+    return to_python(number->type).attr("type")(to_python(*number));
+  }
+  if (!is_nest(nest) || depth > max_rank) return nb::borrow(nest);
+  nb::list numbers;
+  for (const nb::handle item : nest) {
+    const nb::object number = numbers_at_hand(item, depth + 1);
+    if (!number.is_valid()) return {};
+    numbers.append(number);
+  }
+  return numbers;
+}
+
 PyObject* exception_for(Error code) {
   switch (code) {
     case Error::no_memory: return PyExc_MemoryError;
@@ -50,7 +71,13 @@ PyObject* exception_for(Error code) {
 }  // namespace
 
 void set_error(const Failure& failure) {
-  PyErr_Format(exception_for(failure.code()), "%s", failure.what());
+  PyObject* kind = exception_for(failure.code());
+  try {
+    const nb::object reword = nb::module_::import_("kiln._messages").attr("reworded");
+    PyErr_SetObject(kind, reword(failure.what(), nb::handle(kind)).ptr());
+  } catch (const std::exception&) {
+    PyErr_Format(kind, "%s", failure.what());
+  }
 }
 
 void set_current_error() noexcept {
@@ -133,7 +160,23 @@ bool is_operand(nb::handle object) {
          nb::isinstance(object, numpy().attr("bool_"));
 }
 
+Device* device_within(nb::handle nest, int depth) {
+  if (const Variable* variable = variable_of(nest)) return &variable->device();
+  if (!is_nest(nest) || depth > max_rank) return nullptr;
+  PyObject** items = PySequence_Fast_ITEMS(nest.ptr());
+  for (PyObject* item : std::span(items, PySequence_Fast_GET_SIZE(nest.ptr()))) {
+    if (Device* device = device_within(item, depth + 1)) return device;
+  }
+  return nullptr;
+}
+
 Array from_host(nb::handle object, std::optional<DType> type, Device& device) {
+  if (is_nest(object) && device_within(object) != nullptr) {
+    if (const nb::object numbers = numbers_at_hand(object); numbers.is_valid())
+      return from_host(numbers, type, device);
+    const nb::object stacked = nb::module_::import_("kiln._exchange").attr("stacked");
+    return to_array(stacked(object, type ? to_python(*type) : nb::none(), DeviceName{&device}));
+  }
   if (const auto number = numpy_scalar(object);
       number && type.value_or(fitted(number->type, device)) == number->type)
     return constant(device, *number, {});
@@ -164,6 +207,7 @@ Array to_array(nb::handle operand, Device* device) {
     fail(Error::type, "an argument is a {}, but must be an array, a list or a number",
          nb::inst_name(operand).c_str());
   }
+  if (device == nullptr) device = device_within(operand);
   return from_host(operand, std::nullopt, device != nullptr ? *device : to_device(nb::none()));
 }
 

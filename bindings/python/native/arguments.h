@@ -15,6 +15,7 @@ using namespace nb::literals;
 void bind_devices(nb::module_& module);
 void bind_array(nb::class_<Variable>& array);
 void bind_elementwise(nb::module_& module);
+void bind_ufunc(nb::module_& module);
 void bind_indexing(nb::module_& module);
 void bind_arrangement(nb::module_& module);
 void bind_views(nb::module_& module, nb::class_<Variable>& array);
@@ -104,7 +105,9 @@ inline nb::object to_python(Device& device, const Scalar& number) {
 
 // Whether it is a kiln.Array, or else one of Python's or NumPy's numbers, lists or arrays.
 bool is_operand(nb::handle object);
-// A copy of whatever numpy.asarray takes.
+// That of the first kiln.Array in nested lists and tuples, or null.
+Device* device_within(nb::handle nest, int depth = 0);
+// A copy of whatever numpy.asarray takes. Kiln's arrays within a list stay lazy.
 Array from_host(nb::handle object, std::optional<DType> type, Device& device);
 // What is not yet an array goes to this device, or else to the default one.
 Array to_array(nb::handle operand, Device* device = nullptr);

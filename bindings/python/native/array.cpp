@@ -58,6 +58,12 @@ nb::object evaluated(nb::handle_t<Variable> self) {
   return nb::borrow(self);
 }
 
+void construct(Variable* self, const nb::args& arguments, const nb::kwargs& named) {
+  const nb::object made =
+      nb::module_::import_("kiln._conversion").attr("constructed")(*arguments, **named);
+  new (self) Variable(std::move(as_variable(made)));
+}
+
 }  // namespace
 
 void add_conversions(Slots& slots) {
@@ -67,13 +73,22 @@ void add_conversions(Slots& slots) {
 }
 
 void bind_array(nb::class_<Variable>& array) {
-  array.def_prop_ro("dtype", [](const Variable& self) { return to_python(self.type()); })
-      .def_prop_ro("shape", [](const Variable& self) { return to_python(self.shape()); })
+  array.def("__init__", construct)
+      .def_prop_ro("dtype", [](const Variable& self) { return to_python(self.type()); })
+      .def_prop_rw(
+          "shape", [](const Variable& self) { return to_python(self.shape()); },
+          [](nb::handle self, nb::handle shape) {
+            nb::module_::import_("kiln._memory").attr("set_shape")(self, shape);
+          })
       .def_prop_ro("ndim", [](const Variable& self) { return self.shape().size(); })
       .def_prop_ro("size", [](const Variable& self) { return element_count(self.shape()); })
       .def_prop_ro("device", [](const Variable& self) { return DeviceName{&self.device()}; })
       .def("eval", evaluated, "Starts computing the array, and returns it.")
       .def("item", item, "The one element, as a number of Python's.")
+      .def("item",
+           [](nb::handle self, const nb::args& index) {
+             return nb::module_::import_("kiln._methods").attr("item_at")(self, *index);
+           })
       .def("__complex__", item_as<as_complex>)
       .def("__len__", length);
 }

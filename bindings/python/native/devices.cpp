@@ -43,13 +43,22 @@ nb::tuple working_devices(nb::handle only) {
   return nb::tuple(found);
 }
 
+// Whatever else is in the nest has no work to do.
+void collect_work(nb::handle nest, std::vector<Array>& values) {
+  if (Variable* variable = variable_of(nest)) return values.push_back(variable->work());
+  const bool is_dict = PyDict_Check(nest.ptr());
+  if (!is_dict && !PyTuple_Check(nest.ptr()) && !PyList_Check(nest.ptr())) return;
+  if (Py_EnterRecursiveCall(" in eval") != 0) throw nb::python_error();
+  const auto leave = [](PyObject* /*nest*/) { Py_LeaveRecursiveCall(); };
+  const std::unique_ptr<PyObject, decltype(leave)> guard(nest.ptr());
+  for (const nb::handle item : nb::tuple(is_dict ? nest.attr("values")() : nb::borrow(nest)))
+    collect_work(item, values);
+}
+
 void evaluate_all(const nb::args& arrays) {
   std::vector<Array> values;
   values.reserve(arrays.size());
-  for (const nb::handle array : arrays) {
-    Variable* variable = variable_of(array);
-    values.push_back(variable != nullptr ? variable->work() : to_array(array));
-  }
+  for (const nb::handle nest : arrays) collect_work(nest, values);
   unlocked([&] { evaluate_soon(values); });
 }
 
@@ -125,15 +134,11 @@ void bind_devices(nb::module_& module) {
         return nb::make_tuple(nb::type<DeviceName>(), nb::make_tuple(name_of(*self.device)));
       });
 
-  module.def("devices", working_devices, "backend"_a = nb::none(),
-             "The devices that work, of every back end or of one.");
+  module.def("devices", working_devices, "backend"_a = nb::none());
+  module.def("default_device", [] { return DeviceName{&to_device(nb::none())}; });
   module.def(
-      "default_device", [] { return DeviceName{&to_device(nb::none())}; },
-      "Where arrays are made, unless a call says otherwise.");
-  module.def(
-      "set_default_device", [](nb::handle device) { chosen = &to_device(device); }, "device"_a,
-      "For every thread of the process.");
-  module.def("eval", evaluate_all, "Starts computing the arrays, in shared kernels if it can.");
+      "set_default_device", [](nb::handle device) { chosen = &to_device(device); }, "device"_a);
+  module.def("eval", evaluate_all);
   module.def(
       "synchronize",
       [](nb::handle device) {
@@ -141,7 +146,7 @@ void bind_devices(nb::module_& module) {
         unlocked([&] { finish(busy); });
         run_deferred();
       },
-      "device"_a = nb::none(), "Waits for the device's work.");
+      "device"_a = nb::none());
   module.def(
       "free_cached_memory",
       [](nb::handle device) {
@@ -149,9 +154,9 @@ void bind_devices(nb::module_& module) {
         run_deferred();
         unlocked([&] { release_memory(owner); });
       },
-      "device"_a = nb::none(), "Gives back the memory that no array uses.");
+      "device"_a = nb::none());
   module.def("statistics", statistics_of, "device"_a = nb::none(), nb::kw_only(),
-             "reset_peak"_a = false, "The device's counters.");
+             "reset_peak"_a = false);
   module.def("diagnose", diagnose);
   module.def("is_strict", [] { return settings().strict; });
 }

@@ -1,7 +1,10 @@
 // Element-wise functions and operators: NumPy's rules for types, over the engine's operations.
+#include <numbers>
+
 #include "exec/scalar_function.h"
 #include "exec/tracing.h"
 #include "ops/maths/maths.h"
+#include "ops/maths/representation.h"
 #include "ops/maths/variants.h"
 #include "results.h"
 
@@ -24,8 +27,9 @@ enum class Takes {
   bits,         // Integers and bool.
   shifts,       // The same, and bool counts as int8.
   truths,       // Everything counts as bool.
+  integers,     // No bool.
   equalities,   // Integers are compared exactly, whatever their types.
-  orders,       // The same, and no complex number.
+  orders,       // The same.
 };
 
 struct Unary {
@@ -47,7 +51,6 @@ DType working_type(const char* name, Takes takes, DType type) {
   const DType counted = type == DType::b8 ? DType::s8 : type;
   switch (takes) {
     case Takes::numbers: require(type != DType::b8, "numbers"); return type;
-    case Takes::orders:
     case Takes::reals: require(!is_complex(type), "real numbers"); return type;
     case Takes::integral: require(!is_complex(type), "real numbers"); return counted;
     case Takes::powers: return counted;
@@ -56,6 +59,7 @@ DType working_type(const char* name, Takes takes, DType type) {
     case Takes::floats: return floating(type);
     case Takes::bits: require(!is_floating(type), "integers or bool"); return type;
     case Takes::shifts: require(!is_floating(type), "integers or bool"); return counted;
+    case Takes::integers: require(is_integer(type), "integers"); return type;
     case Takes::truths: return DType::b8;
     default: return type;
   }
@@ -236,8 +240,31 @@ Array fmod(const Array& a, const Array& b) {
   const Array rest = truncated_remainder(a, b);
   return is_floating(a.type()) ? rest : select(is_zero(b), b, rest);
 }
-Array greater(const Array& a, const Array& b) { return less(b, a); }
-Array greater_equal(const Array& a, const Array& b) { return less_equal(b, a); }
+Array greater(const Array& a, const Array& b) { return comes_before(b, a); }
+Array greater_equal(const Array& a, const Array& b) { return comes_before_or_equals(b, a); }
+
+template <bool to_degrees>
+Array converted_angle(const Array& x) {
+  constexpr double factor = to_degrees ? 180 / std::numbers::pi : std::numbers::pi / 180;
+  const Array wide = cast(x, widened(x.type()));
+  return cast(wide * scalar_like(wide, factor), x.type());
+}
+
+// As NumPy's, it is positive for both zeros, and for every half.
+Array spacing(const Array& x) {
+  const Array up = scalar_like(x, INFINITY);
+  const Array away =
+      x.type() == DType::f16 ? up : select(less(x, scalar_like(x, 0)), negate(up), up);
+  return select(is_infinite(x), scalar_like(x, NAN), next_after(x, away) - x);
+}
+
+Array heaviside(const Array& x, const Array& at_zero) {
+  return select(is_zero(x), at_zero, maximum_or_nan(signum(x), scalar_like(x, 0)));
+}
+
+Array least_common_multiple(const Array& a, const Array& b) {
+  return absolute(a / greatest_common_divisor(a, b)) * absolute(b);
+}
 
 constexpr Unary unaries[] = {
     {"abs", Takes::anything, absolute},
@@ -259,6 +286,14 @@ constexpr Unary unaries[] = {
     {"floor", Takes::reals, rounded<maths<Op::floor>>},
     {"trunc", Takes::reals, rounded<maths<Op::trunc>>},
     {"round", Takes::anything, rounded<round_to_even>},
+    {"rint", Takes::floats, rounded<round_to_even>},
+    {"fabs", Takes::real_floats, absolute},
+    {"deg2rad", Takes::real_floats, converted_angle<false>},
+    {"rad2deg", Takes::real_floats, converted_angle<true>},
+    {"spacing", Takes::real_floats, spacing},
+    {"binary_exponent", Takes::real_floats, binary_exponent},
+    {"bitwise_count", Takes::shifts, count_of_ones},
+    {"exp2", Takes::floats, power_of_two},
     {"sqrt", Takes::floats, maths<Op::sqrt>},
     {"exp", Takes::floats, maths<Op::exp>},
     {"expm1", Takes::floats, maths<Op::expm1>},
@@ -305,19 +340,23 @@ constexpr Binary binaries[] = {
     {"logical_xor", Takes::truths, bit_xor},
     {"equal", Takes::equalities, ops::equal},
     {"not_equal", Takes::equalities, ops::not_equal},
-    {"less", Takes::orders, ops::less},
-    {"less_equal", Takes::orders, ops::less_equal},
+    {"less", Takes::orders, comes_before},
+    {"less_equal", Takes::orders, comes_before_or_equals},
     {"greater", Takes::orders, greater},
     {"greater_equal", Takes::orders, greater_equal},
-    {"maximum", Takes::reals, maximum_or_nan},
-    {"minimum", Takes::reals, minimum_or_nan},
-    {"fmax", Takes::reals, ops::maximum},
-    {"fmin", Takes::reals, ops::minimum},
+    {"maximum", Takes::anything, maximum_or_nan},
+    {"minimum", Takes::anything, minimum_or_nan},
+    {"fmax", Takes::anything, maximum_of_numbers},
+    {"fmin", Takes::anything, minimum_of_numbers},
     {"atan2", Takes::real_floats, ops::atan2},
     {"hypot", Takes::real_floats, ops::hypot},
     {"copysign", Takes::real_floats, copy_sign},
     {"nextafter", Takes::real_floats, next_after},
     {"logaddexp", Takes::real_floats, compound<log_add_exp>},
+    {"logaddexp2", Takes::real_floats, compound<log_add_exp2>},
+    {"heaviside", Takes::real_floats, heaviside},
+    {"gcd", Takes::integers, greatest_common_divisor},
+    {"lcm", Takes::integers, least_common_multiple},
 };
 
 // The host's scalars need no graph. Each function is made ready once for each kind of operand.
@@ -434,7 +473,14 @@ nb::object result_of(const Binary& binary, nb::handle x1, nb::handle x2) {
 
 nb::object operator_result(const Binary& binary, nb::handle a, nb::handle b) {
   const bool is_reflected = !a.type().is(array_type);
-  if (is_operand(is_reflected ? a : b)) return result_of(binary, a, b);
+  const nb::handle other = is_reflected ? a : b;
+  // An integer scalar repeats a list, as an int does.
+  if ((PyList_Check(other.ptr()) || PyTuple_Check(other.ptr())) &&
+      &binary == &binaries[binary_named("multiply")]) {
+    const Variable& own = as_variable(is_reflected ? b : a);
+    if (own.is_scalar() && is_integer(own.type())) return nb::borrow(Py_NotImplemented);
+  }
+  if (is_operand(other)) return result_of(binary, a, b);
   if (binary.takes != Takes::equalities) return nb::borrow(Py_NotImplemented);
   return nb::module_::import_("kiln._host")
       .attr("compared")(&binary == &binaries[binary_named("equal")] ? "eq" : "ne", a, b);
@@ -516,6 +562,16 @@ void bind_elementwise(nb::module_& module) {
   });
   module.def("cast", [](nb::handle x, nb::handle dtype) {
     return result_like(cast(to_array(x), to_dtype(dtype)), x);
+  });
+  module.def("ldexp", [](nb::handle x1, nb::handle x2) {
+    Device& device = device_among({x1, x2});
+    const Array x = to_array(x1, &device);
+    const Array exponent = to_array(x2, &device);
+    check_together(x, exponent);
+    working_type("ldexp's exponent", Takes::bits, exponent.type());
+    const DType type = fitted(working_type("ldexp", Takes::real_floats, x.type()), device);
+    const Array result = unlocked([&] { return times_power_of_two(cast(x, type), exponent); });
+    return result_among(result, std::array{x1, x2});
   });
   module.def("make_complex", make_complex);
 }

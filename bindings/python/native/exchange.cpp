@@ -166,9 +166,18 @@ void bind_exchange(nb::module_& module) {
       "from_host",
       [](nb::handle object, nb::handle dtype, nb::handle device) {
         const auto type = dtype.is_none() ? std::nullopt : std::optional(to_dtype(dtype));
-        return result_like(from_host(object, type, to_device(device)), object);
+        Device* own = device.is_none() ? device_within(object) : nullptr;
+        return result_like(from_host(object, type, own != nullptr ? *own : to_device(device)),
+                           object);
       },
       nb::arg(), nb::arg().none(), nb::arg().none());
+  module.def(
+      "device_within",
+      [](nb::handle nest) {
+        Device* device = device_within(nest);
+        return device != nullptr ? nb::cast(DeviceName{device}) : nb::none();
+      },
+      nb::arg().none());
   module.def("to_numpy", to_numpy);
   module.def("moved", [](nb::handle x, nb::handle device) {
     const Array value = to_array(x);

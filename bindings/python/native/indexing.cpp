@@ -303,7 +303,7 @@ void bind_indexing(nb::module_& module) {
                return nb::make_tuple(to_python(writes.offsets), to_python(writes.values));
              });
   module.def("assign_where", [](Variable& x, const Array& mask, nb::handle value) {
-    x.assign_where(mask, to_assigned(value, x, {}));
+    x.assign_where(mask, to_assigned(value, x, x.shape()));
   });
 }
 

@@ -2,6 +2,7 @@
 #include "arguments.h"
 #include "backends/cuda/context.h"
 #include "base/interrupt.h"
+#include "random.h"
 
 using namespace kiln;
 using namespace kiln::python;
@@ -31,6 +32,7 @@ NB_MODULE(_core, module) {
   array_type = array;
   bind_array(array);
   bind_elementwise(module);
+  bind_ufunc(module);
   bind_indexing(module);
   bind_arrangement(module);
   bind_views(module, array);
@@ -38,6 +40,7 @@ NB_MODULE(_core, module) {
   bind_products(module);
   bind_factorisations(module);
   bind_signals(module);
+  bind_random(module);
   bind_exchange(module);
   bind_gradients(module);
 }

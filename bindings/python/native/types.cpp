@@ -76,11 +76,25 @@ DType to_dtype(nb::handle dtype) {
   for (int type = 0; type < dtype_count; ++type) {
     if (dtype.is(tables().dtypes[type])) return static_cast<DType>(type);
   }
+  if (PyType_Check(dtype.ptr())) {
+    // Kiln's scalar types derive from NumPy's.
+    const auto* base =
+        reinterpret_cast<PyObject*>(reinterpret_cast<PyTypeObject*>(dtype.ptr())->tp_base);
+    for (int type = 0; type < dtype_count; ++type) {
+      const PyObject* own = tables().scalar_types[type];
+      if (own == dtype.ptr() || own == base) return static_cast<DType>(type);
+    }
+    if (dtype.is(nb::handle(&PyFloat_Type))) return DType::f64;
+    if (dtype.is(nb::handle(&PyLong_Type))) return DType::s64;
+    if (dtype.is(nb::handle(&PyBool_Type))) return DType::b8;
+  }
   const nb::object given = numpy().attr("dtype")(dtype);
   const bool is_swapped = !nb::cast<bool>(given.attr("isnative"));
   if (const auto type = tables().find(is_swapped ? given.attr("newbyteorder")() : given))
     return *type;
-  fail(Error::type, "dtype is {}, but Kiln has only bool, and NumPy's numbers of up to 64 bits",
+  fail(Error::type,
+       "dtype is {}, but Kiln has only bool and numbers of up to 64 bits. Strings, dates, "
+       "objects and records need NumPy",
        nb::str(given).c_str());
 }
 

@@ -10,6 +10,7 @@
 #include "ops/data/create.h"
 #include "ops/data/strided.h"
 #include "ops/maths/maths.h"
+#include "ops/maths/representation.h"
 
 namespace kiln::python {
 namespace {
@@ -168,7 +169,8 @@ Variable::Variable(std::shared_ptr<Cell> cell, IndexMap&& index_map, bool is_rea
       cell_(std::move(cell)),
       map_(std::move(index_map)),
       is_view_(true),
-      is_read_only_(is_read_only) {}
+      is_read_only_(is_read_only),
+      has_base_(true) {}
 
 Variable Variable::placed_at(Place place) && {
   place_ = std::move(place);
@@ -220,8 +222,29 @@ const std::shared_ptr<Variable::Cell>& Variable::cell() const {
   return cell_;
 }
 
+const std::shared_ptr<Variable::Cell>& Variable::cell_for_view() const {
+  if (!has_base_) cell()->owner = this;
+  return cell();
+}
+
+void Variable::follow_source() const {
+  const std::shared_ptr<Cell> pin = cell_;
+  Variable& source = *pin->source;
+  // Another library may write to exposed memory at any time.
+  if (!is_exposed(source.base()) && source.cell_->version == pin->source_version) return;
+  const Array values = independent(source.value());
+  const uint64_t version = source.cell_->version;
+  const Array fresh = unlocked([&] { return ops::reinterpreted(values, pin->type); });
+  if (pin->is_changing) return;
+  pin->readings.clear();
+  pin->held.modify([&](Array& whole) { whole = fresh; });
+  ++pin->version;
+  pin->source_version = version;
+}
+
 const Array& Variable::base() const {
-  while (cell()->is_changing) {
+  if (cell()->source) follow_source();
+  while (cell_->is_changing) {
     const std::shared_ptr<Cell> pin = cell_;
     unlocked([&] { pin->is_changing.wait(true); });
   }
@@ -259,7 +282,7 @@ Array Variable::value() {
   if (!is_view_) return base();
   Array own = shown();
   // With nothing left to share with, it need not keep the base alive.
-  if (cell_.use_count() == 1) {
+  if (cell_.use_count() == 1 && !cell_->source) {
     auto alone = std::make_shared<Cell>(own);
     place_ = place();
     has_own_place_ = true;
@@ -314,7 +337,7 @@ std::optional<Scalar> Variable::element(std::span<const Index> coordinates) {
 bool Variable::set_element(std::span<const Index> coordinates, const Scalar& number) {
   const Array& whole = base();
   const std::optional<Index> position = position_of(coordinates);
-  return position && !is_read_only_ && cell_->readings.empty() &&
+  return position && !is_read_only_ && cell_->readings.empty() && !cell_->source &&
          overwrite_at_once(whole, *position, number) && ++cell_->version != 0;
 }
 
@@ -347,8 +370,9 @@ Variable Variable::view(const Selection& part) {
   IndexMap inner = is_view_
                        ? map_.then(part)
                        : IndexMap{part.shape, part.place(0, dense_strides(shape())), part.part};
-  if (!has_own_place_ && part.part == Part::all) return {cell(), std::move(inner), is_read_only_};
-  return Variable(cell(), std::move(inner), is_read_only_)
+  if (!has_own_place_ && part.part == Part::all)
+    return {cell_for_view(), std::move(inner), is_read_only_};
+  return Variable(cell_for_view(), std::move(inner), is_read_only_)
       .placed_at(place_of(part, place(), type()));
 }
 
@@ -358,7 +382,7 @@ std::optional<Variable> Variable::reshaped_view(const Shape& shape) {
   auto strides = restrided(map_.shape, own.strides, shape);
   if (!strides) return std::nullopt;
   if (is_scalar_) return result(reshape(value(), shape));
-  Variable view(cell(), index_map().reshaped(shape), is_read_only_);
+  Variable view(cell_for_view(), index_map().reshaped(shape), is_read_only_);
   if (!has_own_place_) return view;
   return std::move(view).placed_at({own.offset, *std::move(strides)});
 }
@@ -367,7 +391,7 @@ Variable Variable::affine_view(const Shape& shape, const Indices& first,
                                std::span<const Indices> moves) {
   if (element_count(shape) == 0) return empty_view(type(), shape);
   const IndexMap own = index_map();
-  return Variable(cell(), {shape, place_of(first, moves, own.place), own.part, own.outer},
+  return Variable(cell_for_view(), {shape, place_of(first, moves, own.place), own.part, own.outer},
                   is_read_only_)
       .placed_at(place_of(first, moves, place()));
 }
@@ -375,6 +399,45 @@ Variable Variable::affine_view(const Shape& shape, const Indices& first,
 Variable Variable::read_only() && {
   is_read_only_ = true;
   return std::move(*this);
+}
+
+Variable Variable::view_as(DType type) {
+  const Array values = independent(value());
+  const Array bytes = unlocked([&] { return ops::reinterpreted(values, type); });
+  Variable other = is_scalar_ ? result(bytes) : Variable(bytes);
+  other.is_read_only_ = is_read_only_;
+  if (is_scalar_ || bytes.is_empty()) return other;
+  other.has_base_ = true;
+  other.cell_->source = std::make_unique<Variable>(view(Selection::whole(shape())));
+  other.cell_->source_version = cell_->version;
+  other.cell_->owner = cell_->owner;
+  Place own = place();
+  if (bytes.shape() != shape()) own.strides[0] = size_of(type);
+  return std::move(other).placed_at(std::move(own));
+}
+
+Variable Variable::whole_base() const {
+  if (cell()->source) return cell_->source->whole_base();
+  Variable whole(cell_, IndexMap::whole(base().shape()), is_read_only_);
+  whole.has_base_ = false;
+  return whole;
+}
+
+void Variable::become(const Variable& other) {
+  cell();
+  forget();
+  number_ = other.number_;
+  cell_ = other.cell();
+  map_ = other.map_;
+  place_ = other.place_;
+  has_own_place_ = other.has_own_place_;
+  is_view_ = other.is_view_;
+}
+
+bool Variable::set_writable(bool is_wanted) {
+  if (is_scalar_ || (is_read_only_ && !is_locked_)) return !is_wanted;
+  is_read_only_ = is_locked_ = !is_wanted;
+  return true;
 }
 
 bool Variable::is_view_of(const Variable& other, const Selection& part) const {
@@ -408,6 +471,10 @@ void Variable::change(const Work& work) {
     const auto ending = std::move(guard);
     cell->held.modify(work);
   });
+  if (!cell->source) return;
+  const Array values = cell->held.array();
+  cell->source->assign(unlocked([&] { return ops::reinterpreted(values, cell->source->type()); }));
+  cell->source_version = cell->source->cell_->version;
 }
 
 void Variable::assign(const Selection& part, Array values) {
@@ -509,6 +576,8 @@ Variable::Loan Variable::lend() {
   require_untraced(value(), "taking an address");
   if (is_scalar_) return Variable(value()).lend();
   const std::shared_ptr<Cell> cell = this->cell();
+  if (cell->source)
+    fail(Error::argument, "a view of another type cannot be shared. Its copy() can");
   const IndexMap target = index_map();
   std::optional<Layout> layout;
   ++cell->loans;

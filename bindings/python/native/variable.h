@@ -41,7 +41,7 @@ class Variable {
   Device& device() const { return *device_; }
   bool is_scalar() const { return is_scalar_; }
   bool is_read_only() const { return is_read_only_; }
-  bool has_base_of(const Variable& other) const { return cell() == other.cell(); }
+  bool has_base_of(const Variable& other) const { return root() == other.root(); }
   // In bytes, within the memory that NumPy's base would have.
   Place place() const;
   bool is_in_c_order() const;
@@ -65,6 +65,18 @@ class Variable {
   // It starts at the coordinates `first`, and a step along axis n adds moves[n] to them.
   Variable affine_view(const Shape& shape, const Indices& first, std::span<const Indices> moves);
   Variable read_only() &&;
+  // The same bytes. A write through it rewrites all that this variable shows.
+  Variable view_as(DType type);
+
+  // Whether NumPy's array would have a base.
+  bool has_base() const { return has_base_; }
+  // Where that was when it was last viewed. It may have gone since.
+  const Variable* base_address() const { return cell()->owner; }
+  Variable whole_base() const;
+  // It takes the other's place, as when its shape is set.
+  void become(const Variable& other);
+  // False if it is read-only for another reason than this call.
+  bool set_writable(bool is_wanted);
 
   // Each assignment writes only the elements that it names, whatever other threads do meanwhile.
   // `values` has the variable's type and device, and stretches to the part.
@@ -104,6 +116,10 @@ class Variable {
     uint64_t version = 1;
     std::atomic<bool> is_changing = false;
     int loans = 0;
+    const Variable* owner = nullptr;
+    // If it holds another variable's bytes as another type: that, and its cell's version then.
+    std::unique_ptr<Variable> source;
+    uint64_t source_version = 0;
   };
   struct Uncounted;
 
@@ -111,7 +127,10 @@ class Variable {
 
   const std::shared_ptr<Cell>& cell() const;
   const Array& base() const;
+  const Cell* root() const { return cell()->source ? cell_->source->root() : cell_.get(); }
   void count() const;
+  void follow_source() const;
+  const std::shared_ptr<Cell>& cell_for_view() const;
   const Scalar* find_number();
   std::optional<Index> position_of(std::span<const Index> coordinates) const;
   IndexMap index_map() const { return is_view_ ? map_ : IndexMap::whole(shape()); }
@@ -138,6 +157,8 @@ class Variable {
   bool is_view_ = false;
   bool is_scalar_ = false;
   bool is_read_only_ = false;
+  bool is_locked_ = false;  // The user has made it read-only.
+  bool has_base_ = false;
 };
 
 }  // namespace kiln::python

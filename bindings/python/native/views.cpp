@@ -124,6 +124,15 @@ nb::tuple memory_order(nb::handle_t<Variable> x) {
   return to_python(order);
 }
 
+// The array that was first viewed or, if that has gone, another of the same elements.
+nb::object base_of(const Variable& x) {
+  if (!x.has_base()) return nb::none();
+  const nb::object found = x.base_address() != nullptr ? nb::find(x.base_address()) : nb::object();
+  const Variable* owner = found.is_valid() ? variable_of(found) : nullptr;
+  const bool is_alive = owner != nullptr && !owner->has_base() && owner->has_base_of(x);
+  return is_alive ? found : nb::cast(x.whole_base());
+}
+
 nb::object exposed_extent(const Variable& x) {
   auto extent = x.exposed_extent();
   if (!extent) return nb::none();
@@ -137,6 +146,7 @@ nb::object exposed_extent(const Variable& x) {
 
 void bind_views(nb::module_& module, nb::class_<Variable>& array) {
   array.def_prop_ro("T", transposed);
+  array.def_prop_ro("base", base_of, "The array of which it is a view, or None.");
   array.def("swapaxes", swapped, "axis1"_a, "axis2"_a);
   module.def("reshape", reshaped, nb::arg(), "shape"_a, nb::kw_only(), "copy"_a = nb::none());
   module.def("permute_dims", permuted, nb::arg(), "axes"_a);
@@ -157,6 +167,10 @@ void bind_views(nb::module_& module, nb::class_<Variable>& array) {
   module.def("laid_like", [](const Array& x, nb::handle model) {
     return x.rank() == 0 ? Variable(x) : result_like(x, model);
   });
+
+  module.def("view_as", [](Variable& x, nb::handle dtype) { return x.view_as(to_dtype(dtype)); });
+  module.def("become", &Variable::become);
+  module.def("set_writable", &Variable::set_writable);
 
   module.def("is_scalar", &Variable::is_scalar);
   module.def("is_read_only", &Variable::is_read_only);
