@@ -12,6 +12,7 @@ from kiln import (
     random,
     signal,
     sparse,
+    spatial,
     special,
 )
 from kiln._core import Array, Device, __version__

@@ -1,6 +1,7 @@
 """Keys that hold arrays, by NumPy's rules, and the functions that find or follow indices."""
 
 import functools
+import math
 import operator
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -158,23 +159,49 @@ def _unless_stray(positions: Array, verdicts: list[Array]) -> Array:
     return positions
 
 
-def combine_at(ufunc: str, x: Array, key: Any, values: Any) -> bool:
-    """As `numpy.add.at`, or that of `minimum` or `maximum`. False if NumPy had better do it."""
+def _is_positions(entry: Any) -> bool:
+    return isinstance(entry, Array | np.ndarray) and entry.dtype.kind in "iu"
+
+
+def _rows_named(x: Array, key: Any) -> tuple[Array, tuple[int, ...]]:
+    """Flat positions among the first axes of x, and the shape of the others, which go whole."""
     entries = key if isinstance(key, tuple) else (key,)
-    has_array = any(isinstance(entry, Array | np.ndarray | list) for entry in entries)
-    if not has_array or x.dtype.kind not in ("iufc" if ufunc == "add" else "iuf"):
+    if not 0 < len(entries) <= x.ndim or not all(map(_is_positions, entries)):
+        return _flat_positions(x, key), ()
+    verdicts: list[Array] = []
+    positions = checked(entries[0], x.shape[0], 0, x.device, verdicts)
+    for axis, entry in enumerate(entries[1:], 1):
+        inner = checked(entry, x.shape[axis], axis, x.device, verdicts)
+        try:
+            positions = positions * x.shape[axis] + inner
+        except ValueError as error:
+            raise IndexError(f"the indices do not suit each other: {error}") from None
+    return _unless_stray(positions, verdicts), x.shape[len(entries) :]
+
+
+def combine_at(ufunc: str, x: Array, key: Any, values: Any) -> bool:
+    """As `numpy.add.at`, or that of `minimum` or `maximum`.
+
+    False, with nothing done, if each step would change the kind of type or order complex numbers.
+    """
+    given = values if type(values) is Array else asarray(values, device=x.device)
+    is_weak_int = type(values) is int and x.dtype.kind == "u"
+    if not (
+        given.dtype == x.dtype or is_weak_int or np.can_cast(given.dtype, x.dtype, "same_kind")
+    ):
         return False
-    given = values if isinstance(values, Array) else np.asarray(values)
-    if not np.can_cast(given.dtype, x.dtype):
+    if x.dtype.kind == "c" and ufunc != "add":
         return False
-    positions = _flat_positions(x, key)
-    # In host memory, copying so few elements for each index is quicker than sorting the indices.
-    if positions.size == 0 or (x.device.backend == "cpu" and x.size < 32 * positions.size):
-        return False
-    given = broadcast_to(asarray(given, dtype=x.dtype, device=x.device), positions.shape)
-    writes = _core.combined_writes(ufunc, x, positions, given)
-    _core.eval(*writes)
-    _core.scatter(x, *writes)
+    given = asarray(given, dtype=x.dtype, device=x.device)
+    positions, row = _rows_named(x, key)
+    spread = broadcast_to(given, positions.shape + row)
+    if spread.size == 0:
+        return True
+    terms = given if given.size == 1 else spread
+    if not _core.combine_on_host(ufunc, x, positions, math.prod(row), terms):
+        writes = _core.combined_writes(ufunc, x, positions, spread)
+        _core.eval(*writes)
+        _core.scatter(x, *writes)
     return True
 
 

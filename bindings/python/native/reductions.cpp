@@ -1,27 +1,49 @@
-// Reductions, scans and sorts.
+// Reductions.
 #include <nanobind/stl/tuple.h>
 
+#include "lines.h"
+#include "ops/derivation.h"
 #include "ops/linear/norm.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/extremes.h"
-#include "ops/reduce/scan.h"
 #include "ops/reduce/statistics.h"
-#include "ops/sort/median.h"
-#include "ops/sort/search.h"
 #include "ops/sort/sets.h"
-#include "ops/sort/sort.h"
-#include "results.h"
+
+namespace kiln::python {
+
+// An argument of any type, by its truth.
+struct Flag {
+  bool is_set = false;
+  operator bool() const { return is_set; }
+};
+
+}  // namespace kiln::python
+
+template <>
+struct nanobind::detail::type_caster<kiln::python::Flag> {
+  NB_TYPE_CASTER(kiln::python::Flag, const_name("bool"))
+
+  bool from_python(handle source, uint32_t /*flags*/, cleanup_list* /*cleanup*/) noexcept {
+    const int truth = PyObject_IsTrue(source.ptr());
+    if (truth < 0) PyErr_Clear();
+    value.is_set = truth > 0;
+    return truth >= 0;
+  }
+};
 
 namespace kiln::python {
 namespace {
 
 using namespace ops;
 
-Index count_along(const Array& x, AxisSet axes) {
-  return element_count(collapsed(x.shape(), ~axes));
+// NumPy lets these reductions name the one axis that a number would have as a vector.
+AxisSet axes_of(const Array& x, nb::handle axis) {
+  if (x.rank() > 0 || !PyLong_Check(axis.ptr())) return to_axes(axis, x.rank());
+  to_axis(axis, 1);
+  return 0;
 }
 
-Shape reduced_shape(const Shape& shape, AxisSet axes, bool keeps_axes) {
+Shape reduced_shape(const Shape& shape, AxisSet axes, Flag keeps_axes) {
   if (keeps_axes) return collapsed(shape, axes);
   std::array<Index, max_rank> kept{};
   int rank = 0;
@@ -33,18 +55,12 @@ Shape reduced_shape(const Shape& shape, AxisSet axes, bool keeps_axes) {
 
 // `work` is lazy, and keeps the axes.
 template <class Work>
-Array reduced(const Array& x, AxisSet axes, bool keeps_axes, const Work& work) {
+Array reduced(const Array& x, AxisSet axes, Flag keeps_axes, const Work& work) {
   const Unlocked guard(may_launch(x));
   return reshape(work(), reduced_shape(x.shape(), axes, keeps_axes));
 }
 
-void require_real(const char* name, const Array& x) {
-  if (is_complex(x.type()))
-    fail(Error::type, "{} takes real numbers, not {}", name, name_of(x.type()));
-}
-
 void require_elements(const char* name, const Array& x, AxisSet axes) {
-  require_real(name, x);
   // Dask looks for NumPy's words.
   if (count_along(x, axes) == 0) {
     fail(Error::size, "zero-size array to reduction operation {}, with shape {}", name,
@@ -52,15 +68,9 @@ void require_elements(const char* name, const Array& x, AxisSet axes) {
   }
 }
 
-DType total_type(const Array& x, nb::handle dtype) {
-  if (!dtype.is_none()) return to_dtype(dtype);
-  if (is_floating(x.type())) return x.type();
-  return x.type() == DType::b8 || is_signed_integer(x.type()) ? DType::s64 : DType::u64;
-}
-
 template <Combine combine>
-Array total(const Array& x, nb::handle axis, nb::handle dtype, bool keeps_axes) {
-  const AxisSet axes = to_axes(axis, x.rank());
+Array total(const Array& x, nb::handle axis, nb::handle dtype, Flag keeps_axes) {
+  const AxisSet axes = axes_of(x, axis);
   const DType type = total_type(x, dtype);
   constexpr bool is_sum = combine == Combine::sum;
   return reduced(x, axes, keeps_axes, [&] {
@@ -71,31 +81,54 @@ Array total(const Array& x, nb::handle axis, nb::handle dtype, bool keeps_axes) 
   });
 }
 
-template <Extreme which>
-Array outermost(const Array& x, nb::handle axis, bool keeps_axes) {
-  const AxisSet axes = to_axes(axis, x.rank());
-  require_elements(which == Extreme::least ? "min" : "max", x, axes);
-  return reduced(x, axes, keeps_axes,
-                 [&] { return count_along(x, axes) == 1 ? x : extreme_or_nan(which, x, axes); });
+// Complex numbers go by their real parts first. Any NaN wins.
+Array is_outermost(Extreme which, const Array& x, AxisSet axes) {
+  const Array real = real_part(stop_gradient(x));
+  const Array imag = imaginary_part(stop_gradient(x));
+  const Array leads = equal(real, extreme_or_nan(which, real, axes));
+  const Array worst = scalar_like(imag, which == Extreme::least ? INFINITY : -INFINITY);
+  const Array is_best = equal(imag, extreme_or_nan(which, select(leads, imag, worst), axes));
+  return select(any(is_nan(x), axes), is_nan(x), logical_and(leads, is_best));
+}
+
+Array first_outermost(Extreme which, const Array& x, int axis) {
+  if (!is_complex(x.type())) return position_of_first(which, x, axis);
+  return position_of_first(Extreme::greatest, is_outermost(which, x, axis_bit(axis)), axis);
 }
 
 template <Extreme which>
-Array position(const Array& x, nb::handle axis, bool keeps_axes) {
+Array outermost(const Array& x, nb::handle axis, Flag keeps_axes) {
+  const AxisSet axes = axes_of(x, axis);
+  require_elements(which == Extreme::least ? "min" : "max", x, axes);
+  return reduced(x, axes, keeps_axes, [&] {
+    if (count_along(x, axes) == 1) return x;
+    if (x.is_empty()) return constant(x.device(), {x.type()}, collapsed(x.shape(), axes));
+    if (!is_complex(x.type())) return extreme_or_nan(which, x, axes);
+    Array best = x;
+    for (int along = 0; along < x.rank(); ++along) {
+      if (contains(axes, along)) best = gather(best, along, first_outermost(which, best, along));
+    }
+    return best;
+  });
+}
+
+template <Extreme which>
+Array position(const Array& x, nb::handle axis, Flag keeps_axes) {
   const bool is_flat = axis.is_none();
-  const int along = is_flat ? 0 : to_axis(axis, x.rank());
+  const int along = is_flat ? 0 : to_axis(axis, std::max(x.rank(), 1));
   const AxisSet axes = is_flat ? every_axis : axis_bit(along);
   require_elements(which == Extreme::least ? "argmin" : "argmax", x, axes);
   return reduced(x, axes, keeps_axes, [&] {
     if (x.is_empty() || count_along(x, axes) == 1)
       return constant(x.device(), {DType::s64}, collapsed(x.shape(), axes));
-    return cast(position_of_first(which, is_flat ? reshape(x, {x.elements()}) : x, along),
+    return cast(first_outermost(which, is_flat ? reshape(x, {x.elements()}) : x, along),
                 DType::s64);
   });
 }
 
 template <Array (*test)(const Array&, AxisSet)>
-Array truth(const Array& x, nb::handle axis, bool keeps_axes) {
-  const AxisSet axes = to_axes(axis, x.rank());
+Array truth(const Array& x, nb::handle axis, Flag keeps_axes) {
+  const AxisSet axes = axes_of(x, axis);
   return reduced(x, axes, keeps_axes, [&] { return test(x, axes); });
 }
 
@@ -103,13 +136,13 @@ Array as_floats(const Array& x) {
   return is_floating(x.type()) ? x : cast(x, fitted(DType::f64, x.device()));
 }
 
-Array average(const Array& x, nb::handle axis, bool keeps_axes) {
+Array average(const Array& x, nb::handle axis, Flag keeps_axes) {
   const AxisSet axes = to_axes(axis, x.rank());
   const Array floats = as_floats(x);
   return reduced(x, axes, keeps_axes, [&] { return cast(mean(floats, axes), floats.type()); });
 }
 
-Array spread(const Array& x, nb::handle axis, double correction, bool keeps_axes) {
+Array spread(const Array& x, nb::handle axis, double correction, Flag keeps_axes) {
   const AxisSet axes = to_axes(axis, x.rank());
   const Array floats = as_floats(x);
   return reduced(x, axes, keeps_axes, [&] {
@@ -122,7 +155,7 @@ Array spread(const Array& x, nb::handle axis, double correction, bool keeps_axes
   });
 }
 
-Array root_of_spread(const Array& x, nb::handle axis, double correction, bool keeps_axes) {
+Array root_of_spread(const Array& x, nb::handle axis, double correction, Flag keeps_axes) {
   const AxisSet axes = to_axes(axis, x.rank());
   const Array floats = as_floats(x);
   return reduced(x, axes, keeps_axes, [&] {
@@ -133,7 +166,7 @@ Array root_of_spread(const Array& x, nb::handle axis, double correction, bool ke
   });
 }
 
-Array vector_norms(const Array& x, nb::handle axis, double order, bool keeps_axes) {
+Array vector_norms(const Array& x, nb::handle axis, double order, Flag keeps_axes) {
   const AxisSet axes = to_axes(axis, x.rank());
   const Array floats = as_floats(x);
   if (order == -INFINITY) require_elements("min", real_part(floats), axes);
@@ -141,57 +174,8 @@ Array vector_norms(const Array& x, nb::handle axis, double order, bool keeps_axe
                  [&] { return cast(norms(floats, axes, order), real_type(floats.type())); });
 }
 
-// Scans and sorts add axes of their own, so they are given only three: before, along and after.
-template <class Work>
-Array along_lines(const Array& x, nb::handle axis, const Work& work) {
-  const int along = to_axis(axis, x.rank());
-  const Shape shape = {count_along(x, axis_bit(along) - 1), x.size(along),
-                       count_along(x, (every_axis << along) << 1)};
-  const Unlocked guard;
-  if (x.rank() <= shape.size()) return work(x, along);
-  const Array result = work(reshape(x, shape), 1);
-  return reshape(result, with_extent(x.shape(), along, result.size(1)));
-}
-
-Array running_totals(const Array& x, nb::handle axis, nb::handle dtype, bool multiplies) {
-  const DType type = total_type(x, dtype);
-  const Combine combine = multiplies          ? Combine::product
-                          : type == DType::b8 ? Combine::max
-                                              : Combine::sum;
-  return along_lines(x, axis, [&](const Array& lines, int along) {
-    return cast(cumulative(combine, cast(lines, type), along), type);
-  });
-}
-
-Array differences_along(const Array& x, nb::handle axis, Index times) {
-  const int along = to_axis(axis, x.rank());
-  const Unlocked guard;
-  return x.type() == DType::b8 ? differences(x, along, times, not_equal)
-                               : differences(x, along, times);
-}
-
-Array sorted(const Array& x, nb::handle axis, bool descends, bool gives_positions) {
-  require_real("sort", x);
-  const Order order = descends ? Order::descending : Order::ascending;
-  if (gives_positions && x.size(to_axis(axis, x.rank())) > UINT32_MAX)
-    fail(Error::size, "argsort takes lines of under 2^32 elements, not shape {}",
-         shape_text(x.shape()));
-  return along_lines(x, axis, [&](const Array& lines, int along) {
-    if (!gives_positions) return sort(lines, along, order);
-    return cast(sort_with_origins(lines, along, order).origins, DType::s64);
-  });
-}
-
-Array middle(const Array& x, nb::handle axis) {
-  require_real("median", x);
-  const DType type = as_floats(x).type();
-  return along_lines(x, axis, [&](const Array& lines, int along) {
-    return cast(median(lines, along, widened(type)), type);
-  });
-}
-
 // Nothing unless it is all that a mask has picked, and has not been counted.
-std::optional<Masked> wholly_picked(nb::handle x, nb::handle axis, bool keeps_axes) {
+std::optional<Masked> wholly_picked(nb::handle x, nb::handle axis, Flag keeps_axes) {
   const Variable* variable = variable_of(x);
   const bool is_whole = variable != nullptr && axis.is_none() && !keeps_axes;
   return is_whole ? variable->uncounted() : std::nullopt;
@@ -201,7 +185,7 @@ std::optional<Masked> wholly_picked(nb::handle x, nb::handle axis, bool keeps_ax
 template <int neutral, class... Rest>
 auto passing_over(Array (*function)(const Array&, nb::handle, Rest...)) {
   return [function](nb::handle x, nb::handle axis, Rest... rest) {
-    const bool keeps_axes = std::get<bool>(std::tuple(rest...));
+    const Flag keeps_axes = std::get<Flag>(std::tuple(rest...));
     const std::optional<Masked> picked = wholly_picked(x, axis, keeps_axes);
     if (!picked) return keeping_order(function)(x, axis, rest...);
     const Array filled = filled_with(*picked, scalar_like(picked->values, neutral));
@@ -209,37 +193,41 @@ auto passing_over(Array (*function)(const Array&, nb::handle, Rest...)) {
   };
 }
 
-Variable mean_of_any(nb::handle x, nb::handle axis, bool keeps_axes) {
+Variable mean_of_any(nb::handle x, nb::handle axis, Flag keeps_axes) {
   std::optional<Masked> picked = wholly_picked(x, axis, keeps_axes);
   if (!picked) return keeping_order(average)(x, axis, keeps_axes);
   picked->values = as_floats(picked->values);
-  return Variable::result(reduced(picked->values, every_axis, false,
+  return Variable::result(reduced(picked->values, every_axis, {},
                                   [&] { return cast(mean_of(*picked), picked->values.type()); }));
 }
 
 }  // namespace
 
+DType total_type(const Array& x, nb::handle dtype) {
+  if (!dtype.is_none()) return to_dtype(dtype);
+  if (is_floating(x.type())) return x.type();
+  return x.type() == DType::b8 || is_signed_integer(x.type()) ? DType::s64 : DType::u64;
+}
+
 void bind_reductions(nb::module_& module, nb::class_<Variable>& array) {
   const auto define = [&](const char* name, auto function, const auto&... more) {
-    module.def(name, function, nb::arg(), nb::kw_only(), "axis"_a = nb::none(), more...,
-               "keepdims"_a = false);
+    module.def(name, function, nb::arg(), "axis"_a = nb::none(), more..., "keepdims"_a = false);
   };
   // A method takes NumPy's other arguments too, by way of Python.
   const auto define_method = [&](const char* name, auto function) {
     array.def(
         name,
-        [function](nb::handle_t<Variable> self, nb::handle axis, bool keeps_axes) {
+        [function](nb::handle_t<Variable> self, nb::handle axis, Flag keeps_axes) {
           return function(self, axis, keeps_axes);
         },
         "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false);
     array.def(name, [name](nb::handle self, const nb::args& rest, const nb::kwargs& named) {
-      return nb::module_::import_("kiln._methods")
-          .attr("like_function")(name)(self, *rest, **named);
+      return nb::module_::import_("kiln._reductions").attr(name)(self, *rest, **named);
     });
   };
   const auto define_total = [&](const char* name, auto function) {
     define(name, function, "dtype"_a = nb::none());
-    define_method(name, [function](nb::handle x, nb::handle axis, bool keeps_axes) {
+    define_method(name, [function](nb::handle x, nb::handle axis, Flag keeps_axes) {
       return function(x, axis, nb::none(), keeps_axes);
     });
   };
@@ -248,7 +236,7 @@ void bind_reductions(nb::module_& module, nb::class_<Variable>& array) {
     define_method(name, function);
   };
   const auto of_object = [](auto function) {
-    return [function](nb::handle x, nb::handle axis, bool keeps_axes) {
+    return [function](nb::handle x, nb::handle axis, Flag keeps_axes) {
       return function(to_array(x), axis, keeps_axes);
     };
   };
@@ -264,22 +252,14 @@ void bind_reductions(nb::module_& module, nb::class_<Variable>& array) {
   define("var", keeping_order(spread), "correction"_a = 0.0);
   define("std", keeping_order(root_of_spread), "correction"_a = 0.0);
   define("norms", keeping_order(vector_norms), "order"_a);
-  module.def("running_totals", keeping_order(running_totals), nb::arg(), nb::arg(),
-             nb::arg().none(), nb::arg());
-  module.def("differences", keeping_order(differences_along));
-  module.def("sorted", sorted);
   define_slow(
       module, "groups", +[](const Array& line) {
         const Groups groups = groups_of(line, DType::s64);
         return std::tuple(groups.values, groups.firsts, sizes_of(groups, line.elements()));
       });
   define_slow(module, "group_numbers", group_numbers);
-  module.def("middle", middle);
-  module.def("count_before", [](const Array& line, const Array& wanted, bool counts_equals) {
-    require_real("searchsorted", line);
-    check_same_device(line.device(), wanted.device());
-    return unlocked([&] { return count_before(line, wanted, counts_equals); });
-  });
+  bind_lines(module);
+  bind_scatters(module);
 }
 
 }  // namespace kiln::python

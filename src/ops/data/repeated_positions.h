@@ -15,8 +15,15 @@ struct PositionTotals {
 PositionTotals totals_by_position(Combine combine, const Array& positions, const Array& values,
                                   int axis);
 
+// The target, with each slice of `values` along the axis combined into the slice at its position.
+// `positions` is a vector of any integers, and those outside the axis are passed over. `values` has
+// the target's type and stretches to all the slices. NaN spreads.
+Array scatter_combined(Combine combine, const Array& target, int axis, const Array& positions,
+                       const Array& values);
+
 // What `scatter` must write to the target so that every value counts, however often its offset
-// comes. It reads only the elements that change. NaN spreads. Negative offsets are passed over.
+// comes. It reads only the elements that change. Negative offsets are passed over. There is a row
+// of one or more values for each offset, and the offsets count in such rows.
 struct Writes {
   Array offsets, values;
 };

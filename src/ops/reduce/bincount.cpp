@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "exec/launch.h"
+#include "ops/data/repeated_positions.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 
@@ -82,6 +83,21 @@ Array bincount(const Array& labels, Index bins) {
     const DType type = length > UINT32_MAX ? DType::s64 : DType::u32;
     return reshape(sum(cast(counts, type), axis_bit(1)), shape);
   });
+}
+
+Array label_totals(const Array& labels, Index bins, const std::optional<Array>& weights) {
+  Device& device = labels.device();
+  const Shape line = {labels.elements()};
+  const Array places = reshape(labels, line);
+  Array zeros = constant(device, {weights ? weights->type() : DType::s64}, {bins});
+  if (bins == 0 || labels.is_empty()) return zeros;
+  if (weights || device.target().kind == TargetKind::cpu || bins >= UINT32_MAX) {
+    return scatter_combined(Combine::sum, zeros, 0, places,
+                            weights ? reshape(*weights, line) : integer_like(zeros, 1));
+  }
+  const Array wide = cast(places, DType::u64);
+  return cast(bincount(cast(minimum(wide, integer_like(wide, bins)), DType::u32), bins),
+              DType::s64);
 }
 
 }  // namespace kiln::ops

@@ -10,4 +10,8 @@ namespace kiln::ops {
 // lines.
 Array bincount(const Array& labels, Index bins);
 
+// The same over all of the labels, which are any integers and may be none. It gives a vector of s64
+// counts, or else the totals of the weights, of which there is one for each label.
+Array label_totals(const Array& labels, Index bins, const std::optional<Array>& weights);
+
 }  // namespace kiln::ops

@@ -1,5 +1,7 @@
 #include "ops/reduce/extremes.h"
 
+#include <cmath>
+
 #include "ops/data/create.h"
 #include "ops/derivation.h"
 #include "ops/maths/maths.h"
@@ -38,6 +40,14 @@ Array extreme_or_nan(Extreme which, const Array& x, AxisSet axes) {
   }
   const Order order = order_towards(which);
   return values_of(reduce(Combine::max, keys_of(x, order), axes), x.type(), order);
+}
+
+Array cumulative_or_nan(Combine combine, const Array& x, int axis, const Restarts& restarts) {
+  Array totals = cumulative(combine, x, axis, restarts);
+  if (!is_floating(x.type()) || combine == Combine::sum || combine == Combine::product)
+    return totals;
+  const Array has_nan = cumulative(Combine::max, is_nan(x), axis, restarts);
+  return select(nonzero(has_nan), scalar_like(totals, NAN), totals);
 }
 
 Array position_of_first(Extreme which, const Array& x, int axis) {

@@ -1,0 +1,206 @@
+"""Reductions that pass over NaN. Where nothing else is left they give no warning, which would wait."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from kiln import _core, _reductions
+from kiln._arguments import ArrayLike, as_array, delivered
+from kiln._core import Array, isnan
+from kiln._reductions import Reduce, lost_freedom, mask_for, spread
+from kiln._types import Axes, DTypeLike
+
+__all__ = [
+    "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmin", "nanprod",
+    "nanstd", "nansum", "nanvar",
+]  # fmt: skip
+
+
+def _without_nan(a: ArrayLike, stand_in: float) -> Array:
+    x = as_array(a)
+    return _core.where(isnan(x), stand_in, x) if x.dtype.kind in "fc" else x
+
+
+def _counted(a: Array, where: ArrayLike, dtype: DTypeLike | None = None) -> ArrayLike:
+    """`where`, less the NaNs."""
+    if a.dtype.kind not in "fc":
+        return where
+    if dtype is not None and np.dtype(dtype).kind not in "fc":
+        raise TypeError(f"dtype is {np.dtype(dtype)}, but must be inexact, as a is")
+    return ~isnan(a) if where is True else mask_for(a, where) & ~isnan(a)
+
+
+def nansum(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: ArrayLike = None,
+    where: ArrayLike = True,
+) -> Array:
+    """As `sum`, with each NaN counted as 0."""
+    return _reductions.sum(_without_nan(a, 0), axis, dtype, out, keepdims, initial, where)
+
+
+def nanprod(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: ArrayLike = None,
+    where: ArrayLike = True,
+) -> Array:
+    """As `prod`, with each NaN counted as 1."""
+    return _reductions.prod(_without_nan(a, 1), axis, dtype, out, keepdims, initial, where)
+
+
+def nancumsum(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Any = None
+) -> Array:
+    """As `cumsum`, with each NaN counted as 0."""
+    return _reductions.cumsum(_without_nan(a, 0), axis, dtype, out)
+
+
+def nancumprod(
+    a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Any = None
+) -> Array:
+    """As `cumprod`, with each NaN counted as 1."""
+    return _reductions.cumprod(_without_nan(a, 1), axis, dtype, out)
+
+
+def _extreme(
+    reduce: Reduce,
+    worst: float,
+    a: Array,
+    axis: Axes | None,
+    out: Any,
+    keepdims: bool,
+    initial: ArrayLike,
+    where: ArrayLike,
+) -> Any:
+    if a.dtype.kind not in "fc":
+        return reduce(a, axis, out, keepdims, initial, where)
+    start = None if initial is None else _without_nan(as_array(initial, a.device), worst)
+    best = reduce(_without_nan(a, worst), axis, None, keepdims, start, where)
+    is_found = _core.any(_counted(a, where), axis, keepdims)
+    if initial is not None:
+        is_found = is_found | (initial == initial)
+    return delivered(_core.where(is_found, best, math.nan), out, "unsafe")
+
+
+def nanmin(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: ArrayLike = None,
+    where: ArrayLike = True,
+) -> Array:
+    """The least element along some axes. It is NaN only where they all are."""
+    return _extreme(_reductions.min, math.inf, as_array(a), axis, out, keepdims, initial, where)
+
+
+def nanmax(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    out: Any = None,
+    keepdims: bool = False,
+    initial: ArrayLike = None,
+    where: ArrayLike = True,
+) -> Array:
+    """The greatest element along some axes. It is NaN only where they all are."""
+    return _extreme(_reductions.max, -math.inf, as_array(a), axis, out, keepdims, initial, where)
+
+
+def _position(find: Reduce, worst: float, a: Array, axis: int | None, keepdims: bool) -> Array:
+    found = find(_without_nan(a, worst), axis, keepdims)
+    if a.dtype.kind in "fc":
+        is_lost = _core.any(_core.all(isnan(a), axis))
+        _core.eval(found, is_lost)
+        if is_lost:
+            raise ValueError(f"All-NaN slice encountered, along axis {axis} of shape {a.shape}")
+    return found
+
+
+def nanargmin(
+    a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
+) -> Array:
+    """The position of the first least number. It waits, since a line of NaNs is an error."""
+    return delivered(_position(_core.argmin, math.inf, as_array(a), axis, keepdims), out)
+
+
+def nanargmax(
+    a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
+) -> Array:
+    """The position of the first greatest number. It waits, since a line of NaNs is an error."""
+    return delivered(_position(_core.argmax, -math.inf, as_array(a), axis, keepdims), out)
+
+
+def nanmean(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+) -> Array:
+    """The mean of the elements that are not NaN."""
+    a = as_array(a)
+    return _reductions.mean(a, axis, dtype, out, keepdims, where=_counted(a, where, dtype))
+
+
+def _spread(
+    takes_root: bool,
+    a: Array,
+    axis: Axes | None,
+    dtype: DTypeLike | None,
+    ddof: float,
+    keepdims: bool,
+    where: ArrayLike,
+    centre: ArrayLike,
+) -> Array:
+    counted = _counted(a, where, dtype)
+    result = spread(takes_root, a, axis, dtype, ddof, keepdims, counted, centre)
+    if a.dtype.kind not in "fc" or ddof <= 0:
+        return result
+    return _core.where(_core.sum(counted, axis, None, keepdims) > ddof, result, math.nan)
+
+
+def nanvar(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike = None,
+    correction: float | None = None,
+) -> Array:
+    """The variance of the elements that are not NaN. It is NaN unless over `ddof` are left."""
+    lost = lost_freedom(ddof, correction)
+    result = _spread(False, as_array(a), axis, dtype, lost, keepdims, where, mean)
+    return delivered(result, out, "unsafe")
+
+
+def nanstd(
+    a: ArrayLike,
+    axis: Axes | None = None,
+    dtype: DTypeLike | None = None,
+    out: Any = None,
+    ddof: float = 0,
+    keepdims: bool = False,
+    *,
+    where: ArrayLike = True,
+    mean: ArrayLike = None,
+    correction: float | None = None,
+) -> Array:
+    """The square root of `nanvar`."""
+    lost = lost_freedom(ddof, correction)
+    result = _spread(True, as_array(a), axis, dtype, lost, keepdims, where, mean)
+    return delivered(result, out, "unsafe")
