@@ -1,7 +1,13 @@
 // Products of matrices, dense and sparse.
+#include <nanobind/stl/pair.h>
+#include <nanobind/stl/string.h>
+#include <nanobind/stl/tuple.h>
+#include <nanobind/stl/vector.h>
+
 #include "arguments.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/contraction.h"
+#include "ops/linear/einsum.h"
 #include "ops/maths/maths.h"
 #include "ops/sparse/arithmetic.h"
 
@@ -44,6 +50,74 @@ Array contraction(const Array& a, const Array& b, nb::handle a_axes, nb::handle 
   return contract(cast(b, type), second, cast(a, type), first);
 }
 
+// The labels are those of `einsum_labels`, and the operands have one type.
+Array summation(const std::vector<std::string>& inputs, const std::string& result,
+                const ContractionPath& path, const nb::list& operands) {
+  Subscripts subscripts = {inputs, result};
+  for (std::string& labels : subscripts.operands) std::ranges::reverse(labels);
+  std::ranges::reverse(subscripts.result);
+  std::vector<Array> arrays;
+  for (const nb::handle operand : operands) {
+    arrays.push_back(to_array(operand));
+    check_same_device(arrays.front().device(), arrays.back().device());
+  }
+  return unlocked([&] { return einsum(subscripts, arrays, path); });
+}
+
+// Of a vector or a matrix.
+Array sparse_times_dense(const Sparse& matrix, const Array& dense) {
+  check_same_device(matrix.device(), dense.device());
+  const Array columns =
+      transpose(reshape(dense, {dense.rank() > 1 ? dense.size(0) : 1, matrix->columns, 1, 1}));
+  return reshape(transpose(multiply(matrix, MatrixForm::plain, columns)),
+                 with_extent(dense.shape(), dense.rank() - 1, matrix->rows));
+}
+
+// A format is its number. Operands have one type, and shapes that fit.
+void bind_sparse(nb::module_& module) {
+  nb::class_<Sparse>(module, "Sparse")
+      .def("flipped", &Sparse::flipped)
+      .def("parts", [](const Sparse& x) {
+        return std::tuple(x->values, x->row_indices, x->column_indices);
+      });
+  define_slow(
+      module, "sparse_from_parts",
+      +[](int format, Index rows, Index columns, const Array& values, const Array& row_indices,
+          const Array& column_indices) {
+        return checked_sparse({Format{format}, rows, columns, values, row_indices, column_indices});
+      });
+  define_slow(
+      module, "sparse_from_dense",
+      +[](const Array& dense) { return sparse_of(transpose(dense), Format::csr); });
+  define_slow(
+      module, "sparse_to_dense", +[](const Sparse& x) {
+        return reshape(dense_of(x.flipped()), {x->columns, x->rows});
+      });
+  define_slow(
+      module, "sparse_canonical", +[](const Sparse& x, bool transposes) {
+        return transposes ? x.canonical_transpose() : x.canonical();
+      });
+  define_slow(
+      module, "sparse_places",
+      +[](const Sparse& x) { return std::pair(rows_of(x), columns_of(x)); });
+  define_slow(
+      module, "sparse_with_values", +[](const Sparse& x, const Array& values) {
+        check_same_device(x.device(), values.device());
+        return x.with_values(values);
+      });
+  define_slow(
+      module, "sparse_sum", +[](const Sparse& a, const Sparse& b) {
+        check_same_device(a.device(), b.device());
+        return add(a, b);
+      });
+  define_slow(
+      module, "sparse_product", +[](const Sparse& a, const Sparse& b) {
+        check_same_device(a.device(), b.device());
+        return multiply(a, b);
+      });
+  define_slow(module, "sparse_times_dense", sparse_times_dense);
+}
+
 PyObject* times(PyObject* a, PyObject* b) noexcept {
   return guarded([&] {
     return is_operand(a) && is_operand(b) ? to_python(product(a, b))
@@ -70,18 +144,12 @@ void bind_products(nb::module_& module) {
   module.def("matmul", product);
   module.def("contract", contraction);
 
-  nb::class_<Sparse>(module, "Sparse")
-      .def("__init__",
-           [](Sparse* self, Index rows, Index columns, const Array& values, const Array& offsets,
-              const Array& places) {
-             const Unlocked guard;
-             new (self)
-                 Sparse(checked_sparse({Format::csr, rows, columns, values, offsets, places}));
-           })
-      .def("multiply", [](const Sparse& self, const Array& dense) {
-        check_same_device(self.device(), dense.device());
-        return unlocked([&] { return multiply(self, MatrixForm::plain, dense); });
-      });
+  module.def("einsum_labels", [](const std::string& text, const std::vector<int>& ranks) {
+    const Subscripts subscripts = parse_subscripts(text, ranks, FastestAxis::last);
+    return std::pair(subscripts.operands, subscripts.result);
+  });
+  module.def("einsum", summation);
+  bind_sparse(module);
 }
 
 }  // namespace kiln::python

@@ -4,7 +4,6 @@
 #include "ops/data/create.h"
 #include "ops/data/transposes.h"
 #include "ops/linear/matmul.h"
-#include "ops/linear/solve.h"
 #include "ops/maths/maths.h"
 
 namespace kiln::ops::traced {
@@ -45,6 +44,29 @@ Array strict_triangle_of(const Array& x, bool is_upper) {
                 triangle_of(x, is_upper));
 }
 
+// `value` is what the solver gives. Unless the matrix is invertible, Golub and Pereyra's two
+// further terms hold wherever the rank stays the same.
+template <class Solver>
+Array solution(const Array& a, const Array& b, bool is_invertible, const Array& value,
+               Solver solver) {
+  Derivation step({&a, &b});
+  step.keep(a);
+  step.keep(b, !is_invertible);
+  step.keep_result();
+  return step.finish(value, [is_invertible, solver](Pullback& back) {
+    const Array& matrix = back.kept(0);
+    const Array x = back.guarded(back.result(), column_axis);
+    const Array of_sides = back.guarded(solver(adjoint(matrix), back.cotangent), column_axis);
+    if (back.wants(1)) back.add(1, of_sides);
+    if (!back.wants(0)) return;
+    back.add(0, negated(outer(of_sides, x)));
+    if (is_invertible) return;
+    back.add(0, outer(back.guarded(back.kept(1), column_axis) - product({matrix}, {x}),
+                      solver(matrix, of_sides)));
+    back.add(0, outer(solver(adjoint(matrix), x), back.cotangent - inner(matrix, of_sides)));
+  });
+}
+
 }  // namespace
 
 Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form) {
@@ -64,24 +86,24 @@ Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm
   return step.finish(ops::matmul(lhs, lhs_form, rhs, rhs_form), rule);
 }
 
-// For least squares, Golub and Pereyra's two further terms hold wherever the rank stays the same.
 Array solve(const Array& a, const Array& b) {
-  Derivation step({&a, &b});
-  step.keep(a);
-  step.keep(b, a.size(0) != a.size(1));
-  step.keep_result();
-  return step.finish(ops::solve(a, b), [](Pullback& back) {
-    const Array& matrix = back.kept(0);
-    const Array x = back.guarded(back.result(), column_axis);
-    const Array of_sides = back.guarded(ops::solve(adjoint(matrix), back.cotangent), column_axis);
-    if (back.wants(1)) back.add(1, of_sides);
-    if (!back.wants(0)) return;
-    back.add(0, negated(outer(of_sides, x)));
-    if (matrix.size(0) == matrix.size(1)) return;
-    back.add(0, outer(back.guarded(back.kept(1), column_axis) - product({matrix}, {x}),
-                      ops::solve(matrix, of_sides)));
-    back.add(0, outer(ops::solve(adjoint(matrix), x), back.cotangent - inner(matrix, of_sides)));
+  return solution(a, b, a.size(0) == a.size(1), ops::solve(stop_gradient(a), stop_gradient(b)),
+                  ops::solve);
+}
+
+LeastSquares least_squares(const Array& a, const Array& b, double cutoff) {
+  const LeastSquares fit = ops::least_squares(stop_gradient(a), stop_gradient(b), cutoff);
+  const Array x = solution(a, b, false, fit.x, [cutoff](const Array& matrix, const Array& sides) {
+    return ops::least_squares(matrix, sides, cutoff).x;
   });
+  if (!is_traced(a)) return {x, fit.singular_values};
+  Derivation step({&a});
+  step.keep(a);
+  return {x, step.finish(fit.singular_values, [](Pullback& back) {
+            const Svd parts = svd(back.kept(0), Vectors::thin);
+            const Array weighted = cast(back.cotangent, parts.left.type()) * parts.right_adjoint;
+            back.add(0, product({parts.left}, {weighted}));
+          })};
 }
 
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {

@@ -2,12 +2,13 @@
 #pragma once
 
 #include "ops/derivation.h"
-#include "ops/linear/factorize.h"
+#include "ops/linear/solve.h"
 
 namespace kiln::ops::traced {
 
 Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form);
 Array solve(const Array& a, const Array& b);
+LeastSquares least_squares(const Array& a, const Array& b, double cutoff);
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal);
 Lu lu(const Array& a);
 Cholesky cholesky(const Array& a, bool is_upper);

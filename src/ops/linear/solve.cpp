@@ -84,17 +84,14 @@ bool has_full_rank(const Array& r, double cutoff) {
   return false;
 }
 
-Array least_squares(const Array& a, const Array& b) {
+// By QR if `is_regular` holds for its triangle, and otherwise by SVD.
+template <class Test>
+Array least_norm_solution(const Array& a, const Array& b, double cutoff, const Test& is_regular) {
   const auto [shorter, longer] = std::minmax({a.size(0), a.size(1)});
-  // Rounding leaves about this much where a singular value should be 0. The usual bound grows with
-  // the side itself, which for a long f32 matrix would discard a tenth of its range.
-  const auto side = static_cast<double>(longer);
-  const double cutoff =
-      (is_double(a.type()) ? DBL_EPSILON : FLT_EPSILON) * std::min(side, 4 * std::sqrt(side));
   const bool is_tall = a.size(0) == longer;
   const Qr factors = qr(is_tall ? a : adjoint(a));
   const Array r = triangle(slice(factors.packed, 0, {0, shorter}), Triangle::upper, false);
-  if (!has_full_rank(r, cutoff)) {
+  if (!is_regular(r)) {
     const Svd parts = svd(a, Vectors::thin);
     return unscaled(parts, matmul(parts.left, MatrixForm::adjoint, b, MatrixForm::plain),
                     scalar_like(parts.values, cutoff));
@@ -104,12 +101,45 @@ Array least_squares(const Array& a, const Array& b) {
   return times_q(factors, resized(y, with_extent(y.shape(), 0, longer)), false);
 }
 
+Array solve_oblong(const Array& a, const Array& b) {
+  // Rounding leaves about this much where a singular value should be 0. The usual bound grows with
+  // the side itself, which for a long f32 matrix would discard a tenth of its range.
+  const auto side = static_cast<double>(std::max(a.size(0), a.size(1)));
+  const double cutoff =
+      (is_double(a.type()) ? DBL_EPSILON : FLT_EPSILON) * std::min(side, 4 * std::sqrt(side));
+  return least_norm_solution(a, b, cutoff,
+                             [&](const Array& r) { return has_full_rank(r, cutoff); });
+}
+
+// The library's routine needs a copy of the matrix, which on a CPU takes longer than solving for a
+// few columns. A product reads it as it lies, so all but the blocks on the diagonal go to products.
+Array substitute_in_halves(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {
+  constexpr Index largest_block = 128;
+  const Index side = a.size(0);
+  if (side <= largest_block || b.size(1) * 16 > side || is_traced(a, b) ||
+      a.device().target().kind != TargetKind::cpu)
+    return substitute(a, b, is_upper, has_unit_diagonal);
+  const Array matrix = array_over(a.device(), a.type(), a.shape(), strided_layout_of(a));
+  const auto part = [&](Slice rows, Slice columns) {
+    return slice(slice(matrix, 0, rows), 1, columns);
+  };
+  const Slice top = {0, side / 2};
+  const Slice bottom = {side / 2, side - side / 2};
+  const auto [first, second] = is_upper ? std::pair(bottom, top) : std::pair(top, bottom);
+  const Array known =
+      substitute_in_halves(part(first, first), slice(b, 0, first), is_upper, has_unit_diagonal);
+  const Array left = slice(b, 0, second) -
+                     matmul(part(second, first), MatrixForm::plain, known, MatrixForm::plain);
+  const Array rest = substitute_in_halves(part(second, second), left, is_upper, has_unit_diagonal);
+  return join(is_upper ? std::array{rest, known} : std::array{known, rest}, 0);
+}
+
 }  // namespace
 
 Array solve(const Array& a, const Array& b) {
   if (is_traced(a, b)) return traced::solve(a, b);
   return with_matching_batches(a, b, [](const Array& matrix, const Array& sides) {
-    if (matrix.size(0) != matrix.size(1)) return on_solver(matrix, sides, least_squares);
+    if (matrix.size(0) != matrix.size(1)) return on_solver(matrix, sides, solve_oblong);
     if (suits_elimination(matrix)) return eliminate(matrix, sides);
     return on_solver(matrix, sides,
                      [](const Array& m, const Array& s) { return solve_factorized(lu(m), s); });
@@ -118,18 +148,33 @@ Array solve(const Array& a, const Array& b) {
 
 Array solve_triangle(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {
   return with_matching_batches(a, b, [&](const Array& matrix, const Array& sides) {
-    return substitute(matrix, sides, is_upper, has_unit_diagonal);
+    return substitute_in_halves(matrix, sides, is_upper, has_unit_diagonal);
   });
 }
 
 Array solve_factorized(const Lu& lu, const Array& b) {
   const Array swapped = gather(b, 0, permutation_of(lu.pivots, b.size(0)));
   return on_solver(lu.packed, swapped, [](const Array& packed, const Array& sides) {
-    return substitute(packed, substitute(packed, sides, false, true), true, false);
+    return substitute_in_halves(packed, substitute_in_halves(packed, sides, false, true), true,
+                                false);
   });
 }
 
 Array inverse(const Array& a) { return solve(a, identity(a.device(), a.type(), a.shape())); }
+
+LeastSquares least_squares(const Array& a, const Array& b, double cutoff) {
+  if (is_traced(a, b)) return traced::least_squares(a, b, cutoff);
+  std::optional<Array> values;
+  const auto is_regular = [&](const Array& r) {
+    values = svd(r, Vectors::none).values;
+    const Array are_kept = are_significant(*values, scalar_like(*values, cutoff), Cutoff::relative);
+    return first_element(all(are_kept, every_axis)).real != 0;
+  };
+  const Array x = on_solver(a, b, [&](const Array& matrix, const Array& sides) {
+    return least_norm_solution(matrix, sides, cutoff, is_regular);
+  });
+  return {x, moved_to(a.device(), values.value())};
+}
 
 Array pseudo_inverse(const Array& a, const Array& cutoff) {
   const Svd parts = svd(moved_to(solver_for(a), a), Vectors::thin);

@@ -14,6 +14,14 @@ Array solve_triangle(const Array& a, const Array& b, bool is_upper, bool has_uni
 Array solve_factorized(const Lu& lu, const Array& b);
 Array inverse(const Array& a);
 
+struct LeastSquares {
+  Array x;
+  Array singular_values;
+};
+// The solution of least norm, where singular values up to `cutoff` times the greatest count as 0.
+// `b` has the matrix's batches.
+LeastSquares least_squares(const Array& a, const Array& b, double cutoff);
+
 // Singular values up to a cutoff, which stretches along the batches, count as 0.
 enum class Cutoff { absolute, relative };  // To the greatest.
 Array ranks(const Array& a, const Array& cutoff, Cutoff kind);

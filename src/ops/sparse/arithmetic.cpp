@@ -58,7 +58,7 @@ Array multiply_canonical(const Sparse& csr, const Array& dense) {
   const bool has_short_rows = csr.device().target().kind == TargetKind::gpu &&
                               csr.longest_row() <= 16 &&
                               csr.longest_row() * csr->rows <= 2 * csr.entries();
-  if (!has_short_rows) {
+  if (!has_short_rows && is_floating(csr.type())) {
     const Layout in = dense_layout_of(dense);
     Array result = allocate(csr.device(), csr.type(), shape);
     const auto address = [](const Array& x) { return layout_of(x).address(x.type()); };

@@ -1,4 +1,5 @@
-// Sums and products of sparse matrices. Operands have one type, and sizes that fit.
+// Sums and products of sparse matrices. Operands have one type, of at least 32 bits, and sizes that
+// fit.
 #pragma once
 
 #include "ops/sparse/sparse.h"

@@ -10,14 +10,10 @@ from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln.linalg._stacks import (
     adjoint,
-    by_columns,
-    by_rows,
     float_matrices,
     identities_for,
-    numbers_of,
     real_dtype,
     require_finite,
-    vectors_of,
     zeros_for,
 )
 
@@ -55,10 +51,10 @@ def cholesky(a: ArrayLike, /, *, upper: bool = False) -> Array:
     a = float_matrices(a, is_square=True)
     if a.size == 0:
         return zeros_for(a, *a.shape[-2:])
-    packed, failed_minor = _core.cholesky(by_columns(a), bool(upper))
+    factor, failed_minor = _core.cholesky(a, bool(upper))
     if failed_minor != 0:
         raise LinAlgError(f"the matrix is not positive definite, from its minor {failed_minor} on")
-    return (kiln.triu if upper else kiln.tril)(by_rows(packed, a))
+    return factor
 
 
 def slogdet(a: ArrayLike) -> SignAndLogarithm:
@@ -66,7 +62,7 @@ def slogdet(a: ArrayLike) -> SignAndLogarithm:
     a = float_matrices(a, is_square=True)
     if a.size == 0:
         return SignAndLogarithm(zeros_for(a) + 1, zeros_for(a, dtype=real_dtype(a))[()])
-    return SignAndLogarithm(*(numbers_of(x, a) for x in _core.log_determinants(by_columns(a))))
+    return SignAndLogarithm(*_core.log_determinants(a))
 
 
 def det(a: ArrayLike) -> Array:
@@ -74,7 +70,7 @@ def det(a: ArrayLike) -> Array:
     a = float_matrices(a, is_square=True)
     if a.size == 0:
         return zeros_for(a) + 1
-    return numbers_of(_core.determinants(by_columns(a)), a)
+    return _core.determinants(a)
 
 
 def qr(a: ArrayLike, mode: str = "reduced") -> Any:
@@ -82,17 +78,20 @@ def qr(a: ArrayLike, mode: str = "reduced") -> Any:
 
     Q is square if `mode` is "complete". "r" gives only R, and "raw" LAPACK's reflectors and scales.
     """
-    if mode not in ("reduced", "complete", "r"):
+    if mode not in ("reduced", "complete", "r", "raw"):
         raise ValueError(f"mode is {mode!r}, but must be 'reduced', 'complete', 'r' or 'raw'")
     a = float_matrices(a)
     rows, columns = a.shape[-2:]
     inner = rows if mode == "complete" else min(rows, columns)
     if a.size == 0:
-        result = QR(identities_for(a, rows, inner), zeros_for(a, inner, columns))
+        q, packed = identities_for(a, rows, inner), zeros_for(a, rows, columns)
+        scales = zeros_for(a, min(rows, columns))
     else:
-        q, packed = _core.qr(by_columns(a), inner)
-        result = QR(by_rows(q, a), kiln.triu(by_rows(packed, a)[..., :inner, :]))
-    return result.R if mode == "r" else result
+        q, packed, scales = _core.qr(a, 0 if mode in ("r", "raw") else inner)
+    if mode == "raw":
+        return packed.mT, scales
+    r = kiln.triu(packed[..., :inner, :])
+    return r if mode == "r" else QR(q, r)
 
 
 def svd(
@@ -115,8 +114,7 @@ def svd(
             left, svdvals(a), identities_for(a, columns if full_matrices else inner, columns)
         )
     require_finite(a)
-    left, values, right = _core.svd(by_columns(a), True, bool(full_matrices))
-    return SVD(by_rows(left, a), vectors_of(values, a), by_rows(right, a))
+    return SVD(*_core.svd(a, True, bool(full_matrices)))
 
 
 def _hermitian_svd(a: ArrayLike) -> SVD:
@@ -133,7 +131,7 @@ def svdvals(x: ArrayLike, /) -> Array:
     if x.size == 0:
         return zeros_for(x, min(x.shape[-2:]), dtype=real_dtype(x))
     require_finite(x)
-    return vectors_of(_core.svd(by_columns(x), False, False)[1], x)
+    return _core.svd(x, False, False)[1]
 
 
 def _hermitian_pairs(a: ArrayLike, triangle: str, wants_vectors: bool) -> Eigenpairs:
@@ -145,8 +143,7 @@ def _hermitian_pairs(a: ArrayLike, triangle: str, wants_vectors: bool) -> Eigenp
         return Eigenpairs(zeros_for(a, side, dtype=real_dtype(a)), zeros_for(a, side, side))
     a = a if triangle in "Ll" else adjoint(a)
     require_finite(kiln.tril(a))
-    values, vectors = _core.eigenpairs(by_columns(a), True, wants_vectors)
-    return Eigenpairs(vectors_of(values, a), by_rows(vectors, a) if wants_vectors else vectors)
+    return Eigenpairs(*_core.eigenpairs(a, True, wants_vectors))
 
 
 def eigh(a: ArrayLike, UPLO: str = "L") -> Eigenpairs:
@@ -166,8 +163,7 @@ def complex_pairs(a: Array, wants_vectors: bool) -> Eigenpairs:
     if a.size == 0:
         return Eigenpairs(zeros_for(a, a.shape[-1]) * 1j, a * 1j)
     require_finite(a)
-    values, vectors = _core.eigenpairs(by_columns(a), False, wants_vectors)
-    return Eigenpairs(vectors_of(values, a), by_rows(vectors, a) if wants_vectors else vectors)
+    return Eigenpairs(*_core.eigenpairs(a, False, wants_vectors))
 
 
 def _pairs(a: ArrayLike, wants_vectors: bool) -> Eigenpairs:

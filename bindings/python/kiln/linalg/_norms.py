@@ -11,7 +11,7 @@ from kiln._arguments import ArrayLike, as_array
 from kiln._core import Array
 from kiln._types import Axes, as_floats
 from kiln.linalg._factorisations import svdvals
-from kiln.linalg._stacks import by_columns, by_rows, float_matrices, identities_for
+from kiln.linalg._stacks import float_matrices, identities_for
 
 __all__ = ["cond", "matrix_norm", "norm", "vector_norm"]
 
@@ -78,9 +78,7 @@ def cond(x: ArrayLike, p: float | str | None = None) -> Array:
         greatest, least = values[..., 0], values[..., -1]
         ratios = least / greatest if p == -2 else greatest / least
     else:
-        inverses = by_rows(
-            _core.solve(by_columns(x), by_columns(identities_for(x, *x.shape[-2:]))), x
-        )
+        inverses = _core.solve(x, identities_for(x, *x.shape[-2:]))
         ratios = norm(x, p, (-2, -1)) * norm(inverses, p, (-2, -1))
     is_singular = _core.isnan(ratios) & ~_core.any(_core.isnan(x), axis=(-2, -1))
     return _core.where(is_singular, math.inf, ratios)[()]

@@ -12,7 +12,6 @@ from kiln._core import Array
 from kiln._products import vecdot
 from kiln._types import Axes, DTypeLike
 
-
 __all__ = [
     "cross", "diagonal", "matmul", "matrix_transpose", "multi_dot", "outer", "tensordot", "trace",
     "vecdot",

@@ -16,17 +16,25 @@ from kiln._types import as_floats
 from kiln.linalg._factorisations import slogdet, svd
 from kiln.linalg._stacks import (
     adjoint,
-    by_columns,
-    by_rows,
     float_matrices,
     identities_for,
     is_finite,
     matrices,
-    real_dtype,
+    require_finite,
+    solved,
     zeros_for,
 )
 
-__all__ = ["inv", "matrix_power", "matrix_rank", "pinv", "solve", "tensorinv", "tensorsolve"]
+__all__ = [
+    "inv",
+    "lstsq",
+    "matrix_power",
+    "matrix_rank",
+    "pinv",
+    "solve",
+    "tensorinv",
+    "tensorsolve",
+]
 
 _NOT_GIVEN: Any = np._NoValue  # type: ignore[attr-defined]
 
@@ -38,22 +46,8 @@ def solve(a: ArrayLike, b: ArrayLike) -> Array:
     """
     a, b = as_arrays(a, b)
     a = float_matrices(a, is_square=True)
-    if b.ndim == 1:
-        return solve(a, b[:, None])[..., 0]
-    if b.ndim == 0 or b.shape[-2] != a.shape[-1] or a.device != b.device:
-        raise ValueError(
-            f"b, of shape {b.shape} on {b.device}, does not suit a, of {a.shape} on {a.device}"
-        )
-    dtype = kiln.result_type(a, as_floats(b))
-    a, b = _core.cast(a, dtype), _core.cast(b, dtype)
-    batches = np.broadcast_shapes(a.shape[:-2], b.shape[:-2])
-    b = _core.broadcast_to(b, batches + b.shape[-2:])
-    if b.size == 0:
-        return b
-    if math.prod(a.shape[:-2]) > 1:
-        a = _core.broadcast_to(a, batches + a.shape[-2:])
-    x = by_rows(_core.solve(by_columns(a), by_columns(b)), b)
-    if not is_finite(x) and _core.any(slogdet(a).sign == 0):
+    x = solved(_core.solve, a, b)
+    if not is_finite(x) and _core.any(slogdet(_core.stop_gradient(a)).sign == 0):
         raise LinAlgError("Singular matrix")
     return x
 
@@ -134,6 +128,37 @@ def pinv(
     a = float_matrices(a)
     left, values, right = svd(a, full_matrices=False, hermitian=hermitian)
     return inverse_from_svd(left, values, right, significant(values, rtol, a))
+
+
+def lstsq(
+    a: ArrayLike, b: ArrayLike, rcond: float | None = None
+) -> tuple[Array, Array, Array, Array]:
+    """The shortest x that minimises `|a @ x - b|`, the squares of those norms, and the rank and the
+    singular values of `a`. The squares are empty unless `a` is tall and of full rank.
+    `rcond` is `matrix_rank`'s `rtol`, and a negative one means the machine's precision.
+    """
+    a, b = map(as_floats, as_arrays(a, b))
+    if a.ndim != 2 or b.ndim not in (1, 2) or len(a) != len(b):
+        raise LinAlgError(f"shapes {a.shape} and {b.shape} are not those of one system")
+    if a.device != b.device:
+        raise ValueError(f"a is on {a.device} and b is on {b.device}, but they must be on one")
+    dtype = kiln.result_type(a, b)
+    a, sides = _core.cast(a, dtype), _core.cast(b[:, None] if b.ndim == 1 else b, dtype)
+    rows, columns = a.shape
+    epsilon = float(np.finfo(dtype).eps)
+    cutoff = epsilon * max(a.shape) if rcond is None else epsilon / 2 if rcond < 0 else float(rcond)
+    if a.size == 0 or sides.size == 0:
+        x, values = zeros_for(a, columns, sides.shape[1]), svd(a, compute_uv=False)
+    else:
+        require_finite(a)
+        x, values = _core.least_squares(a, sides, cutoff)
+    rank = _core.sum(significant(values, cutoff, a), dtype="int32")
+    if rows > columns and rank == columns:
+        errors = sides - a @ x
+        squares = _core.sum(_core.real(errors * _core.conj(errors)), axis=0)
+    else:
+        squares = zeros_for(a, 0, dtype=values.dtype)
+    return (x[:, 0].copy() if b.ndim == 1 else x), squares, rank, values
 
 
 def tensorsolve(a: ArrayLike, b: ArrayLike, axes: Sequence[int] | None = None) -> Array:

@@ -1,12 +1,17 @@
-"""Stacks of matrices: their checks, and the layout in which the engine factorises them."""
+"""What all the functions on stacks of matrices do with their arguments."""
 
+import math
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
 from numpy.linalg import LinAlgError
 
 import kiln
 from kiln import _core
-from kiln._arguments import ArrayLike, as_array
+from kiln._arguments import ArrayLike, as_array, as_arrays
 from kiln._core import Array, reshape
-from kiln._types import DType, as_floats
+from kiln._types import DType, DTypeLike, as_floats
 
 
 def matrices(x: ArrayLike, is_square: bool = False) -> Array:
@@ -38,7 +43,7 @@ def real_dtype(x: Array) -> DType:
     return _core.real(x).dtype
 
 
-def zeros_for(model: Array, *extents: int, dtype: DType | None = None) -> Array:
+def zeros_for(model: Array, *extents: int, dtype: DTypeLike | None = None) -> Array:
     """An array of these extents for each matrix of the model."""
     shape = (*model.shape[:-2], *extents)
     return _core.constant(shape, 0, model.dtype if dtype is None else dtype, model.device)
@@ -49,18 +54,32 @@ def identities_for(model: Array, rows: int, columns: int) -> Array:
     return _core.broadcast_to(one, (*model.shape[:-2], rows, columns))
 
 
-def by_columns(x: Array) -> Array:
-    """As the engine's factorisations take them: in four axes, with each column in one piece."""
-    return reshape(x, (1, -1, *x.shape[-2:])).mT
+def checked(check_finite: bool, *operands: ArrayLike) -> list[Array]:
+    """As arrays, after SciPy's check."""
+    arrays = as_arrays(*operands)
+    for x in arrays if check_finite else ():
+        if x.dtype.kind in "fc" and not is_finite(x):
+            raise ValueError(f"an array of shape {x.shape} holds a NaN or an infinity")
+    return arrays
 
 
-def by_rows(columns: Array, model: Array) -> Array:
-    return reshape(columns.mT, (*model.shape[:-2], columns.shape[-1], columns.shape[-2]), copy=True)
+def solved(routine: Callable[..., Array], a: Array, b: Array, *options: Any) -> Array:
+    """Calls a solver of the engine's, which takes one type, and one matrix or one for each of `b`.
 
-
-def vectors_of(columns: Array, model: Array) -> Array:
-    return reshape(columns, (*model.shape[:-2], columns.shape[-1]))
-
-
-def numbers_of(columns: Array, model: Array) -> Array:
-    return reshape(columns, model.shape[:-2])[()]
+    `a` is floats, and has as many columns as `b`, one vector or a stack of matrices, has rows.
+    """
+    if b.ndim == 0 or b.shape[-min(b.ndim, 2)] != a.shape[-1] or a.device != b.device:
+        raise ValueError(
+            f"b, of shape {b.shape} on {b.device}, does not suit a, of {a.shape} on {a.device}"
+        )
+    if a.dtype != b.dtype:
+        dtype = kiln.result_type(a, as_floats(b))
+        a, b = _core.cast(a, dtype), _core.cast(b, dtype)
+    sides = b[:, None] if b.ndim == 1 else b
+    if a.ndim > 2:
+        batches = np.broadcast_shapes(a.shape[:-2], sides.shape[:-2])
+        sides = _core.broadcast_to(sides, batches + sides.shape[-2:])
+        if math.prod(a.shape[:-2]) > 1:
+            a = _core.broadcast_to(a, batches + a.shape[-2:])
+    x = routine(a, sides, *options) if sides.size > 0 else sides.copy()
+    return reshape(x, x.shape[:-1], copy=True) if b.ndim == 1 else x

@@ -1,0 +1,205 @@
+"""SciPy's solvers for sparse matrices and linear operators.
+
+The iterations are written here, and not left to the engine's, since programs rely on SciPy's rules:
+a callback for each step, and success as soon as the recurrence's own residual is small enough.
+"""
+
+import math
+import warnings
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+
+import kiln
+from kiln import _core
+from kiln._arguments import ArrayLike, as_array, device_of
+from kiln._core import Array
+from kiln._products import vdot
+from kiln._types import as_floats
+from kiln.linalg._stacks import is_finite, solved
+from kiln.sparse._formats import csr_array, issparse
+from kiln.sparse._operators import LinearOperator, aslinearoperator
+
+__all__ = [
+    "LinearOperator", "MatrixRankWarning", "aslinearoperator", "bicgstab", "cg", "norm", "spsolve",
+]  # fmt: skip
+
+Callback = Callable[[Array], object]
+
+
+class MatrixRankWarning(UserWarning):
+    """The matrix is singular."""
+
+
+def _product(matrix: Any, side: int, name: str, b: Array) -> Callable[[Array], Array]:
+    """Multiplies vectors like `b`."""
+    if hasattr(matrix, "tocoo") and not issparse(matrix):
+        matrix = csr_array(matrix, device=b.device)
+    elif not issparse(matrix) and not hasattr(matrix, "matvec"):
+        matrix = as_array(matrix, b.device)
+    if tuple(matrix.shape) != (side, side):
+        raise ValueError(f"{name} has shape {matrix.shape}, but b has {side} elements")
+    if hasattr(matrix, "matvec"):
+        return aslinearoperator(matrix).matvec
+    return matrix.astype(kiln.result_type(matrix.dtype, b), copy=False).__matmul__  # type: ignore[no-any-return]
+
+
+class _System:
+    """The state that the iterations share."""
+
+    def __init__(
+        self, A: Any, b: ArrayLike, x0: ArrayLike | None, M: Any, rtol: float, atol: float
+    ) -> None:
+        if not atol >= 0:
+            raise ValueError(f"atol is {atol}, but must not be negative")
+        b = as_floats(as_array(b, A.device if issparse(A) or isinstance(A, Array) else None))
+        if b.ndim == 0 or b.shape[1:] not in ((), (1,)):
+            raise ValueError(f"b has shape {b.shape}, but must be a vector or a column")
+        if (dtype := getattr(A, "dtype", None)) is not None and dtype.kind in "fc":
+            b = _core.cast(b, kiln.result_type(b, dtype))
+        b, self.side = b.ravel(), len(b)
+        self.times = _product(A, self.side, "A", b)
+        self.precondition = (lambda r: r) if M is None else _product(M, self.side, "M", b)
+        size = float(kiln.linalg.norm(b))
+        # The residual is kept in these units, so that its square stays in range.
+        self.scale = 2.0 ** round(math.log2(size)) if 0 < size < math.inf else 1.0
+        self.goal = (max(atol, rtol * size) / self.scale) ** 2
+        if x0 is None or size == 0:
+            self.x, self.residual = kiln.zeros_like(b), b / self.scale
+        else:
+            self.x = kiln.asarray(x0, dtype=b.dtype, device=b.device).reshape(self.side).copy()
+            self.residual = (b - self.times(self.x)) / self.scale
+        self._settle()
+
+    def _settle(self) -> None:
+        self.square = _core.real(vdot(self.residual, self.residual))
+        _core.eval(self.x, self.residual, self.square)
+
+    def is_solved(self) -> bool:
+        return float(self.square) <= self.goal
+
+    def step(self, length: Array, direction: Array, image: Array) -> None:
+        self.x = self.x + length * self.scale * direction
+        self.residual = self.residual - length * image
+        self._settle()
+
+
+def cg(
+    A: Any,
+    b: ArrayLike,
+    x0: ArrayLike | None = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Any = None,
+    callback: Callback | None = None,
+) -> tuple[Array, int]:
+    """Solves a Hermitian, positive definite `A @ x = b` by conjugate gradients, until the residual
+    is at most `max(rtol * |b|, atol)`. `M` is roughly the inverse, and `callback` gets each x.
+    It gives x, and 0 or else the number of steps after which it gave up.
+    """
+    system = _System(A, b, x0, M, rtol, atol)
+    most = 10 * system.side if maxiter is None else maxiter
+    direction, last_energy = kiln.zeros_like(system.x), 1.0
+    for _ in range(most):
+        if system.is_solved():
+            return system.x, 0
+        descent = system.precondition(system.residual)
+        energy = system.square if M is None else vdot(system.residual, descent)
+        direction, last_energy = descent + energy / last_energy * direction, energy
+        image = system.times(direction)
+        system.step(energy / vdot(direction, image), direction, image)
+        if callback is not None:
+            callback(system.x)
+    return system.x, 0 if system.is_solved() else most
+
+
+def bicgstab(
+    A: Any,
+    b: ArrayLike,
+    x0: ArrayLike | None = None,
+    *,
+    rtol: float = 1e-5,
+    atol: float = 0.0,
+    maxiter: int | None = None,
+    M: Any = None,
+    callback: Callback | None = None,
+) -> tuple[Array, int]:
+    """As `cg`, for any square matrix, by stabilised biconjugate gradients.
+
+    The second result is negative if the method breaks down.
+    """
+    system = _System(A, b, x0, M, rtol, atol)
+    most = 10 * system.side if maxiter is None else maxiter
+    shadow = direction = system.residual
+    overlap = system.square
+    for _ in range(most):
+        if system.is_solved():
+            return system.x, 0
+        search = system.precondition(direction)
+        image = system.times(search)
+        length = overlap / vdot(shadow, image)
+        if not 0 < abs(complex(length)) < math.inf:
+            return system.x, -10
+        system.step(length, search, image)
+        if system.is_solved():
+            return system.x, 0
+        smoother = system.precondition(system.residual)
+        smoothed = system.times(smoother)
+        weight = vdot(smoothed, system.residual) / vdot(smoothed, smoothed)
+        if not 0 < abs(complex(weight)) < math.inf:
+            return system.x, -11
+        system.step(weight, smoother, smoothed)
+        last_overlap, overlap = overlap, vdot(shadow, system.residual)
+        turn = overlap / last_overlap * (length / weight)
+        direction = system.residual + turn * (direction - weight * image)
+        if callback is not None:
+            callback(system.x)
+    return system.x, 0 if system.is_solved() else most
+
+
+def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
+    """Solves `A @ x = b` directly, in the band that holds the entries of `A`, whose width decides
+    the cost. A singular matrix gives NaN and a MatrixRankWarning.
+    """
+    if permc_spec not in (None, "NATURAL"):
+        raise NotImplementedError(f"permc_spec is {permc_spec!r}, but Kiln never reorders columns")
+    matrix = csr_array(A, device=device_of(b))
+    side = matrix.shape[0]
+    if matrix.shape[1] != side:
+        raise ValueError(f"A has shape {matrix.shape}, but must be square")
+    is_sparse = hasattr(b, "tocoo")
+    sides = (
+        csr_array(b, device=matrix.device).toarray() if is_sparse else as_array(b, matrix.device)
+    )
+    values, rows, columns = matrix._canonical()._entries()
+    values, below = as_floats(values), rows - columns
+    lower, upper = int(kiln.max(below, initial=0)), -int(kiln.min(below, initial=0))
+    if lower + upper >= side:
+        x = solved(_core.solve, as_floats(matrix.toarray()), sides)
+    else:
+        band = _core.constant((lower + 1 + upper, side), 0, values.dtype, values.device)
+        band[upper + below, columns] = values
+        x = solved(_core.solve_banded, band, sides, lower, upper)
+    if not is_finite(x) and is_finite(values) and is_finite(sides):
+        warnings.warn("Singular matrix", MatrixRankWarning, stacklevel=2)
+        x = kiln.full_like(x, math.nan)
+    if x.shape[1:] in ((), (1,)):
+        return x.ravel()
+    return type(b if issparse(b) else matrix)(x) if is_sparse else x
+
+
+def norm(x: Any, ord: float | str | None = None, axis: int | None = None) -> Array:
+    """A sparse matrix's norm "fro", ±1 or ±inf, or the norms 1 or 2 of its lines along `axis`."""
+    sizes = abs(csr_array(x))
+    sizes = sizes._with_values(as_floats(sizes.data))
+    if axis is not None and ord in (None, 1, 2):
+        return sizes.sum(axis) if ord == 1 else kiln.sqrt(sizes.power(2).sum(axis))
+    if axis is None and ord in (None, "fro", "f"):
+        return kiln.linalg.norm(sizes.data)
+    if axis is None and ord in (1, -1, np.inf, -np.inf):
+        sums = sizes.sum(0 if ord in (1, -1) else 1)
+        return sums.max() if ord in (1, np.inf) else sums.min()
+    raise NotImplementedError(f"Kiln has no sparse norm of order {ord!r} along axis {axis}")
