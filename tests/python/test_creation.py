@@ -144,6 +144,8 @@ class Files(Expressions):
         """)
         records = kiln.genfromtxt(io.StringIO("a,b\n1,2\n3,4"), delimiter=",", names=True)
         self.assertEqual(float(kiln.sum(records["b"])), 6)
+        matches = kiln.fromregex(io.StringIO("a=1 b=2"), r"=(\d)", [("n", int)])
+        self.assertEqual(int(kiln.sum(matches["n"])), 3)
 
     def test_a_write_reaches_a_buffer_or_fails(self):
         self.assertRaises(ValueError, kiln.frombuffer(bytes(8)).fill, 1)

@@ -3,12 +3,14 @@
 # isort: off
 from kiln import (
     _absent,
+    _einops,
     _methods,
     emath,
     exceptions,
     fft,
     lib,
     linalg,
+    ndimage,
     random,
     signal,
     sparse,
@@ -25,6 +27,7 @@ from kiln._numbers import *
 from kiln._scalar_types import *
 from kiln._types import *
 from kiln._ufunc import *
+from kiln._about import *
 from kiln._bits import *
 from kiln._callbacks import *
 from kiln._creation import *
@@ -55,6 +58,7 @@ from kiln._gufuncs import *
 __array_api_version__ = _methods.API_VERSIONS[-1]
 
 _methods.install()
+_einops.install()
 __getattr__ = _absent.attribute
 
 __all__ = [name for name in dir() if not name.startswith("_")]

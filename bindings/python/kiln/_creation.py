@@ -201,6 +201,8 @@ def arange(
 ) -> Array:
     """Numbers `step` apart, from `start` to just short of `stop`. A lone number is the stop."""
     device = device_for(like, device)
+    if type(start) is int and stop is None and dtype is None and type(step) is int and step == 1:
+        return _core.iota(max(start, 0), "int64", device)
     step = 1 if step is None else step
     start, stop, step = map(plain, (0, start, step) if stop is None else (start, stop, step))
     if step == 0 or not all(map(math.isfinite, (start, stop, step))):
@@ -321,6 +323,7 @@ def geomspace(
     if _core.any((start == 0) | (stop == 0)):
         raise ValueError(f"start is {start} and stop is {stop}, but neither may be 0")
     working = np.result_type(start.dtype, stop.dtype, floats_unless(dtype, start.device), 0.0)
+    working = default_dtype(working.kind, start.device) if working.char in "dD" else working
     first, last = _core.cast(start, working), _core.cast(stop, working)
     # Turned so as to start on the positive axis, the path keeps clear of the logarithm's cut.
     turn = _core.sign(first)

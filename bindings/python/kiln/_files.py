@@ -9,6 +9,7 @@ from contextlib import suppress
 from typing import IO, Any, Self, TypeAlias
 
 import numpy as np
+from numpy import memmap
 
 from kiln import _core, _types
 from kiln._arguments import ArrayLike
@@ -19,8 +20,8 @@ from kiln._trees import mapped
 from kiln._types import DTypeLike
 
 __all__ = [
-    "frombuffer", "fromfile", "fromiter", "fromstring", "genfromtxt", "load", "loadtxt", "save",
-    "savetxt", "savez", "savez_compressed",
+    "frombuffer", "fromfile", "fromiter", "fromregex", "fromstring", "genfromtxt", "load",
+    "loadtxt", "memmap", "save", "savetxt", "savez", "savez_compressed",
 ]  # fmt: skip
 
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
@@ -186,6 +187,11 @@ def genfromtxt(
         invalid_raise, max_rows, encoding, ndmin=ndmin,
     )  # fmt: skip
     return _uploaded(table, like)
+
+
+def fromregex(file: File, regexp: Any, dtype: Any, encoding: str | None = None) -> Any:
+    """One of NumPy's records for each match in a file's text, with a field for each group."""
+    return np.fromregex(file, regexp, dtype, encoding)
 
 
 def fromfile(

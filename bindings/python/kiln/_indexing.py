@@ -237,6 +237,8 @@ def take(
     """
     x, axis = with_axis(as_array(a, device_of(indices)), axis)
     indices = positions_for(indices, x.shape[axis], axis, mode, x.device)
+    if x.ndim == indices.ndim == 1 and mode == "raise" and out is None:
+        return x[indices]
     positions = checked(indices, x.shape[axis], axis, x.device) if mode == "raise" else indices
     result: Array = delivered(_picked(x, [Pick(range(axis, axis + 1), positions)], axis)[()], out)
     return result
