@@ -18,6 +18,7 @@ import numpy as np
 import functions
 import kiln
 from functions.inputs import Inputs
+from kiln._core import Array
 from measuring import PEER_ENVIRONMENT, milliseconds, print_heading, print_row
 
 SIDE = 1000
@@ -57,7 +58,7 @@ def parts_of(result: Any) -> Iterator[Any]:
 def finished(call: Call, inputs: Inputs) -> list[Any]:
     parts = list(parts_of(call.work(inputs.library, inputs)))
     if inputs.library is kiln:
-        kiln.eval(*(part for part in parts if isinstance(part, kiln.Array)))
+        kiln.eval(*(part for part in parts if isinstance(part, Array)))
         kiln.synchronize()
     return parts
 

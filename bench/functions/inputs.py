@@ -66,9 +66,9 @@ class Inputs:
 
     def __init__(self, library: ModuleType, side: int) -> None:
         self.library = library
-        self.side = side
-        self.size = side * side
-        self.shape = (side, side)
+        self.side: int = side
+        self.size: int = side * side
+        self.shape: tuple[int, int] = (side, side)
 
     @property
     def scipy(self) -> Any:

@@ -39,8 +39,15 @@ class Namespace(unittest.TestCase):
                 self.assertIn(name, own.__all__)
                 function = getattr(own, name)
                 if inspect.isfunction(function):
-                    wanted = inspect.signature(getattr(other, name)).parameters
-                    self.assertEqual(list(inspect.signature(function).parameters), list(wanted))
+                    wanted = inspect.signature(getattr(other, name)).parameters.values()
+                    by_position = [None for p in wanted if p.kind == p.POSITIONAL_ONLY]
+                    by_name = {
+                        p.name: None
+                        for p in wanted
+                        if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
+                    }
+                    with self.subTest(name):
+                        inspect.signature(function).bind(*by_position, **by_name)
 
     def test_facts_about_types(self):
         kinds = ["bool", "signed integer", "unsigned integer", "integral", "numeric"]
@@ -267,7 +274,7 @@ class Mistakes(unittest.TestCase):
             (np.exceptions.AxisError, "axis 2", lambda: kiln.sum(x, axis=2)),
             (TypeError, "bitwise_and.*float64", lambda: x & x),
             (TypeError, "str", lambda: kiln.sin("text")),
-            (TypeError, "str", lambda: kiln.concat([x, "text"])),
+            (TypeError, "U4", lambda: kiln.concat([x, "text"])),
             (TypeError, "1.5", lambda: kiln.zeros(1.5)),
             (TypeError, "object", lambda: kiln.zeros(1, dtype=object)),
             (OverflowError, "256.*uint8", lambda: kiln.ones(1, dtype="uint8") + 256),

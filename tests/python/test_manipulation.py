@@ -36,6 +36,7 @@ class Views(Expressions):
             np.trim_zeros(np.pad(m, 1), "f"), np.trim_zeros(v * 0)
             np.trim_zeros(np.pad(t, 2), "B", (0, -1)), np.trim_zeros(e), np.trim_zeros(m)
         """)
+        self.assertEqual(kiln.trim_zeros([0, 1, 0, 2, 0]), [1, 0, 2])
 
     def test_strides(self):
         table = """

@@ -2,6 +2,7 @@
 
 import math
 import operator
+from typing import Any
 
 from numpy.lib.array_utils import normalize_axis_tuple
 
@@ -111,8 +112,11 @@ def resize(a: ArrayLike, new_shape: Axes) -> Array:
     return _core.reshape(line[:count], shape, copy=True)
 
 
-def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Axes | None = None) -> Array:
-    """A view without the layers of 0 at the front ("f") and the back ("b") of these axes."""
+def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Axes | None = None) -> Any:
+    """A view without the layers of 0 at the front ("f") and the back ("b") of these axes.
+
+    A flat list or tuple gives another.
+    """
     x, ends = as_array(filt), trim.lower()
     if ends not in ("fb", "bf", "f", "b"):
         raise ValueError(f"trim is {trim!r}, but must be 'f', 'b' or 'fb'")
@@ -124,4 +128,4 @@ def trim_zeros(filt: ArrayLike, trim: str = "fb", axis: Axes | None = None) -> A
             continue
         start = int(is_used.argmax()) if "f" in ends else 0
         key[each] = slice(start, is_used.size - (int(is_used[::-1].argmax()) if "b" in ends else 0))
-    return x[*key, ...]
+    return filt[key[0]] if isinstance(filt, list | tuple) and x.ndim == 1 else x[*key, ...]

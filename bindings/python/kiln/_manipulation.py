@@ -200,7 +200,7 @@ def rot90(m: ArrayLike, k: int = 1, axes: Axes = (0, 1)) -> Array:
     if len(plane := normalize_axis_tuple(axes, x.ndim, "axes")) != 2:
         raise ValueError(f"axes is {axes}, but must name two")
     turns = operator.index(k) % 4
-    flipped = flip(x, [(), plane[1], plane, plane[0]][turns])
+    flipped = flip(x, ((), plane[1:], plane, plane[:1])[turns])
     return swapaxes(flipped, *plane) if turns % 2 else flipped
 
 

@@ -120,8 +120,8 @@ def _first_that_holds(conditions: Sequence[Array], choices: Sequence[ArrayLike])
     options = [x if type(x) in _NUMBERS else as_array(x, device) for x in choices]
     if all(type(x) in _NUMBERS for x in options):
         options[-1] = full((), options[-1], as_array(options, device).dtype, device=device)
-    result = full((), 0, _types.result_type(*options), device=device)
-    for condition, option in zip([True, *conditions[::-1]], options[::-1], strict=True):
+    result = asarray(options[-1], dtype=_types.result_type(*options), device=device, copy=True)
+    for condition, option in zip(conditions[::-1], options[-2::-1], strict=True):
         result = _core.where(condition, option, result)
     return result
 
