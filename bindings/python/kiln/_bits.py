@@ -5,9 +5,11 @@ import operator
 from kiln import _core
 from kiln._arguments import ArrayLike
 from kiln._core import Array
-from kiln._manipulation import along, with_axis, with_extent
+from kiln._manipulation import along, moveaxis, with_axis, with_extent
 
 __all__ = ["packbits", "unpackbits"]
+
+_ONES = 0x0101010101010101
 
 
 def _is_big(bitorder: str) -> bool:
@@ -44,9 +46,11 @@ def unpackbits(
     length = total if count is None else operator.index(count) + (total if count < 0 else 0)
     if length < 0:
         raise ValueError(f"count is {count}, but there are only {total} bits")
-    places = _core.iota((8, *[1] * (x.ndim - 1 - axis)), "uint8", x.device)
-    bits = x[along(axis + 1, None)] >> (7 - places if _is_big(bitorder) else places) & 1
+    own_bits = 0x0102040810204080 if _is_big(bitorder) else 0x8040201008040201
     if x.size == 0:
         return _core.constant(with_extent(x.shape, axis, length), 0, "uint8", x.device)
+    # Each byte of a word keeps one bit of its copy, and an addition carries that to its top.
+    words = ((_core.cast(x, "uint64") * _ONES & own_bits) + 0x7F * _ONES) >> 7 & _ONES
+    bits = moveaxis(words[..., None].view("uint8"), -1, axis + 1)
     line = _core.reshape(bits, with_extent(x.shape, axis, total))
     return _core.resized(line, with_extent(x.shape, axis, length))
