@@ -3,6 +3,7 @@
 import importlib.util
 import operator
 import os
+import re
 import unittest
 import warnings
 
@@ -132,3 +133,29 @@ def launches_of(work):
 def needs(name):
     """The package is in scripts/requirements.txt, or else serves only a machine with a GPU."""
     return unittest.skipUnless(importlib.util.find_spec(name), f"{name} is not installed")
+
+
+def _assert_alike(got, wanted):
+    if isinstance(wanted, np.ndarray | np.generic) and not isinstance(got, np.generic):
+        assert_same(got, wanted, 64, 1)
+    elif isinstance(wanted, tuple | list):
+        for part, wanted_part in zip(got, wanted, strict=True):
+            _assert_alike(part, wanted_part)
+    else:
+        assert type(got) is type(wanted) and got == wanted, (got, wanted)
+
+
+def same_statements(test, statements, **arrays):
+    """Each expression must give, raise and write the same with Kiln as `np` as it does with NumPy."""
+    for statement in re.split(r"\s*[;\n]\s*", statements.strip()):
+        own, theirs = ({key: converted(xp, x) for key, x in arrays.items()} for xp in (kiln, np))
+        types = {key: str(x.dtype) for key, x in arrays.items()}
+        with test.subTest(statement, **types), warnings.catch_warnings(action="ignore"):
+            try:
+                wanted = eval(statement, {"np": np, **theirs})
+            except Exception as error:
+                kind = next(each for each in type(error).mro() if each.__module__ == "builtins")
+                test.assertRaises(kind, eval, statement, {"np": kiln, **own})
+            else:
+                _assert_alike(eval(statement, {"np": kiln, **own}), wanted)
+                _assert_alike(list(own.values()), list(theirs.values()))

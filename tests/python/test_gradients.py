@@ -4,6 +4,7 @@ import collections
 import unittest
 
 import numpy as np
+from numpy.polynomial.polynomial import polyval2d
 
 import kiln
 from support import assert_same, launches_of
@@ -95,7 +96,7 @@ class Gradients(unittest.TestCase):
         for words, work in (
             ("SVD", kiln.linalg.svdvals),
             ("host", lambda x: x / float(x.sum())),
-            ("host", lambda x: np.percentile(x, 5)),
+            ("numpy.polynomial.polynomial.polyval2d", lambda x: polyval2d(x, x, x)),
             ("address", lambda x: np.from_dlpack(x.to_device("cpu"))),
             ("shared", lambda x: shared.__setitem__(..., x.to_device("cpu"))),
         ):

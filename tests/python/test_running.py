@@ -133,9 +133,9 @@ class Package(unittest.TestCase):
         self.assertIn("CUDA: does not work", result.stdout)
 
     def test_a_strict_run_refuses_to_leave_work_to_numpy(self):
-        program = "import kiln, numpy; numpy.percentile(kiln.ones(3), 5)"
+        program = "import kiln, numpy; numpy.where(kiln.ones(3), 'a', 'b')"
         result = python("-c", program, KILN_STRICT="1", KILN_BACKEND="cpu")
-        self.assertIn("Kiln has no numpy.percentile", result.stderr)
+        self.assertIn("TypeError", result.stderr)
 
     def test_the_stubs_name_what_exists(self):
         def declared(body):

@@ -59,6 +59,7 @@ format_float_scientific = borrowed(np.format_float_scientific, "A float as text,
 get_printoptions = borrowed(np.get_printoptions, "How arrays are printed, as a dict.")
 set_printoptions = borrowed(np.set_printoptions, "Changes how arrays are printed, NumPy's too.")
 printoptions = borrowed(np.printoptions, "Changes how arrays are printed, within a `with` block.")
+vars(printoptions)["__wrapped__"] = np.set_printoptions
 
 common_type = borrowed(np.common_type, "The floating type that suits all the arrays.", _typed_like)
 issubdtype = borrowed(

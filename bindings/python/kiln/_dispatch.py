@@ -24,6 +24,8 @@ _MAKERS = {
     np.empty, np.eye, np.frombuffer, np.fromfile, np.fromfunction, np.fromiter, np.fromstring,
     np.full, np.genfromtxt, np.identity, np.loadtxt, np.ones, np.require, np.tri, np.zeros,
 }  # fmt: skip
+# These ask for one of Kiln's arrays. Dask relies on the error if that cannot hold the type.
+_WITHOUT_FALLBACK = {*_MAKERS, np.empty_like, np.full_like, np.ones_like, np.zeros_like}
 # Kiln raises these for what NumPy may yet do, such as work on strings.
 _REFUSALS = (TypeError, NotImplementedError)
 _PLAIN = frozenset({Array, np.ndarray})
@@ -97,6 +99,8 @@ def array_function(
         try:
             result = own(*args, **given)
         except _REFUSALS as error:
+            if function in _WITHOUT_FALLBACK:
+                raise
             refusal = error
         else:
             is_made = function in _MAKERS and type(result) is Array

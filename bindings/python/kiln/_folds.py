@@ -198,11 +198,22 @@ def _segment_totals(function: "ufunc", rows: Array, starts: Array) -> Array:
     return totals
 
 
+def names_each_once(key: Any) -> bool:
+    """Whether it has only ints, slices, None and the ellipsis."""
+    entries = key if type(key) is tuple else (key,)
+    return all(each is None or each is ... or type(each) in (int, slice) for each in entries)
+
+
 def update_at(function: "ufunc", x: Array, key: Any, b: ArrayLike) -> None:
     name = function.__name__
-    if name in ("add", "minimum", "maximum") and _indexing.combine_at(name, x, key, b):
+    is_basic = names_each_once(key)
+    is_total = name in ("add", "minimum", "maximum")
+    if is_total and not is_basic and _indexing.combine_at(name, x, key, b):
         return
     operands = [] if b is None else [as_array(b, x.device)]
+    if is_basic:
+        x[key] = function(x[key], *operands)
+        return
     keeps_kind = all(np.can_cast(each.dtype, x.dtype, "same_kind") for each in operands)
     if name == "subtract" and keeps_kind and x.dtype != bool:
         _indexing.combine_at("add", x, key, -cast(operands[0], x.dtype))

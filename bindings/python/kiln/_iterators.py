@@ -9,7 +9,7 @@ from typing import Any, Self
 import numpy as np
 import numpy.typing as npt
 
-from kiln import _core, _indexing, _orders
+from kiln import _core, _folds, _indexing, _orders
 from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array
 from kiln._exchange import asarray
@@ -78,7 +78,10 @@ class flatiter:
         if type(key) is int:
             x[coordinates_of(key, x.shape)] = values
             return
-        positions = _indexing._flat_positions(self.copy(), key).ravel()
+        if _folds.names_each_once(key):
+            positions = _core.iota(x.size, "int64", x.device)[key].ravel()
+        else:
+            positions = _indexing._flat_positions(self.copy(), key).ravel()
         given = asarray(values, x.dtype, device=x.device).ravel()
         if given.size not in (0, 1, positions.size):
             given = given[_core.iota(positions.size, "int64", x.device) % given.size]

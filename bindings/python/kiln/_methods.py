@@ -25,7 +25,12 @@ _FUNCTIONS = (
     "ravel", "repeat", "round", "searchsorted", "squeeze", "std", "take", "trace", "var",
 )  # fmt: skip
 # A scalar has these, as Python's numbers do.
-_OF_NUMBERS = ("as_integer_ratio", "bit_count", "hex", "is_integer", "__ceil__", "__floor__", "__trunc__")  # fmt: skip
+_OF_NUMBERS = (
+    "as_integer_ratio", "bit_count", "hex", "is_integer", "__ceil__", "__floor__", "__trunc__",
+)  # fmt: skip
+_OF_MEMORY = (
+    "byteswap", "getfield", "resize", "setfield", "setflags", "tobytes", "tofile", "view",
+)  # fmt: skip
 
 
 def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
@@ -202,21 +207,9 @@ def _dump(self: Array, /, file: Any) -> None:
 
 def install() -> None:
     members: dict[str, Any] = {
-        **{name: getattr(kiln, name) for name in _FUNCTIONS if hasattr(kiln, name)},
+        **{name: getattr(kiln, name) for name in _FUNCTIONS},
         **{name: _like_a_number(name) for name in _OF_NUMBERS},
-        **{
-            name: getattr(_memory, name)
-            for name in (
-                "byteswap",
-                "getfield",
-                "resize",
-                "setfield",
-                "setflags",
-                "tobytes",
-                "tofile",
-                "view",
-            )
-        },
+        **{name: getattr(_memory, name) for name in _OF_MEMORY},
         "ctypes": property(_memory.ctypes),
         "data": property(_memory.data),
         "flags": property(_memory.Flags),
@@ -244,6 +237,8 @@ def install() -> None:
         "to_numpy": _to_numpy,
         "tolist": _tolist,
         "transpose": _transpose,
+        # pandas takes no other library's array as a mask, but unwraps what has this mark.
+        "_typ": property(lambda self: "npy_extension" if self.ndim == 1 else None),
         "__array__": _exchange.to_numpy,
         "__array_function__": _dispatch.array_function,
         "__array_namespace__": _namespace,

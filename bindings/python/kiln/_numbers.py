@@ -11,7 +11,7 @@ from kiln import _core, _elementwise
 from kiln._arguments import ArrayLike, as_array, as_arrays, delivered, device_of
 from kiln._core import Array, cast, where
 from kiln._exchange import asarray
-from kiln._types import default_dtype
+from kiln._types import default_dtype, result_type
 from kiln._ufunc import WEAK
 
 __all__ = [
@@ -19,6 +19,9 @@ __all__ = [
     "isclose", "iscomplex", "iscomplexobj", "isneginf", "isposinf", "isreal", "isrealobj",
     "nan_to_num", "real", "real_if_close", "round", "sinc",
 ]  # fmt: skip
+
+
+_UNTYPED = (*WEAK, type(None))
 
 
 def _inexact(x: Array) -> Array:
@@ -44,7 +47,9 @@ def clip(
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
     x = a if type(a) is Array else as_array(a, device_of(low, high, out))
     if x.dtype.kind in "iu" and int in (type(low), type(high)):
-        limits = np.iinfo(x.dtype)
+        # An int need only fit the type that the other bound leads to.
+        others = [as_array(each, x.device) for each in (low, high) if type(each) not in _UNTYPED]
+        limits, x = np.iinfo(x.dtype), cast(x, result_type(x, *others))
         low = None if type(low) is int and low <= limits.min else low
         high = None if type(high) is int and high >= limits.max else high
     raised = x if low is None else _elementwise.maximum(x, low)

@@ -5,12 +5,6 @@ from math import e, inf, nan, pi
 from typing import Any
 
 import numpy as np
-
-# No array holds these, but programs ask whether a value is one.
-from numpy import (
-    bytes_, character, clongdouble, datetime64, flexible, longdouble, object_, str_, timedelta64,
-    void,
-)  # fmt: skip
 from numpy import (
     False_,
     ScalarType,
@@ -91,5 +85,10 @@ float32 = single = _stand_in("float32", "A float of single precision.")
 float64 = double = _stand_in("float64", "A float of double precision.")
 complex64 = csingle = _stand_in("complex64", "A complex number, with parts of single precision.")
 complex128 = cdouble = _stand_in("complex128", "A complex number, with parts of double precision.")
+
+# No array holds these, but programs ask whether a value is one.
+bytes_, str_, character, flexible = np.bytes_, np.str_, np.character, np.flexible
+datetime64, timedelta64, object_, void = np.datetime64, np.timedelta64, np.object_, np.void
+longdouble, clongdouble = np.longdouble, np.clongdouble
 
 newaxis = None

@@ -203,7 +203,8 @@ Array from_host(nb::handle object, std::optional<DType> type, Device& device) {
 
 Array to_array(nb::handle operand, Device* device) {
   if (Variable* variable = variable_of(operand)) return variable->value();
-  if (!is_operand(operand)) {
+  if (!is_operand(operand) &&
+      (!nb::hasattr(operand, "__array__") || nb::hasattr(operand, "_mask"))) {
     fail(Error::type, "an argument is a {}, but must be an array, a list or a number",
          nb::inst_name(operand).c_str());
   }

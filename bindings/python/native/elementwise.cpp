@@ -394,7 +394,21 @@ struct Lone {
   }
 
   bool is_python() const { return kind >= python_float; }
+
+  // Gives one of Python's numbers a type. False if it does not fit.
+  bool settle(nb::handle object, DType type) {
+    if (!is_python()) return true;
+    if (!fits(object, type)) return false;
+    number = to_scalar(object, type);
+    return true;
+  }
 };
+
+// Null unless the default device is the CPU.
+Device* default_host() {
+  Device& device = to_device(nb::none());
+  return device.target().kind == TargetKind::cpu ? &device : nullptr;
+}
 
 AtOnce made_ready(const Binary& binary, const Lone& a, const Lone& b, Device& device) {
   const DType common = type_for(binary, a.number.type, a.is_python(), b.number.type, b.is_python());
@@ -411,16 +425,17 @@ AtOnce made_ready(const Binary& binary, const Lone& a, const Lone& b, Device& de
 
 // Null unless it is a scalar at hand.
 nb::object call_at_once(const Unary& unary, nb::handle x) {
-  Variable* variable = variable_of(x);
-  const Scalar* number = variable != nullptr ? variable->number() : nullptr;
-  if (number == nullptr) return {};
+  Lone a(x);
+  if (a.kind < 0) return {};
+  Device* device = a.device != nullptr ? a.device : default_host();
+  if (device == nullptr || !a.settle(x, a.number.type)) return {};
   static auto* const all = new std::unique_ptr<AtOnce>[std::size(unaries)][dtype_count];
-  std::unique_ptr<AtOnce>& ready = all[&unary - unaries][static_cast<int>(number->type)];
+  std::unique_ptr<AtOnce>& ready = all[&unary - unaries][static_cast<int>(a.number.type)];
   if (!ready) {
-    const Array operand = allocate(variable->device(), number->type, {});
+    const Array operand = allocate(*device, a.number.type, {});
     ready = std::make_unique<AtOnce>(ScalarFunction::of({&operand, 1}, call(unary, operand)));
   }
-  return ready->function ? to_python(variable->device(), (*ready->function)(*number, *number))
+  return ready->function ? to_python(*device, (*ready->function)(a.number, a.number))
                          : nb::object();
 }
 
@@ -437,8 +452,9 @@ nb::object call_at_once(const Binary& binary, nb::handle x1, nb::handle x2) {
   Lone a(x1);
   if (a.kind < 0) return {};
   Lone b(x2);
-  Device* device = a.device != nullptr ? a.device : b.device;
-  if (b.kind < 0 || device == nullptr) return {};
+  if (b.kind < 0) return {};
+  Device* device = a.device != nullptr ? a.device : b.device != nullptr ? b.device : default_host();
+  if (device == nullptr) return {};
   if (binary.takes == Takes::powers && b.kind == python_int && x2.equal(nb::int_(2)) &&
       a.number.type != DType::b8) {
     return call_at_once(unaries[unary_named("square")], x1);
@@ -446,12 +462,7 @@ nb::object call_at_once(const Binary& binary, nb::handle x1, nb::handle x2) {
   static auto* const all = new std::unique_ptr<AtOnce>[std::size(binaries)][kind_count][kind_count];
   std::unique_ptr<AtOnce>& ready = all[&binary - binaries][a.kind][b.kind];
   if (!ready) ready = std::make_unique<AtOnce>(made_ready(binary, a, b, *device));
-  if (!ready->function) return {};
-  if (a.is_python() || b.is_python()) {
-    const nb::handle number = a.is_python() ? x1 : x2;
-    if (!fits(number, ready->type)) return {};
-    (a.is_python() ? a : b).number = to_scalar(number, ready->type);
-  }
+  if (!ready->function || !a.settle(x1, ready->type) || !b.settle(x2, ready->type)) return {};
   return to_python(*device, (*ready->function)(a.number, b.number));
 }
 

@@ -196,6 +196,7 @@ Variable Variable::over(const Array& memory, const Selection& selection, bool is
 Variable::~Variable() {
   if (!cell_ && !uncounted_) return;
   forget();
+  disown();
   cell_.reset();
   uncounted_.reset();
   run_deferred();
@@ -254,6 +255,10 @@ const Array& Variable::base() const {
 void Variable::forget() {
   if (version_ != 0 && std::exchange(version_, 0) == cell_->version)
     cell_->readings.erase(reading_);
+}
+
+void Variable::disown() {
+  if (cell_ && cell_->owner == this) cell_->owner = nullptr;
 }
 
 // Of a view whose base is not exposed.
@@ -410,7 +415,6 @@ Variable Variable::view_as(DType type) {
   other.has_base_ = true;
   other.cell_->source = std::make_unique<Variable>(view(Selection::whole(shape())));
   other.cell_->source_version = cell_->version;
-  other.cell_->owner = cell_->owner;
   Place own = place();
   if (bytes.shape() != shape()) own.strides[0] = size_of(type);
   return std::move(other).placed_at(std::move(own));
@@ -424,7 +428,7 @@ Variable Variable::whole_base() const {
 }
 
 void Variable::become(const Variable& other) {
-  cell();
+  if (cell() != other.cell()) disown();
   forget();
   number_ = other.number_;
   cell_ = other.cell();

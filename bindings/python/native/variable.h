@@ -70,8 +70,8 @@ class Variable {
 
   // Whether NumPy's array would have a base.
   bool has_base() const { return has_base_; }
-  // Where that was when it was last viewed. It may have gone since.
-  const Variable* base_address() const { return cell()->owner; }
+  // Null if that has gone.
+  const Variable* owner() const { return root()->owner; }
   Variable whole_base() const;
   // It takes the other's place, as when its shape is set.
   void become(const Variable& other);
@@ -116,7 +116,7 @@ class Variable {
     uint64_t version = 1;
     std::atomic<bool> is_changing = false;
     int loans = 0;
-    const Variable* owner = nullptr;
+    const Variable* owner = nullptr;  // The one that is no view, once it has been viewed.
     // If it holds another variable's bytes as another type: that, and its cell's version then.
     std::unique_ptr<Variable> source;
     uint64_t source_version = 0;
@@ -138,6 +138,7 @@ class Variable {
   Array shown();
   Variable empty_view(DType type, const Shape& shape) const;
   void forget();
+  void disown();
   void require_writable() const;
   void assign_to(const IndexMap& target, const Selection* part, Array values);
   // `work` gets the base, and runs without the GIL.

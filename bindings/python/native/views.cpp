@@ -127,10 +127,8 @@ nb::tuple memory_order(nb::handle_t<Variable> x) {
 // The array that was first viewed or, if that has gone, another of the same elements.
 nb::object base_of(const Variable& x) {
   if (!x.has_base()) return nb::none();
-  const nb::object found = x.base_address() != nullptr ? nb::find(x.base_address()) : nb::object();
-  const Variable* owner = found.is_valid() ? variable_of(found) : nullptr;
-  const bool is_alive = owner != nullptr && !owner->has_base() && owner->has_base_of(x);
-  return is_alive ? found : nb::cast(x.whole_base());
+  const nb::object owner = x.owner() != nullptr ? nb::find(x.owner()) : nb::object();
+  return owner.is_valid() ? owner : nb::cast(x.whole_base());
 }
 
 nb::object exposed_extent(const Variable& x) {

@@ -4,6 +4,7 @@
 
 #include "exec/evaluate.h"
 #include "exec/tracing.h"
+#include "ops/derivation.h"
 #include "ops/maths/elementwise.h"
 #include "ops/maths/maths.h"
 
@@ -70,7 +71,7 @@ Array binary_exponent(const Array& x) {
     const Value exponent = biased - (format.bias - 1) - cast(is_small, DType::s32) * 64;
     return select(ir::not_equal(size, 0) & ir::equal(size - size, 0), exponent, 0);
   };
-  return elementwise("frexp", DType::s32, formula, x);
+  return elementwise("frexp", DType::s32, formula, stop_gradient(x));
 }
 
 Array power_of_two(const Array& x) {
