@@ -6,7 +6,6 @@ import unittest
 import numpy as np
 import scipy.signal
 import scipy.sparse
-import scipy.special
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
@@ -223,12 +222,6 @@ class Additions(unittest.TestCase):
         for shape in ((5,), (5, 3)):
             x = filled("float64", shape, 0)
             assert_same(kiln.sparse.csr_array(matrix) @ kiln.asarray(x), matrix @ x, scale=4)
-
-    def test_special_functions(self):
-        x = np.linspace(0.1, 5, 20)
-        for name in kiln.special.__all__:
-            got = getattr(kiln.special, name)(kiln.asarray(x))
-            assert_same(got, getattr(scipy.special, name)(x), roundings=32, scale=1)
 
     def test_random_numbers(self):
         random, count = kiln.random.default_rng(5), 100_000

@@ -85,6 +85,33 @@ void write_unions(ir::Builder& builder, Value rows, Value columns, Elements mask
   });
 }
 
+void write_any_unions(ir::Builder& builder, Value rows, Value columns, Elements mask,
+                      Elements parents, Elements distances, Value count) {
+  for_each_pixel(builder, {rows, columns}, [&](const Pixel& pixel) {
+    const Value own = pixel.place();
+    builder.repeat(count, [&](Value entry) {
+      const Value other = own - cast(distances.load(entry).real, own.type());
+      builder.when(is_marked(mask, other, is_marked(mask, own)),
+                   [&] { unite(parents, own, other); });
+    });
+  });
+}
+
+// Few pixels widen their bounds, so looking first saves most of the atomic operations.
+void write_bounds(ir::Builder& builder, Value rows, Value columns, Elements labels, Elements bounds,
+                  Value count, Value stride, Value extent) {
+  for_each_pixel(builder, {rows, columns}, [&](const Pixel& pixel) {
+    const Value label = cast(labels.load(pixel.place()).real, DType::s64);
+    builder.when((label > 0) & (label < cast(count, DType::s64)), [&] {
+      const Value least = cast(label, count.type());
+      const Value at = cast(pixel.place() / stride % extent, DType::s32);
+      bounds.update_atomically(ir::Op::min, least, at, at < bounds.load(least).real);
+      bounds.update_atomically(ir::Op::max, least + count, at,
+                               at > bounds.load(least + count).real);
+    });
+  });
+}
+
 void write_marks(ir::Builder& builder, Value rows, Value columns, Elements seeds, Elements parents,
                  Elements marks) {
   for_each_pixel(builder, {rows, columns}, [&](const Pixel& pixel) {
@@ -105,9 +132,13 @@ void write_from_roots(ir::Builder& builder, Value rows, Value columns, Elements 
   });
 }
 
-Array forest_of(const Array& mask, Neighbours neighbours) {
+void check_countable(const Array& mask) {
   if (mask.elements() > INT32_MAX)
     fail(Error::size, "the image {} has more than 2^31 - 1 pixels", mask);
+}
+
+Array forest_of(const Array& mask, Neighbours neighbours) {
+  check_countable(mask);
   Array parents = allocate(mask.device(), DType::s32, mask.shape());
   // A run ends with its group, so both kernels need the same groups.
   with_threads(mask.device(), [&](int threads) {
@@ -126,13 +157,37 @@ Array from_roots(const Array& mask, const Array& parents, const Array& values) {
   return result;
 }
 
-}  // namespace
-
-Array label_regions(const Array& mask, Neighbours neighbours) {
-  const Array parents = forest_of(mask, neighbours);
+Array numbered_parts(const Array& mask, const Array& parents) {
   const Array is_root =
       equal(laid_along(parents, 0, 1), iota(mask.device(), DType::s32, {mask.elements()}));
   return from_roots(mask, parents, cumulative(Combine::sum, cast(is_root, DType::s32), 0));
+}
+
+}  // namespace
+
+Array label_regions(const Array& mask, Neighbours neighbours) {
+  return numbered_parts(mask, forest_of(mask, neighbours));
+}
+
+Array label_regions(const Array& mask, const Array& distances) {
+  check_countable(mask);
+  const Array places = iota(mask.device(), DType::s32, mask.shape());
+  const Array parents = select(mask, places, scalar_like(places, -1));
+  if (!distances.is_empty()) {
+    launch_pixels<write_any_unions>("any_unions", mask.device(), mask.shape(), mask, Out{parents},
+                                    distances, distances.elements());
+  }
+  return numbered_parts(mask, parents);
+}
+
+Array label_bounds(const Array& labels, Index count, int axis) {
+  const Array row = coordinate(labels.device(), DType::s32, {count, 2}, 1);
+  Array bounds =
+      copy(broadcast(select(row, scalar_like(row, -1), scalar_like(row, INT32_MAX)), {count, 2}));
+  launch_pixels<write_bounds>("label_bounds", labels.device(), {labels.elements(), 1}, labels,
+                              Out{bounds}, count, dense_strides(labels.shape())[axis],
+                              labels.size(axis));
+  return bounds;
 }
 
 Array connected_to(const Array& seeds, const Array& mask, Neighbours neighbours) {

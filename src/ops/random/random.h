@@ -15,7 +15,8 @@ enum class Distribution { uniform, normal };
 // Any thread may use an engine. Its stream is the same on every device.
 class RandomEngine {
  public:
-  RandomEngine(Algorithm algorithm, uint64_t seed) : algorithm_(algorithm), seed_(seed) {}
+  RandomEngine(Algorithm algorithm, uint64_t seed, uint64_t counter = 0)
+      : algorithm_(algorithm), seed_(seed), counter_(counter) {}
 
   Algorithm algorithm() const { return algorithm_; }
   uint64_t seed() const { return seed_; }
@@ -35,7 +36,7 @@ class RandomEngine {
   std::mutex mutex_;
   std::atomic<Algorithm> algorithm_;
   std::atomic<uint64_t> seed_;
-  uint64_t counter_ = 0;
+  uint64_t counter_;
   std::optional<Array> twisters_;  // The Mersenne generators' states.
 };
 

@@ -74,6 +74,18 @@ Array convolve_by_fft(const Array& signal, const Array& filter, int rank, bool e
   return copy(whole);
 }
 
+Array windows_of(const Array& x, const Shape& extents) {
+  const int rank = x.rank();
+  Shape shape = Shape::filled(2 * rank, 1);
+  std::vector<AxisMap> axes = same_axes(rank);
+  for (int axis = 0; axis < rank; ++axis) {
+    shape[axis] = x.size(axis) - extents[axis] + 1;
+    shape[rank + axis] = extents[axis];
+    if (extents[axis] > 1) axes[axis].steps[1] = {rank + axis, 1};
+  }
+  return view(x, shape, std::move(axes));
+}
+
 Array convolve(const Array& signal, const Array& filter, int rank, bool expands) {
   // The filter's own axes come after all the others.
   const int outer = signal.rank();

@@ -7,6 +7,10 @@
 
 namespace kiln::ops {
 
+// A view of every window with these extents that lies inside `x`. Its first axes say where a window
+// starts, and as many more the place within it.
+Array windows_of(const Array& x, const Shape& extents);
+
 // A sum over a sliding view, so it fuses with what surrounds it.
 Array convolve(const Array& signal, const Array& filter, int rank, bool expands);
 Array convolve_by_fft(const Array& signal, const Array& filter, int rank, bool expands);

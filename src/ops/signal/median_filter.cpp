@@ -11,7 +11,7 @@ using ir::Value;
 
 constexpr Index largest_network = 81;
 
-// Batcher's network. Whatever does not lead to the middle is dead code.
+// Batcher's network. Whatever does not lead to the wanted rank is dead code.
 void sort_by_network(std::vector<Value>& keys) {
   const size_t count = keys.size();
   for (size_t run = 1; run < count; run *= 2) {
@@ -90,7 +90,39 @@ void write_filter(ir::Builder& builder, Elements in, Elements out, Value total, 
   });
 }
 
+void write_ranks(ir::Builder& builder, Elements in, Elements offsets, Elements out, Value total,
+                 Value count, Value rank, Index fixed_count, Index fixed_rank) {
+  const Value own = global_thread(builder, in.index_type());
+  const DType type = widened(in.type());
+  builder.when(own < total, [&] {
+    const auto key_at = [&](Value entry) {
+      return key_of(cast(in.load(own + cast(offsets.load(entry).real, own.type())).real, type));
+    };
+    if (fixed_count > 0) {
+      std::vector<Value> keys;
+      for (Index entry = 0; entry < fixed_count; ++entry) keys.push_back(key_at(like(own, entry)));
+      sort_by_network(keys);
+      return out.store(own, value_of(keys[fixed_rank], type));
+    }
+    const auto for_each_key = [&](const KeyVisitor& visit) {
+      builder.repeat(count, [&](Value entry) { visit(key_at(entry)); });
+    };
+    out.store(own, value_of(bisect(for_each_key, key_type(type), rank, 2), type));
+  });
+}
+
 }  // namespace
+
+Array rank_filter(const Array& x, const Array& offsets, Index rank, Index count) {
+  const bool is_small = offsets.elements() <= largest_network;
+  return with_threads(x.device(), [&](int threads) {
+    Array result = allocate(x.device(), x.type(), x.shape());
+    launch<write_ranks>("rank_filter", x.device(), {ceil_div(count, threads), threads}, x, offsets,
+                        Out{result}, count, offsets.elements(), rank,
+                        Fixed{is_small ? offsets.elements() : 0}, Fixed{is_small ? rank : 0});
+    return result;
+  });
+}
 
 Array median_filter(const Array& x, Index height, Index width, bool reflects) {
   const bool is_small = height * width <= largest_network;

@@ -4,8 +4,11 @@
 #include "exec/launch.h"
 #include "exec/tracing.h"
 #include "ops/data/arrange.h"
+#include "ops/derivation.h"
 #include "ops/maths/maths.h"
 #include "ops/maths/number.h"
+#include "ops/maths/variants.h"
+#include "ops/reduce/reduce.h"
 #include "ops/signal/convolve.h"
 
 namespace kiln::ops {
@@ -51,9 +54,28 @@ void write_recurrence(ir::Builder& builder, Elements in, Elements factors, Eleme
   });
 }
 
-// Solves a[0] y[n] + a[1] y[n - 1] + … = x[n]. `a` has one line or as many as `x`.
+// The adjoint is the same filter, run backwards.
+Array traced_recurrence(const Array& x, const Array& a) {
+  Derivation step({&x, &a});
+  step.keep(a);
+  step.keep_result();
+  return step.finish(recurrence(x, a), [](Pullback& back) {
+    const Array adjoint = flip(recurrence(flip(back.cotangent, 0), conjugate(back.kept(0))), 0);
+    if (back.wants(0)) back.add(0, adjoint);
+    if (!back.wants(1)) return;
+    std::vector<Array> slopes;
+    for (Index lag = 0; lag < back.kept(0).size(0); ++lag) {
+      const Array earlier = neighbours(back.result(), 0, -lag, Border::zero);
+      slopes.push_back(negate(sum(adjoint * conjugate(earlier), axis_bit(0))));
+    }
+    back.add(1, join(slopes, 0));
+  });
+}
+
+}  // namespace
+
 Array recurrence(const Array& x, const Array& a) {
-  for (const Array* operand : {&x, &a}) require_untraced(*operand, "a recursive filter");
+  if (is_traced(x, a)) return traced_recurrence(x, a);
   const Array lead = slice(a, 0, {0, 1});
   const Index order = a.size(0) - 1;
   const Array in = copy(x / lead);
@@ -75,8 +97,6 @@ Array recurrence(const Array& x, const Array& a) {
     return out;
   });
 }
-
-}  // namespace
 
 Array iir_filter(const Array& x, const Array& b, const Array& a) {
   const Array driven = slice(convolve_by_cost(x, b, 1, true), 0, {0, x.size(0)});

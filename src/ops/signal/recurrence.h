@@ -10,4 +10,7 @@ namespace kiln::ops {
 // one line or those of `b`.
 Array iir_filter(const Array& x, const Array& b, const Array& a);
 
+// The same with x[n] alone on the right. `a` has one line or as many as `x`.
+Array recurrence(const Array& x, const Array& a);
+
 }  // namespace kiln::ops

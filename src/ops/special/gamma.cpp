@@ -1,0 +1,213 @@
+// The gamma function's relatives.
+#include <cmath>
+#include <numbers>
+
+#include "ops/special/formulas.h"
+
+namespace kiln::ops::special {
+namespace {
+
+using std::numbers::pi;
+
+Value gamma_of(Value x) { return apply(Op::tgamma, x); }
+Value log_gamma_of(Value x) { return apply(Op::lgamma, x); }
+Value is_pole(Value x) { return (x <= 0) & is_whole(x); }
+// Of a whole number: -1 to that power.
+Value parity(Value n) { return select(is_whole(n * 0.5), like(n, 1), -1); }
+
+Value sin_of_half_turns(Value x) {
+  const Value whole = apply(Op::round, x);
+  return parity(whole) * sin((x - whole) * pi);
+}
+
+Wide wide_digamma(Wide x) {
+  Wide total = 0;
+  for (; x < 20; ++x) total -= 1 / x;
+  for (int n = 1; n <= std::ssize(bernoulli); ++n)
+    total -= bernoulli.at(n - 1) / (2 * n * std::pow(x, 2 * n));
+  return total + std::log(x) - 0.5 / x;
+}
+
+// For x >= 1, as log(x / root) + (1 - root / x) f(1 / x). Both parts vanish at the root.
+Value right_digamma(Value x) {
+  static const Wide root = [] {
+    Wide at = 1.5;
+    for (int step = 0; step < 20; ++step) at -= wide_digamma(at);
+    return at;
+  }();
+  static const auto* const fit = new Fit(
+      0, 1, [](Wide t) { return (wide_digamma(1 / t) + std::log(t * root)) / (1 - t * root); });
+  const double high = x.type() == DType::f64 ? static_cast<double>(root) : static_cast<float>(root);
+  const Value past = x - high - static_cast<double>(root - high);
+  const Value inverse = 1 / x;
+  return log_one_plus(past * static_cast<double>(1 / root)) + past * inverse * (*fit)(inverse);
+}
+
+// Whether Γ is well inside the type's range.
+Value is_moderate(Value x) { return distance(x) < (x.type() == DType::f64 ? 170 : 34); }
+
+// log |Γ(z + m) / Γ(z)|.
+Value log_rising(Value z, Value m) {
+  const Value end = z + m;
+  return Cases(z)
+      .when((z >= 10) & (end >= 10) & (end < infinity),
+            [&] {
+              const Value growth = select(end < 0.5 * z, log(end / z), log_one_plus(m / z));
+              return (z - 0.5) * growth + m * (log(end) - 1) +
+                     (stirling_tail(end) - stirling_tail(z));
+            })
+      .otherwise([&] { return log_gamma_of(end) - log_gamma_of(z); });
+}
+
+// Where the lesser argument and the sum are both poles, the beta function has a limit, which is
+// ±B(1 - a - b, b). This gives the first argument to use.
+Value past_poles(Value lesser, Value greater) {
+  const Value sum = lesser + greater;
+  return select(is_pole(lesser) & is_pole(sum) & (greater > 0), 1 - sum, lesser);
+}
+
+Value log_beta(Value a, Value b) {
+  const Value lesser = select(a < b, a, b);
+  const Value greater = select(a < b, b, a);
+  const Value value = log_gamma_of(lesser) - log_rising(greater, lesser);
+  return select(is_pole(lesser) | is_pole(greater), infinity,
+                select(equal(greater, infinity) & (lesser > 0), -infinity, value));
+}
+
+// The Euler-Maclaurin formula, after at least ten terms of the series itself.
+Value zeta_series(Value s, Value q) {
+  ir::Builder& builder = *s.builder;
+  const ir::Variable head = builder.variable(like(s, 0));
+  const Value count = select(q < 0, 10 - floor(q), 10);
+  builder.repeat(cast(select(count < 1e5 + 20, count, 1), DType::s32), [&](Value n) {
+    head.set(head.get() + apply(Op::pow, q + cast(n, q.type()), -s));
+  });
+  const Value z = q + count;
+  const Value last = apply(Op::pow, z, -s);
+  Value tail = z / (s - 1) + 0.5;
+  Value term = s / (2 * z);
+  for (int n = 1; n <= std::ssize(bernoulli); ++n) {
+    tail = tail + term * static_cast<double>(bernoulli.at(n - 1));
+    term = term * ((s + (2 * n - 1)) / z) * ((s + 2 * n) / z) * (1.0 / (2 * n + 1) / (2 * n + 2));
+  }
+  const Value rest = select(equal(last, 0), apply(Op::pow, z, 1 - s) / (s - 1), last * tail);
+  return select(count < 1e5 + 20, head.get() + rest, not_a_number);
+}
+
+}  // namespace
+
+Value digamma(Value x) {
+  const Value z = select(x < 0, 1 - x, x);
+  const Value right = right_digamma(select(z < 1, z + 1, z)) - select(z < 1, 1 / z, 0);
+  return Cases(x)
+      .when(x < 0,
+            [&] {
+              const Value angle = (x - apply(Op::round, x)) * pi;
+              return select(is_whole(x), not_a_number, right - pi * cos(angle) / sin(angle));
+            })
+      .otherwise([&] { return select(equal(x, infinity), x, right); });
+}
+
+// Beside a pole, the reflection formula keeps the slope.
+Value rgamma(Value x) {
+  const Value gamma = gamma_of(select(x < -0.5, -x, select(x < 0.5, 1 + x, x)));
+  const Value left = sin_of_half_turns(x) * (-x / pi) * gamma;
+  return select(x < -0.5, select(is_whole(x) & !is_moderate(x), 0, left),
+                select(x < 0.5, x, 1) / gamma);
+}
+
+Value gammasgn(Value x) {
+  const Value left = select(is_whole(x), not_a_number, parity(floor(x)));
+  return select(x < 0, left, select(is_nan(x), x, apply(Op::copysign, 1, x)));
+}
+
+Value betaln(Value a, Value b) {
+  const Value greater = select(a < b, b, a);
+  return log_beta(past_poles(select(a < b, a, b), greater), greater);
+}
+
+Value beta(Value a, Value b) {
+  const Value lesser = select(a < b, a, b);
+  const Value y = select(a < b, b, a);
+  const Value x = past_poles(lesser, y);
+  const Value sum = x + y;
+  return Cases(a)
+      .when(is_pole(x) | is_pole(y), [&] { return like(a, infinity); })
+      .when(is_pole(sum), [&] { return like(a, 0); })
+      .otherwise([&] {
+        const Value sign = select(x > lesser, parity(y), 1);
+        return sign * Cases(a)
+                          .when((distance(x) < 15) & (distance(y) < 15),
+                                [&] { return gamma_of(y) / gamma_of(sum) * gamma_of(x); })
+                          .otherwise([&] {
+                            return gammasgn(x) * gammasgn(y) * gammasgn(sum) * exp(log_beta(x, y));
+                          });
+      });
+}
+
+// Between two poles it is ±Γ(1 - z) / Γ(1 - z - m).
+Value poch(Value z, Value m) {
+  const Value reflects = is_pole(z) & is_pole(z + m);
+  const Value start = select(reflects, 1 - z - m, z);
+  const Value end = start + m;
+  const Value size =
+      Cases(z)
+          .when(is_pole(start), [&] { return like(z, 0); })
+          .when(is_pole(end), [&] { return like(z, infinity); })
+          .when((distance(start) < 24) & (distance(end) < 24),
+                [&] { return gamma_of(end) / gamma_of(start); })
+          .otherwise([&] { return gammasgn(start) * gammasgn(end) * exp(log_rising(start, m)); });
+  return select(reflects, parity(m) * size, size);
+}
+
+Value smooth_binom(Value n, Value k) {
+  const Value rest = n - k + 1;
+  // Only the reciprocals have a slope at its zeros.
+  return Cases(n)
+      .when(is_pole(n + 1), [&] { return like(n, not_a_number); })
+      .when((is_pole(rest) | is_pole(k + 1)) & is_moderate(n) & is_moderate(k) & is_moderate(rest),
+            [&] { return gamma_of(n + 1) * (rgamma(k + 1) * rgamma(rest)); })
+      .otherwise([&] { return 1 / (n + 1) / beta(rest, k + 1); });
+}
+
+// Every partial product is itself a binomial coefficient.
+Value binom(Value n, Value k) {
+  const Value fewer = select(is_whole(n) & (n - k < k), n - k, k);
+  return Cases(n)
+      .when((n >= 0) & is_whole(k) & (fewer >= 0) & (fewer <= 32),
+            [&] {
+              const ir::Variable product = n.builder->variable(like(n, 1));
+              const ir::Variable taken = n.builder->variable(like(n, 0));
+              n.builder->repeat_while([&] { return taken.get() < fewer; },
+                                      [&] {
+                                        const Value before = taken.get();
+                                        product.set(product.get() * (n - before) / (before + 1));
+                                        taken.set(before + 1);
+                                      });
+              return product.get();
+            })
+      .otherwise([&] { return smooth_binom(n, k); });
+}
+
+Value hurwitz_zeta(Value s, Value q) {
+  const Value is_undefined = (s < 1) | ((q < 0) & !is_whole(q) & !is_whole(s));
+  return select(is_undefined, not_a_number,
+                select(equal(s, 1) | is_pole(q), infinity, zeta_series(s, q)));
+}
+
+// On the left it is Riemann's functional equation, which loses digits just beside 0.
+Value riemann_zeta(Value s) {
+  const Value reflects = s < -0.01;
+  const Value z = select(reflects, 1 - s, s);
+  const Value right = zeta_series(z, like(s, 1));
+  return Cases(s)
+      .when(reflects,
+            [&] {
+              const Value sine = sin_of_half_turns(0.5 * s);
+              const Value size = 2 * exp(log_gamma_of(z) - z * std::log(2 * pi));
+              return select(equal(sine, 0) & !is_moderate(s), 0, sine * size * right);
+            })
+      .otherwise([&] { return right; });
+}
+
+}  // namespace kiln::ops::special
