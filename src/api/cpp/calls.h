@@ -13,6 +13,7 @@
 #endif
 #include <af/internal.h>
 #include <arrayfire.h>
+#include <kiln/aggregate.h>
 #include <kiln/devices.h>
 #include <kiln/files.h>
 #include <kiln/linear.h>

@@ -29,7 +29,8 @@ OPTIONAL = re.compile(
     r"af_memory_manager_(native_free ptr|set_payload payload)|"
     r"\w+ (imag|imagVal|det_imag|fault|options|vectors|working|.?title|.format)|"
     r"af_(device_mem_info|sparse_get_info) (?!in$)\w+|af_print_mem_info msg|af_qr_inplace tau|"
-    r"af_get_kernel_cache_directory \w+|af_meanvar weights|af_set_axes_limits_compute z"
+    r"af_get_kernel_cache_directory \w+|"
+    r"(af_meanvar|kiln_bincount) weights|af_set_axes_limits_compute z"
 )
 
 
