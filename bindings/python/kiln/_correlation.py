@@ -1,6 +1,7 @@
 """Covariances of variables, and sliding products of two vectors."""
 
 import warnings
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -13,6 +14,8 @@ from kiln._types import DTypeLike, default_dtype
 __all__ = ["convolve", "corrcoef", "correlate", "cov"]
 
 _MODES = ("valid", "same", "full")
+# With no more products than this, a convolution is one kernel.
+_MOST_UNCUT = 1 << 16
 
 
 def _variables(name: str, x: Array, rowvar: bool) -> Array:
@@ -106,6 +109,25 @@ def _vectors(a: ArrayLike, v: ArrayLike) -> list[Array]:
     return lines
 
 
+def _shifted_sums(signal: Array, taps: Array, first: int, stop: int) -> Array:
+    """The taps times the signal from each of these places on, which may lie beyond its ends."""
+    low, high = max(0, 1 - stop), min(len(taps), len(signal) - first)
+    start, shape = first + low, (stop - first, high - low)
+    margins = max(-start, 0), max(stop - 1 + high - len(signal), 0)
+    padded = signal[max(start, 0) : stop - 1 + high]
+    if any(margins):
+        before, after = (_core.constant(size, 0, signal.dtype, signal.device) for size in margins)
+        padded = _core.join([before, padded, after], 0).eval()
+    products = _core.affine_view(padded, shape, [0], [[1], [1]]) * taps[low:high]
+    if any(margins) and signal.dtype.kind in "fc":
+        # A margin's zero times an infinite tap would be NaN.
+        rows, columns = (_core.iota(extent, "int32", signal.device) for extent in shape)
+        places = (rows - margins[0])[:, None] + columns
+        is_inside = cast(places, "uint32") < len(padded) - sum(margins)
+        products = _core.where(is_inside, products, 0)
+    return _core.sum(products, 1, signal.dtype)
+
+
 def _slid(signal: Array, taps: Array, mode: str | int) -> Array:
     """The taps, which are no more than the signal, times each of its windows."""
     if mode not in (*_MODES, 0, 1, 2):
@@ -113,11 +135,21 @@ def _slid(signal: Array, taps: Array, mode: str | int) -> Array:
     count, dtype = taps.size, np.promote_types(signal.dtype, taps.dtype)
     margins = [(0, 0), (count // 2, (count - 1) // 2), (count - 1, count - 1)]
     before, after = margins[_MODES.index(mode) if isinstance(mode, str) else mode]
-    wide = np.dtype("float32") if dtype == "float16" else dtype
-    zeros = [_core.constant(length, 0, wide, signal.device) for length in (before, after)]
-    padded = _core.join([zeros[0], cast(signal, wide), zeros[1]], 0).eval()
-    windows = _core.affine_view(padded, (padded.size - count + 1, count), [0], [[1], [1]])
-    return cast(_core.sum(windows * cast(taps, wide).eval(), 1, wide), dtype)
+    inner = signal.size - count + 1
+    cuts = {-before, inner + after}
+    if signal.size * count > _MOST_UNCUT:
+        # The ends are taken apart from the rest, and in pieces, each with only the taps it meets.
+        step = max(count // 8, 1024)
+        cuts |= {*range(0, -before, -step), *range(inner, inner + after, step)}
+    signal, taps = (cast(x, "float32" if dtype == "float16" else dtype) for x in (signal, taps))
+    _core.eval(signal, taps)
+    parts = [_shifted_sums(signal, taps, *ends) for ends in pairwise(sorted(cuts))]
+    if len(parts) == 1:
+        return cast(parts[0], dtype)
+    result = _core.allocate(inner + before + after, dtype, signal.device)
+    for first, part in zip(sorted(cuts), parts, strict=False):
+        result[before + first : before + first + len(part)] = part
+    return result
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:

@@ -1,6 +1,5 @@
 """Counts and totals by bin. Edges are worked out on the host, from the two ends of the data."""
 
-import builtins
 import math
 import operator
 import warnings
@@ -140,7 +139,7 @@ def _given_edges(x: Array, bins: ArrayLike) -> Array:
         raise ValueError(f"bins has shape {known.shape}, but must be a number or a vector")
     if (known[1:] < known[:-1]).any():
         raise ValueError("bins must increase monotonically")
-    return as_array(known, x.device)
+    return as_array(bins, x.device)
 
 
 def _edges(x: Array, bins: Any, limits: ArrayLike, has_weights: bool) -> Array | npt.NDArray[Any]:
@@ -255,9 +254,9 @@ def histogramdd(
         raise ValueError(f"bins has {len(per_axis)} entries and range {len(limits)}, not {rank}")
     cells: Any = 0
     all_edges = []
-    for axis in builtins.range(rank):
-        x = _samples(columns[axis], None, None)[0]
-        labels, edges = _binned(x, _axis_edges(x, per_axis[axis], limits[axis]))
+    for column, *choice in zip(columns, per_axis, limits, strict=True):
+        x = _samples(column, None, None)[0]
+        labels, edges = _binned(x, _axis_edges(x, *choice))
         # A negative cell stays so.
         cells = where(labels < 0, -1, cells * (edges.size - 1) + cast(labels, "int64"))
         all_edges.append(edges)

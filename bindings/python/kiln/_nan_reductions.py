@@ -1,4 +1,4 @@
-"""Reductions that pass over NaN. Where nothing else is left they give no warning, which would wait."""
+"""Reductions that pass over NaN. A line of only NaN gives no warning, which would wait."""
 
 import math
 from typing import Any
@@ -6,9 +6,9 @@ from typing import Any
 import numpy as np
 
 from kiln import _core, _reductions
-from kiln._arguments import ArrayLike, as_array, delivered
+from kiln._arguments import ArrayLike, as_array
 from kiln._core import Array, isnan
-from kiln._reductions import Reduce, lost_freedom, mask_for, spread
+from kiln._reductions import Reduce, into, lost_freedom, mask_for, spread
 from kiln._types import Axes, DTypeLike
 
 __all__ = [
@@ -80,7 +80,7 @@ def _extreme(
     keepdims: bool,
     initial: ArrayLike,
     where: ArrayLike,
-) -> Any:
+) -> Array:
     if a.dtype.kind not in "fc":
         return reduce(a, axis, out, keepdims, initial, where)
     start = None if initial is None else _without_nan(as_array(initial, a.device), worst)
@@ -88,7 +88,7 @@ def _extreme(
     is_found = _core.any(_counted(a, where), axis, keepdims)
     if initial is not None:
         is_found = is_found | (initial == initial)
-    return delivered(_core.where(is_found, best, math.nan), out, "unsafe")
+    return into(_core.where(is_found, best, math.nan), out)
 
 
 def nanmin(
@@ -129,14 +129,14 @@ def nanargmin(
     a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
 ) -> Array:
     """The position of the first least number. It waits, since a line of NaNs is an error."""
-    return delivered(_position(_core.argmin, math.inf, as_array(a), axis, keepdims), out)
+    return into(_position(_core.argmin, math.inf, as_array(a), axis, keepdims), out)
 
 
 def nanargmax(
     a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
 ) -> Array:
     """The position of the first greatest number. It waits, since a line of NaNs is an error."""
-    return delivered(_position(_core.argmax, -math.inf, as_array(a), axis, keepdims), out)
+    return into(_position(_core.argmax, -math.inf, as_array(a), axis, keepdims), out)
 
 
 def nanmean(
@@ -185,7 +185,7 @@ def nanvar(
     """The variance of the elements that are not NaN. It is NaN unless over `ddof` are left."""
     lost = lost_freedom(ddof, correction)
     result = _spread(False, as_array(a), axis, dtype, lost, keepdims, where, mean)
-    return delivered(result, out, "unsafe")
+    return into(result, out)
 
 
 def nanstd(
@@ -203,4 +203,4 @@ def nanstd(
     """The square root of `nanvar`."""
     lost = lost_freedom(ddof, correction)
     result = _spread(True, as_array(a), axis, dtype, lost, keepdims, where, mean)
-    return delivered(result, out, "unsafe")
+    return into(result, out)

@@ -60,7 +60,8 @@ def _powers(count: int, model: Array) -> Array:
 
 
 def polyval(p: ArrayLike, x: ArrayLike) -> Any:
-    """The value of the polynomial at each of `x`, by Horner's rule. For a poly1d, its composition."""
+    """The value of the polynomial at each of `x`, by Horner's rule. A poly1d is substituted."""
+    value: Any
     if _is_polynomial(x):
         x, value = poly1d(x), 0
         p = _coefficients(p, x)[0]
@@ -87,7 +88,8 @@ def polysub(a1: ArrayLike, a2: ArrayLike) -> Any:
 
 def polymul(a1: ArrayLike, a2: ArrayLike) -> Any:
     """The product of two polynomials, without their leading zeros."""
-    return _like(convolve(*map(_trimmed, _coefficients(a1, a2))), a1, a2)
+    a, b = _coefficients(a1, a2)
+    return _like(convolve(_trimmed(a), _trimmed(b)), a1, a2)
 
 
 def polydiv(u: ArrayLike, v: ArrayLike) -> tuple[Any, Any]:

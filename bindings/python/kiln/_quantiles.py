@@ -7,16 +7,16 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from kiln import _core
-from kiln._arguments import ArrayLike, as_array, delivered, device_of
+from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array, cast, gather, isnan, reshape, where
 from kiln._exchange import asarray
-from kiln._reductions import inexact_type, weights_for
+from kiln._reductions import inexact_type, into, weights_for
 from kiln._sorting import argsort, sort
 from kiln._types import Axes, default_dtype
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
-# Hyndman and Fan's plotting positions: element k of n stands at (k - alpha) / (n + 1 - alpha - beta).
+# Hyndman and Fan's positions: element k of n stands at (k - alpha) / (n + 1 - alpha - beta).
 _ALPHA_AND_BETA = {
     "interpolated_inverted_cdf": (0, 1),
     "hazen": (1 / 2, 1 / 2),
@@ -69,7 +69,7 @@ def median(
     keepdims: bool = False,
 ) -> Array:
     """The middle element along some axes, or the mean of two. The input is never overwritten."""
-    return delivered(_median(as_array(a), axis, keepdims, False), out, "unsafe")
+    return into(_median(as_array(a), axis, keepdims, False), out)
 
 
 def nanmedian(
@@ -80,7 +80,7 @@ def nanmedian(
     keepdims: bool = False,
 ) -> Array:
     """The median of the elements that are not NaN."""
-    return delivered(_median(as_array(a), axis, keepdims, True), out, "unsafe")
+    return into(_median(as_array(a), axis, keepdims, True), out)
 
 
 def _places(xp: Any, method: str, count: Any, q: Any) -> Any:
@@ -101,6 +101,10 @@ def _places(xp: Any, method: str, count: Any, q: Any) -> Any:
     return place if rounding is None else rounding(place)
 
 
+def _uploaded(q: ArrayLike, a: Array) -> Array:
+    return asarray(q, dtype=default_dtype("f", a.device), device=a.device)
+
+
 def _neighbours(rows: Array, q: Any, method: str, skips_nan: bool) -> tuple[Array, Array, Any]:
     """The elements on each side of each quantile, and the share of the second."""
     length = rows.shape[1]
@@ -113,7 +117,7 @@ def _neighbours(rows: Array, q: Any, method: str, skips_nan: bool) -> tuple[Arra
         share = places - ranks
     else:
         ordered = sort(rows)
-        q = as_array(q, rows.device)[None]
+        q = _uploaded(q, rows)[None]
         count = cast(_numbers_in(ordered), q.dtype) if skips_nan else length
         places = _core.maximum(_core.minimum(_places(_core, method, count, q), count - 1), 0)
         share = places - _core.floor(places)
@@ -161,7 +165,7 @@ def _quantile(
     keepdims: bool,
     weights: ArrayLike,
     skips_nan: bool,
-) -> Any:
+) -> Array:
     """`q` runs from 0 to `whole`."""
     a = as_array(a, device_of(q, weights))
     if a.dtype.kind == "c":
@@ -177,10 +181,11 @@ def _quantile(
     fractions = given.reshape(-1) / whole
     rows, shape = _as_rows(a, axis, keepdims)
     if a.size == 0:
-        return delivered(_of_nothing(a, (*given.shape, *shape)), out, "unsafe")
+        nothing = _core.constant((*given.shape, *shape), math.nan, inexact_type(a), a.device)
+        return into(nothing[()], out)
     if weights is not None:
         weights = _as_rows(weights_for(a, as_array(weights, a.device), axis), axis, keepdims)[0]
-        found = _weighted(rows, weights, as_array(fractions, a.device), skips_nan)
+        found = _weighted(rows, weights, _uploaded(fractions, a), skips_nan)
     else:
         found, high, share = _neighbours(rows, fractions, method, skips_nan)
         is_an_end = method == "linear" and whole == 1 and given.dtype.kind in "biu"
@@ -189,13 +194,10 @@ def _quantile(
             if type(q) not in (int, float) and a.device.has_doubles:
                 dtype = np.promote_types(a.dtype, fractions.dtype)
             share = asarray(share, dtype=dtype, device=a.device)
-            found = _blended(cast(found, dtype), cast(high, dtype), share)
+            own = a.dtype if a.dtype.kind == "f" else dtype
+            found = _blended(cast(found, own), cast(high, own), share)
     result = _core.laid_out(reshape(found.T, (*given.shape, *shape)), None)
-    return delivered(result[()], out, "unsafe")
-
-
-def _of_nothing(a: Array, shape: tuple[int, ...]) -> Array:
-    return _core.constant(shape, math.nan, inexact_type(a), a.device)[()]
+    return into(result[()], out)
 
 
 def quantile(

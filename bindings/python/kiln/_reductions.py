@@ -1,5 +1,6 @@
 """Totals, extremes, moments and running totals. The plain call goes straight to the engine."""
 
+import functools
 from collections.abc import Callable
 from typing import Any
 
@@ -19,6 +20,8 @@ __all__ = [
 ]  # fmt: skip
 
 Reduce = Callable[..., Array]
+# A reduction's result goes into an `out` of any type.
+into: Callable[[Array, Any], Array] = functools.partial(delivered, casting="unsafe")
 
 
 def inexact_type(x: Array) -> DType:
@@ -31,6 +34,20 @@ def mask_for(a: Array, where: ArrayLike) -> Array:
     if mask.dtype != bool and isinstance(where, Array | np.ndarray):
         raise TypeError(f"where is an array of {mask.dtype}, but must be of bool")
     return broadcast_to(cast(mask, bool), a.shape)
+
+
+def _has_own(name: str, a: ArrayLike) -> bool:
+    """A sparse matrix, a masked array or a table means more than its elements would as an array."""
+    is_plain = isinstance(a, np.generic) or (hasattr(a, "__dlpack__") and not hasattr(a, "mask"))
+    return not is_plain and hasattr(a, name)
+
+
+def _by_own(name: str, arguments: dict[str, Any]) -> Array:
+    """NumPy's function calls the operand's method, which may lack the rarer keywords."""
+    usual = {"keepdims": False, "where": True, "ddof": 0}
+    given = {key: value for key, value in arguments.items() if value is not usual.get(key)}
+    result: Array = getattr(np, name)(**given)
+    return result
 
 
 def _filled(a: Array, where: ArrayLike, neutral: ArrayLike) -> Array:
@@ -58,14 +75,14 @@ def _total(
     keepdims: bool,
     initial: ArrayLike,
     where: ArrayLike,
-) -> Any:
+) -> Array:
     reduce = _core.prod if multiplies else _core.sum
     dtype = _working_type(a, dtype, out)
     total = reduce(_filled(a, where, multiplies), axis, dtype, bool(keepdims))
     if initial is not None:
         start = _start(initial, total.dtype, a)
         total = start * total if multiplies else start + total
-    return delivered(total, out, "unsafe")
+    return into(total, out)
 
 
 def sum(
@@ -80,6 +97,8 @@ def sum(
     """Adds up the elements along some axes, or all. Narrow integers are added in 64 bits."""
     if type(a) is Array and out is initial is None and where is True:
         return _core.sum(a, axis, dtype, keepdims)
+    if _has_own("sum", a):
+        return _by_own("sum", locals())
     return _total(False, as_array(a), axis, dtype, out, keepdims, initial, where)
 
 
@@ -95,6 +114,8 @@ def prod(
     """Multiplies the elements along some axes, or all. Narrow integers are widened to 64 bits."""
     if type(a) is Array and out is initial is None and where is True:
         return _core.prod(a, axis, dtype, keepdims)
+    if _has_own("prod", a):
+        return _by_own("prod", locals())
     return _total(True, as_array(a), axis, dtype, out, keepdims, initial, where)
 
 
@@ -106,18 +127,18 @@ def _extreme(
     keepdims: bool,
     initial: ArrayLike,
     where: ArrayLike,
-) -> Any:
+) -> Array:
     reduce, combine = (_core.min, _core.minimum) if is_least else (_core.max, _core.maximum)
     if initial is None:
         if where is not True:
             raise ValueError("where is given, so initial must be too: an extreme has no identity")
-        return delivered(reduce(a, axis, keepdims), out, "unsafe")
+        return into(reduce(a, axis, keepdims), out)
     start = _start(initial, a.dtype, a)
     if a.size == 0:
         best = _core.where(_core.any(a, axis, keepdims), start, start)
     else:
         best = combine(start, reduce(_filled(a, where, start), axis, keepdims))
-    return delivered(best, out, "unsafe")
+    return into(best, out)
 
 
 def min(
@@ -131,6 +152,8 @@ def min(
     """The least element along some axes, or NaN if there is one among them."""
     if type(a) is Array and out is initial is None and where is True:
         return _core.min(a, axis, keepdims)
+    if _has_own("min", a):
+        return _by_own("min", locals())
     return _extreme(True, as_array(a), axis, out, keepdims, initial, where)
 
 
@@ -145,6 +168,8 @@ def max(
     """The greatest element along some axes, or NaN if there is one among them."""
     if type(a) is Array and out is initial is None and where is True:
         return _core.max(a, axis, keepdims)
+    if _has_own("max", a):
+        return _by_own("max", locals())
     return _extreme(False, as_array(a), axis, out, keepdims, initial, where)
 
 
@@ -154,23 +179,29 @@ amin, amax = min, max
 def ptp(a: ArrayLike, axis: Axes | None = None, out: Any = None, keepdims: bool = False) -> Array:
     """How far the greatest element lies above the least, in their own type."""
     a = as_array(a)
-    return delivered(_core.max(a, axis, keepdims) - _core.min(a, axis, keepdims), out)
+    return into(_core.max(a, axis, keepdims) - _core.min(a, axis, keepdims), out)
 
 
 def argmin(
     a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
 ) -> Array:
     """The position of the first least element or NaN. Without an axis, it is a flat one."""
-    found = _core.argmin(a if type(a) is Array else as_array(a), axis, keepdims)
-    return found if out is None else delivered(found, out)
+    if type(a) is Array and out is None:
+        return _core.argmin(a, axis, keepdims)
+    if _has_own("argmin", a):
+        return _by_own("argmin", locals())
+    return into(_core.argmin(as_array(a), axis, keepdims), out)
 
 
 def argmax(
     a: ArrayLike, axis: int | None = None, out: Any = None, *, keepdims: bool = False
 ) -> Array:
     """The position of the first greatest element or NaN. Without an axis, it is a flat one."""
-    found = _core.argmax(a if type(a) is Array else as_array(a), axis, keepdims)
-    return found if out is None else delivered(found, out)
+    if type(a) is Array and out is None:
+        return _core.argmax(a, axis, keepdims)
+    if _has_own("argmax", a):
+        return _by_own("argmax", locals())
+    return into(_core.argmax(as_array(a), axis, keepdims), out)
 
 
 def all(
@@ -184,7 +215,9 @@ def all(
     """Whether no element along the axes is zero."""
     if type(a) is Array and out is None and where is True:
         return _core.all(a, axis, keepdims)
-    return delivered(_core.all(_filled(as_array(a), where, True), axis, keepdims), out)
+    if _has_own("all", a):
+        return _by_own("all", locals())
+    return into(_core.all(_filled(as_array(a), where, True), axis, keepdims), out)
 
 
 def any(
@@ -198,7 +231,9 @@ def any(
     """Whether some element along the axes is not zero."""
     if type(a) is Array and out is None and where is True:
         return _core.any(a, axis, keepdims)
-    return delivered(_core.any(_filled(as_array(a), where, False), axis, keepdims), out)
+    if _has_own("any", a):
+        return _by_own("any", locals())
+    return into(_core.any(_filled(as_array(a), where, False), axis, keepdims), out)
 
 
 def count_nonzero(a: ArrayLike, axis: Axes | None = None, *, keepdims: bool = False) -> Array:
@@ -233,13 +268,15 @@ def mean(
     """The total along some axes over the number of its terms. Integers give floats."""
     if type(a) is Array and dtype is out is None and where is True:
         return _core.mean(a, axis, keepdims)
+    if _has_own("mean", a):
+        return _by_own("mean", locals())
     a = as_array(a)
     wanted = inexact_type(a) if dtype is None else np.dtype(dtype)
     if where is True and wanted.kind in "fc":
         result = _core.mean(cast(a, wanted), axis, keepdims)
     else:
         result = cast(_mean_where(a, mask_for(a, where), axis, wanted, keepdims), wanted)
-    return delivered(result, out, "unsafe")
+    return into(result, out)
 
 
 def spread(
@@ -293,9 +330,11 @@ def var(
     """The total of the squared distances from the mean, over their number less `ddof`."""
     if type(a) is Array and dtype is out is mean is correction is None and where is True:
         return _core.var(a, axis, ddof, keepdims)
+    if _has_own("var", a):
+        return _by_own("var", locals())
     lost = lost_freedom(ddof, correction)
     result = spread(False, as_array(a), axis, dtype, lost, keepdims, where, mean)
-    return delivered(result, out, "unsafe")
+    return into(result, out)
 
 
 def std(
@@ -313,9 +352,11 @@ def std(
     """The square root of `var`."""
     if type(a) is Array and dtype is out is mean is correction is None and where is True:
         return _core.std(a, axis, ddof, keepdims)
+    if _has_own("std", a):
+        return _by_own("std", locals())
     lost = lost_freedom(ddof, correction)
     result = spread(True, as_array(a), axis, dtype, lost, keepdims, where, mean)
-    return delivered(result, out, "unsafe")
+    return into(result, out)
 
 
 def weights_for(a: Array, weights: Array, axis: Axes | None) -> Array:
@@ -365,7 +406,7 @@ def _running(
     dtype: DTypeLike | None,
     out: Any,
     include_initial: bool = False,
-) -> Any:
+) -> Array:
     if axis is None or a.ndim == 0:
         a, axis = reshape(a, -1), axis or 0
     totals = _core.running_totals(a, axis, _working_type(a, dtype, out), multiplies)
@@ -375,13 +416,15 @@ def _running(
         totals = _core.join(
             [_core.constant(shape, multiplies, totals.dtype, a.device), totals], axis
         )
-    return delivered(totals, out, "unsafe")
+    return into(totals, out)
 
 
 def cumsum(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Any = None
 ) -> Array:
     """The running total along an axis, or else of the flattened array."""
+    if type(a) is not Array and _has_own("cumsum", a):
+        return _by_own("cumsum", locals())
     return _running(False, as_array(a), axis, dtype, out)
 
 
@@ -389,6 +432,8 @@ def cumprod(
     a: ArrayLike, axis: int | None = None, dtype: DTypeLike | None = None, out: Any = None
 ) -> Array:
     """The running product along an axis, or else of the flattened array."""
+    if type(a) is not Array and _has_own("cumprod", a):
+        return _by_own("cumprod", locals())
     return _running(True, as_array(a), axis, dtype, out)
 
 

@@ -1,4 +1,4 @@
-"""Sorting and searching. NaN comes last, complex numbers go by real part first, and ties stay put."""
+"""Sorting and searching. NaN comes last, complex numbers go by real part, and ties stay put."""
 
 import operator
 from collections.abc import Sequence
@@ -126,7 +126,7 @@ def partition(
     kind: str = "introselect",
     order: None = None,
 ) -> Array:
-    """A copy with the elements at `kth` where a sort would put them, and the rest on either side."""
+    """A copy with the elements at `kth` where a sort would put them, and the rest on each side."""
     a, axis = _lines(a, axis, order)
     return _core.laid_like(_partitioned(a, kth, axis, kind, False), a)
 
@@ -216,7 +216,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     """The number of the bin that each element is in, for edges that ascend or descend."""
     # Edges that the host has are checked there, with no wait.
     known = bins if type(bins) is Array else np.asarray(bins)
-    x, edges = as_arrays(x, known)
+    x, edges = as_arrays(x, bins)
     if "c" in (x.dtype.kind, edges.dtype.kind):
         raise TypeError(f"x is {x.dtype} and bins is {edges.dtype}, but both must be real")
     if edges.ndim != 1:

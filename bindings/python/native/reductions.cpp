@@ -1,13 +1,10 @@
 // Reductions.
-#include <nanobind/stl/tuple.h>
-
 #include "lines.h"
 #include "ops/derivation.h"
 #include "ops/linear/norm.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/extremes.h"
 #include "ops/reduce/statistics.h"
-#include "ops/sort/sets.h"
 
 namespace kiln::python {
 
@@ -252,12 +249,6 @@ void bind_reductions(nb::module_& module, nb::class_<Variable>& array) {
   define("var", keeping_order(spread), "correction"_a = 0.0);
   define("std", keeping_order(root_of_spread), "correction"_a = 0.0);
   define("norms", keeping_order(vector_norms), "order"_a);
-  define_slow(
-      module, "groups", +[](const Array& line) {
-        const Groups groups = groups_of(line, DType::s64);
-        return std::tuple(groups.values, groups.firsts, sizes_of(groups, line.elements()));
-      });
-  define_slow(module, "group_numbers", group_numbers);
   bind_lines(module);
   bind_scatters(module);
 }

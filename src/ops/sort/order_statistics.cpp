@@ -111,6 +111,11 @@ bool prefers_quickselect(const Array& x, int axis, std::span<const Index> ranks)
          x.device().target().compute_units <= 8;
 }
 
+bool sorts_to_partition(const Array& x, int axis, std::span<const Index> ranks) {
+  constexpr Index longest_sorted = 256;
+  return x.size(axis) <= longest_sorted || (!can_quickselect(x, ranks) && ranks.size() != 1);
+}
+
 // The last rank, and one that follows another, take only a reduction.
 Index searches_for(std::span<const Index> ranks, Index length) {
   Index searches = 0;
@@ -177,10 +182,9 @@ Array order_statistics(const Array& x, int axis, std::span<const Index> ranks) {
   std::vector<Index> distinct(ranks.begin(), ranks.end());
   std::ranges::sort(distinct);
   distinct.erase(std::unique(distinct.begin(), distinct.end()), distinct.end());
-  const bool selects =
-      !is_traced(x) && !ranks.empty() && ranks.size() <= most_quickselected &&
-      (prefers_quickselect(x, axis, distinct) ||
-       (distinct.size() <= 3 && searches_for(distinct, x.size(axis)) <= 1));
+  const bool selects = !is_traced(x) && !ranks.empty() && ranks.size() <= most_quickselected &&
+                       (prefers_quickselect(x, axis, distinct) ||
+                        (distinct.size() <= 3 && searches_for(distinct, x.size(axis)) <= 1));
   if (!selects) {
     return take(sort(x, axis, Order::ascending), axis,
                 upload(x.device(), DType::s64, {std::ssize(ranks)}, ranks.data()));
@@ -194,8 +198,9 @@ Array order_statistics(const Array& x, int axis, std::span<const Index> ranks) {
 }
 
 Array partition(const Array& x, int axis, std::span<const Index> ranks) {
+  if (sorts_to_partition(x, axis, ranks)) return sort(x, axis, Order::ascending);
   if (is_traced(x) || !can_quickselect(x, ranks))
-    return gather(x, axis, partition_origins(stop_gradient(x), axis, ranks));
+    return gather(x, axis, partition_origins(x, axis, ranks));
   const Array keys = key_lines(x, axis);
   quickselect(keys, {}, ranks);
   return from_lines(values_of(keys, x.type(), Order::ascending), x, axis);
@@ -203,16 +208,14 @@ Array partition(const Array& x, int axis, std::span<const Index> ranks) {
 
 Array partition_origins(const Array& x, int axis, std::span<const Index> ranks) {
   const NoGradScope no_grad;
-  if (can_quickselect(x, ranks)) {
-    const Array keys = key_lines(x, axis);
-    Array origins = broadcast(coordinate(x.device(), DType::u32, keys.shape(), 0), keys.shape());
-    make_private(origins);
-    quickselect(keys, origins, ranks);
-    return from_lines(origins, x, axis);
-  }
-  if (ranks.size() != 1 || x.size(axis) <= longest_bisected)
+  if (sorts_to_partition(x, axis, ranks))
     return sort_with_origins(x, axis, Order::ascending).origins;
-  return from_lines(origins_by_counting(key_lines(x, axis), ranks[0]), x, axis);
+  const Array keys = key_lines(x, axis);
+  if (!can_quickselect(x, ranks)) return from_lines(origins_by_counting(keys, ranks[0]), x, axis);
+  Array origins = broadcast(coordinate(x.device(), DType::u32, keys.shape(), 0), keys.shape());
+  make_private(origins);
+  quickselect(keys, origins, ranks);
+  return from_lines(origins, x, axis);
 }
 
 }  // namespace kiln::ops

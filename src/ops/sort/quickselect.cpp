@@ -100,8 +100,8 @@ void quickselect(const Array& keys, const std::optional<Array>& origins,
                  std::span<const Index> ranks) {
   auto* const moved =
       origins ? layout_of(*origins).address(DType::u32).pointer<uint32_t>() : nullptr;
-  (keys.type() == DType::u32 ? select_in_lines<uint32_t>
-                             : select_in_lines<uint64_t>)(keys, moved, ranks);
+  (keys.type() == DType::u32 ? select_in_lines<uint32_t> : select_in_lines<uint64_t>)(keys, moved,
+                                                                                      ranks);
 }
 
 }  // namespace kiln::ops

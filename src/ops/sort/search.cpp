@@ -1,6 +1,7 @@
 #include "ops/sort/search.h"
 
 #include "exec/launch.h"
+#include "exec/tracing.h"
 #include "ops/sort/keys.h"
 
 namespace kiln::ops {
@@ -32,6 +33,7 @@ void write_search(ir::Builder& builder, Elements line, Elements wanted, Elements
 }  // namespace
 
 Array count_before(const Array& line, const Array& wanted, bool counts_equals) {
+  const NoGradScope no_grad;
   Device& device = line.device();
   if (line.is_empty() || wanted.is_empty()) return constant(device, {DType::s64}, wanted.shape());
   const Array keys = tying_keys_of(line, Order::ascending);
