@@ -62,6 +62,10 @@ def _of_scipy(path: str, *names: str) -> Callable[[ModuleType, Inputs], object]:
     return lambda _, the: getattr(_module(the, module), name)(*(getattr(the, x) for x in names))
 
 
+def _of_half_spectrum(name: str) -> Callable[[ModuleType, Inputs], object]:
+    return lambda np, the: getattr(np.fft, name)(the.complex_matrix[:, : the.side // 2 + 1])
+
+
 _BY_INPUTS = {
     ("square",): "linalg.det linalg.slogdet linalg.inv linalg.cond linalg.matrix_rank linalg.pinv "
     "linalg.svdvals linalg.svd linalg.qr linalg.eig linalg.eigvals",
@@ -74,7 +78,7 @@ _BY_INPUTS = {
     ("points", "points"): "linalg.cross",
     ("x",): "linalg.norm linalg.vector_norm fft.rfft fft.ihfft",
     ("complex",): "fft.fft fft.ifft",
-    ("complex_matrix",): "fft.fft2 fft.ifft2 fft.irfft fft.hfft fft.irfft2 fft.irfftn",
+    ("complex_matrix",): "fft.fft2 fft.ifft2",
     ("cube",): "fft.fftn fft.ifftn",
     ("size",): "fft.fftfreq fft.rfftfreq",
 }
@@ -106,6 +110,7 @@ CALLS: dict[str, Callable[[ModuleType, Inputs], object]] = {
         for names, paths in _SCIPYS_BY_INPUTS.items()
         for path in paths.split()
     },
+    **{f"fft.{name}": _of_half_spectrum(name) for name in ("irfft", "hfft", "irfft2", "irfftn")},
     "linalg.det stack": lambda np, the: np.linalg.det(_small(the)),
     "linalg.inv stack": lambda np, the: np.linalg.inv(_small(the)),
     "linalg.norm rows": lambda np, the: np.linalg.norm(the.points, axis=1),
@@ -135,7 +140,7 @@ CALLS: dict[str, Callable[[ModuleType, Inputs], object]] = {
         (2, 2), _bands(the, 5, the.size // 5), the.x[: the.size // 5]
     ),
     "scipy.linalg.solve_banded wide": lambda _, the: _module(the, "linalg").solve_banded(
-        (50, 49), _bands(the, 100, the.side * 10), the.x[: the.side * 10]
+        (49, 50), _bands(the, 100, the.side * 10), the.x[: the.side * 10]
     ),
     "scipy.linalg.expm": lambda _, the: _module(the, "linalg").expm(the.matrix / 10),
     "scipy.sparse.csr_array": lambda _, the: (
@@ -145,7 +150,7 @@ CALLS: dict[str, Callable[[ModuleType, Inputs], object]] = {
         _module(the, "sparse").csr_array((the.x, (the.integers, the.indices))).data
     ),
     "scipy.sparse.csr_array product": lambda _, the: (a := _laplacian(the)) @ the.x[: a.shape[0]],
-    "scipy.sparse.csr_array sum": lambda _, the: (_laplacian(the) + _laplacian(the).T).data,
+    "scipy.sparse.csr_array sum": lambda _, the: (_laplacian(the) + 2 * _laplacian(the)).data,
     "scipy.sparse.csr_array square": lambda _, the: (_laplacian(the) @ _laplacian(the)).sum(),
     "scipy.sparse.diags": lambda _, the: (
         _module(the, "sparse").diags([the.x[1:], the.y], [-1, 0], format="csr").data

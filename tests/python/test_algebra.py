@@ -5,7 +5,6 @@ import unittest
 
 import numpy as np
 import scipy.signal
-import scipy.sparse
 from hypothesis import given
 from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
@@ -216,12 +215,6 @@ class Additions(unittest.TestCase):
         assert_same(
             kiln.signal.medfilt2d(kiln.asarray(x), (3, 5)), scipy.signal.medfilt2d(x, (3, 5))
         )
-
-    def test_sparse_products(self):
-        matrix = scipy.sparse.random_array((7, 5), density=0.4, rng=0)
-        for shape in ((5,), (5, 3)):
-            x = filled("float64", shape, 0)
-            assert_same(kiln.sparse.csr_array(matrix) @ kiln.asarray(x), matrix @ x, scale=4)
 
     def test_random_numbers(self):
         random, count = kiln.random.default_rng(5), 100_000

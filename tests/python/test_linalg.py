@@ -17,7 +17,8 @@ class Linalg(Expressions):
             np.linalg.norm(t), np.linalg.norm(z), np.linalg.norm([3, 4]), np.linalg.norm(e)
             [np.linalg.norm(v, p) for p in (0, 1, 2, 3, -1, np.inf, -np.inf)]
             [np.linalg.norm(m, p) for p in ("fro", "nuc", 1, -1, 2, -2, np.inf, -np.inf)]
-            np.linalg.norm(t, 1, (2, 0), True), np.linalg.norm(t, None, -1), np.linalg.norm(t, 2, (0, 1))
+            np.linalg.norm(t, 1, (2, 0), True), np.linalg.norm(t, None, -1)
+            np.linalg.norm(t, 2, (0, 1))
             np.linalg.norm(t, keepdims=True), np.linalg.norm(f, 1, 1), np.linalg.norm(f, np.inf)
             np.linalg.norm(f, 2), [np.linalg.cond(q, p) for p in (None, -2, 1, "fro", -np.inf)]
             np.linalg.cond(t), np.linalg.cond(np.ones((2, 2)), 1), np.linalg.cond(np.zeros((2, 2)))
@@ -31,7 +32,8 @@ class Linalg(Expressions):
             """
             np.linalg.solve(q, m), np.linalg.solve(a=q, b=[1, 2, 3, 4, 5]), np.linalg.solve(q, t)
             np.linalg.solve(t[..., :5], q[0]), np.linalg.solve(f[:, :0], f), np.linalg.inv(f[:, :0])
-            np.linalg.matrix_power(q, 3), np.linalg.matrix_power(q, -2), np.linalg.det([[1, 2], [3, 4]])
+            np.linalg.matrix_power(q, 3), np.linalg.matrix_power(q, -2)
+            np.linalg.det([[1, 2], [3, 4]])
             np.linalg.pinv(t), np.linalg.pinv(m, 0.5), np.linalg.pinv(t, [0.1, 0.5, 0.7])
             np.linalg.pinv(m * 1.0, rtol=None), np.linalg.pinv(q + q.T.conj(), hermitian=True)
             np.linalg.pinv(f * 1.0), np.linalg.matrix_rank(t), np.linalg.matrix_rank(m, 3.0)
@@ -81,9 +83,11 @@ class Linalg(Expressions):
             np.linalg.solve(m, v), np.linalg.solve(q, v), np.linalg.inv(q * 0), np.linalg.inv(v)
             np.linalg.norm(t, 2), np.linalg.norm(v, "fro"), np.linalg.norm(m, 3), np.linalg.cond(f)
             np.linalg.norm(m, axis=(0, 0)), np.linalg.norm(m, axis=2), np.linalg.cond(m, 1)
-            np.linalg.lstsq(m, v), np.linalg.lstsq(t, v), np.linalg.qr(m, "x"), np.linalg.eigh(q, "X")
+            np.linalg.lstsq(m, v), np.linalg.lstsq(t, v), np.linalg.qr(m, "x")
+            np.linalg.eigh(q, "X")
             np.linalg.eig(q * np.nan), np.linalg.pinv(m, 1, rtol=1), np.linalg.tensorinv(m, 0)
-            np.linalg.matrix_rank(m, 1, rtol=1), np.linalg.matrix_power(q, 0.5), np.linalg.cholesky(-q @ q.T)
+            np.linalg.matrix_rank(m, 1, rtol=1), np.linalg.matrix_power(q, 0.5)
+            np.linalg.cholesky(-q @ q.T)
             np.linalg.tensorsolve(m, v)
         """)
 
@@ -98,12 +102,15 @@ class Fourier(Expressions):
     def test_transforms(self):
         self.check(
             """
-            np.fft.fft(m, 9, 0, "ortho"), np.fft.ifft([1, 2, 3]), np.fft.fft2(t), np.fft.ifft2(m, (4, 9))
+            np.fft.fft(m, 9, 0, "ortho"), np.fft.ifft([1, 2, 3]), np.fft.fft2(t)
+            np.fft.ifft2(m, (4, 9))
             np.fft.fftn(t, (2, -1), (2, 0)), np.fft.fftn(m, axes=(0, 0)), np.fft.rfft2(t.real)
             np.fft.irfft2(m, (5, 13)), np.fft.irfftn(t, axes=(1, 2, 0)), np.fft.hfft(v, 11)
-            np.fft.ihfft(m.real, norm="forward"), np.fft.fft(f), np.fft.fft(e, 3), np.fft.irfft(v, 1)
+            np.fft.ihfft(m.real, norm="forward"), np.fft.fft(f), np.fft.fft(e, 3)
+            np.fft.irfft(v, 1)
             np.fft.fft(v, out=np.fft.fft(w)), np.fft.fftshift(m, 1), np.fft.ifftshift([1, 2, 3])
-            np.fft.fftfreq(5, 0.1), np.fft.rfftfreq(np.int64(6), 2), np.fft.fftfreq(4, np.ones(2)[0])
+            np.fft.fftfreq(5, 0.1), np.fft.rfftfreq(np.int64(6), 2)
+            np.fft.fftfreq(4, np.ones(2)[0])
             """,
             KINDS,
             LOOSE,

@@ -67,12 +67,14 @@ class Einsum(Expressions):
             """
             np.einsum("ii", q), np.einsum("ba", m), np.einsum("ij", m), np.einsum("ii->i", q)
             np.einsum("Za,bZ", m, q), np.einsum(" i j , j -> i ", m, v), np.einsum("", z)
-            np.einsum("...j,j", t, v), np.einsum("i...,i...->...", t, t[:, :1]), np.einsum(",ij", 2, m)
+            np.einsum("...j,j", t, v), np.einsum("i...,i...->...", t, t[:, :1])
+            np.einsum(",ij", 2, m)
             np.einsum("...ij,...kj->...ki", t, m), np.einsum("a...b->b...a", t), np.einsum("...", v)
             np.einsum("ij,ij->ij", m, m[:1]), np.einsum("ij,jk", m[:, :1], q), np.einsum("ij->j", f)
             np.einsum("bij,bkj->bik", t, t), np.einsum("ij,kj", f, m), np.einsum("i,j", [1, 2], v)
             np.einsum("bii->ib", t[:, :, :5]), np.einsum("ij,jk,lk,l->i", q, m, n, q[0])
-            np.einsum(m, [0, 1], n, [2, 1]), np.einsum(t, [..., 30, 1], [1, ...]), np.einsum(q, [0, 0])
+            np.einsum(m, [0, 1], n, [2, 1]), np.einsum(t, [..., 30, 1], [1, ...])
+            np.einsum(q, [0, 0])
             """,
             KINDS,
             roundings=500,

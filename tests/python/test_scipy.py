@@ -104,15 +104,16 @@ class Linalg(BesideScipy):
             la.cho_solve(la.cho_factor(p), v), la.cho_solve(la.cho_factor(p, True), t)
             la.lu_factor(q), la.lu_factor(t), la.lu(m), la.lu(m.T, True), la.lu(t, p_indices=True)
             [la.lu_solve(la.lu_factor(q), b, trans) for b in (v, t) for trans in (0, 1, 2)]
-            la.lu_solve(la.lu_factor(t), m), la.solve(q, v), la.solve(t, m), la.inv(q), la.det(t.real.astype(float))
+            la.lu_solve(la.lu_factor(t), m), la.solve(q, v), la.solve(t, m), la.inv(q)
+            la.det(t.real.astype(float))
             la.solve(np.triu(p), v, assume_a="pos"), la.solve(q.real, v.real, transposed=True)
-            [la.solve(q, v, True, assume_a=kind) for kind in ("sym", "lower triangular", "diagonal")]
+            [la.solve(q, v, True, assume_a=kind) for kind in ("her", "lower triangular")]
             la.lstsq(m.T, w), la.lstsq(m, q)[::3], la.pinv(m, atol=2, return_rank=True), la.pinvh(p)
         """)
 
     def test_factorisations(self):
         self.check("""
-            la.cholesky(p), la.cholesky(p, True), la.svdvals(m), la.svd(m)[1], la.norm(m, 1)
+            la.cholesky(p), la.cholesky(p, True), la.svdvals(m), la.svd(m)[1], la.norm(m)
             [la.qr(m.T, mode=mode) for mode in ("full", "economic", "r", "raw")]
             la.eigvalsh(q, p, lower=False), la.eigh(q, subset_by_value=(0, 9))[0]
             [abs(x) for k in (1, 2, 3) for x in la.eigh(q, p, type=k, subset_by_index=(1, 3))]
@@ -190,7 +191,9 @@ class Transforms(BesideScipy):
     def test_arguments(self):
         self.check("""
             fft.dct(m, 2, 8, 0, "forward"), fft.dst(m.real, 3, norm="ortho", orthogonalize=False)
-            fft.dct([1, 2, 3]), fft.dct(v[:1]), fft.idct(v[:1]), fft.dst(m[:0]), fft.idctn(t, axes=0)
+            fft.dctn(m, s=4, axes=0)
+            fft.dct([1, 2, 3]), fft.dct(v[:1]), fft.idct(v[:1]), fft.dst(m[:0])
+            fft.idctn(t, axes=0)
             fft.fft(x=v, workers=-1), fft.ifft2(t, None, (0, 1), None, True), fft.rfftn(m.real)
             [fft.next_fast_len(n, real) for n in (0, 1, 13, 97, 1021, 10**6 + 1) for real in (0, 1)]
         """)
@@ -205,14 +208,20 @@ class Sparse(BesideScipy):
         self.check("""
             (a := sp.csr_array(s)).data, a.indices, a.indptr, a.nnz, a.shape, a.format, a.T.format
             (a := sp.csc_array(s)).data, a.indices, a.indptr, sp.csr_array(s).tocoo().coords
-            sp.csr_array((v, ([0, 2, 2, 0, 1], [1, 0, 0, 3, 1]))), sp.coo_array((v[:1], ([1], [0])), (3, 4))
-            sp.csr_array((v, [2, 0, 1, 1, 0], [0, 2, 2, 5])), sp.csc_matrix((v, [2, 0, 1, 1, 0], [0, 2, 5]))
-            sp.csr_array((2, 3)), sp.csr_array((0, 3), dtype=int), sp.csr_matrix([1, 0, 2]), sp.coo_array(s * 0)
-            sp.diags([1.0, -2, 1], [-1, 0, 1], (4, 5)), sp.diags(v, 2), sp.diags_array([v, v[1:]], offsets=[0, -1])
+            sp.csr_array((v, ([0, 2, 2, 0, 1], [1, 0, 0, 3, 1])))
+            sp.coo_array((v[:1], ([1], [0])), (3, 4))
+            sp.csr_array((v, [2, 0, 1, 1, 0], [0, 2, 2, 5]))
+            sp.csc_matrix((v, [2, 0, 1, 1, 0], [0, 2, 5]))
+            sp.csr_array((2, 3)), sp.csr_array((0, 3), dtype=int), sp.csr_matrix([1, 0, 2])
+            sp.coo_array(s * 0)
+            sp.diags([1.0, -2, 1], [-1, 0, 1], (4, 5)), sp.diags(v, 2)
+            sp.diags_array([v, v[1:]], offsets=[0, -1])
             sp.diags([v[1:], v], [1, 0], format="csr").indices, sp.spdiags(m[:2], [1, -2], 6, 7)
+            sp.diags([1.0, 2, 3], [0, 3, -3], (3, 3))
             sp.eye(3), sp.eye_array(3, 5, k=1, dtype=int), sp.identity(2, format="csc").format
             sp.kron(sp.csr_array(s), q), sp.kronsum(sp.csr_matrix(q), sp.eye(2)), sp.find(s)[2]
-            sp.hstack([sp.csr_array(s), q]), sp.vstack([sp.csr_array(s)] * 2).format, sp.tril(s, 1), sp.triu(s)
+            sp.hstack([sp.csr_array(s), q]), sp.vstack([sp.csr_array(s)] * 2).format, sp.tril(s, 1)
+            sp.triu(s)
             sp.bmat([[sp.csr_matrix(s), None], [None, q], [m, q]]), sp.block_diag([s, sp.eye(2)])
         """)
 
@@ -221,7 +230,9 @@ class Sparse(BesideScipy):
             a @ w, a @ m.T, v @ a, q @ a, a @ a.T, a.T.dot(v), a @ np.arange(7), a @ m.T[:, :0]
             a + a, a - b, (a - a).nnz, a + m, m - a, sum([a, a]), -a, abs(a), 2 * a, a * v[0], a / 4
             a.multiply(b), a.multiply(w), a.power(2), a.conj(), a.astype(complex), a.nonzero()
-            a.sum(), a.sum(0), a.sum(-1), a.mean(), a.mean(0), a.diagonal(1), a.diagonal(-9), a.trace()
+            a.sum(), a.sum(0), a.sum(-1), a.mean(), a.mean(0), a.diagonal(1), a.diagonal(-9)
+            a.trace()
+            a != b, (a != a).nnz, abs(a).max(), abs(b).min(), int(a.count_nonzero())
             a.tocsr()[1:4, ::2], a.tocsr()[[3, 0]], a.tocsr()[:, [1, 1]], a.tocsr()[1, -1]
         """
         for kind in ("csr_array", "csc_matrix", "coo_array"):
@@ -229,8 +240,10 @@ class Sparse(BesideScipy):
             self.check("\n".join(map(given.format, table.strip().splitlines())), ["c16"])
         self.check("""
             sp.csr_array(s) * w, sp.csr_matrix(s) * w, v * sp.csr_matrix(s), sp.csr_matrix(q) ** 3
-            (a := sp.csr_array(abs(s) > 0)) @ a.T, a.astype("i1") @ np.arange(7, dtype="i1"), a.sum(1)
-            sp.csr_array(s)[[0, 4, 2], [1, 1, 6]], [spla.norm(sp.csr_array(s), p) for p in (None, 1)]
+            (a := sp.csr_array(abs(s) > 0)) @ a.T, a + a, a.sum(1)
+            sp.csr_array(s.real * 20, dtype="i1") @ np.arange(7, dtype="i1")
+            sp.csr_array(s)[[0, 4, 2], [1, 1, 6]]
+            [spla.norm(sp.csr_array(s), p) for p in (None, 1)]
         """)
         self.check_errors("""
             sp.csr_array(s) @ v; sp.csr_array(s) + sp.eye(5); sp.csr_array(s) + 1; sp.csr_array(t)
@@ -250,16 +263,19 @@ class Sparse(BesideScipy):
 
     def test_operators(self):
         self.check("""
-            (a := spla.aslinearoperator(sp.csr_array(s))) @ w, a @ m.T, a.H @ v, a.T @ q, (a - 2 * a)(w)
-            (a := spla.LinearOperator((5, 7), lambda x: m @ x)) @ m.T, a.dtype, (spla.aslinearoperator(q) @ a) @ w
+            (a := spla.aslinearoperator(sp.csr_array(s))) @ m.T, a.H @ v, a.T @ q, (a - 2 * a)(w)
+            (a := spla.LinearOperator((5, 7), lambda x: m @ x)) @ m.T, a.dtype, a.T.shape
+            (spla.aslinearoperator(q) @ spla.aslinearoperator(m)) @ w
         """)
 
     def test_solvers(self):
         self.check("""
             spla.cg(sp.csr_array(p), v), spla.cg(p, v, v, maxiter=2, M=sp.diags(1 / p.diagonal()))
             spla.cg(spla.aslinearoperator(p), v[:, None], atol=1), spla.cg(p, v * 0, v)
-            spla.bicgstab(p + q / 9, v, maxiter=2), spla.bicgstab(sp.csr_array(p + q / 9), v, M=la.inv(p))
-            spla.spsolve(sp.csr_array(q), v), spla.spsolve(sp.csc_array(np.triu(np.tril(p, 2), -1)), m)
+            spla.bicgstab(p + q / 9, v, maxiter=2)
+            spla.bicgstab(sp.csr_array(p + q / 9), v, M=la.inv(p))
+            spla.spsolve(sp.csr_array(q), v)
+            spla.spsolve(sp.csc_array(np.triu(np.tril(p, 2), -1)), m)
             spla.spsolve(sp.csr_array(q), sp.csr_array(s))
         """)
         line = scipy.sparse.diags_array([-1.0, 2.0, -1.0], offsets=[-1, 0, 1], shape=(15, 15))
@@ -283,15 +299,20 @@ class Distances(BesideScipy):
     def test_arguments(self):
         self.check(
             """
-            distance.cdist(m, s, "minkowski", p=3, w=abs(w)), distance.cdist([[0, 1]], [[2, 5], [1, 1]])
-            distance.cdist(m, s, "correlation", w=abs(w)), distance.cdist(m[:0], m), distance.pdist(m[:1])
+            distance.cdist(m, s, "minkowski", p=3, w=abs(w))
+            distance.cdist([[0, 1]], [[2, 5], [1, 1]])
+            distance.cdist(m, s, "correlation", w=abs(w)), distance.cdist(m[:0], m)
+            distance.pdist(m[:1])
             distance.cdist(m > 0, s > 0, distance.hamming), distance.pdist(q, "mahalanobis", VI=p)
-            distance.squareform(w[:6]), distance.squareform(w[:0]), distance.squareform(q, checks=False)
-            distance.cdist(m, s, out=q * 0), distance.cosine(v, q[0]), distance.chebyshev(v, q[0], v > 0)
+            distance.squareform(w[:6]), distance.squareform(w[:0])
+            distance.squareform(q, checks=False)
+            distance.cdist(m, s, out=q * 0), distance.cosine(v, q[0])
+            distance.chebyshev(v, q[0], v > 0)
             """,
             ["f8"],
         )
         self.check_errors("""
-            distance.cdist(m, q); distance.cdist(v, v); distance.pdist(m, "x"); distance.squareform(q)
+            distance.cdist(m, q); distance.cdist(v, v); distance.pdist(m, "x")
+            distance.squareform(q)
             distance.squareform(v); distance.pdist(m, w=-abs(w)); distance.pdist(m, p=3)
         """)

@@ -105,8 +105,8 @@ def einsum(
     casting: Any = "safe",
 ) -> Array:
     """Multiplies arrays along labelled axes and sums over the labels that the result lacks, as in
-    `einsum("ij,jk->ik", a, b)` or `einsum(a, [0, 1], b, [1, 2], [0, 2])`. A mere rearrangement of one
-    operand is a view. Three or more are taken in a good order, unless `optimize` gives another.
+    `einsum("ij,jk->ik", a, b)` or `einsum(a, [0, 1], b, [1, 2], [0, 2])`. One that only rearranges
+    is a view. Three operands or more are taken in a good order, unless `optimize` gives another.
     """
     subscripts, arrays = _subscripts_and_arrays(operands)
     plan = _plan(subscripts, tuple([x.shape for x in arrays]), *_hashable(optimize))
@@ -124,7 +124,8 @@ def einsum(
     result = _core.einsum(plan.inputs, plan.result, plan.path, arrays)
     if order in ("F", "f") or (order in ("A", "a") and all(x.flags.f_contiguous for x in arrays)):
         result = kiln.asfortranarray(result) if result.ndim > 1 else result
-    return delivered(result, out, casting)
+    delivery: Array = delivered(result, out, casting)
+    return delivery
 
 
 def _report(subscripts: str, plan: _Plan) -> str:

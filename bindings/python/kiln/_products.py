@@ -31,10 +31,11 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     return product if out is None else _into_exact(product, out)
 
 
-def _into_exact(result: Array, out: Any) -> Any:
+def _into_exact(result: Array, out: Any) -> Array:
     if getattr(out, "dtype", result.dtype) != result.dtype:
         raise ValueError(f"out is {out.dtype}, but must be {result.dtype}, as the result is")
-    return delivered(result, out)
+    delivery: Array = delivered(result, out)
+    return delivery
 
 
 def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
@@ -54,7 +55,8 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The matrix of each element of `a` times each of `b`. Both are flattened first."""
     a, b = as_arrays(a, b)
-    return delivered(reshape(a, (a.size, 1)) * reshape(b, (1, b.size)), out)
+    delivery: Array = delivered(reshape(a, (a.size, 1)) * reshape(b, (1, b.size)), out)
+    return delivery
 
 
 def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Axes] = 2) -> Array:

@@ -1,9 +1,11 @@
 #include "ops/sparse/arithmetic.h"
 
 #include "exec/evaluate.h"
+#include "exec/launch.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"
+#include "ops/maths/number.h"
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
 #include "ops/sparse/derivatives.h"
@@ -102,6 +104,62 @@ Sparse sum_of(const std::vector<Sparse>& terms) {
       .canonical();
 }
 
+// One thread merges each row of two canonical matrices. Without `values` it only counts, into the
+// offset after the row's.
+void write_row_merge(ir::Builder& builder, Elements a_offsets, Elements a_columns,
+                     Elements a_values, Elements b_offsets, Elements b_columns, Elements b_values,
+                     Elements offsets, Elements columns, Elements values, ir::Value rows) {
+  const ir::Value row = global_thread(builder, rows.type());
+  const auto offset = [&](Elements of, ir::Value at) {
+    return cast(of.load(at).real, rows.type());
+  };
+  builder.when(row < rows, [&] {
+    const ir::Variable i = builder.variable(offset(a_offsets, row));
+    const ir::Variable j = builder.variable(offset(b_offsets, row));
+    const ir::Variable out =
+        builder.variable(values.exists() ? offset(offsets, row) : like(row, 0));
+    const ir::Value a_end = offset(a_offsets, row + 1);
+    const ir::Value b_end = offset(b_offsets, row + 1);
+    const auto column = [](Elements of, ir::Value at, ir::Value end) {
+      return select(at < end, of.load(at, at < end).real, INT32_MAX);
+    };
+    builder.repeat_while([&] { return (i.get() < a_end) | (j.get() < b_end); },
+                         [&] {
+                           const ir::Value of_a = column(a_columns, i.get(), a_end);
+                           const ir::Value of_b = column(b_columns, j.get(), b_end);
+                           if (values.exists()) {
+                             columns.store(out.get(), min(of_a, of_b));
+                             values.store(out.get(), a_values.load(i.get(), of_a <= of_b) +
+                                                         b_values.load(j.get(), of_b <= of_a));
+                           }
+                           i.set(select(of_a <= of_b, i.get() + 1, i.get()));
+                           j.set(select(of_b <= of_a, j.get() + 1, j.get()));
+                           out.set(out.get() + 1);
+                         });
+    if (!values.exists()) offsets.store(row + 1, cast(out.get(), DType::s32));
+  });
+}
+
+Sparse merged_rows(const Sparse& a, const Sparse& b) {
+  Device& device = a.device();
+  return with_threads(device, [&](int threads) -> Sparse {
+    const auto merge = [&](const Array& offsets, Index entries) {
+      const Array columns = allocate(device, DType::s32, {entries});
+      const Array values = allocate(device, a.type(), {entries});
+      launch<write_row_merge>("merge_rows", device, {ceil_div(a->rows, threads), threads},
+                              a->row_indices, a->column_indices, a->values, b->row_indices,
+                              b->column_indices, b->values, Out{offsets}, Out{columns}, Out{values},
+                              a->rows);
+      return SparseParts{Format::csr, a->rows, a->columns, values, offsets, columns};
+    };
+    const Array counts = copy(constant(device, {DType::s32}, {a->rows + 1}));
+    merge(counts, 0);
+    const Array offsets = copy(cumulative(Combine::sum, counts, 0));
+    const auto entries = static_cast<Index>(first_element(slice(offsets, 0, {a->rows, 1})).real);
+    return {merge(offsets, entries), true};
+  });
+}
+
 // Each entry of the left, in COO, times the row of the right that its column names.
 Sparse expanded(const SparseParts& left, const Sparse& right, Index products) {
   const Array counts = take(lengths_of(right->row_indices), 0, left.column_indices);
@@ -155,7 +213,14 @@ Sparse multiply(const Sparse& lhs, const Sparse& rhs) {
   return sum_of(terms);
 }
 
-Sparse add(const Sparse& a, const Sparse& b) { return sum_of({a, b}); }
+Sparse add(const Sparse& a, const Sparse& b) {
+  constexpr Index longest_merged = 1024;
+  check_sparse_size(a->rows, a->columns, a.entries() + b.entries());
+  const bool merges =
+      std::min(a.entries(), b.entries()) > 0 &&
+      std::max(a.canonical().longest_row(), b.canonical().longest_row()) <= longest_merged;
+  return merges ? merged_rows(a.canonical(), b.canonical()) : sum_of({a, b});
+}
 
 Array at_entries(const Sparse& pattern, const Array& dense) {
   if (pattern.entries() == 0) return cast(pattern->values, dense.type());

@@ -24,7 +24,7 @@ def _places(x: Array) -> Array:
 
 
 def _turns(x: Array) -> tuple[Array, Array]:
-    """The cosine and sine of the angle by which half a sample shifts each bin of a half spectrum."""
+    """The cosine and sine of the angle by which half a sample shifts each bin of `rfft`."""
     n = x.shape[-1]
     angles = _core.iota(n // 2 + 1, x.dtype, x.device) * (math.pi / (2 * n))
     return kiln.cos(angles), kiln.sin(angles)

@@ -19,7 +19,8 @@ def _bins(n: int, is_halved: bool, d: ArrayLike, device: DeviceLike | None) -> A
     device = d.device if device is None and isinstance(d, Array) else device
     at = _core.iota(count // 2 + 1 if is_halved else count, "int64", device)
     turns = at if is_halved else _core.where(2 * at < count, at, at - count)
-    return _core.cast(turns, default_dtype("f", device)) * (1 / (count * d))
+    step: Array | float = 1 / (count * d)
+    return _core.cast(turns, default_dtype("f", device)) * step
 
 
 def fftfreq(

@@ -36,7 +36,7 @@ __all__ = [
     "tensorsolve",
 ]
 
-_NOT_GIVEN: Any = np._NoValue  # type: ignore[attr-defined]
+_NOT_GIVEN: Any = np._NoValue
 
 
 def solve(a: ArrayLike, b: ArrayLike) -> Array:
@@ -79,7 +79,8 @@ def significant(values: Array, rtol: ArrayLike | None, a: Array) -> Array:
     """Which of the singular values of `a` are above `rtol` times the greatest."""
     if rtol is None:
         rtol = max(a.shape[-2:]) * float(np.finfo(values.dtype).eps)
-    return values > values[..., :1] * _for_each_matrix(rtol, values)
+    cutoffs: Array = values[..., :1] * _for_each_matrix(rtol, values)
+    return values > cutoffs
 
 
 def matrix_rank(

@@ -81,7 +81,7 @@ def _bases_and_rank(a: Array, rcond: float | None, is_full: bool) -> tuple[Array
 
 def orth(A: ArrayLike, rcond: float | None = None) -> Array:
     """Orthonormal columns that span those of `A`. `rcond` is `matrix_rank`'s `rtol`."""
-    left, _, rank = _bases_and_rank(*checked(True, A), rcond, False)
+    left, _, rank = _bases_and_rank(checked(True, A)[0], rcond, False)
     return left[:, :rank]
 
 

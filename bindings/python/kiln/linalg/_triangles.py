@@ -74,7 +74,7 @@ def cho_factor(
     a: ArrayLike, lower: bool = False, overwrite_a: bool = False, check_finite: bool = True
 ) -> tuple[Array, bool]:
     """The upper or the `lower` Cholesky factor, and which it is, as `cho_solve` takes them."""
-    return cholesky(*checked(check_finite, a), upper=not lower), lower
+    return cholesky(checked(check_finite, a)[0], upper=not lower), lower
 
 
 def cho_solve(
@@ -112,7 +112,7 @@ def lu_factor(
 
     A singular matrix gives a LinAlgWarning.
     """
-    packed, pivots = _packed_lu(float_matrices(*checked(check_finite, a)))
+    packed, pivots = _packed_lu(float_matrices(checked(check_finite, a)[0]))
     if _has_zero_on_diagonal(packed):
         warnings.warn("Singular matrix: U has a 0 on its diagonal", LinAlgWarning, stacklevel=2)
     return packed, pivots
@@ -155,7 +155,7 @@ def lu(
 
     `permute_l` gives `P @ L` and U. With `p_indices`, P is a list of rows, with `a = L[P] @ U`.
     """
-    a = float_matrices(*checked(check_finite, a))
+    a = float_matrices(checked(check_finite, a)[0])
     rows, inner = a.shape[-2], min(a.shape[-2:])
     packed, pivots = _packed_lu(a)
     lower = kiln.tril(packed[..., :inner], -1) + identities_for(a, rows, inner)

@@ -106,14 +106,14 @@ def inv(
     lower: bool = False,
 ) -> Array:
     """The inverse of each matrix. `assume_a` and `lower` are as for `solve`."""
-    a = float_matrices(*checked(check_finite, a), is_square=True)
+    a = float_matrices(checked(check_finite, a)[0], is_square=True)
     ones = identities_for(a, *a.shape[-2:])
     return solve(a, ones, lower, check_finite=False, assume_a=assume_a)
 
 
 def det(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> Array:
     """The determinant of each matrix, in double precision where the device has it."""
-    value = _numpy.det(*checked(check_finite, a))
+    value = _numpy.det(checked(check_finite, a)[0])
     return _core.cast(value, default_dtype(value.dtype.kind, value.device))[()]
 
 
@@ -232,7 +232,7 @@ def svd(
 
 def svdvals(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> Array:
     """The singular values of each matrix, from the greatest down."""
-    return _numpy.svdvals(*checked(check_finite, a))
+    return _numpy.svdvals(checked(check_finite, a)[0])
 
 
 def eig(
@@ -245,7 +245,7 @@ def eig(
     check_finite: bool = True,
     homogeneous_eigvals: bool = False,
 ) -> Any:
-    """The complex w with `a @ v = w * b @ v`, and then the `left` and the `right` vectors, if asked.
+    """The complex w with `a @ v = w * b @ v`, then any `left` and `right` vectors, as columns.
 
     `b` must be invertible, and is by default the identity.
     """

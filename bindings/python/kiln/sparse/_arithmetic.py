@@ -2,6 +2,7 @@
 
 import functools
 import operator
+from collections.abc import Callable
 from typing import Any, Self
 
 from numpy.lib.array_utils import normalize_axis_index
@@ -15,7 +16,7 @@ from kiln.sparse._storage import Storage
 
 
 def _wide(dtype: DType) -> DTypeLike:
-    """The engine multiplies in at least 32 bits."""
+    """The engine adds and multiplies in at least 32 bits."""
     return dtype if dtype.itemsize >= 4 else "int32"
 
 
@@ -56,17 +57,16 @@ class Arithmetic(Storage):
             if hasattr(other, "matvec"):
                 return NotImplemented
             other = self._operand(other)
-        shape = getattr(other, "shape", ())
+        shape: tuple[int, ...] = getattr(other, "shape", ())
         if len(shape) not in (1, 2) or shape[0] != self.shape[1]:
             raise ValueError(f"shapes {self.shape} and {shape} cannot be multiplied")
         dtype = (
             self.dtype if other.dtype == self.dtype else kiln.result_type(self.dtype, other.dtype)
         )
         wide = _wide(dtype)
-        # A copy in another type would have to be sorted at each product.
-        own = self._matrix if self.dtype == wide else self._canonical().astype(wide)._matrix
+        own = self._in_type(wide)
         if isinstance(other, Storage):
-            product = _core.sparse_product(own, other.astype(wide)._matrix)
+            product = _core.sparse_product(own, other._in_type(wide))
             return self._as_result(product, (self.shape[0], shape[1]), dtype)
         dense = _core.sparse_times_dense(own, other.astype(wide, copy=False))
         return dense.astype(dtype, copy=False)
@@ -74,7 +74,7 @@ class Arithmetic(Storage):
     def __rmatmul__(self, other: Any, /) -> Any:
         other = self._operand(other)
         if isinstance(other, Storage):
-            return other @ self  # type: ignore[operator]
+            return other @ self
         return (self.T @ as_array(other, self.device).T).T
 
     def dot(self, other: Any) -> Any:
@@ -115,7 +115,7 @@ class Arithmetic(Storage):
         if isinstance(other, Storage):
             self._check_shape(other)
             dtype = kiln.result_type(self.dtype, other.dtype)
-            total = _core.sparse_sum(self.astype(dtype)._matrix, other.astype(dtype)._matrix)
+            total = _core.sparse_sum(self._in_type(_wide(dtype)), other._in_type(_wide(dtype)))
             return self._as_result(total, self.shape, dtype)
         if getattr(other, "ndim", 0) > 0:
             return self.toarray() + _core.broadcast_view(other, self.shape)
@@ -137,7 +137,7 @@ class Arithmetic(Storage):
     def __neg__(self) -> Self:
         return self._with_values(-self.data)
 
-    def _mapped(self, function: Any) -> Self:
+    def _mapped(self, function: Callable[[Array], Array]) -> Self:
         """`function` takes 0 to 0, but need not be linear, so duplicates are added up first."""
         own = self._canonical()
         return own._with_values(function(own.data)).asformat(self.format)
@@ -146,7 +146,10 @@ class Arithmetic(Storage):
         return self._mapped(abs)
 
     def __eq__(self, other: object, /) -> bool:
-        raise TypeError("Kiln's sparse matrices have no comparisons: compare their toarray()")
+        raise TypeError("== would fill a sparse matrix: use !=, or compare its toarray()")
+
+    def __ne__(self, other: object, /) -> Any:
+        return (self.astype(_wide(self.dtype)) - other).astype(bool)
 
     def power(self, n: float, dtype: DTypeLike | None = None) -> Self:
         """Each entry to the power `n`."""
@@ -180,7 +183,8 @@ class Arithmetic(Storage):
             lines = (self if axis == 1 else self.T).astype(total.dtype)
             total = lines @ _core.constant(self.shape[axis], 1, total.dtype, self.device)
             total = kiln.expand_dims(total, axis) if self.is_matrix else total
-        return delivered(total, out)  # type: ignore[no-any-return]
+        delivery: Array = delivered(total, out)
+        return delivery
 
     def mean(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
@@ -189,7 +193,25 @@ class Arithmetic(Storage):
         means = self.sum(axis) / (
             self.shape[0] * self.shape[1] if axis is None else self.shape[axis]
         )
-        return delivered(means if dtype is None else means.astype(dtype), out)  # type: ignore[no-any-return]
+        delivery: Array = delivered(means if dtype is None else means.astype(dtype), out)
+        return delivery
+
+    def _extreme(self, function: Callable[..., Array]) -> Array:
+        values = self._canonical().data
+        is_full = values.size == self.shape[0] * self.shape[1]
+        return function(values) if is_full else function(values, initial=0)
+
+    def max(self) -> Array:
+        """The greatest of all the elements, zeros included."""
+        return self._extreme(kiln.max)
+
+    def min(self) -> Array:
+        """The least of all the elements, zeros included."""
+        return self._extreme(kiln.min)
+
+    def count_nonzero(self) -> Array:
+        """How many elements are not 0, which may be fewer than the entries."""
+        return kiln.count_nonzero(self._canonical().data)
 
     def diagonal(self, k: int = 0) -> Array:
         """The dense diagonal `k` places above the main one."""

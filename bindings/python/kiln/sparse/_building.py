@@ -30,13 +30,18 @@ def _from_diagonals(lines: list[Array], offsets: list[int], shape: Shape) -> csr
         )
     if not lines or 0 in shape:
         return csr_array(shape, dtype=lines[0].dtype if lines else None)
-    device, order = lines[0].device, np.argsort(offsets).tolist()
-    table = kiln.stack([_core.resized(lines[at], shape[1]) for at in order]).eval()
-    columns = _core.iota((shape[0], 1), "int64", device) + as_array(sorted(offsets), device)
-    values = _core.gather(table.T, columns, 0)
-    is_kept = (columns >= 0) & (columns < shape[1]) & (values != 0)
-    starts = kiln.cumulative_sum(is_kept.sum(1), include_initial=True)
-    return csr_array((values[is_kept], columns[is_kept], starts), shape)
+    device, (rows, columns) = lines[0].device, shape
+
+    def by_row(k: int) -> Array:
+        line = lines[offsets.index(k)][max(k, 0) : columns]
+        zeros = _core.constant(rows, 0, line.dtype, device)
+        return _core.join([zeros[: max(-k, 0)], line, zeros], 0)[:rows]
+
+    values = kiln.stack([by_row(k) for k in sorted(offsets)], axis=1).eval()
+    places = _core.iota((rows, 1), "int64", device) + as_array(sorted(offsets), device)
+    starts = kiln.cumulative_sum(kiln.count_nonzero(values, axis=1), include_initial=True)
+    kept = kiln.flatnonzero(values)
+    return csr_array((values.ravel()[kept], places.ravel()[kept], starts), shape)
 
 
 def diags_array(

@@ -113,8 +113,9 @@ class LinearOperator:
             dtype=np.result_type(self.dtype, other.dtype),
         )
 
-    def __neg__(self) -> Any:
-        return self * -1
+    def __neg__(self) -> "LinearOperator":
+        negated: LinearOperator = self * -1
+        return negated
 
     def __sub__(self, other: "LinearOperator") -> "LinearOperator":
         return self + -other

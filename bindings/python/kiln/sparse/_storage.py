@@ -1,5 +1,6 @@
 """How a sparse matrix keeps its entries, and the ways to and from other forms."""
 
+import functools
 import operator
 from typing import Any, ClassVar, Self
 
@@ -89,6 +90,9 @@ class Storage:
     def _hold(self, matrix: _core.Sparse, shape: Shape) -> None:
         values = matrix.parts()[0]
         self._matrix, self.shape = matrix, shape
+        # A loop over `A.T @ x`, or over products in a wider type, then sorts and casts only once.
+        self._flipped = functools.cache(matrix.flipped)
+        self._widened: dict[DTypeLike, _core.Sparse] = {}
         self.dtype, self.device, self.nnz = values.dtype, values.device, values.size
 
     def _become(self, other: "Storage") -> None:
@@ -178,12 +182,22 @@ class Storage:
         """As CSR, in order, with no place twice."""
         return self._of("csr", _core.sparse_canonical(self._matrix, False), self.shape)
 
+    def _in_type(self, dtype: DTypeLike) -> _core.Sparse:
+        if self.dtype == dtype:
+            return self._matrix
+        if dtype not in self._widened:
+            self._widened[dtype] = self._canonical().astype(dtype)._matrix
+        return self._widened[dtype]
+
     def _only(self, is_kept: Array) -> Self:
         if _core.all(is_kept):
             return self.copy()
         kept = kiln.flatnonzero(is_kept)
-        entries = (x[kept] for x in self._entries())
-        return self._from_parts("coo", self.shape, *entries).asformat(self.format)
+        values, rows, columns = self._matrix.parts()
+        before = kiln.cumulative_sum(is_kept, dtype="int32", include_initial=True)
+        rows = before[rows] if self.format == "csr" else rows[kept]
+        columns = before[columns] if self.format == "csc" else columns[kept]
+        return self._from_parts(self.format, self.shape, values[kept], rows, columns)
 
     def asformat(self, format: str | None, copy: bool = False) -> Self:
         """The matrix as "csr", "csc" or "coo". Going to either of the first adds up duplicates."""
@@ -215,7 +229,8 @@ class Storage:
             dense = _core.constant(self.shape, 0, self.dtype, self.device)
         else:
             dense = _core.sparse_to_dense(self._matrix)
-        return delivered(dense if order is None else dense.copy(order), out)
+        delivery: Array = delivered(dense if order is None else dense.copy(order), out)
+        return delivery
 
     todense = toarray
 
@@ -234,7 +249,7 @@ class Storage:
         if axes is not None and tuple(axes) != (1, 0):
             raise ValueError(f"axes is {axes}, but can only be (1, 0)")
         format = {"csr": "csc", "csc": "csr", "coo": "coo"}[self.format]
-        return self._of(format, self._matrix.flipped(), (self.shape[1], self.shape[0]))
+        return self._of(format, self._flipped(), (self.shape[1], self.shape[0]))
 
     @property
     def T(self) -> Self:

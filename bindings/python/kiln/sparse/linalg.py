@@ -4,7 +4,9 @@ The iterations are written here, and not left to the engine's, since programs re
 a callback for each step, and success as soon as the recurrence's own residual is small enough.
 """
 
+import functools
 import math
+import operator
 import warnings
 from collections.abc import Callable
 from typing import Any
@@ -42,7 +44,8 @@ def _product(matrix: Any, side: int, name: str, b: Array) -> Callable[[Array], A
         raise ValueError(f"{name} has shape {matrix.shape}, but b has {side} elements")
     if hasattr(matrix, "matvec"):
         return aslinearoperator(matrix).matvec
-    return matrix.astype(kiln.result_type(matrix.dtype, b), copy=False).__matmul__  # type: ignore[no-any-return]
+    dtype = kiln.result_type(matrix.dtype, b)
+    return functools.partial(operator.matmul, matrix.astype(dtype, copy=False))
 
 
 class _System:
@@ -102,7 +105,7 @@ def cg(
     """
     system = _System(A, b, x0, M, rtol, atol)
     most = 10 * system.side if maxiter is None else maxiter
-    direction, last_energy = kiln.zeros_like(system.x), 1.0
+    direction, last_energy = kiln.zeros_like(system.x), kiln.ones_like(system.square)
     for _ in range(most):
         if system.is_solved():
             return system.x, 0

@@ -60,7 +60,7 @@ def sqeuclidean(u: ArrayLike, v: ArrayLike, w: ArrayLike | None = None) -> Array
 
 def euclidean(u: ArrayLike, v: ArrayLike, w: ArrayLike | None = None) -> Array:
     """The length of the straight line between them."""
-    return kiln.sqrt(sqeuclidean(u, v, w))
+    return _core.sqrt(sqeuclidean(u, v, w))
 
 
 def seuclidean(u: ArrayLike, v: ArrayLike, V: ArrayLike) -> Array:
@@ -76,7 +76,7 @@ def mahalanobis(u: ArrayLike, v: ArrayLike, VI: ArrayLike) -> Array:
     centre = u[(0,) * (u.ndim - 1)] if u.size > 0 else 0
     inverse = kiln.atleast_2d(as_array(VI, u.device))
     images = (u - centre) @ inverse - (v - centre) @ inverse
-    return kiln.sqrt(kiln.maximum(_total((u - v) * images), 0))
+    return _core.sqrt(kiln.maximum(_total((u - v) * images), 0))
 
 
 def cityblock(u: ArrayLike, v: ArrayLike, w: ArrayLike | None = None) -> Array:
@@ -149,7 +149,7 @@ def jensenshannon(
     p, q = (x / x.sum(axis, keepdims=True) for x in as_arrays(p, q))
     first, second = (_core.where(x == 0, 0, x * kiln.log(2 * x / (p + q))) for x in (p, q))
     nats = kiln.maximum((first + second).sum(axis, keepdims=keepdims) / 2, 0)
-    return kiln.sqrt(nats if base is None else nats / math.log(base))
+    return _core.sqrt(nats if base is None else nats / math.log(base))
 
 
 _METRICS: dict[str, Callable[..., Array]] = {
@@ -198,7 +198,8 @@ def cdist(
 
     `metric` is one of this module's functions or its name, and gets the further keywords.
     """
-    return delivered(_table(as_arrays(XA, XB), metric, kwargs), out)  # type: ignore[no-any-return]
+    delivery: Array = delivered(_table(as_arrays(XA, XB), metric, kwargs), out)
+    return delivery
 
 
 def _rows_and_columns(side: int, model: Array) -> tuple[Array, Array]:
@@ -215,7 +216,8 @@ def pdist(
     X: ArrayLike, metric: Any = "euclidean", *, out: Array | None = None, **kwargs: Any
 ) -> Array:
     """The distances between the rows of `X`: those above the diagonal of `cdist(X, X)`, by rows."""
-    return delivered(_condensed(_table([as_array(X)], metric, kwargs)), out)  # type: ignore[no-any-return]
+    delivery: Array = delivered(_condensed(_table([as_array(X)], metric, kwargs)), out)
+    return delivery
 
 
 def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> Array:
