@@ -4,9 +4,9 @@ import unittest
 import warnings
 
 import numpy as np
-from support import assert_same, converted, filled
 
 import kiln
+from support import assert_same, converted, filled
 
 TYPES = ["bool", "int8", "uint16", "int64", "uint64", "float16", "float32", "float64", "complex128"]
 

@@ -1,8 +1,9 @@
 """Differences, integrals, interpolation, convolution and polynomials, against NumPy's."""
 
 import numpy as np
-from tables import ExpressionCase
+
 from support import filled
+from tables import ExpressionCase
 
 KINDS = ["int16", "float32", "float64", "complex128"]
 UNEVEN = np.cumsum(np.random.default_rng(0).uniform(0.5, 1.5, 7))

@@ -3,10 +3,10 @@
 import inspect
 
 import numpy as np
-from tables import TYPES, ExpressionCase, with_gaps
-from support import filled, launches_of
 
 import kiln
+from support import filled, launches_of
+from tables import TYPES, ExpressionCase, with_gaps
 
 PLAIN = ["sum", "prod", "min", "max", "all", "any", "mean", "var", "std", "argmin", "argmax"]
 WITH_NAN = [f"nan{name}" for name in PLAIN if name not in ("all", "any")]

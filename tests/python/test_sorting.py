@@ -1,10 +1,10 @@
 """Sorts, selections, searches and sets, against NumPy's."""
 
 import numpy as np
-from tables import TYPES, ExpressionCase, with_gaps
-from support import filled
 
 import kiln
+from support import filled
+from tables import TYPES, ExpressionCase, with_gaps
 
 
 class Sorting(ExpressionCase):
@@ -69,7 +69,8 @@ class Sorting(ExpressionCase):
             xp.unique(x), xp.unique(x, True, True, True), xp.unique(x, return_counts=True)
             xp.unique(x, True, True, equal_nan=False), xp.unique(x[1], True, True, axis=0)
             xp.unique(x[:0], True, True, True), xp.unique(x[1, 1], True, True), xp.unique([2, 1, 2])
-            xp.unique_all(x), xp.unique_counts(x), xp.unique_inverse(y), xp.sort(xp.unique_values(x))
+            xp.unique_all(x), xp.unique_counts(x), xp.unique_inverse(y)
+            xp.sort(xp.unique_values(x))
             xp.unique(y, True, True, True, 0), xp.unique(y.T[None], True, True, True, -1)
             xp.unique(y[:0], axis=0), xp.unique(y[:, :0], return_counts=True, axis=0)
             xp.unique(y, axis=2)
@@ -80,12 +81,14 @@ class Sorting(ExpressionCase):
 
     def test_sets(self):
         sources = """
-            xp.isin(x, y), xp.isin(x, y[:3], invert=True), xp.isin(x, y, kind='sort'), xp.isin(x, [])
+            xp.isin(x, y), xp.isin(x, y[:3], invert=True), xp.isin(x, y, kind='sort')
+            xp.isin(x, [])
             xp.isin(1, y), xp.isin(x, 1), xp.isin(x[:0], y), xp.isin(x * 10**6, y * 10**6)
             xp.isin(x, y, kind='table')
             xp.isin(x, y, kind='tree')
             xp.union1d(x, y), xp.intersect1d(x, y), xp.intersect1d(x, y, return_indices=True)
-            xp.setdiff1d(x, y[:4]), xp.setxor1d(x, y[:4]), xp.setxor1d(x[:0], []), xp.union1d([1], y)
+            xp.setdiff1d(x, y[:4]), xp.setxor1d(x, y[:4]), xp.setxor1d(x[:0], [])
+            xp.union1d([1], y)
             xp.setdiff1d([3, 1, 0], y[:2], True), xp.intersect1d([3, 1], xp.unique(y), True, True)
         """
         for dtype in ("int64", "float64", "complex64"):

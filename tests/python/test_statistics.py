@@ -1,13 +1,16 @@
 """Quantiles, covariances, histograms and combining at repeated indices, against NumPy's."""
 
 import numpy as np
-from tables import TYPES, ExpressionCase, with_gaps
-from support import filled
 
 import kiln
+from support import filled
+from tables import TYPES, ExpressionCase, with_gaps
 
-METHODS = """linear lower higher midpoint nearest inverted_cdf averaged_inverted_cdf weibull hazen
-    closest_observation interpolated_inverted_cdf median_unbiased normal_unbiased""".split()  # noqa: SIM905
+METHODS = [
+    "linear", "lower", "higher", "midpoint", "nearest", "inverted_cdf", "averaged_inverted_cdf",
+    "closest_observation", "interpolated_inverted_cdf", "hazen", "weibull", "median_unbiased",
+    "normal_unbiased",
+]  # fmt: skip
 RULES = ["auto", "fd", "doane", "scott", "stone", "rice", "sturges", "sqrt"]
 
 
@@ -82,8 +85,10 @@ class Quantiles(ExpressionCase):
 class Covariances(ExpressionCase):
     def test_against_numpy(self):
         sources = """
-            xp.cov(x), xp.cov(x[0]), xp.cov(x[0], x[1]), xp.cov(x, None, False), xp.cov(x, x, bias=True)
-            xp.cov(x.T, x[0], False, ddof=2), xp.cov(x[:1], rowvar=False), xp.cov(x[:0]), xp.cov([1, 3])
+            xp.cov(x), xp.cov(x[0]), xp.cov(x[0], x[1]), xp.cov(x, None, False)
+            xp.cov(x, x, bias=True)
+            xp.cov(x.T, x[0], False, ddof=2), xp.cov(x[:1], rowvar=False), xp.cov(x[:0])
+            xp.cov([1, 3])
             xp.cov(x, fweights=f), xp.cov(x, aweights=a), xp.cov(x, fweights=f, aweights=a, ddof=0)
             xp.corrcoef(x), xp.corrcoef(x[0], x[1]), xp.corrcoef(x[0]), xp.corrcoef(x, rowvar=False)
             xp.cov(x.real, dtype='f4'), xp.corrcoef(x.real, dtype='f4')
@@ -115,9 +120,11 @@ class Histograms(ExpressionCase):
     def test_histogram(self):
         sources = """
             xp.histogram(x), xp.histogram(x, 7, (-1, 1.5)), xp.histogram(x, 5, density=True)
-            xp.histogram(x, [-1, 0, 0, 0.5, 2]), xp.histogram(x, xp.asarray([-3, 0, 1]), density=True)
+            xp.histogram(x, [-1, 0, 0, 0.5, 2])
+            xp.histogram(x, xp.asarray([-3, 0, 1]), density=True)
             xp.histogram(x, weights=w), xp.histogram(x, 3, weights=w * 1j), xp.histogram(x[:0], 2)
-            xp.histogram(x, weights=(w > 0) * 2), xp.histogram(x[:1, :1]), xp.histogram([1, 2, 1], 2)
+            xp.histogram(x, weights=(w > 0) * 2), xp.histogram(x[:1, :1])
+            xp.histogram([1, 2, 1], 2)
             xp.histogram_bin_edges(x, 4), xp.histogram_bin_edges(x, [1, 2])
         """
         for dtype in TYPES[1:-1]:
@@ -145,8 +152,10 @@ class Histograms(ExpressionCase):
 
     def test_several_axes(self):
         sources = """
-            xp.histogramdd(x), xp.histogramdd(x, (2, 3, [-1, 0, 2]), density=True), xp.histogramdd(x[:, 0])
-            xp.histogramdd([x[:, 0], x[:, 1]], 3, [None, (0, 1)], weights=w), xp.histogramdd(x[:0], 2)
+            xp.histogramdd(x), xp.histogramdd(x, (2, 3, [-1, 0, 2]), density=True)
+            xp.histogramdd(x[:, 0])
+            xp.histogramdd([x[:, 0], x[:, 1]], 3, [None, (0, 1)], weights=w)
+            xp.histogramdd(x[:0], 2)
             xp.histogram2d(x[:, 0], x[:, 1]), xp.histogram2d(x[:, 0], w, [-1, 0, 1], density=True)
             xp.histogram2d(x[:, 0], w, (4, 5), [[-1, 1], [0, 2]]), xp.histogram2d([1, 2], [3, 4], 2)
             xp.histogramdd(x, (2, 3))
