@@ -25,15 +25,19 @@ class Calculus(ExpressionCase):
 
     def test_gradient_and_trapezoid(self):
         sources = """
-            xp.gradient(x), xp.gradient(x, 0.3, edge_order=2), xp.gradient(x, 2, t), xp.gradient(x[0, :2])
+            xp.gradient(x), xp.gradient(x, 0.3, edge_order=2), xp.gradient(x, 2, t)
+            xp.gradient(x[0, :2])
             xp.gradient(x, t, axis=-1, edge_order=2), xp.gradient(x.T, t[1], [1, 2, 4, 5, 9])
-            xp.gradient(x, t, t[:5], axis=(1, 0)), xp.gradient([1, 2, 4]), xp.gradient(x[0, :2], t[:2])
+            xp.gradient(x, t, t[:5], axis=(1, 0)), xp.gradient([1, 2, 4])
+            xp.gradient(x[0, :2], t[:2])
             xp.gradient(x[:1])
             xp.gradient(x, t)
             xp.gradient(x, t, t)
             xp.gradient(x, edge_order=3)
-            xp.trapezoid(x), xp.trapezoid(x, t), xp.trapezoid(x, dx=0.3, axis=0), xp.trapezoid([1, 2])
-            xp.trapezoid(x.T, t, axis=0), xp.trapezoid(x, x), xp.trapezoid(x[:, :1]), xp.trapezoid(x[:0], axis=0)
+            xp.trapezoid(x), xp.trapezoid(x, t), xp.trapezoid(x, dx=0.3, axis=0)
+            xp.trapezoid([1, 2])
+            xp.trapezoid(x.T, t, axis=0), xp.trapezoid(x, x), xp.trapezoid(x[:, :1])
+            xp.trapezoid(x[:0], axis=0)
         """
         for dtype in KINDS:
             self.agree(sources, x=filled(dtype, (5, 7), 0), t=UNEVEN)
@@ -41,9 +45,10 @@ class Calculus(ExpressionCase):
     def test_interp(self):
         sources = """
             xp.interp(x, t, f), xp.interp(x, t, f, -1, 9), xp.interp(t, t, f), xp.interp(2.5, t, f)
-            xp.interp(x, t[::-1], f, period=5), xp.interp(x, t[:1], f[:1], 3), xp.interp(x[:0], t, f)
+            xp.interp(x, t[::-1], f, period=5), xp.interp(x, t[:1], f[:1], 3)
+            xp.interp(x[:0], t, f)
             xp.interp([nan, inf, -inf], t, f), xp.interp([0, 1, 1.5, 2], [0, 1, 1, 2], f[:4])
-            xp.interp([0, 0.5, 1, 1.5, 2.5, 3, 3.5, 4.5], [0, 1, 2, 3, 4, 5], [1, inf, inf, 2, nan, 1])
+            xp.interp(xp.arange(11) / 2, range(6), [1, inf, inf, 2, nan, 1])
             xp.interp(x, t, f[1:])
             xp.interp(x, [], [])
             xp.interp(x, t, f, period=0)
@@ -98,7 +103,8 @@ class Calculus(ExpressionCase):
 class Polynomials(ExpressionCase):
     def test_arithmetic(self):
         sources = """
-            xp.polyval(p, x), xp.polyval([1, 2], x), xp.polyval(p, 2), xp.polyval([], x), xp.polyval(x, p[0])
+            xp.polyval(p, x), xp.polyval([1, 2], x), xp.polyval(p, 2), xp.polyval([], x)
+            xp.polyval(x, p[0])
             xp.polyadd(p, x[0]), xp.polysub(p, [1]), xp.polysub(2, p), xp.polymul([0, 1, 2], p)
             xp.polydiv(p, [2, 1]), xp.polydiv([1, 2], p), xp.polydiv(xp.polymul(p, [1, 1]), [1, 1])
             xp.polyder(p), xp.polyder(p, 0), xp.polyder(p, 2), xp.polyder(p, 9)
@@ -129,9 +135,10 @@ class Polynomials(ExpressionCase):
     def test_poly1d(self):
         self.agree(
             """
-            (p := xp.poly1d(c)).c, p.order, len(p), p(c), p(0.5), p[0], p[9], list(p), str(p), repr(p)
-            [r.c for p in [xp.poly1d(c)] for r in (p + p, 1 - p, p * p, 2 * p, p / 2, p**3, -p, p(p))]
-            [r.c for p in [xp.poly1d(c)] for r in (*(p / xp.poly1d([1, 1])), p.deriv(5), p.integ(2, 1))]
+            (p := xp.poly1d(c)).c, p.order, len(p), p(c), p(0.5), p[0], p[9], list(p), str(p)
+            repr(p)
+            [r.c for p in [xp.poly1d(c)] for r in (p + p, 1 - p, p * p, 2 * p, p / 2, p**3, -p)]
+            [r.c for p in [xp.poly1d(c)] for r in (*(p / [1, 1]), p(p), p.deriv(5), p.integ(2))]
             xp.sort(xp.poly1d([1, 2], True).r), str(xp.poly1d(c, variable='z')), xp.poly1d([0, 0]).c
             (p := xp.poly1d(c)) == xp.poly1d(p), p != p + 1, xp.polyadd(p, [1]).c, xp.polyval(p, 2)
             (p := xp.poly1d(c)).__setitem__(5, 2), p.coeffs, xp.polyder(p).coef, xp.asarray(p)
