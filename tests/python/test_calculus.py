@@ -136,7 +136,7 @@ class Polynomials(ExpressionCase):
         self.agree(
             """
             (p := xp.poly1d(c)).c, p.order, len(p), p(c), p(0.5), p[0], p[9], list(p), str(p)
-            repr(p)
+            repr(xp.poly1d(c))
             [r.c for p in [xp.poly1d(c)] for r in (p + p, 1 - p, p * p, 2 * p, p / 2, p**3, -p)]
             [r.c for p in [xp.poly1d(c)] for r in (*(p / [1, 1]), p(p), p.deriv(5), p.integ(2))]
             xp.sort(xp.poly1d([1, 2], True).r), str(xp.poly1d(c, variable='z')), xp.poly1d([0, 0]).c
