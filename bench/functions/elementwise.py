@@ -10,9 +10,10 @@ Call = Callable[[ModuleType, Inputs], object]
 # The inputs, and the functions that take them.
 _PLAIN = {
     "x": """
-        absolute fabs negative positive sign square reciprocal cbrt exp exp2 expm1 sin cos tan arctan
-        sinh cosh tanh arcsinh deg2rad rad2deg isfinite isinf isnan signbit spacing frexp modf floor
-        ceil trunc rint fix sinc i0 isposinf isneginf copy array asarray_chkfinite emath.sqrt
+        absolute fabs negative positive sign square reciprocal cbrt exp exp2 expm1 sin cos tan
+        arctan sinh cosh tanh arcsinh deg2rad rad2deg isfinite isinf isnan signbit spacing frexp
+        modf floor ceil trunc rint fix sinc i0 isposinf isneginf copy array
+        asarray_chkfinite emath.sqrt
     """,
     "positive": "sqrt log log2 log10 log1p emath.log",
     "unit": "arcsin arccos arctanh",

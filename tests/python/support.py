@@ -145,9 +145,13 @@ def _assert_alike(got, wanted):
         assert type(got) is type(wanted) and got == wanted, (got, wanted)
 
 
+def statements_in(text):
+    return re.split(r"\s*[;\n]\s*", text.strip())
+
+
 def same_statements(test, statements, **arrays):
-    """Each expression must give, raise and write the same with Kiln as `np` as it does with NumPy."""
-    for statement in re.split(r"\s*[;\n]\s*", statements.strip()):
+    """Each must give, raise and write the same, whether `np` is Kiln or NumPy."""
+    for statement in statements_in(statements):
         own, theirs = ({key: converted(xp, x) for key, x in arrays.items()} for xp in (kiln, np))
         types = {key: str(x.dtype) for key, x in arrays.items()}
         with test.subTest(statement, **types), warnings.catch_warnings(action="ignore"):

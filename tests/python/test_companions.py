@@ -10,7 +10,7 @@ import unittest
 import numpy as np
 
 import kiln
-from support import assert_same, converted, filled, needs
+from support import assert_same, converted, filled, needs, statements_in
 
 ARRAYS = {
     "x": filled("float64", 6, 0),
@@ -21,14 +21,14 @@ ARRAYS = {
 
 def pairs(test, expressions, names=lambda **arrays: {}):
     """What each gives with Kiln and with NumPy. `names` makes more values from the arrays."""
-    for expression in expressions.strip().replace("\n", ";").split(";"):
+    for expression in statements_in(expressions):
         results = []
         for xp in (kiln, np):
             arrays = {key: converted(xp, x) for key, x in ARRAYS.items()}
-            with test.subTest(expression.strip()):
-                results.append(eval(expression.strip(), {"np": xp, **arrays, **names(**arrays)}))
+            with test.subTest(expression):
+                results.append(eval(expression, {"np": xp, **arrays, **names(**arrays)}))
         if len(results) == 2:
-            yield expression.strip(), *results
+            yield expression, *results
 
 
 class Arrays(unittest.TestCase):
@@ -51,15 +51,18 @@ class Arrays(unittest.TestCase):
 
         self.check(
             """
-            d.rolling(t=2).mean(); e.rolling(t=3, center=True, min_periods=1).max(); d.rolling(t=3).std()
-            e.rolling(t=2, u=2).sum(); d.shift(t=1); e.shift(u=-1, fill_value=0); e.roll(t=2)
-            d.differentiate("t"); e.integrate("t"); xr.dot(d, e); xr.dot(e, e, dim="u"); d @ d
-            e.isel(t=j); e.isel(t=j, u=j % 4); e[i]; e.isel(t=[0, 2], u=[1, 3]); d[x > 0]; e.sel(t=4)
-            e.mean("t"); e.std(); e.median("u"); e.quantile([0.2, 0.5], "t"); e.cumsum("t"); e.argmax("u")
-            e.where(e > 0); e.where(e > 0).fillna(1); e.where(e > 0).mean("u"); xr.where(d > 0, e, 0)
-            np.sin(e) * d; e.T - e.mean(); e.clip(0, 1); e.round(1); e.diff("t"); e.pad(u=1); e.isnull()
-            xr.concat([e, e], "u"); e.stack(s=("t", "u")); e.coarsen(t=2).mean(); d.weighted(abs(d)).mean()
-            e.groupby(e.t > 5).mean(); e.sortby(d); xr.corr(d, e, "t"); xr.zeros_like(e); e.astype("f4")
+            d.rolling(t=2).mean(); e.rolling(t=3, center=True, min_periods=1).max()
+            d.rolling(t=3).std(); e.rolling(t=2, u=2).sum(); d.shift(t=1)
+            e.shift(u=-1, fill_value=0); e.roll(t=2); d.differentiate("t"); e.integrate("t")
+            xr.dot(d, e); xr.dot(e, e, dim="u"); d @ d; e.isel(t=j); e.isel(t=j, u=j % 4); e[i]
+            e.isel(t=[0, 2], u=[1, 3]); d[x > 0]; e.sel(t=4)
+            (f := e.copy()).__setitem__((j[:2], j[:2]), 0) or f; e.mean("t"); e.std(); e.median("u")
+            e.quantile([0.2, 0.5], "t"); e.cumsum("t"); e.argmax("u"); e.where(e > 0)
+            e.where(e > 0).fillna(1); e.where(e > 0).mean("u"); xr.where(d > 0, e, 0); np.sin(e) * d
+            e.T - e.mean(); e.clip(0, 1); e.round(1); e.diff("t"); e.pad(u=1); e.isnull()
+            xr.concat([e, e], "u"); e.stack(s=("t", "u")); e.coarsen(t=2).mean()
+            d.weighted(abs(d)).mean(); e.groupby(e.t > 5).mean(); e.sortby(d); xr.corr(d, e, "t")
+            xr.zeros_like(e); e.astype("f4")
             """,
             names,
         )
@@ -73,8 +76,9 @@ class Arrays(unittest.TestCase):
             """
             e.rearrange(m, "(a b) c -> c b a", a=2); e.rearrange([x, x], "a b -> b a")
             e.reduce(m, "(a 2) b -> a", "max"); e.reduce(m, "a b -> b", "mean")
-            e.repeat(x, "a -> (2 a) b", b=3); e.einsum(m, x, "a b, a -> b"); e.pack([x, m], "a *")[0]
-            e.unpack(m, [[], [3]], "a *")[1]; e.array_api.rearrange(m, "a b -> (b a)")
+            e.repeat(x, "a -> (2 a) b", b=3); e.einsum(m, x, "a b, a -> b")
+            e.pack([x, m], "a *")[0]; e.unpack(m, [[], [3]], "a *")[1]
+            e.array_api.rearrange(m, "a b -> (b a)")
             """,
             lambda **arrays: {"e": einops},
         )
@@ -100,10 +104,11 @@ class OnTheHost(unittest.TestCase):
             return {"pd": pd, "s": pd.Series(ARRAYS["x"]), "f": pd.DataFrame(ARRAYS["m"])}
 
         expressions = """
-            pd.Series(x); pd.DataFrame(m, x); pd.DataFrame({"a": x, "b": i}); f.assign(c=x); s[x > 0]
-            f[x > 0]; f.loc[x > 0, 1]; s.iloc[x > 0]; f.iloc[i]; s + x; x * s; s > x.mean(); s.isin(i)
-            s.where(x > 0, x); pd.cut(x, 3); np.exp(f); pd.Series(np.where(s > 0, s, x)); pd.unique(i)
-            pd.DataFrame(np.asarray(f) @ m.T); f.groupby(pd.Series(i)).sum()
+            pd.Series(x); pd.DataFrame(m, x); pd.DataFrame({"a": x, "b": i}); f.assign(c=x)
+            s[x > 0]; f[x > 0]; f.loc[x > 0, 1]; s.iloc[x > 0]; f.iloc[i]; s + x; x * s
+            s > x.mean(); s.isin(i); s.where(x > 0, x); pd.cut(x, 3); np.exp(f)
+            pd.Series(np.where(s > 0, s, x)); pd.unique(i); pd.DataFrame(np.asarray(f) @ m.T)
+            f.groupby(pd.Series(i)).sum()
         """
         for expression, got, wanted in pairs(self, expressions, names):
             self.assertEqual((type(got), str(got)), (type(wanted), str(wanted)), expression)
@@ -118,13 +123,14 @@ class OnTheHost(unittest.TestCase):
             figure.savefig(file, format="raw")
             return file.getvalue()
 
-        expressions = """
-            a.plot(x, m), a.scatter(x, x, 9 * abs(x), i), a.axhline(x.mean()), a.set_xlim(x.min(), 3)
-            a.bar(i, x, yerr=abs(x)), a.hist(x), a.errorbar(i, x, abs(x)), a.fill_between(i, x, where=x > 0)
-            a.boxplot(m), a.violinplot(m), a.stem(x), a.text(x[0], x[1], f"{x[2]:.1f}")
-            a.imshow(m, vmin=m.min()), a.contour(m), a.quiver(m, m); a.pcolormesh(x[:4], np.sort(x), m)
+        calls = """
+            a.plot(x, m); a.scatter(x, x, 9 * abs(x), i); a.plot(x), a.axhline(x.mean()); a.hist(x)
+            a.plot(x), a.set_xlim(x.min(), 3); a.bar(i, x, yerr=abs(x)); a.errorbar(i, x, abs(x))
+            a.fill_between(i, x, where=x > 0); a.boxplot(m); a.violinplot(m); a.stem(x)
+            a.contour(m); a.text(abs(x[0]) / 4, 0, f"{x[2]:.1f}"); a.imshow(m, vmin=m.min())
+            a.quiver(m, m); a.pcolormesh(np.arange(4), np.sort(x), m)
         """
-        works = ";".join(f"drawn(lambda a: ({line}))" for line in expressions.strip().replace("\n", ";").split(";"))  # fmt: skip
+        works = ";".join(f"drawn(lambda a: ({call}))" for call in statements_in(calls))
         for expression, got, wanted in pairs(self, works, lambda **arrays: {"drawn": drawn}):
             self.assertTrue(got == wanted, expression)
 

@@ -14,7 +14,6 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import kiln
-from kiln._numpy_functions import UFUNCS
 from support import ALL, arrays, assert_same, converted, filled, launches_of, shapes
 
 
@@ -204,11 +203,14 @@ np.linalg.solve(x @ x.T, x); np.linalg.svd(x, compute_uv=False); np.linalg.det(x
 np.fft.fft(x, 5, 0); np.fft.rfft2(x); np.fft.irfftn(x * 1j); np.fft.fftshift(x); np.divmod(x, 0.75)
 np.add.reduce(x); np.maximum.reduce(x, None); np.multiply.accumulate(x, 1); np.ones(4) * x
 np.divide(i, 2, dtype="f4"); np.float32(2) - x; np.ones((2, 3)) @ x; scipy.special.erf(x)
-"""
-FALLBACKS = """
 np.percentile(x, [10, 50], axis=0); np.einsum("ij,kj", x, x); np.histogram(x, 3); np.pad(x, 1)
 np.unique(i, return_counts=True); np.add.outer(x[0], x[1]); np.gcd(i, 6); np.arange(3, like=x)
-np.sum(x, 0, where=x > 0); np.less(i, 0.5, dtype=bool)
+np.sum(x, 0, where=x > 0); np.less(i, 0.5, dtype=bool); np.emath.sqrt(x); np.copy(x)
+np.lib.stride_tricks.sliding_window_view(x, 2, 1); np.sum(x, keepdims=np._NoValue)
+"""
+FALLBACKS = """
+scipy.special.struve(1, abs(x)); np.polynomial.polynomial.polyval2d(x, x, i)
+np.mean(x, dtype=np.longdouble, keepdims=True).astype(float) + x
 """
 
 
@@ -227,11 +229,17 @@ class Dispatch(unittest.TestCase):
             self.results(CALLS)
 
     def test_the_rest_run_in_numpy_and_come_back(self):
-        self.results(FALLBACKS)
+        with self.assertWarns(kiln.exceptions.HostWarning):
+            self.results(FALLBACKS)
+            self.assertEqual(np.where(kiln.arange(2), "a", "b").tolist(), ["b", "a"])
+            masked = np.add(kiln.ones(2), np.ma.array([1, 2], mask=[0, 1]))
+            self.assertEqual(masked.tolist(), [2, None])
+            np.put(host := np.zeros(2), kiln.asarray([1]), 5)
+            self.assertEqual(host.tolist(), [0, 5])
 
     def test_ufuncs_stay_lazy(self):
         x = kiln.asarray(np.int16([[1, 2], [3, 4]]))
-        for name in UFUNCS:
+        for name in ("add", "arcsinh", "divmod", "exp2", "matmul", "power", "erf", "gammaln"):
             ufunc = getattr(np, name, None) or getattr(scipy.special, name)
             count = getattr(ufunc, "nin", 1)
             with self.subTest(name=name), np.errstate(all="ignore"):

@@ -12,7 +12,7 @@ from support import assert_same, compare, filled, launches_of, same_statements
 
 NAMES = sorted({u.__name__ for u in vars(np).values() if isinstance(u, np.ufunc)} - {"isnat"})
 ELEMENTWISE = [name for name in NAMES if getattr(np, name).signature is None]
-PAIRWISE = [name for name in ELEMENTWISE if (getattr(np, name).nin, getattr(np, name).nout) == (2, 1)]  # fmt: skip
+PAIRWISE = [name for name in ELEMENTWISE if getattr(np, name).nin - getattr(np, name).nout == 1]
 
 
 class Case(unittest.TestCase):
@@ -88,14 +88,15 @@ class Calls(Case):
             """
             np.add(x, 1, y); np.add(x, v, out=y); np.sin(v, out=(y,)); np.add(1, 2, out=y)
             np.divide(x, i, out=y, where=i != 0); np.negative(x, y, where=[1, 0, 1, 0])
-            np.add(x, x, out=x.T.T); np.add(x[:, 1:], x[:, :-1], out=x[:, 1:])
-            np.add(x, 1, out=i); np.add(x, 1, out=i, casting="unsafe"); np.add(i, 1, out=y)
-            np.add(x, 1, out=v); np.add(x, 1, out=[1]); np.add(x); np.add(x, x, y, out=y)
-            np.add(i, 100, dtype="i1"); np.add(i, i, dtype="f4"); np.add(x, x, dtype="i4")
+            np.add(x, x, out=x.T.T); np.add(x[:, 1:], x[:, :-1], out=x[:, 1:]); np.add(x, 1, out=i)
+            np.add(x, 1, out=i, casting="unsafe"); np.add(i, 1, out=y); np.add(x, 1, out=v)
+            np.add(x, 1, out=[1]); np.add(x); np.add(x, x, y, out=y); np.add(i, 100, dtype="i1")
+            np.add(i, i, dtype="f4"); np.add(x, x, dtype="i4")
             np.add(x, x, dtype="i4", casting="unsafe"); np.add(x, i, casting="no")
-            np.less(i, 0.5, dtype=bool); np.sqrt(i, dtype=np.float32); np.add(i, i, signature="dd->d")
-            np.add(x, 1, order="F").flags.f_contiguous; np.add([1, 2], (3, 4)); np.exp(2); np.hypot(3, 4)
-            np.divmod(x, 0.75, y, None); np.modf(x, out=(y, x)); np.frexp(x, y); np.add(x, 1, axis=0)
+            np.less(i, 0.5, dtype=bool); np.sqrt(i, dtype=np.float32)
+            np.add(i, i, signature="dd->d"); np.add(x, 1, order="F").flags.f_contiguous
+            np.add([1, 2], (3, 4)); np.exp(2); np.hypot(3, 4); np.divmod(x, 0.75, y, None)
+            np.modf(x, out=(y, x)); np.frexp(x, y); np.add(x, 1, axis=0)
             np.add(x, 1, out=y, where=i); np.float_power(i, 2); np.float_power(2, -1); np.sin(x[:0])
             np.matmul(x, x.T, out=y[:, :3]); np.matmul(i, i.T, dtype="f4"); np.matvec(x, x[:2])
             np.matmul(x, y, axes=[(1, 0), (0, 1), (1, 0)]); np.vecmat(v * 1j, x.T); np.matvec(x, v)
@@ -155,24 +156,28 @@ class Methods(Case):
             """
             np.add.reduce(i, None); np.add.reduce(x, (0, 2), "f4", keepdims=True); np.add.reduce(3)
             np.maximum.reduce(x, 1, initial=1, where=x < 1); np.maximum.reduce(x[:0])
-            np.fmin.reduce(n, (0, 1)); np.fmax.reduce(n, -1, initial=0, where=x < 1); np.fmin.reduce(x[:0])
-            np.hypot.reduce(x[:1]); np.gcd.reduce(i[:0]); np.bitwise_and.reduce(i, 2, where=i > 0)
-            np.logaddexp.reduce(x, None); np.logical_xor.reduce(i, 1, keepdims=True); np.sin.reduce(x)
+            np.fmin.reduce(n, (0, 1)); np.fmax.reduce(n, -1, initial=0, where=x < 1)
+            np.fmin.reduce(x[:0]); np.hypot.reduce(x[:1]); np.gcd.reduce(i[:0])
+            np.bitwise_and.reduce(i, 2, where=i > 0); np.logaddexp.reduce(x, None)
+            np.logical_xor.reduce(i, 1, keepdims=True); np.sin.reduce(x)
             np.subtract.reduce(x, (0, 1)); np.subtract.reduce(x, 2, initial=3, where=x > 0)
             np.divide.reduce(i + 9, 1); np.power.reduce([2, 3, 2]); np.add.reduce(x, out=y[0])
-            np.lcm.reduce(i, 0, out=y[0]); np.logical_or.reduce([x > 1, x < -1]); np.gcd.reduce(i, ())
-            np.maximum.accumulate(n, 2); np.fmax.accumulate(n, 1); np.add.accumulate(i, dtype="i1")
-            np.bitwise_or.accumulate(i, -1, out=i); np.hypot.accumulate(x.ravel()); np.add.accumulate(1)
-            np.minimum.accumulate(x[:0]); np.add.accumulate(x, None); np.maximum.accumulate(x + 1j * y)
+            np.lcm.reduce(i, 0, out=y[0]); np.logical_or.reduce([x > 1, x < -1])
+            np.gcd.reduce(i, ()); np.maximum.accumulate(n, 2); np.fmax.accumulate(n, 1)
+            np.add.accumulate(i, dtype="i1"); np.bitwise_or.accumulate(i, -1, out=i)
+            np.hypot.accumulate(x.ravel()); np.add.accumulate(1); np.minimum.accumulate(x[:0])
+            np.add.accumulate(x, None); np.maximum.accumulate(x + 1j * y)
             np.add.reduceat(x, [0, 3, 1, 1, 4], 2); np.maximum.reduceat(n, [2, 0], 1)
             np.add.reduceat(i, []); np.add.reduceat(x, [0, 2]); np.add.reduceat(x > 0, [0, 2], -1)
             np.bitwise_xor.reduceat(i, [3, 0, 2], 2); np.multiply.reduceat(x, [0], out=y[:1])
-            np.subtract.outer(x[0], i[0, 0]); np.multiply.outer(2, [1, 2]); np.divmod.outer(x[0], [2.0])
-            np.add.outer(x[0, :, 0], x[0, 0], out=y[0]); np.matmul.reduce(x)
-            np.add.at(x, (i[0, 0] % 2, 1), 2); np.add.at(i, [0, 0], 1.5); np.add.at(x, [5], 1)
-            np.negative.at(x, [0, 1, 1, 1]); np.multiply.at(x, (..., [0, 0]), [2, 3]); np.add.at(x, [], 1)
-            np.subtract.at(x, x > 0, 1); np.maximum.at(x, slice(1), n[0]); np.divide.at(x, [1, 1], 3)
-            np.add.at(x, 0, 1); np.bitwise_or.at(i, [], 1); np.add.at(x, [0]); np.multiply.at(i, [0, 0], 1.5)
+            np.subtract.outer(x[0], i[0, 0]); np.multiply.outer(2, [1, 2])
+            np.divmod.outer(x[0], [2.0]); np.add.outer(x[0, :, 0], x[0, 0], out=y[0])
+            np.matmul.reduce(x); np.add.at(x, (i[0, 0] % 2, 1), 2); np.add.at(i, [0, 0], 1.5)
+            np.add.at(x, [5], 1); np.negative.at(x, [0, 1, 1, 1])
+            np.multiply.at(x, (..., [0, 0]), [2, 3]); np.add.at(x, [], 1)
+            np.subtract.at(x, x > 0, 1); np.maximum.at(x, slice(1), n[0])
+            np.divide.at(x, [1, 1], 3); np.add.at(x, 0, 1); np.bitwise_or.at(i, [], 1)
+            np.add.at(x, [0]); np.multiply.at(i, [0, 0], 1.5)
             """,
             x=filled("f8", (2, 3, 5), 0),
             y=filled("f8", (2, 3, 5), 1),
@@ -188,17 +193,20 @@ class Functions(unittest.TestCase):
                 self,
                 """
                 np.clip(x, 1, 3); np.clip(x, None, y); np.clip(x, max=1.5); x.clip(y); np.clip(x)
-                np.clip(x, -300, 300); np.clip(x, 0, 1, y); np.clip([1, 5], x[0, :2], 4); np.clip(2, 0, 1)
-                np.round(x, 2); np.around(x * 9, -1); x.round(); np.round(x, 1, y); np.fix(x); np.round(2.5)
-                np.nan_to_num(n); np.nan_to_num(n, False, 1, 2, 3); np.nan_to_num(n[0, 0])
-                np.isclose(x, y, 0.5); np.isclose(n, n, equal_nan=True); np.isclose(n, np.inf)
-                np.isclose(1, x, atol=[1] * 5); np.isclose(1, 2); np.allclose(x, x + 1e-9); np.allclose(n, n)
-                np.array_equal(n, n); np.array_equal(n, n, True); np.array_equal(x, x[0]); np.array_equal(x, None)
-                np.array_equiv(x[0], [x[0], x[0]]); np.array_equiv(x, x.T); np.angle(x); np.angle(x, True)
-                np.sinc(x); np.i0(x); np.real(x); np.imag(x); np.real_if_close(x + 1e-20j); np.real_if_close(x)
-                np.isreal(x); np.iscomplex(x); np.isposinf(n); np.isneginf(n); np.iscomplexobj(x)
-                np.isrealobj([x[0, 0]]); np.emath.sqrt(x); np.emath.log(x); np.emath.logn(2, x + np.float64(9))
-                np.emath.power(x + 6, -2); np.emath.arccos(x); np.emath.arctanh(x / 9); np.emath.log10(x)
+                np.clip(x, -300, 300); np.clip(x, 0, 1, y); np.clip([1, 5], x[0, :2], 4)
+                np.clip(2, 0, 1); np.round(x, 2); np.around(x * 9, -1); x.round(); np.round(x, 1, y)
+                np.fix(x); np.round(2.5); np.nan_to_num(n); np.nan_to_num(n, False, 1, 2, 3)
+                np.nan_to_num(n[0, 0]); np.isclose(x, y, 0.5); np.isclose(n, n, equal_nan=True)
+                np.isclose(n, np.inf); np.isclose(1, x, atol=[1] * 5); np.isclose(1, 2)
+                np.allclose(x, x + 1e-9); np.allclose(n, n); np.array_equal(n, n)
+                np.array_equal(n, n, True); np.array_equal(x, x[0]); np.array_equal(x, None)
+                np.array_equiv(x[0], [x[0], x[0]]); np.array_equiv(x, x.T); np.angle(x)
+                np.angle(x, True); np.sinc(x); np.i0(x); np.real(x); np.imag(x)
+                np.real_if_close(x + 1e-20j); np.real_if_close(x); np.isreal(x); np.iscomplex(x)
+                np.isposinf(n); np.isneginf(n); np.iscomplexobj(x); np.isrealobj([x[0, 0]])
+                np.emath.sqrt(x); np.emath.log(x); np.emath.logn(2, x + np.float64(9))
+                np.emath.power(x + 6, -2); np.emath.arccos(x); np.emath.arctanh(x / 9)
+                np.emath.log10(x)
                 """,
                 x=filled(dtype, (3, 5), 0),
                 y=filled(dtype, (3, 5), 1),

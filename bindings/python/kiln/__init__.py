@@ -3,7 +3,7 @@
 # isort: off
 from kiln import (
     _absent,
-    _einops,
+    _companions,
     _methods,
     emath,
     exceptions,
@@ -58,7 +58,7 @@ from kiln._gufuncs import *
 __array_api_version__ = _methods.API_VERSIONS[-1]
 
 _methods.install()
-_einops.install()
+_companions.install()
 __getattr__ = _absent.attribute
 
 __all__ = [name for name in dir() if not name.startswith("_")]

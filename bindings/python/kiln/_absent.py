@@ -1,9 +1,13 @@
 """The names of the package that are imported late, and those of NumPy's that it leaves out."""
 
+import functools
 import importlib
+from types import ModuleType
 from typing import Any
 
 import numpy as np
+
+from kiln import _core, _host
 
 # These take long to import, or few programs use them.
 _LATE = {
@@ -15,7 +19,27 @@ _LATE = {
 }
 
 
+class _OnTheHost(ModuleType):
+    """One of NumPy's modules. Its functions warn of the host, and give Kiln's arrays."""
+
+    def __getattr__(self, name: str) -> Any:
+        member = getattr(importlib.import_module(self.__name__), name)
+        if isinstance(member, ModuleType):
+            return _OnTheHost(member.__name__)
+        if isinstance(member, type) or not callable(member):
+            return member
+
+        @functools.wraps(member)
+        def function(*args: Any, **kwargs: Any) -> Any:
+            device = _core.device_within(args) or _core.default_device()
+            return _host.run(f"{self.__name__}.{name}", member, device, args, kwargs, ())
+
+        return function
+
+
 def attribute(name: str) -> Any:
+    if name == "polynomial":
+        return _OnTheHost("numpy.polynomial")
     if name in _LATE:
         return importlib.import_module(_LATE[name])
     message = f"module 'kiln' has no attribute {name!r}"

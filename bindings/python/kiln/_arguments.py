@@ -1,6 +1,6 @@
 """What NumPy's functions all do with their arguments."""
 
-from typing import Any, TypeAlias
+from typing import Any, TypeAlias, cast
 
 import numpy as np
 
@@ -17,7 +17,11 @@ def device_of(*operands: ArrayLike) -> Device | None:
 
 def as_array(x: ArrayLike, device: Device | None = None) -> Array:
     """One of Kiln's arrays stays as it is. Anything else goes to `device`."""
-    return x if type(x) is Array else asarray(x, device=device)
+    if type(x) is Array:
+        return x
+    if isinstance(x, np.ndarray) and hasattr(x, "mask"):
+        raise TypeError("a masked array would lose its mask. Use its own methods, or filled()")
+    return asarray(x, device=device)
 
 
 def as_arrays(*operands: ArrayLike) -> list[Array]:
@@ -26,7 +30,7 @@ def as_arrays(*operands: ArrayLike) -> list[Array]:
     return [as_array(x, device) for x in operands]
 
 
-def delivered(result: Array, out: Any, casting: Any = "same_kind") -> Any:
+def delivered(result: Array, out: Any, casting: Any = "same_kind") -> Array:
     """The result, or else `out` with the result in it."""
     if out is None:
         return result
@@ -37,4 +41,5 @@ def delivered(result: Array, out: Any, casting: Any = "same_kind") -> Any:
     if not np.can_cast(result.dtype, out.dtype, casting):
         raise TypeError(f"the result is {result.dtype}, so it cannot go into out, of {out.dtype}")
     out[...] = result.to_device(out.device) if isinstance(out, Array) else result
-    return out
+    # One of NumPy's comes back too, which callers need not tell apart.
+    return cast(Array, out)

@@ -29,7 +29,7 @@ def downloaded(x: Any) -> Any:
 
 def _typed_like(x: Any) -> Any:
     """A number's value may matter, but only the type of any other array."""
-    return np.empty(0, x.dtype) if type(x) is Array and x.ndim > 0 else downloaded(x)
+    return np.zeros(1, x.dtype) if type(x) is Array and x.ndim > 0 else downloaded(x)
 
 
 def borrowed(
@@ -112,8 +112,6 @@ class errstate(np.errstate):
 
 class vectorize(np.vectorize):
     """Wraps a function of numbers, so that it is called for each element. It runs on the host."""
-
-    __module__ = "kiln"
 
     def __call__(self, *args: Any, **kwargs: Any) -> Any:
         device = device_of(*leaves((args, kwargs))) or _core.default_device()

@@ -170,11 +170,11 @@ def isfortran(a: Array) -> bool:
     return a.flags.fnc
 
 
-def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: int = -1) -> bool:
+def shares_memory(a: ArrayLike, b: ArrayLike, /, max_work: Any = -1) -> bool:
     """Whether an element of one is also an element of the other."""
     return np.shares_memory(*_orders.outlines(a, b), max_work)
 
 
-def may_share_memory(a: ArrayLike, b: ArrayLike, /, max_work: int = 0) -> bool:
+def may_share_memory(a: ArrayLike, b: ArrayLike, /, max_work: Any = 0) -> bool:
     """Whether the spans of memory of two arrays overlap, which is quicker to tell."""
     return np.may_share_memory(*_orders.outlines(a, b), max_work)

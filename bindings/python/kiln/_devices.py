@@ -1,6 +1,10 @@
 """Choosing devices, and running their work."""
 
+import json
+import sys
 from typing import Any
+
+import numpy as np
 
 from kiln import _core, _host
 from kiln._arguments import ArrayLike, as_array
@@ -8,8 +12,8 @@ from kiln._core import Array, Device
 from kiln._types import DeviceLike, device_of
 
 __all__ = [
-    "default_device", "devices", "eval", "free_cached_memory", "set_default_device", "statistics",
-    "stop_gradient", "synchronize",
+    "default_device", "devices", "eval", "free_cached_memory", "set_default_device", "show_config",
+    "show_runtime", "statistics", "stop_gradient", "synchronize",
 ]  # fmt: skip
 
 
@@ -50,6 +54,21 @@ def statistics(device: DeviceLike | None = None, *, reset_peak: bool = False) ->
     """The device's counts of launches, compilations and bytes, and of calls that ran in NumPy."""
     counts = _core.statistics(device, reset_peak=reset_peak)
     return counts | {"host_calls": _host.calls[device_of(device)]}
+
+
+def show_config(mode: str = "stdout") -> Any:
+    """Prints the report of `python -m kiln doctor`. The mode "dicts" gives it as data instead."""
+    if mode not in ("stdout", "dicts"):
+        raise ValueError(f"mode is {mode!r}, but must be 'stdout' or 'dicts'")
+    report = _core.diagnose(mode == "dicts")[0].decode(errors="replace")
+    return json.loads(report) if mode == "dicts" else print(report)
+
+
+def show_runtime() -> None:
+    """Prints the versions, and the devices that work."""
+    print(f"Kiln {_core.__version__}, NumPy {np.__version__}, Python {sys.version}")
+    for device in devices():
+        print(f"{device}: {device.model}")
 
 
 def stop_gradient(x: ArrayLike, /) -> Array:

@@ -10,9 +10,10 @@ from typing import Any
 import numpy as np
 
 import kiln
-from kiln import _host
+from kiln import _core, _host
 from kiln._core import Array, Device
 from kiln._trees import leaves
+from kiln._types import is_supported
 from kiln._ufunc import Function, has_own_rules
 
 _MODULES = {"numpy.lib.scimath": "kiln.emath"}
@@ -32,8 +33,19 @@ _PLAIN = frozenset({Array, np.ndarray})
 _PLAIN_OPERANDS = frozenset({*_PLAIN, int, float, np.float64, np.float32, np.int64, np.int32})
 
 
+def _broadcast_arrays(*args: Any, subok: bool = False) -> tuple[Any, ...]:
+    """Matplotlib stretches None and strings beside its data. Those stay NumPy's."""
+    given = [x if type(x) is Array or _core.device_within(x) else np.asarray(x) for x in args]
+    if all(type(x) is not np.ndarray or is_supported(x.dtype) for x in given):
+        return kiln.broadcast_arrays(*args)
+    shape = np.broadcast_shapes(*map(kiln.shape, given))
+    return tuple(np.broadcast_to(x, shape) for x in given)
+
+
 @functools.lru_cache(1024)
 def _counterpart(function: Function) -> Function | None:
+    if function is np.broadcast_arrays:
+        return _broadcast_arrays
     home = function.__module__ or ""
     if home.partition(".")[0] != "numpy":
         return None

@@ -60,7 +60,7 @@ def asarray(
         else:
             # NumPy would take bytes as text.
             return _core.from_host(memoryview(a) if type(a) is bytes else a, dtype, device)
-    x = a[...] if _core.is_scalar(a) else a
+    x: Array = a[...] if _core.is_scalar(a) else a
     if dtype is device is None and not copy:
         return x
     dtype = x.dtype if dtype is None else dtype

@@ -1,6 +1,7 @@
 """The methods of a ufunc that combine many elements: reduce, accumulate, reduceat and at."""
 
 import math
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
@@ -22,6 +23,7 @@ _ASSOCIATIVE = {
     "logical_xor", "bitwise_and", "bitwise_or", "bitwise_xor", "gcd", "lcm", "hypot", "logaddexp",
     "logaddexp2",
 }  # fmt: skip
+_EXTREMES = {"minimum": "min", "maximum": "max", "fmin": "nanmin", "fmax": "nanmax"}
 _OF_TRUTHS = {"logical_and": "minimum", "logical_or": "maximum", "add": "maximum"}
 
 
@@ -47,7 +49,10 @@ def _by_halves(function: "ufunc", total: Array | None, rows: Array) -> Array:
     while (half := len(rows) // 2) > 0:
         if len(rows) % 2:
             total = rows[-1] if total is None else function(total, rows[-1])
-        rows = function(rows[:half], rows[half : 2 * half]).eval()
+        rows = function(rows[:half], rows[half : 2 * half])
+        # Three halvings share a kernel.
+        if half.bit_length() % 3 == 0:
+            rows.eval()
     return cast(rows[0], rows.dtype) if total is None else function(total, rows[0])
 
 
@@ -56,7 +61,7 @@ def _folded(function: "ufunc", rows: Array, start: Array | None, mask: Array | N
     if function.__name__ in _ASSOCIATIVE:
         if mask is not None:
             # Those with no identity are not changed by meeting a value again.
-            filler = start if function.identity is None else _identity(function, rows)
+            filler: Any = start if function.identity is None else _identity(function, rows)
             rows = _core.where(mask, rows, filler)
         return _by_halves(function, start, rows)
     total, rest = (cast(rows[0], rows.dtype), rows[1:]) if start is None else (start, rows)
@@ -82,7 +87,7 @@ def reduce(
     keepdims: bool,
     initial: ArrayLike,
     where: ArrayLike,
-) -> Any:
+) -> Array:
     name, out = function.__name__, _lone(out)
     if x.ndim == 0 and axis in (0, -1):
         axis = None
@@ -90,8 +95,8 @@ def reduce(
         total = kiln.sum if name == "add" else kiln.prod
         return total(x, axis, dtype, out, keepdims, initial, where)
     x = cast(x, _working_type(function, x, dtype, out))
-    if name in ("minimum", "maximum"):
-        extreme = kiln.min if name == "minimum" else kiln.max
+    if name in _EXTREMES and (x.dtype.kind != "c" or not name.startswith("f")):
+        extreme: Callable[..., Array] = getattr(kiln, _EXTREMES[name])
         return extreme(x, axis, out, keepdims, initial, where)
     if name in ("logical_and", "logical_or") and initial is None and x.dtype == bool:
         return (kiln.all if name == "logical_and" else kiln.any)(
@@ -112,7 +117,7 @@ def reduce(
     if start is None and (where is not True or shape[0] == 0):
         raise ValueError(f"{name} has no identity, so an empty or masked reduction needs initial")
     mask = None if where is True else as_rows(as_mask(where, x.device))
-    result = _folded(function, as_rows(x), start, mask) if shape[0] > 0 else start
+    result: Any = _folded(function, as_rows(x), start, mask) if shape[0] > 0 else start
     kept = [1 if each in axes else extent for each, extent in enumerate(x.shape)]
     result = reshape(broadcast_to(result, shape[1:]), kept if keepdims else shape[1:])
     return delivered(result[()], out, "unsafe")
@@ -136,7 +141,7 @@ def _running(function: "ufunc", rows: Array) -> Array:
     return totals
 
 
-def accumulate(function: "ufunc", x: Array, axis: Any, dtype: DTypeLike | None, out: Any) -> Any:
+def accumulate(function: "ufunc", x: Array, axis: Any, dtype: DTypeLike | None, out: Any) -> Array:
     name, out = function.__name__, _lone(out)
     axis = _one_axis("accumulate", axis, x)
     if name in ("add", "multiply"):
@@ -152,7 +157,7 @@ def _scan_for(function: "ufunc", x: Array) -> str | None:
     name = function.__name__
     if x.dtype == bool:
         name = _OF_TRUTHS.get(name, name)
-    is_extreme = name in ("minimum", "maximum", "fmin", "fmax") and x.dtype.kind != "c"
+    is_extreme = name in _EXTREMES and x.dtype.kind != "c"
     return name if is_extreme or name in ("add", "multiply") else None
 
 
@@ -167,7 +172,7 @@ def _one_axis(method: str, axis: Any, x: Array) -> int:
 
 def reduceat(
     function: "ufunc", x: Array, indices: ArrayLike, axis: Any, dtype: DTypeLike | None, out: Any
-) -> Any:
+) -> Array:
     axis, out = _one_axis("reduceat", axis, x), _lone(out)
     rows = cast(x, _working_type(function, x, dtype, out)).swapaxes(0, axis)
     starts = as_array(_indexing.as_indices(indices), x.device)

@@ -36,12 +36,12 @@ class _Product(ufunc):
             raise TypeError(f"{self.__name__} works on matrices, so it has no axis or keepdims")
         if axis is not None and axes is not None:
             raise TypeError(f"{self.__name__} takes axis or axes, but not both")
-        places = [axis] * 3 if axis is not None else axes
-        if places is None:
+        given: Any = [axis] * 3 if axis is not None else axes
+        if given is None:
             result = super()._compute(operands, **others)
             return result[..., None] if keepdims else result
-        places = [(each,) if np.ndim(each) == 0 else tuple(each) for each in places]
-        if len(places) not in (3, 2 if self._ranks == (1, 1) else 3):
+        places = [(each,) if np.ndim(each) == 0 else tuple(each) for each in given]
+        if len(places) != 3 and (len(places), self._ranks) != (2, (1, 1)):
             raise ValueError(f"axes is {axes}, but needs an entry for each operand and the result")
         moved = [
             kiln.moveaxis(x, own, range(-len(own), 0))

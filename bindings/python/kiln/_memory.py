@@ -119,8 +119,12 @@ def setfield(self: Array, val: Any, /, dtype: DTypeLike, offset: int = 0) -> Non
 def byteswap(self: Array, /, inplace: bool = False) -> Array:
     """Reverses the bytes of each element, or of each part of a complex one."""
     width = self.real.itemsize
-    lines = view(self.flatten(), "uint8").reshape(-1, width)[:, ::-1]
-    swapped = view(lines.flatten(), self.dtype).reshape(self.shape)
+    words = view(self.ravel(), f"u{width}")
+    # Neighbouring bytes change places, then pairs of them, and then fours.
+    for bits in (8, 16, 32)[: width.bit_length() - 1]:
+        lower = (2 ** (8 * width) - 1) // (2**bits + 1)
+        words = (words & lower) << bits | (words >> bits) & lower
+    swapped = view(words, self.dtype).reshape(self.shape)
     if not inplace:
         return _orders.laid_out(swapped, self, "A")
     self[...] = swapped
@@ -154,7 +158,7 @@ def resize(self: Array, /, *new_shape: Any, refcheck: bool = True) -> None:
 
 def tobytes(self: Array, /, order: Any = "C") -> bytes:
     """The elements' bytes, in C's order or another."""
-    return _core.to_numpy(self.T if _orders.letter_for(self, order) == "F" else self).tobytes()
+    return _core.to_bytes(self.T if _orders.letter_for(self, order) == "F" else self)
 
 
 def tofile(self: Array, fid: Any, /, sep: str = "", format: str = "%s") -> None:

@@ -116,7 +116,9 @@ class ufunc(_core.Shortcut):
     ) -> Any:
         inputs, outs = args[: self.nin], self._outputs(args, out)
         if subok and self._model is not None and any(map(has_own_rules, inputs)):
-            given = {"out": outs if any(each is not None for each in outs) else None}
+            given: dict[str, Any] = {
+                "out": outs if any(each is not None for each in outs) else None
+            }
             given |= {"dtype": dtype, "signature": signature, **core_options}
             given |= {} if where is True else {"where": where}
             named = {key: value for key, value in given.items() if value is not None}

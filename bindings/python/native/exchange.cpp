@@ -41,6 +41,13 @@ nb::object to_numpy(const Array& x) {
   return host;
 }
 
+nb::object to_bytes(const Array& x) {
+  auto bytes = nb::steal(PyBytes_FromStringAndSize(nullptr, x.elements() * size_of(x.type())));
+  if (!bytes.is_valid()) throw nb::python_error();
+  unlocked([&] { download(x, PyBytes_AS_STRING(bytes.ptr())); });
+  return bytes;
+}
+
 // The result has __dlpack__. `stream` is the consumer's.
 nb::object lent(Variable& x, intptr_t stream) {
   Device& device = x.device();
@@ -179,6 +186,7 @@ void bind_exchange(nb::module_& module) {
       },
       nb::arg().none());
   module.def("to_numpy", to_numpy);
+  module.def("to_bytes", to_bytes);
   module.def("moved", [](nb::handle x, nb::handle device) {
     const Array value = to_array(x);
     Device& wanted = to_device(device);

@@ -42,7 +42,7 @@ PyObject* call(PyObject* self, PyObject* arguments, PyObject* keywords) noexcept
     if (keywords != nullptr && PyDict_GET_SIZE(keywords) == 0) keywords = nullptr;
     if (std::ssize(given) >= inputs && std::ranges::all_of(given.first(inputs), is_plain)) {
       const nb::handle out = lone_out(given.subspan(inputs), keywords);
-      const bool is_bare = std::ssize(given) == inputs && keywords == nullptr;
+      const bool is_bare = out.is_none() || (std::ssize(given) == inputs && keywords == nullptr);
       if (is_bare || (out.is_valid() && variable_of(out) != nullptr)) {
         auto result = nb::steal(PyObject_Vectorcall(function.ptr(), given.data(), inputs, nullptr));
         return is_bare || !result.is_valid() ? result : stored(self, std::move(result), out);
