@@ -39,6 +39,14 @@ AFAPI af_err kiln_svd(af_array* u, af_array* s, af_array* vt, af_array in, bool 
 AFAPI af_err kiln_solve(af_array* x, af_array a, af_array b);
 AFAPI af_err kiln_inverse(af_array* out, af_array in);
 
+/* A sum of products in Einstein's notation, such as "ij,jk->ik". Each input has a letter for each
+   of its dims, from dim 0 on, and dims of 1 at its end need none. "..." stands for the dims that
+   are left. A letter that an input repeats picks its diagonal, and one that the result lacks is
+   summed over. Without "->", the result has the letters that occur once, in alphabetical order.
+   Dims of 1 stretch. The inputs have one type, which is the result's. */
+AFAPI af_err kiln_einsum(af_array* out, const char* subscripts, unsigned n_arrays,
+                         const af_array* inputs);
+
 /* Of sparse matrices. The product is CSR, and the transpose has the input's storage. */
 AFAPI af_err kiln_sparse_matmul(af_array* out, af_array lhs, af_array rhs);
 AFAPI af_err kiln_sparse_transpose(af_array* out, af_array in, bool conjugate);
@@ -56,6 +64,7 @@ AF_END_C
 #include <af/array.h>
 
 #include <functional>
+#include <vector>
 
 namespace kiln {
 
@@ -79,6 +88,8 @@ AFAPI af::array svdvals(const af::array& in);
 
 AFAPI af::array solve(const af::array& a, const af::array& b);
 AFAPI af::array inverse(const af::array& in);
+
+AFAPI af::array einsum(const char* subscripts, const std::vector<af::array>& inputs);
 
 AFAPI af::array sparse_matmul(const af::array& lhs, const af::array& rhs);
 AFAPI af::array sparse_transpose(const af::array& in, bool conjugate = false);

@@ -1,4 +1,7 @@
 // Matrix products, transposes and convolution.
+#include <kiln/gradient.h>
+#include <kiln/linear.h>
+
 #include "support/matrix.h"
 
 namespace {
@@ -43,6 +46,41 @@ TEST(Matmul, BatchesStretchInEveryForm) {
                   product(a, b)));
     }
   }
+}
+
+TEST(Einsum, AgreesWithProductsOfMatrices) {
+  std::mt19937 random(3);
+  const naive::Array a = naive::whole_numbers({9, 7, 2}, -3, 3, random);
+  const naive::Array b = naive::whole_numbers({7, 5}, -3, 3, random);
+  const naive::Array c = naive::whole_numbers({5, 11, 2}, -3, 3, random);
+  for (const af::dtype type : {s32, f32}) {
+    const array x = to_device(a, type);
+    const array y = to_device(b, type);
+    const array z = to_device(c, type);
+    EXPECT_EQ(kiln::einsum("ijb,jk", {x, y}).type(), type);
+    EXPECT_TRUE(matches(kiln::einsum("ij...,jk...", {x, y}), product(a, b)));
+    EXPECT_TRUE(matches(kiln::einsum("ijb,jkb->kib", {x, y}), transposed(product(a, b))));
+    EXPECT_TRUE(matches(kiln::einsum("ijb,klb,jk->ilb", {x, z, y}), product(product(a, b), c)));
+    EXPECT_TRUE(matches(kiln::einsum("jib", {x}), naive::generate({2, 7, 9}, [&](const At& at) {
+                          return a[{at[2], at[1], at[0], 0}];
+                        })));
+  }
+}
+
+TEST(Einsum, TakesDiagonalsAndHasAGradient) {
+  const array x = af::iota(af::dim4(3, 3));
+  EXPECT_EQ(kiln::einsum("ii", {x}).scalar<float>(), 12);
+  EXPECT_EQ(kiln::einsum("ij->j", {array(0, 2)}).dims(), af::dim4(2));
+  const auto trace_of_square = [](const array& m) { return kiln::einsum("ij,ji", {m, m}); };
+  EXPECT_TRUE(af::allTrue<bool>(kiln::grad(trace_of_square)(x) == 2 * x.T()));
+}
+
+TEST(Einsum, RefusesWhatDoesNotFit) {
+  const array x = af::constant(1, 2, 3);
+  for (const char* subscripts :
+       {"ij", "i,ij", "ij,ji", "ij,ij->k", "ij,i1", "ijk,lmn", "ijklm,ij->"})
+    EXPECT_THROW(kiln::einsum(subscripts, {x, x}), af::exception) << subscripts;
+  EXPECT_THROW(kiln::einsum("ij,ij", {x, x.as(s32)}), af::exception);
 }
 
 TEST(Matmul, SignedBytesGiveFloats) {

@@ -4,6 +4,7 @@
 #include "api/c/sparse_handles.h"
 #include "kiln/linear.h"
 #include "ops/data/arrange.h"
+#include "ops/linear/einsum.h"
 #include "ops/linear/matmul.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -93,6 +94,32 @@ Array inner_product(af_array lhs, af_array rhs, af_mat_prop lhs_option, af_mat_p
   return ops::sum(ops::cast(flat(a), type) * ops::cast(flat(b), type), every_axis);
 }
 
+Array summation(std::string_view text, std::span<const af_array> inputs) {
+  std::vector<Array> operands;
+  std::vector<int> ranks;
+  for (af_array handle : inputs) {
+    const Array& x = operands.emplace_back(unwrap(handle, "an entry of inputs"));
+    if (x.type() != operands.front().type())
+      fail(Error::different_types, "the inputs {} and {} must have one type", operands.front(), x);
+    int rank = dim_count;
+    while (rank > 0 && x.size(rank - 1) == 1) --rank;
+    ranks.push_back(rank);
+  }
+  const ops::Subscripts subscripts = ops::parse_subscripts(text, ranks, ops::FastestAxis::first);
+  const auto rank_of = [&](const std::string& labels) {
+    if (labels.size() > dim_count)
+      fail(Error::size, "the subscripts '{}' give an array more than {} dims", text, dim_count);
+    return labels.size();
+  };
+  rank_of(subscripts.result);
+  for (size_t at = 0; at < operands.size(); ++at) {
+    const Index* dims = operands[at].shape().begin();
+    operands[at] = reshape(operands[at], {dims, dims + rank_of(subscripts.operands[at])});
+  }
+  const Array total = ops::einsum(subscripts, operands);
+  return reshape(total, {total.size(0), total.size(1), total.size(2), total.size(3)});
+}
+
 }  // namespace
 }  // namespace kiln::api
 
@@ -107,6 +134,15 @@ af_err af_matmul(af_array* out, af_array lhs, af_array rhs, af_mat_prop optLhs,
     if (find_sparse(lhs) != nullptr || find_sparse(rhs) != nullptr)
       return sparse_product(lhs, rhs, lhs_form, rhs_form);
     return wrap(dense_product(lhs, rhs, lhs_form, rhs_form));
+  });
+}
+
+af_err kiln_einsum(af_array* out, const char* subscripts, unsigned n_arrays,
+                   const af_array* inputs) {
+  return entry(out, [&] {
+    if (n_arrays == 0) fail(Error::argument, "n_arrays is 0, but must be at least 1");
+    require_pointer(inputs, "inputs");
+    return summation(to_text(subscripts, "subscripts"), {inputs, n_arrays});
   });
 }
 

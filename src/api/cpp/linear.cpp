@@ -75,6 +75,14 @@ array svdvals(const array& in) {
 
 array solve(const array& a, const array& b) { return make(kiln_solve, a, b); }
 array inverse(const array& in) { return make(kiln_inverse, in); }
+
+array einsum(const char* subscripts, const std::vector<array>& inputs) {
+  std::vector<af_array> handles;
+  handles.reserve(inputs.size());
+  for (const array& input : inputs) handles.push_back(input.get());
+  return make(kiln_einsum, subscripts, static_cast<unsigned>(handles.size()), handles.data());
+}
+
 array sparse_matmul(const array& lhs, const array& rhs) {
   return make(kiln_sparse_matmul, lhs, rhs);
 }

@@ -150,6 +150,7 @@ HINTS = {
     "af_load_image_memory": {"ptr": Choice("picture", picture_in_memory)},
     "kiln_decode_image": {"data": fixed(b"P5 1 1 255 x"), "bytes": fixed(c.c_size_t(12))},
     "kiln_load_key": {"filename": fixed(b"saved.npz"), "key": fixed(b"x")},
+    "kiln_einsum": {"subscripts": fixed(b"i...,i..."), "n_arrays": fixed(c.c_uint(2))},
     "kiln_list_keys": {"filename": fixed(b"saved.npz")},
     "af_delete_image_memory": {"ptr": Choice("picture", picture_in_memory)},
     "af_random_engine_set_type": {"engine": Choice("engine", engine_in_place)},
