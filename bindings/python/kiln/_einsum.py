@@ -124,8 +124,7 @@ def einsum(
     result = _core.einsum(plan.inputs, plan.result, plan.path, arrays)
     if order in ("F", "f") or (order in ("A", "a") and all(x.flags.f_contiguous for x in arrays)):
         result = kiln.asfortranarray(result) if result.ndim > 1 else result
-    delivery: Array = delivered(result, out, casting)
-    return delivery
+    return delivered(result, out, casting)
 
 
 def _report(subscripts: str, plan: _Plan) -> str:

@@ -34,16 +34,15 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
 def _into_exact(result: Array, out: Any) -> Array:
     if getattr(out, "dtype", result.dtype) != result.dtype:
         raise ValueError(f"out is {out.dtype}, but must be {result.dtype}, as the result is")
-    delivery: Array = delivered(result, out)
-    return delivery
+    return delivered(result, out)
 
 
 def vdot(a: ArrayLike, b: ArrayLike, /) -> Array:
     """The scalar product of the flattened arrays, with `a` conjugated."""
-    a, b = (x if x.ndim == 1 else reshape(x, -1) for x in as_arrays(a, b))
-    if a.size != b.size:
-        raise ValueError(f"a has {a.size} elements and b has {b.size}, but they must have as many")
-    return (_core.conj(a) if a.dtype.kind == "c" else a) @ b
+    u, v = (x if x.ndim == 1 else reshape(x, -1) for x in as_arrays(a, b))
+    if u.size != v.size:
+        raise ValueError(f"a has {u.size} elements and b has {v.size}, but they must have as many")
+    return (_core.conj(u) if u.dtype.kind == "c" else u) @ v
 
 
 def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
@@ -55,8 +54,7 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The matrix of each element of `a` times each of `b`. Both are flattened first."""
     a, b = as_arrays(a, b)
-    delivery: Array = delivered(reshape(a, (a.size, 1)) * reshape(b, (1, b.size)), out)
-    return delivery
+    return delivered(reshape(a, (a.size, 1)) * reshape(b, (1, b.size)), out)
 
 
 def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Axes] = 2) -> Array:

@@ -100,11 +100,11 @@ Array solve_in_threads(const Array& diagonals, Band band, const Array& b) {
   const Index side = b.size(0);
   const Index count = b.size(1) * b.size(2);
   const bool shares_matrix = diagonals.size(2) == 1;
+  const Index length = side * band.width();
   const Array matrices =
-      shares_matrix
-          ? diagonals
-          : broadcast(permute(reshape(diagonals, {side, band.width(), 1, b.size(2)}), {2, 3, 0, 1}),
-                      {b.size(1), b.size(2), side, band.width()});
+      shares_matrix ? diagonals
+                    : broadcast(permute(reshape(diagonals, {length, 1, b.size(2)}), {1, 2, 0}),
+                                {b.size(1), b.size(2), length});
   const Array sides = permute(b, {1, 2, 0});
   return with_threads(b.device(), [&](int most_threads) {
     const bool is_gpu = b.device().target().kind == TargetKind::gpu;

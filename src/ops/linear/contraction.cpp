@@ -102,6 +102,10 @@ Array contract(const Array& lhs, const Indices& lhs_axes, const Array& rhs,
   const Indices rows = other_axes(lhs, lhs_axes);
   const Indices columns = other_axes(rhs, rhs_axes);
   const Shape shape = concatenated(extents_of(lhs, rows), extents_of(rhs, columns));
+  if (shape.size() == 0) {
+    return stacked_product(reshape(permute(lhs, lhs_axes), {lhs.elements()}),
+                           reshape(permute(rhs, rhs_axes), {rhs.elements()}));
+  }
   return reshape(stacked_product(as_matrix(lhs, rows, lhs_axes), as_matrix(rhs, rhs_axes, columns)),
                  shape);
 }

@@ -20,8 +20,6 @@ __all__ = [
 
 Lengths: TypeAlias = int | Sequence[int | None] | None
 
-_delivered: Callable[[Array, Array | None], Array] = delivered
-
 # The engine transforms this many axes at once.
 _MOST_AXES = 3
 _OPPOSITE_NORMS = {None: "forward", "backward": "forward", "ortho": "ortho", "forward": "backward"}
@@ -153,7 +151,7 @@ def fft(
     `norm` says which direction is divided by `n`: "backward", "forward", or "ortho" for half each.
     """
     x = as_array(a)
-    return _delivered(_complex(x, *one_axis(x, n, axis), norm, False), out)
+    return delivered(_complex(x, *one_axis(x, n, axis), norm, False), out)
 
 
 def ifft(
@@ -165,7 +163,7 @@ def ifft(
 ) -> Array:
     """The inverse of `fft`."""
     x = as_array(a)
-    return _delivered(_complex(x, *one_axis(x, n, axis), norm, True), out)
+    return delivered(_complex(x, *one_axis(x, n, axis), norm, True), out)
 
 
 def rfft(
@@ -177,7 +175,7 @@ def rfft(
 ) -> Array:
     """The first `n // 2 + 1` bins of the `fft` of a real signal. The rest would mirror them."""
     x = as_array(a)
-    return _delivered(_from_real(x, *one_axis(x, n, axis), norm), out)
+    return delivered(_from_real(x, *one_axis(x, n, axis), norm), out)
 
 
 def irfft(
@@ -189,7 +187,7 @@ def irfft(
 ) -> Array:
     """The real signal of length `n` whose `rfft` is `a`. An odd length must be given."""
     x = as_array(a)
-    return _delivered(_to_real(x, *one_axis(x, n, axis, True), norm), out)
+    return delivered(_to_real(x, *one_axis(x, n, axis, True), norm), out)
 
 
 def hfft(
@@ -201,7 +199,7 @@ def hfft(
 ) -> Array:
     """The real spectrum, of length `n`, of a Hermitian signal whose first half is `a`."""
     x = as_array(a)
-    return _delivered(_to_real(_core.conj(x), *one_axis(x, n, axis, True), opposite(norm)), out)
+    return delivered(_to_real(_core.conj(x), *one_axis(x, n, axis, True), opposite(norm)), out)
 
 
 def ihfft(
@@ -213,7 +211,7 @@ def ihfft(
 ) -> Array:
     """The inverse of `hfft`."""
     x = as_array(a)
-    return _delivered(_core.conj(_from_real(x, *one_axis(x, n, axis), opposite(norm))), out)
+    return delivered(_core.conj(_from_real(x, *one_axis(x, n, axis), opposite(norm))), out)
 
 
 def fftn(
@@ -225,7 +223,7 @@ def fftn(
 ) -> Array:
     """`fft` along each of `axes`, or else all, with the lengths `s`."""
     x = as_array(a)
-    return _delivered(_complex(x, *many_axes(x, s, axes), norm, False), out)
+    return delivered(_complex(x, *many_axes(x, s, axes), norm, False), out)
 
 
 def ifftn(
@@ -237,7 +235,7 @@ def ifftn(
 ) -> Array:
     """The inverse of `fftn`."""
     x = as_array(a)
-    return _delivered(_complex(x, *many_axes(x, s, axes), norm, True), out)
+    return delivered(_complex(x, *many_axes(x, s, axes), norm, True), out)
 
 
 def rfftn(
@@ -249,7 +247,7 @@ def rfftn(
 ) -> Array:
     """The `fftn` of a real signal, with only the first half of the last of `axes`."""
     x = as_array(a)
-    return _delivered(_from_real(x, *many_axes(x, s, axes), norm), out)
+    return delivered(_from_real(x, *many_axes(x, s, axes), norm), out)
 
 
 def irfftn(
@@ -261,7 +259,7 @@ def irfftn(
 ) -> Array:
     """The real signal, with the lengths `s`, whose `rfftn` is `a`."""
     x = as_array(a)
-    return _delivered(_to_real(x, *many_axes(x, s, axes, True), norm), out)
+    return delivered(_to_real(x, *many_axes(x, s, axes, True), norm), out)
 
 
 def fft2(

@@ -183,8 +183,7 @@ class Arithmetic(Storage):
             lines = (self if axis == 1 else self.T).astype(total.dtype)
             total = lines @ _core.constant(self.shape[axis], 1, total.dtype, self.device)
             total = kiln.expand_dims(total, axis) if self.is_matrix else total
-        delivery: Array = delivered(total, out)
-        return delivery
+        return delivered(total, out)
 
     def mean(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
@@ -193,8 +192,7 @@ class Arithmetic(Storage):
         means = self.sum(axis) / (
             self.shape[0] * self.shape[1] if axis is None else self.shape[axis]
         )
-        delivery: Array = delivered(means if dtype is None else means.astype(dtype), out)
-        return delivery
+        return delivered(means if dtype is None else means.astype(dtype), out)
 
     def _extreme(self, function: Callable[..., Array]) -> Array:
         values = self._canonical().data

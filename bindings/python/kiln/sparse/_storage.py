@@ -229,8 +229,7 @@ class Storage:
             dense = _core.constant(self.shape, 0, self.dtype, self.device)
         else:
             dense = _core.sparse_to_dense(self._matrix)
-        delivery: Array = delivered(dense if order is None else dense.copy(order), out)
-        return delivery
+        return delivered(dense if order is None else dense.copy(order), out)
 
     todense = toarray
 

@@ -198,8 +198,7 @@ def cdist(
 
     `metric` is one of this module's functions or its name, and gets the further keywords.
     """
-    delivery: Array = delivered(_table(as_arrays(XA, XB), metric, kwargs), out)
-    return delivery
+    return delivered(_table(as_arrays(XA, XB), metric, kwargs), out)
 
 
 def _rows_and_columns(side: int, model: Array) -> tuple[Array, Array]:
@@ -216,8 +215,7 @@ def pdist(
     X: ArrayLike, metric: Any = "euclidean", *, out: Array | None = None, **kwargs: Any
 ) -> Array:
     """The distances between the rows of `X`: those above the diagonal of `cdist(X, X)`, by rows."""
-    delivery: Array = delivered(_condensed(_table([as_array(X)], metric, kwargs)), out)
-    return delivery
+    return delivered(_condensed(_table([as_array(X)], metric, kwargs)), out)
 
 
 def squareform(X: ArrayLike, force: str = "no", checks: bool = True) -> Array:
