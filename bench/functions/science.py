@@ -66,15 +66,20 @@ def _by_label(the: Inputs) -> tuple[Any, ...]:
 
 _IMAGES: dict[str, Callable[[Inputs], tuple[Any, ...]]] = {
     "correlate convolve": lambda the: (the.image, _WEIGHTS),
+    "convolve:own": lambda the: (the.image, the.image[:3, :3]),
+    "convolve:life": lambda the: (the.bytes.reshape(the.shape) % 2, the.library.ones((3, 3), int)),
     "correlate1d convolve1d": lambda the: (the.image, _WEIGHTS[0]),
     "gaussian_filter gaussian_filter1d gaussian_laplace gaussian_gradient_magnitude": lambda the: (
         the.image,
         2,
     ),
     "gaussian_filter:wide": lambda the: (the.image, 10),
-    "uniform_filter uniform_filter1d minimum_filter maximum_filter minimum_filter1d maximum_filter1d "
-    "median_filter grey_erosion grey_dilation grey_opening grey_closing white_tophat black_tophat "
-    "morphological_gradient morphological_laplace": lambda the: (the.image, 5),
+    "uniform_filter uniform_filter1d minimum_filter maximum_filter minimum_filter1d "
+    "maximum_filter1d median_filter grey_erosion grey_dilation grey_opening grey_closing "
+    "white_tophat black_tophat morphological_gradient morphological_laplace": lambda the: (
+        the.image,
+        5,
+    ),
     "uniform_filter:wide maximum_filter:wide": lambda the: (the.image, 51),
     "median_filter:wide": lambda the: (the.image, 11),
     "maximum_filter:disc": lambda the: (the.image, None, _DISC),

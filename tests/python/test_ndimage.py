@@ -118,9 +118,11 @@ class Images(Calls):
         gaussian_filter(t, (1, 0, 2), (1, 0, 2), "float64", ("wrap", "nearest", "mirror"))
         gaussian_filter(t, 2, radius=(1, 3), axes=(2, 0)), gaussian_filter1d(v, 2, order=3)
         gaussian_filter(m, 1, output=m), gaussian_laplace(m, 1.5, truncate=2), laplace(t, mode=mode)
-        gaussian_gradient_magnitude(t, 1, "float64", axes=(0, 1)), sobel(t, 1), prewitt(m, 0, "int16")
+        gaussian_gradient_magnitude(t, 1, "float64", axes=(0, 1))
+        sobel(t, 1), prewitt(m, 0, "int16")
         generic_gradient_magnitude(m, sobel, "float64"), uniform_filter(m, (3, 4), origin=(1, -1))
-        uniform_filter1d(v, 39, mode=mode, cval=3), uniform_filter(t, 10, axes=(1,)), uniform_filter(e)
+        uniform_filter1d(v, 39, mode=mode, cval=3)
+        uniform_filter(t, 10, axes=(1,)), uniform_filter(e)
         """)
 
     def test_ranks(self):
@@ -136,15 +138,18 @@ class Images(Calls):
 
     def test_grey_morphology(self):
         self.check("""
-        grey_erosion(m, (2, 3)), grey_dilation(m, (2, 3)), grey_dilation(m, footprint=spots, origin=-1)
-        grey_erosion(m + 9, structure=k[:3, :4], mode=mode), grey_dilation(m, None, big != 0, k[:7, :6])
+        grey_erosion(m, (2, 3)), grey_dilation(m, (2, 3))
+        grey_dilation(m, footprint=spots, origin=-1)
+        grey_erosion(m + 9, structure=k[:3, :4], mode=mode)
+        grey_dilation(m, None, big != 0, k[:7, :6])
         grey_opening(t, 3), grey_closing(m, footprint=spots), morphological_gradient(m, 3)
         morphological_laplace(m, 2), white_tophat(m, 4), black_tophat(m, 3), white_tophat(b, 2)
         """)
 
     def test_binary_morphology(self):
         self.check("""
-        binary_erosion(b), binary_dilation(c, iterations=2), binary_erosion(k, spots, border_value=1)
+        binary_erosion(b), binary_dilation(c, iterations=2)
+        binary_erosion(k, spots, border_value=1)
         binary_dilation(~b, spots, origin=(1, -1)), binary_dilation(~b, None, 2, k > 1)
         binary_opening(b, np.ones((2, 2))), binary_closing(c, axes=(0, 2)), binary_fill_holes(b)
         binary_fill_holes(~c), binary_fill_holes(b, spots), binary_fill_holes(b, np.ones((3, 3)))
@@ -157,9 +162,11 @@ class Images(Calls):
     def test_labels(self):
         self.check("""
         label(b), label(~b, np.ones((3, 3))), label(b, np.eye(3)), label(c), label(v > 20), label(e)
-        label(c, generate_binary_structure(3, 3), "uint8"), label(b, output=k), label(b, np.zeros((3, 3)))
+        label(c, generate_binary_structure(3, 3), "uint8")
+        label(b, output=k), label(b, np.zeros((3, 3)))
         find_objects(label(c)[0]), find_objects(k * 2), find_objects(k, 2), find_objects(k * 0)
-        distance_transform_edt(k), distance_transform_edt(~c, (1, 2.5, 0.3)), distance_transform_edt(v > 5)
+        distance_transform_edt(k)
+        distance_transform_edt(~c, (1, 2.5, 0.3)), distance_transform_edt(v > 5)
         distance_transform_edt(m > 1, (1, np.pi), False, True)
         """, TYPES[:1])  # fmt: skip
 
@@ -178,7 +185,9 @@ class Images(Calls):
             )
             self.check(f"extrema(m{groups}), maximum_position(m{groups})", TYPES[:1])
         self.check("""
-        median(m), median(m, k, 2), median(m, k, [4, 1]), minimum_position(t), mean(m, k, [[1], [2]])
+        sum_labels(m, k, []), median(m), median(m, k, 2), median(m, k, [4, 1])
+        minimum_position(t)
+        mean(m, k, [[1], [2]])
         histogram(m, 0, 30, 4, k, 1), labeled_comprehension(m, k, [1, 9], np.ptp, float, -1)
         """, ("float64", "int32"))  # fmt: skip
 
@@ -186,7 +195,8 @@ class Images(Calls):
         for order in (0, 1, 3):
             self.check(f"""
             map_coordinates(m, points, None, {order}, mode, 1.5), shift(v, 3.5, None, {order}, mode)
-            zoom(m, (1.7, 0.6), order={order}, mode=mode, grid_mode=True), zoom(t, 1.3, order={order})
+            zoom(m, (1.7, 0.6), order={order}, mode=mode, grid_mode=True)
+            zoom(t, 1.3, order={order})
             rotate(m, 33, order={order}), shift(m, (2, -0.25), order={order})
             """, modes=GRID_MODES)  # fmt: skip
         self.check("""
@@ -194,7 +204,8 @@ class Images(Calls):
         rotate(t, 200, (0, 2), False), affine_transform(m, w[:2, :2], (9, 3), (8, 9), mode="mirror")
         affine_transform(t, np.vstack([np.eye(3, 4) + on_host["w"] / 9, [0, 0, 0, 1]]), order=1)
         affine_transform(m, [0.7, 1.1], 0.3), map_coordinates(v, [[0, 7.5, 40]], prefilter=False)
-        spline_filter(m), spline_filter1d(m, 5, 0, mode="grid-wrap"), zoom(m + 1j, 2), zoom(s[:1], 3)
+        spline_filter(m), spline_filter1d(m, 5, 0, mode="grid-wrap")
+        zoom(m + 1j, 2), zoom(s[:1], 3)
         """)
 
     def test_mistakes(self):
@@ -232,10 +243,19 @@ class Signals(Calls):
         convolve2d(m, w, mode, "wrap"), convolve2d(m, s, mode, fillvalue=3)
         """, ("float64", "float32", "int32"), ("full", "same", "valid"))  # fmt: skip
 
+    def test_a_long_line_goes_in_blocks(self):
+        x, taps = RANDOM.integers(-99, 99, (2, 9001)), RANDOM.integers(-99, 99, (2, 130))
+        for mode in ("full", "same", "valid"):
+            wanted = [np.convolve(*pair, mode) for pair in zip(x, taps, strict=True)]
+            assert_same(kiln.signal.convolve(x[0], taps[0], mode, "fft"), wanted[0])
+            assert_like(kiln.signal.fftconvolve(x, taps * 1j, mode, 1), 1j * np.array(wanted))
+
     def test_recursive_filters(self):
         self.check("""
-        lfilter(num, den, v), lfilter(num, 2, m, 0), lfilter([1], [2, -1j], t, 1), lfilter(num, den, e)
-        lfilter(num, den, m, 0, m[:3]), lfilter(num, den[:2], s[:, :2], zi=s), lfilter(num, 1, v, zi=v[:3])
+        lfilter(num, den, v), lfilter(num, 2, m, 0)
+        lfilter([1], [2, -1j], t, 1), lfilter(num, den, e)
+        lfilter(num, den, m, 0, m[:3])
+        lfilter(num, den[:2], s[:, :2], zi=s), lfilter(num, 1, v, zi=v[:3])
         lfilter(s[0], s[1] / 99 + [1, 0, 0], v), lfilter_zi(num, den), lfilter_zi([1, 2, 3], [2, 1])
         lfiltic(num, den, v[:2], v[3:9]), lfiltic(num, den, v[:5]), filtfilt(num, den, m, 0)
         filtfilt(num, den, v, padtype="even", padlen=5), filtfilt(num, 1, v, padtype=None)

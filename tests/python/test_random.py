@@ -71,7 +71,7 @@ LAWS = {
         lambda mu, kappa: stats.vonmises(kappa), (0, 0, stats.uniform(-np.pi, 2 * np.pi)),
         (0, 1e-9), (0, 0.7), (0, 9), (0, 1e4), (3, 1e20, near_normal(3, 1e-20)),
     ),
-    "wald": (lambda mean, scale: stats.invgauss(mean / scale, 0, scale), (3, 2), (1e9, 1e-3), (1, 1e4)),
+    "wald": (lambda m, scale: stats.invgauss(m / scale, 0, scale), (3, 2), (1e9, 1e-3), (1, 1e4)),
     "weibull": (stats.weibull_min, (0.05,), (1.5,), (1e5,)),
     "zipf": (stats.zipf, (2,), (3.5,), (9,)),
 }  # fmt: skip
@@ -302,12 +302,14 @@ class Random(unittest.TestCase):
         triangular(1, 1, 1); triangular([0, 1], a([1, 2]), 3); wald(0, 1); exponential(size=())
         random(out=a([0.0, 1])); random(out=a([0], "f4")); random(3, out=a([0.0])); bytes(5)
         standard_gamma([1, 2], dtype="f4"); standard_exponential(2, "f4", "inv"); random(2, "i4")
-        choice(5); choice(0); choice(0, 0); choice([], 0); choice(2.5); choice(5, ()); choice([1, 2])
+        choice(5); choice(0); choice(0, 0); choice([], 0); choice(2.5)
+        choice(5, ()); choice([1, 2])
         choice(a([[1, 2, 3]], "i1"), (2, 2), axis=1); choice([[1, 2]]); choice(3, 4, False)
         choice(3, p=[0.5, 0.5]); choice(2, p=[0.5, 0.6]); choice(2, 2, False, [1, 0])
         choice(a([1.5, 2]), p=a([0.5, 0.5])); choice(2, p=[2, -1]); choice(range(9), (2, 2), False)
         multinomial(3, [0.5, 0.2]); multinomial([[1], [2]], [[1], [1]]); multinomial(1, [1, 1, 1])
-        multinomial(2, [0.5, 0.5], (0, 3)); multinomial(1, []); dirichlet([1, 2], 3); dirichlet([[1]])
+        multinomial(2, [0.5, 0.5], (0, 3)); multinomial(1, [])
+        dirichlet([1, 2], 3); dirichlet([[1]])
         dirichlet([-1, 1]); multivariate_normal([0], [[1]], (2, 3)); multivariate_normal([0], [1])
         multivariate_normal([0], [[-1]], check_valid="raise"); permuted([[1, 2]]); shuffle((1, 2))
         multivariate_hypergeometric([1, 2], 4); multivariate_hypergeometric([1, 2, 0], 2, (2, 1))

@@ -28,6 +28,7 @@ def beside(centre, spread):
 
 
 BIG, OTHER = powers(1, 5), powers(1, 4)
+SPREAD = BIG * (1 / BIG + 1 / OTHER) ** 0.5 / 9
 # Names, the error that they may have with SciPy's own, its least scale, and operands.
 CASES = [
     ("erf erfc expit log_expit softplus exprel cbrt exp2 exp10 expm1", 2e-14, 0, even(-9, 9)),
@@ -49,7 +50,7 @@ CASES = [
     ("gammainc gammaincc chdtr chdtrc pdtr pdtrc", 1e-12, 0, powers(-9, 2), powers(-6, 2.5)),
     ("gammainc gammaincc", 1e-12, 0, BIG, beside(BIG, BIG**0.5)),
     ("betainc betaincc", 1e-12, 1e-3, powers(-4, 2.5), powers(-4, 2.5), even(0, 1) ** 3),
-    ("betainc betaincc", 1e-10, 0, BIG, OTHER, beside(BIG, BIG * (1 / BIG + 1 / OTHER) ** 0.5 / 9) / (BIG + OTHER)),
+    ("betainc betaincc", 1e-10, 0, BIG, OTHER, beside(BIG, SPREAD) / (BIG + OTHER)),
     ("stdtr", 1e-11, 0, powers(-1, 4), even(-3, 3) ** 3),
     ("j0 j1 y0 y1", 4e-15, 1, even(-1, 30)), ("j0 j1 y0 y1", 1e-13, 1, powers(-9, 5)),
     ("i0 i1 i0e i1e k0 k1 k0e k1e", 4e-15, 0, even(-9, 12)),
@@ -164,6 +165,7 @@ class Special(unittest.TestCase):
         self.assertEqual(
             kiln.special.comb(40, whole[2:]).tolist(), [math.comb(40, k) for k in range(21)]
         )
+        self.assertEqual(kiln.special.gamma(whole[3:]).tolist(), [*map(math.factorial, range(20))])
         assert_same(*both("comb", whole, 3, repetition=True), roundings=0)
         assert_same(*both("multigammaln", whole + 5.5, 4), roundings=32)
         assert_same(*both("polygamma", 2, whole + 5.5), roundings=32)
@@ -179,7 +181,5 @@ class Special(unittest.TestCase):
         out = kiln.zeros((2, 3))
         self.assertIs(kiln.special.ndtri(x, out=out, where=x > 0.5), out)
         self.assertEqual((out > 0).sum(), 3)
-        fused = lambda: scipy.special.ndtri(
-            scipy.special.gammainc(x, 2) * scipy.special.digamma(x + 2)
-        ).eval()  # noqa: E731
-        self.assertEqual(launches_of(fused), 1)
+        fused = scipy.special.ndtri(scipy.special.gammainc(x, 2) * scipy.special.digamma(x + 2))
+        self.assertEqual(launches_of(fused.eval), 1)

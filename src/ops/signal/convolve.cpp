@@ -51,20 +51,54 @@ bool is_all_finite(const Array& x) {
   return first_element(sum(x * scalar_like(x, 0), every_axis)).value() == 0.0;
 }
 
+// Both have the same extents on the first `rank` axes, and wrap round.
+Array convolve_circularly(const Array& signal, const Array& filter, int rank) {
+  const bool is_real = !is_complex(signal.type());
+  const auto spectrum_of = [&](const Array& x) {
+    return is_real ? fft_of_real(x, rank) : fft(x, rank, Direction::forward);
+  };
+  const Shape lengths = collapsed(signal.shape(), every_axis << rank);
+  const Array scaled =
+      filter * scalar_like(filter, 1 / static_cast<double>(element_count(lengths)));
+  const Array spectrum = spectrum_of(signal) * spectrum_of(scaled);
+  return is_real ? real_inverse_fft(spectrum, rank, lengths[0])
+                 : fft(spectrum, rank, Direction::inverse);
+}
+
+// Overlap-save, along axis 0. The blocks' transforms fit in the cache, and share the filter's.
+Array convolve_in_blocks(const Array& signal, const Array& filter, Index block) {
+  const Index overlap = filter.size(0) - 1;
+  const Index hop = block - overlap;
+  const int outer = signal.rank();
+  // The blocks' own axis comes second.
+  const auto with_blocks = [&](const Array& x, Index count, const AxisMap& along) {
+    Shape shape = Shape::filled(outer + 1, block);
+    shape[1] = count;
+    std::vector<AxisMap> axes = {along};
+    for (int axis = 1; axis < outer; ++axis) {
+      shape[axis + 1] = x.size(axis);
+      axes.push_back(AxisMap::from(axis + 1));
+    }
+    return view(x, shape, std::move(axes));
+  };
+  const Index count = ceil_div(signal.size(0) + overlap, hop);
+  const Array blocks = convolve_circularly(
+      with_blocks(signal, count, {-overlap, {{{0, 1}, {1, hop}}}, Border::zero}),
+      with_blocks(filter, 1, AxisMap::from(0, 0, 1, Border::zero)), 1);
+  const Shape joined(blocks.shape().begin() + 1, blocks.shape().end());
+  return reshape(slice(blocks, 0, {overlap, hop}), with_extent(joined, 0, hop * count));
+}
+
 }  // namespace
 
 Array convolve_by_fft(const Array& signal, const Array& filter, int rank, bool expands) {
-  const bool is_real = !is_complex(signal.type());
-  const auto spectrum_of = [&](const Array& x, const Array& other) {
-    const Array padded = resized(x, padded_shape(x, other, rank));
-    return is_real ? fft_of_real(padded, rank) : fft(padded, rank, Direction::forward);
-  };
-  const Shape lengths = collapsed(padded_shape(signal, filter, rank), every_axis << rank);
-  const Array scaled =
-      filter * scalar_like(filter, 1 / static_cast<double>(element_count(lengths)));
-  const Array spectrum = spectrum_of(signal, filter) * spectrum_of(scaled, signal);
-  Array whole = is_real ? real_inverse_fft(spectrum, rank, lengths[0])
-                        : fft(spectrum, rank, Direction::inverse);
+  const auto block =
+      static_cast<Index>(std::bit_ceil<uint64_t>(std::max<Index>(6 * filter.size(0), 1024)));
+  Array whole =
+      rank == 1 && signal.size(0) >= 8 * block && signal.rank() < max_rank
+          ? convolve_in_blocks(signal, filter, block)
+          : convolve_circularly(resized(signal, padded_shape(signal, filter, rank)),
+                                resized(filter, padded_shape(filter, signal, rank)), rank);
   for (int axis = 0; axis < rank; ++axis) {
     const Index taps = filter.size(axis);
     whole = slice(

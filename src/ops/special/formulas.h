@@ -14,17 +14,20 @@ Value ndtr(Value x);
 Value log_ndtr(Value x);
 Value ndtri(Value p);
 
-// Within 4e-15. For digamma, that includes its positive zero.
+// Within 4e-15. Gamma is 0 below -171.6. Beside its positive zero, digamma is off by under 1e-18.
+Value gamma(Value x);
 Value digamma(Value x);
 Value rgamma(Value x);
 Value gammasgn(Value x);
 // Within 1e-14 times the greater of 1 and the logarithm of the result's size.
 Value beta(Value a, Value b);
 Value betaln(Value a, Value b);
-Value poch(Value z, Value m);
 Value smooth_binom(Value n, Value k);
-// The same, but exact for whole numbers while it is under 2^47. Its slopes are not right there.
+Value smooth_poch(Value z, Value m);
+// The same, but as products of up to 32 factors where they can be. So they are exact for small
+// whole numbers, but their slopes are not right there.
 Value binom(Value n, Value k);
+Value poch(Value z, Value m);
 // Within 1e-13. Hurwitz's gives NaN for q below -10^5, since it takes a step for each unit.
 Value hurwitz_zeta(Value s, Value q);
 Value riemann_zeta(Value s);

@@ -9,7 +9,6 @@ namespace {
 
 using std::numbers::pi;
 
-Value gamma_of(Value x) { return apply(Op::tgamma, x); }
 Value log_gamma_of(Value x) { return apply(Op::lgamma, x); }
 Value is_pole(Value x) { return (x <= 0) & is_whole(x); }
 // Of a whole number: -1 to that power.
@@ -18,6 +17,29 @@ Value parity(Value n) { return select(is_whole(n * 0.5), like(n, 1), -1); }
 Value sin_of_half_turns(Value x) {
   const Value whole = apply(Op::round, x);
   return parity(whole) * sin((x - whole) * pi);
+}
+
+// For x >= 0. Steps of 1 lead to a fit that is exactly 1 at 1, so factorials are exact while they
+// fit.
+Value right_gamma(Value x) {
+  static const auto* const fit =
+      new Fit(0, 1, [](Wide t) { return 1 + (1 / std::tgamma(1 + t) - 1) / t; });
+  const auto by_steps = [&] {
+    const ir::Variable z = x.builder->variable(x);
+    const ir::Variable product = x.builder->variable(like(x, 1));
+    x.builder->repeat_while([&] { return z.get() >= 1; },
+                            [&] {
+                              product.set(product.get() * select(z.get() < 2, 1, z.get() - 1));
+                              z.set(z.get() - 1);
+                            });
+    const Value t = z.get();
+    return product.get() / (select(x < 1, x, 1) * (1 + t * ((*fit)(t)-1)));
+  };
+  return Cases(x).when(x < 24, by_steps).otherwise([&] {
+    const Value root = apply(Op::pow, x, 0.5 * x - 0.25);
+    const Value value = root * exp(-x) * (std::sqrt(2 * pi) * exp(stirling_tail(x))) * root;
+    return select(x > (x.type() == DType::f64 ? 172 : 36), infinity, value);
+  });
 }
 
 Wide wide_digamma(Wide x) {
@@ -74,27 +96,54 @@ Value log_beta(Value a, Value b) {
                 select(equal(greater, infinity) & (lesser > 0), -infinity, value));
 }
 
+Value is_few(Value count) { return (count >= 0) & (count <= 32); }
+
+// From 1, by `step(product, steps_before)`.
+Value product_of(Value count, const std::function<Value(Value, Value)>& step) {
+  ir::Builder& builder = *count.builder;
+  const ir::Variable product = builder.variable(like(count, 1));
+  const ir::Variable taken = builder.variable(like(count, 0));
+  builder.repeat_while([&] { return taken.get() < count; },
+                       [&] {
+                         product.set(step(product.get(), taken.get()));
+                         taken.set(taken.get() + 1);
+                       });
+  return product.get();
+}
+
 // The Euler-Maclaurin formula, after at least ten terms of the series itself.
 Value zeta_series(Value s, Value q) {
   ir::Builder& builder = *s.builder;
   const ir::Variable head = builder.variable(like(s, 0));
   const Value count = select(q < 0, 10 - floor(q), 10);
   builder.repeat(cast(select(count < 1e5 + 20, count, 1), DType::s32), [&](Value n) {
-    head.set(head.get() + apply(Op::pow, q + cast(n, q.type()), -s));
+    const Value base = q + cast(n, q.type());
+    const Value size = exp(-min(s, 1e30) * log(distance(base)));
+    head.set(head.get() + select(base < 0, parity(s) * size, size));
   });
   const Value z = q + count;
-  const Value last = apply(Op::pow, z, -s);
-  Value tail = z / (s - 1) + 0.5;
+  Value tail = like(s, 0.5);
   Value term = s / (2 * z);
   for (int n = 1; n <= std::ssize(bernoulli); ++n) {
     tail = tail + term * static_cast<double>(bernoulli.at(n - 1));
     term = term * ((s + (2 * n - 1)) / z) * ((s + 2 * n) / z) * (1.0 / (2 * n + 1) / (2 * n + 2));
   }
-  const Value rest = select(equal(last, 0), apply(Op::pow, z, 1 - s) / (s - 1), last * tail);
+  const Value power = exp((1 - s) * log(z));
+  const Value rest = select(equal(power, 0), 0, power * (1 / (s - 1) + tail / z));
   return select(count < 1e5 + 20, head.get() + rest, not_a_number);
 }
 
 }  // namespace
+
+Value gamma(Value x) {
+  const Value right = right_gamma(distance(x));
+  return Cases(x)
+      .when(x < 0,
+            [&] {
+              return select(is_whole(x), not_a_number, -pi / sin_of_half_turns(x) / (x * right));
+            })
+      .otherwise([&] { return right; });
+}
 
 Value digamma(Value x) {
   const Value z = select(x < 0, 1 - x, x);
@@ -110,10 +159,10 @@ Value digamma(Value x) {
 
 // Beside a pole, the reflection formula keeps the slope.
 Value rgamma(Value x) {
-  const Value gamma = gamma_of(select(x < -0.5, -x, select(x < 0.5, 1 + x, x)));
-  const Value left = sin_of_half_turns(x) * (-x / pi) * gamma;
+  const Value whole = right_gamma(select(x < -0.5, -x, select(x < 0.5, 1 + x, x)));
+  const Value left = sin_of_half_turns(x) * (-x / pi) * whole;
   return select(x < -0.5, select(is_whole(x) & !is_moderate(x), 0, left),
-                select(x < 0.5, x, 1) / gamma);
+                select(x < 0.5, x, 1) / whole);
 }
 
 Value gammasgn(Value x) {
@@ -138,7 +187,7 @@ Value beta(Value a, Value b) {
         const Value sign = select(x > lesser, parity(y), 1);
         return sign * Cases(a)
                           .when((distance(x) < 15) & (distance(y) < 15),
-                                [&] { return gamma_of(y) / gamma_of(sum) * gamma_of(x); })
+                                [&] { return gamma(y) / gamma(sum) * gamma(x); })
                           .otherwise([&] {
                             return gammasgn(x) * gammasgn(y) * gammasgn(sum) * exp(log_beta(x, y));
                           });
@@ -146,7 +195,7 @@ Value beta(Value a, Value b) {
 }
 
 // Between two poles it is ±Γ(1 - z) / Γ(1 - z - m).
-Value poch(Value z, Value m) {
+Value smooth_poch(Value z, Value m) {
   const Value reflects = is_pole(z) & is_pole(z + m);
   const Value start = select(reflects, 1 - z - m, z);
   const Value end = start + m;
@@ -155,7 +204,7 @@ Value poch(Value z, Value m) {
           .when(is_pole(start), [&] { return like(z, 0); })
           .when(is_pole(end), [&] { return like(z, infinity); })
           .when((distance(start) < 24) & (distance(end) < 24),
-                [&] { return gamma_of(end) / gamma_of(start); })
+                [&] { return gamma(end) / gamma(start); })
           .otherwise([&] { return gammasgn(start) * gammasgn(end) * exp(log_rising(start, m)); });
   return select(reflects, parity(m) * size, size);
 }
@@ -166,27 +215,24 @@ Value smooth_binom(Value n, Value k) {
   return Cases(n)
       .when(is_pole(n + 1), [&] { return like(n, not_a_number); })
       .when((is_pole(rest) | is_pole(k + 1)) & is_moderate(n) & is_moderate(k) & is_moderate(rest),
-            [&] { return gamma_of(n + 1) * (rgamma(k + 1) * rgamma(rest)); })
+            [&] { return gamma(n + 1) * (rgamma(k + 1) * rgamma(rest)); })
       .otherwise([&] { return 1 / (n + 1) / beta(rest, k + 1); });
 }
 
 // Every partial product is itself a binomial coefficient.
 Value binom(Value n, Value k) {
   const Value fewer = select(is_whole(n) & (n - k < k), n - k, k);
+  const auto step = [&](Value product, Value taken) { return product * (n - taken) / (taken + 1); };
   return Cases(n)
-      .when((n >= 0) & is_whole(k) & (fewer >= 0) & (fewer <= 32),
-            [&] {
-              const ir::Variable product = n.builder->variable(like(n, 1));
-              const ir::Variable taken = n.builder->variable(like(n, 0));
-              n.builder->repeat_while([&] { return taken.get() < fewer; },
-                                      [&] {
-                                        const Value before = taken.get();
-                                        product.set(product.get() * (n - before) / (before + 1));
-                                        taken.set(before + 1);
-                                      });
-              return product.get();
-            })
+      .when((n >= 0) & is_whole(k) & is_few(fewer), [&] { return product_of(fewer, step); })
       .otherwise([&] { return smooth_binom(n, k); });
+}
+
+Value poch(Value z, Value m) {
+  const auto step = [&](Value product, Value taken) { return product * (z + taken); };
+  return Cases(z).when(is_whole(m) & is_few(m), [&] { return product_of(m, step); }).otherwise([&] {
+    return smooth_poch(z, m);
+  });
 }
 
 Value hurwitz_zeta(Value s, Value q) {

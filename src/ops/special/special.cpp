@@ -33,7 +33,8 @@ Value rel_entr(Value x, Value y) {
 }
 
 Value kl_div(Value x, Value y) {
-  return select(((x < 0) | (y <= 0)) & !is_nan(x + y), rel_entr(x, y), rel_entr(x, y) + (y - x));
+  const Value entropy = rel_entr(x, y);
+  return select(((x < 0) | (y <= 0)) & !is_nan(x + y), entropy, entropy + (y - x));
 }
 
 Value logit(Value p) {
@@ -143,12 +144,14 @@ constexpr std::array entries = {
     entry<ndtr>("ndtr"),
     entry<log_ndtr>("log_ndtr"),
     entry<ndtri>("ndtri"),
+    entry<gamma>("gamma"),
     entry<digamma>("psi"),
     entry<rgamma>("rgamma"),
     entry<gammasgn>("gammasgn"),
     entry<beta>("beta", Digits::cancel),
     entry<betaln>("betaln", Digits::cancel),
     entry<poch>("poch", Digits::cancel),
+    entry<smooth_poch>("smooth_poch", Digits::cancel),
     entry<binom>("binom", Digits::cancel),
     entry<smooth_binom>("smooth_binom", Digits::cancel),
     entry<hurwitz_zeta>("hurwitz_zeta", Digits::cancel),
@@ -205,9 +208,10 @@ Array mapped(std::string_view name, DType type, std::span<const Array> operands)
 }  // namespace special
 
 Array special_function(std::string_view name, DType type, std::span<const Array> operands) {
-  if (name != "binom" || !is_traced(operands[0], operands[1]))
+  const bool has_smooth_form = name == "binom" || name == "poch";
+  if (!has_smooth_form || !is_traced(operands[0], operands[1]))
     return special::mapped(name, type, operands);
-  return with_gradient_of(special::mapped("smooth_binom", type, operands),
+  return with_gradient_of(special::mapped("smooth_" + std::string(name), type, operands),
                           stop_gradient(special::mapped(name, type, operands)));
 }
 

@@ -178,7 +178,7 @@ def binary_hit_or_miss(
     *,
     axes: Axes | None = None,
 ) -> Any:
-    """True where `structure1` lies on true elements, and `structure2`, or else the rest, on false."""
+    """True where `structure1` lies on true elements, and `structure2` (or the rest) on false."""
     x = as_mask(input)
     hits = neighbourhood(len(axes_of(axes, x.ndim)), 1) if structure1 is None else structure1
     misses = np.asarray(hits) == 0 if structure2 is None else structure2

@@ -33,10 +33,8 @@ class _Grey:
             footprint = np.ones(np.shape(structure), bool)
         self._window, self._heights = Window(x, size, footprint, *rest), None
         if structure is not None:
-            if np.shape(structure) != np.shape(footprint):
-                raise RuntimeError(
-                    f"structure has shape {np.shape(structure)}, but footprint has {np.shape(footprint)}"
-                )
+            if (shape := np.shape(structure)) != np.shape(footprint):
+                raise RuntimeError(f"structure has shape {shape}, not {np.shape(footprint)}")
             heights = asarray(structure, dtype=working_type(x, x.dtype), device=x.device)
             self._heights = heights.reshape(self._window.footprint.shape)
 

@@ -11,14 +11,22 @@ import operator
 from typing import Any
 
 import numpy as np
-from numpy.lib.array_utils import normalize_axis_index
+from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array
 from kiln._types import Axes, DType, default_dtype
 from kiln.ndimage._windows import (
-    Output, check_mode, each, finished, padded, part, spread, type_of, working_type,
+    Output,
+    check_mode,
+    each,
+    finished,
+    padded,
+    part,
+    spread,
+    type_of,
+    working_type,
 )  # fmt: skip
 
 __all__ = [
@@ -245,6 +253,17 @@ def map_coordinates(
     return spline.at_points(dict(enumerate(points)))
 
 
+def _entries(values: Any) -> Any:
+    """Python's floats suit any device, and Kiln's numbers keep their gradients."""
+    return (
+        values.tolist()
+        if type(values) is not Array
+        else list(values)
+        if values.ndim > 0
+        else values
+    )
+
+
 def _mapped(x: Array, matrix: Any, offsets: Any, shape: Any, axes: Any) -> dict[int, Array]:
     lines = [_line(x, shape[axis], axis) for axis in axes]
     return {
@@ -279,13 +298,19 @@ def affine_transform(
         matrix, offset = matrix[:rank, :rank], matrix[:rank, rank]
     if matrix.shape not in ((rank,), (rank, rank)):
         raise RuntimeError(f"matrix has shape {matrix.shape}, but input has {rank} axes")
-    # As a list, Kiln's numbers keep their gradients.
-    offsets = each("offset", list(offset) if np.ndim(offset) > 0 else [offset] * rank, rank)
+    offset = offset if type(offset) is Array else np.asarray(offset, float)
+    offsets = each(
+        "offset", _entries(offset) if offset.ndim > 0 else [_entries(offset)] * rank, rank
+    )
     spline = _Spline(x, range(rank), output, order, mode, cval, prefilter)
     if matrix.ndim == 2:
-        return spline.at_points(_mapped(x, matrix, offsets, shape, range(rank)))
+        return spline.at_points(_mapped(x, _entries(matrix), offsets, shape, range(rank)))
+    lines = [_line(x, extent, axis) for axis, extent in enumerate(shape)]
     return spline.on_grid(
-        [_line(x, shape[axis], axis) * matrix[axis] + offsets[axis] for axis in range(rank)]
+        [
+            line * step + start
+            for line, step, start in zip(lines, _entries(matrix), offsets, strict=True)
+        ]
     )
 
 
@@ -345,7 +370,7 @@ def rotate(
 ) -> Any:
     """Turns the array by so many degrees in the plane of two axes. `reshape` makes room for it."""
     x = as_array(input)
-    plane = sorted(np.lib.array_utils.normalize_axis_tuple(axes, x.ndim, "axes"))
+    plane = sorted(normalize_axis_tuple(axes, x.ndim, "axes"))
     if len(plane) != 2:
         raise ValueError(f"axes is {axes}, but must be a pair")
     # Whole quarter turns are exact.
@@ -357,5 +382,6 @@ def rotate(
     old = np.array([x.shape[axis] for axis in plane])
     new = (abs(matrix) @ old + 0.5).astype(int) if reshape else old
     offsets = (old - 1) / 2 - matrix @ ((new - 1) / 2)
-    coordinates = _mapped(x, matrix, offsets, dict(zip(plane, new.tolist(), strict=True)), plane)
+    shape = dict(zip(plane, new.tolist(), strict=True))
+    coordinates = _mapped(x, matrix.tolist(), offsets.tolist(), shape, plane)
     return _Spline(x, plane, output, order, mode, cval, prefilter).at_points(coordinates)

@@ -14,8 +14,23 @@ from kiln._core import Array
 from kiln._exchange import asarray
 from kiln._types import Axes, DType
 from kiln.ndimage._windows import (
-    MOST_UNROLLED, Host, Modes, Output, axes_of, converted, each, embedded, extended,
-    extended_along, finished, reversed_origins, running, shifted, spread, type_of, working_type,
+    MOST_UNROLLED,
+    Host,
+    Modes,
+    Output,
+    axes_of,
+    converted,
+    each,
+    embedded,
+    extended,
+    extended_along,
+    finished,
+    reversed_origins,
+    running,
+    shifted,
+    spread,
+    type_of,
+    working_type,
 )  # fmt: skip
 
 __all__ = [
@@ -41,7 +56,8 @@ def _written_out(x: Array, weights: Host, shape: tuple[int, ...], is_line: bool)
         terms += [taps[at][0] * pair(taps[at][1], taps[-1 - at][1]) for at in range(middle)]
     else:
         terms = [weight * tap for weight, tap in taps[-1:] + taps[:-1]]
-    return functools.reduce(_core.add, terms)
+    total: Array = functools.reduce(_core.add, terms)
+    return total
 
 
 def _correlated(
@@ -155,7 +171,7 @@ def _bell(sigma: float, order: int, radius: int) -> Host:
     lower, factor = 0 * bell, 0 * bell + 1
     for degree in range(order):
         lower, factor = factor, (places * factor - degree * lower) / (sigma * sigma)
-    return factor * (bell / bell.sum())
+    return np.asarray(factor * (bell / bell.sum()))
 
 
 def gaussian_filter1d(

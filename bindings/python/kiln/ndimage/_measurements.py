@@ -73,7 +73,7 @@ class _Regions(_Region):
             groups = _core.cast(labels, np.int64)
             is_wanted = (groups >= 0) & (groups <= most)
         else:
-            known = kiln.sort(flat if flat.size > 0 else _core.resized(flat, (1,)))
+            known = kiln.sort(flat) if flat.size > 0 else labels[:1]
             self._count, self._places = known.size + 1, kiln.searchsorted(known, index)
             groups = kiln.searchsorted(known, labels)
             is_wanted = _core.gather(known, groups, 0) == labels
@@ -145,7 +145,7 @@ def mean(input: ArrayLike, labels: ArrayLike = None, index: ArrayLike = None) ->
 def variance(input: ArrayLike, labels: ArrayLike = None, index: ArrayLike = None) -> Array:
     """The mean square of how far each label's elements are from their mean."""
     groups = _grouped(input, labels, index)
-    offsets = groups.values - groups.at_elements(_means(groups, groups.values))
+    offsets = _floats(groups.values) - groups.at_elements(_means(groups, groups.values))
     return groups.wanted(_means(groups, abs(offsets) ** 2))
 
 

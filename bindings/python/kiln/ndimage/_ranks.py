@@ -17,8 +17,20 @@ from kiln._core import Array
 from kiln._exchange import asarray
 from kiln._types import Axes
 from kiln.ndimage._windows import (
-    MOST_UNROLLED, Modes, Output, axes_of, each, embedded, extended, extended_along, finished,
-    reversed_origins, running, shifted, spread, working_type,
+    MOST_UNROLLED,
+    Modes,
+    Output,
+    axes_of,
+    each,
+    embedded,
+    extended,
+    extended_along,
+    finished,
+    reversed_origins,
+    running,
+    shifted,
+    spread,
+    working_type,
 )  # fmt: skip
 
 __all__ = [

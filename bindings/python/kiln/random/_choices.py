@@ -5,13 +5,14 @@ import operator
 from typing import Any
 
 import numpy as np
+from numpy.lib.array_utils import normalize_axis_index
 
 import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import DeviceLike, is_supported
+from kiln._types import DeviceLike, fitted, is_supported
 from kiln.random._distributions import Distributions
 from kiln.random._parameters import Drawn, Size, anywhere, as_shape, between, refuse
 
@@ -30,10 +31,18 @@ def elements_of(x: ArrayLike) -> Any:
 def _taken(elements: Any, positions: int | Array, axis: int, device: DeviceLike | None) -> Any:
     if not is_supported(elements.dtype):
         return np.take(elements, np.asarray(positions), axis)
-    elements = asarray(elements, device=device)
     if isinstance(positions, int):
-        return elements[*[slice(None)] * axis, positions].copy()
-    return kiln.take(elements, positions, axis=axis)
+        picked = elements[*[slice(None)] * axis, positions]
+        return _placed(picked, device)[()].copy()
+    line = positions.reshape([-1 if own == axis else 1 for own in range(elements.ndim)])
+    shape = (*elements.shape[:axis], *positions.shape, *elements.shape[axis + 1 :])
+    if math.prod(shape) == 0:
+        return _core.allocate(shape, fitted(elements.dtype, positions.device), positions.device)
+    return _core.gather(_placed(elements, positions.device), line, axis).reshape(shape)
+
+
+def _placed(elements: Any, device: DeviceLike | None) -> Array:
+    return asarray(elements, dtype=fitted(elements.dtype, device), device=device)
 
 
 class Choices(Distributions):
@@ -98,7 +107,7 @@ class Choices(Distributions):
             refuse("a", a, elements.dtype.kind not in "biu", "an integer or a sequence")
             population = int(elements)
         else:
-            axis = np.lib.array_utils.normalize_axis_index(axis, elements.ndim)
+            axis = normalize_axis_index(axis, elements.ndim)
             population = elements.shape[axis]
         shape = as_shape(size)
         count = math.prod(shape)
@@ -124,7 +133,7 @@ class Choices(Distributions):
         elements, device = elements_of(x), self._device_among(x)
         if elements.ndim == 0 and elements.dtype.kind in "iu":
             return self._order(max(operator.index(x), 0), device)
-        axis = np.lib.array_utils.normalize_axis_index(axis, elements.ndim)
+        axis = normalize_axis_index(axis, elements.ndim)
         return _taken(elements, self._order(elements.shape[axis], device), axis, device)
 
     def shuffle(self, x: Any, axis: int = 0) -> None:
@@ -132,7 +141,7 @@ class Choices(Distributions):
         if type(x) is Array and x.ndim > 0:
             x[...] = self.permutation(x, axis)
         elif isinstance(x, np.ndarray) and x.ndim > 0:
-            axis = np.lib.array_utils.normalize_axis_index(axis, x.ndim)
+            axis = normalize_axis_index(axis, x.ndim)
             x[...] = np.take(x, np.asarray(self._order(x.shape[axis], "cpu")), axis)
         elif axis != 0:
             raise NotImplementedError(f"axis is {axis}, but a {type(x).__name__} has only axis 0")

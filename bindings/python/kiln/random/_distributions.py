@@ -15,7 +15,17 @@ from kiln._core import Array
 from kiln._exchange import asarray
 from kiln._types import DTypeLike
 from kiln.random._parameters import (
-    Drawn, Real, Size, anywhere, as_shape, between, count, not_negative, positive, real, refuse,
+    Drawn,
+    Real,
+    Size,
+    anywhere,
+    as_shape,
+    between,
+    count,
+    not_negative,
+    positive,
+    real,
+    refuse,
     shape_for,
 )  # fmt: skip
 from kiln.random._sampler import Sampler
@@ -25,28 +35,24 @@ _LARGEST_MEAN = 2.0**63 - 10 * 2.0**31.5
 _TINY = math.ulp(0.0)
 
 
-def shared_out(
-    totals: Array, weights: Array, split: Callable[[Array, Array, Array], Array]
-) -> Array:
+def shared_out(totals: Array, weights: Real, split: Callable[[Array, Real, Real], Array]) -> Array:
     """Shares each total among the last axis of `weights`, by halving that over and over.
 
     `split(totals, first, second)` draws the first half's share, given the halves' weights.
     """
-    length = weights.shape[-1]
-    levels = [weights]
-    while (last := levels[-1]).shape[-1] > 1:
-        levels[-1] = last = _core.resized(
-            last, (*last.shape[:-1], last.shape[-1] + last.shape[-1] % 2)
-        )
-        levels.append(last[..., ::2] + last[..., 1::2])
+    halves, level = [], weights
+    while level.shape[-1] > 1:
+        if level.shape[-1] % 2 == 1:
+            level = np.concatenate([level, 0 * level[..., :1]], axis=-1)
+        halves.append((level[..., ::2], level[..., 1::2]))
+        level = level[..., ::2] + level[..., 1::2]
     shares = totals[..., None]
-    for level in reversed(levels[:-1]):
-        shares = shares[..., : level.shape[-1] // 2]
-        first = split(shares, level[..., ::2], level[..., 1::2]).eval()
-        shares = kiln.stack([first, shares - first], axis=-1).reshape(
-            *totals.shape, level.shape[-1]
-        )
-    return shares[..., :length].copy()
+    for first, second in reversed(halves):
+        shares = shares[..., : first.shape[-1]]
+        drawn = split(shares, first, second).eval()
+        pairs = _core.join([drawn[..., None], (shares - drawn)[..., None]], -1)
+        shares = pairs.reshape(*totals.shape, 2 * first.shape[-1])
+    return shares[..., : weights.shape[-1]].copy()
 
 
 class Distributions(Sampler):
@@ -222,17 +228,14 @@ class Distributions(Sampler):
         refuse("pvals", pvals, np.ndim(chances) == 0 or chances.shape[-1] == 0, "at least a vector")
         slack = 1e-6 if getattr(pvals, "dtype", None) == np.float32 else 1e-12
         refuse("pvals", pvals, chances[..., :-1].sum(axis=-1) > 1 + slack, "at most 1 in all")
-        chances = self._floats(chances, trials)
-        rest = _core.maximum(1 - chances[..., :-1].sum(axis=-1, keepdims=True), 0)
-        shape = shape_for(size, trials, rest[..., 0])
-        totals = _core.broadcast_to(asarray(n, dtype=np.int64, device=chances.device), shape)
+        rest = np.maximum(1 - chances[..., :-1].sum(axis=-1, keepdims=True), 0)
+        totals = asarray(n, dtype=np.int64, device=self._device_among(trials, chances))
+        totals = _core.broadcast_to(totals, shape_for(size, trials, rest[..., 0]))
 
-        def split(total: Array, first: Array, second: Array) -> Drawn:
-            return self._draw(
-                "binomial", None, total, _core.where(first > 0, first / (first + second), 0)
-            )
+        def split(total: Array, first: Real, second: Real) -> Drawn:
+            return self._draw("binomial", None, total, first / (first + second + (first == 0)))
 
-        return shared_out(totals, _core.join([chances[..., :-1], rest], -1), split)
+        return shared_out(totals, np.concatenate([chances[..., :-1], rest], axis=-1), split)
 
     def multivariate_normal(
         self,
@@ -257,17 +260,17 @@ class Distributions(Sampler):
             check_valid not in ("warn", "raise", "ignore"),
             "'warn', 'raise' or 'ignore'",
         )
-        centre = self._floats(real("mean", mean), cov)
-        spread = self._floats(real("cov", cov), centre)
-        if centre.ndim != 1 or spread.shape != centre.shape * 2:
+        centre, spread = self._floats(real("mean", mean), cov), real("cov", cov)
+        if centre.ndim != 1 or np.shape(spread) != centre.shape * 2:
             raise ValueError(
-                f"mean and cov have shapes {centre.shape} and {spread.shape}, not (N,) and (N, N)"
+                f"mean has shape {centre.shape} and cov {np.shape(spread)}, not (N,) and (N, N)"
             )
+        # NumPy's functions leave one of Kiln's arrays on its device.
         if method == "cholesky":
-            factor = kiln.linalg.cholesky(spread)
+            factor = np.linalg.cholesky(spread)
         else:
-            variances, axes = kiln.linalg.eigh(spread)
-            factor = axes * _core.sqrt(_core.maximum(variances, 0))
+            variances, axes = np.linalg.eigh(spread)
+            factor = axes * np.sqrt(np.maximum(variances, 0))
             if check_valid != "ignore" and centre.size > 0:
                 rounding = 8 * centre.size * np.finfo(spread.dtype).eps * abs(variances[-1])
                 if anywhere(abs(factor @ factor.T - spread) > tol * (1 + abs(spread)) + rounding):
@@ -276,10 +279,8 @@ class Distributions(Sampler):
                         raise ValueError(message)
                     warnings.warn(message, RuntimeWarning, stacklevel=2)
         shape = (*as_shape(size), centre.size)
-        return (
-            centre
-            + self._stream.sample("normal", shape, centre.dtype, centre.device, ()) @ factor.T
-        )
+        normals = self._stream.sample("normal", shape, centre.dtype, centre.device, ())
+        return centre + normals @ self._floats(factor.T, centre)
 
 
 def _wide_enough(dtype: DTypeLike | None) -> DTypeLike | None:

@@ -83,8 +83,8 @@ class Generator(Choices):
         refuse("colors", colors, stock.sum() >= 10**9, "under 10**9 in all")
         taken = operator.index(nsample)
         refuse("nsample", taken, (taken < 0) | (taken > stock.sum()), "from 0 to the sum of colors")
-        stock = self._floats(stock)
-        totals = _core.broadcast_to(asarray(taken, device=stock.device), as_shape(size))
+        totals = asarray(taken, device=self._device_among(stock))
+        totals = _core.broadcast_to(totals, as_shape(size))
         return shared_out(
             totals,
             stock,
@@ -93,7 +93,7 @@ class Generator(Choices):
 
 
 def default_rng(seed: Seed = None, *, device: DeviceLike | None = None) -> Generator:
-    """A Generator from an int, several ints, a SeedSequence or a bit generator, or else a fresh one.
+    """A Generator from an int, several ints, a SeedSequence or a bit generator, or else afresh.
 
     One of Kiln's generators is given back as it is. One of NumPy's supplies a seed.
     """

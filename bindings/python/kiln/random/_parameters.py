@@ -64,7 +64,8 @@ def between(name: str, value: ArrayLike, least: float, most: float, wanted: str)
 
 def count(name: str, value: ArrayLike, limit: int = 2**63) -> Real:
     """A fraction is dropped."""
-    return between(name, value, 0, limit - 1, f"at least 0 and under {limit}") // 1
+    value = between(name, value, 0, limit - 1, f"at least 0 and under {limit}")
+    return value // 1 if type(value) is float else np.floor(value)
 
 
 @functools.cache

@@ -13,7 +13,16 @@ from kiln._exchange import asarray
 from kiln._types import DeviceLike, DType, DTypeLike, default_dtype, dtype_of
 from kiln.random._bit_generators import BitGenerator
 from kiln.random._parameters import (
-    Drawn, Real, Size, anywhere, bound, not_negative, range_of, real, refuse, shape_for,
+    Drawn,
+    Real,
+    Size,
+    anywhere,
+    bound,
+    not_negative,
+    range_of,
+    real,
+    refuse,
+    shape_for,
 )  # fmt: skip
 
 _PLAIN = frozenset({float, int})
@@ -21,6 +30,10 @@ _PLAIN = frozenset({float, int})
 
 def _as_bits(x: Any) -> Any:
     return x % 2**64 if isinstance(x, int) else _core.cast(x, np.uint64)
+
+
+def _is_double(x: Any) -> bool:
+    return type(x) is Array and x.ndim == 0 and x.dtype.char == "d"
 
 
 def _placed(value: Real, dtype: DType, device: DeviceLike | None) -> Real:
@@ -122,8 +135,8 @@ class Sampler:
         dtype: DTypeLike | None = None,
     ) -> Drawn:
         """Normal, with mean `loc` and standard deviation `scale`."""
-        is_plain = type(loc) in _PLAIN and type(scale) in _PLAIN and scale >= 0
-        if is_plain and size is None and dtype is None:
+        is_plain = size is None and dtype is None and type(scale) in _PLAIN and scale >= 0
+        if is_plain and (type(loc) in _PLAIN or (_is_double(loc) and self._device is None)):
             return loc + scale * self._stream.number("normal")
         return self._scaled(
             "normal", size, real("loc", loc), not_negative("scale", scale), dtype=dtype

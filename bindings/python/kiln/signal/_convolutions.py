@@ -129,7 +129,7 @@ def correlation_lags(in1_len: int, in2_len: int, mode: str = "full") -> Array:
 def fftconvolve(
     in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: Axes | None = None
 ) -> Array:
-    """The convolution along some axes, as floats, by whichever method is quicker. Others broadcast."""
+    """The convolution along some axes, as floats, by the quicker method. Others broadcast."""
     _check_mode(mode)
     x, taps = as_arrays(in1, in2)
     if x.ndim != taps.ndim:
@@ -160,7 +160,7 @@ def fftconvolve(
 def oaconvolve(
     in1: ArrayLike, in2: ArrayLike, mode: str = "full", axes: Axes | None = None
 ) -> Array:
-    """The same as fftconvolve."""
+    """The same as fftconvolve, which itself takes a long line in blocks."""
     return fftconvolve(in1, in2, mode, axes)
 
 

@@ -101,7 +101,7 @@ def lfilter_zi(b: ArrayLike, a: ArrayLike) -> Array:
     """The state that lfilter settles in when its input stays at 1."""
     b, a = _normalised(*_alike(b, a))
     length = max(b.size, a.size)
-    excess = _resized(b, length) - _resized(a, length) * (b.sum() / a.sum())
+    excess: Array = _resized(b, length) - _resized(a, length) * (b.sum() / a.sum())
     return excess[:0:-1].cumsum()[::-1].copy()
 
 

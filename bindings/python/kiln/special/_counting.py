@@ -41,11 +41,7 @@ def perm(N: ArrayLike, k: ArrayLike, exact: bool = False) -> Any:
         total, taken = _whole("N", N), _whole("k", k)
         return math.perm(total, taken) if min(total, taken) >= 0 else 0
     N, k = floats("perm", N, k)
-    # The product is exact where the quotient of gammas would round.
-    ways = _core.where(
-        (k == _core.floor(k)) & (k <= 22), binom(N, k) * gamma(k + 1), poch(N - k + 1, k)
-    )
-    return _core.where((k >= 0) & (k <= N), ways, 0)
+    return _core.where((k >= 0) & (k <= N), poch(N - k + 1, k), 0)
 
 
 def _looked_up(function: Callable[[int], float], n: Array, length: int, dtype: Any) -> Array:
@@ -88,7 +84,7 @@ def _every_other(n: int) -> int:
 
 
 def factorial2(n: ArrayLike, exact: bool = False, extend: str = "zero") -> Any:
-    """n * (n - 2) * (n - 4) * ..., of integers. With `extend="complex"`, the odd ones' smooth curve."""
+    """n * (n - 2) * (n - 4) * ..., or with `extend="complex"` the odd integers' smooth curve."""
     _check_extension(extend, exact)
     if exact:
         return _exactly(_every_other, n, 33)

@@ -7,6 +7,7 @@ from typing import Any
 
 import numpy as np
 
+import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, delivered, device_of
 from kiln._core import Array
@@ -20,7 +21,7 @@ __all__ = [
     "gammasgn", "huber", "i0", "i0e", "i1", "i1e", "inv_boxcox", "inv_boxcox1p", "j0", "j1", "k0",
     "k0e", "k1", "k1e", "kl_div", "log1p", "log_expit", "log_ndtr", "loggamma", "logit",
     "multigammaln", "ndtr", "ndtri", "pdtr", "pdtrc", "poch", "polygamma", "pseudo_huber", "psi",
-    "rel_entr", "rgamma", "softplus", "stdtr", "xlog1py", "xlogy", "y0", "y1", "zeta",
+    "rel_entr", "rgamma", "sinc", "softplus", "stdtr", "xlog1py", "xlogy", "y0", "y1", "zeta",
 ]  # fmt: skip
 
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
@@ -66,11 +67,6 @@ def _composed(name: str, count: int, function: Callable[..., Array], doc: str) -
     return ufunc(lambda *x: function(*floats(name, *x)), name, count, doc=doc, module=__package__)
 
 
-def _gamma(x: Array) -> Array:
-    # C libraries differ at the negative poles.
-    return _core.where((x < 0) & (x == _core.floor(x)), math.nan, _core.gamma(x))
-
-
 def _loggamma(x: Array) -> Array:
     return _core.where(x < 0, math.nan, _core.gammaln(x))
 
@@ -88,7 +84,7 @@ ndtr = _native("ndtr", 1, "The chance that a standard normal is under x.")
 log_ndtr = _native("log_ndtr", 1, "The logarithm of ndtr, accurate in both tails.")
 ndtri = _native("ndtri", 1, "The inverse of ndtr: the standard normal's quantiles.")
 
-gamma = _composed("gamma", 1, _gamma, "The gamma function. At n it is (n - 1) factorial.")
+gamma = _native("gamma", 1, "The gamma function. At n it is (n - 1) factorial.")
 gammaln = _composed("gammaln", 1, _core.gammaln, "The logarithm of the size of gamma(x).")
 loggamma = _composed("loggamma", 1, _loggamma, "gammaln(x), but NaN for negative x.")
 gammasgn = _native("gammasgn", 1, "The sign of gamma(x).")
@@ -172,6 +168,11 @@ def softplus(x: ArrayLike, **kwargs: Any) -> Any:
 
 
 _softplus = _composed("softplus", 1, lambda x: 0 - log_expit(-x), "")
+
+
+def sinc(x: ArrayLike) -> Array:
+    """sin(pi * x) / (pi * x), which is 1 at 0."""
+    return kiln.sinc(x)
 
 
 def zeta(x: ArrayLike, q: ArrayLike = None, out: Any = None) -> Any:

@@ -29,7 +29,7 @@ def softmax(x: ArrayLike, axis: Axes | None = None) -> Array:
     """exp(x) over its sum along the axes."""
     x = _floats(as_array(x))
     odds = _core.exp(x - _greatest(x, axis))
-    return odds / odds.sum(axis=axis, keepdims=True)
+    return _core.divide(odds, odds.sum(axis=axis, keepdims=True))
 
 
 def log_softmax(x: ArrayLike, axis: Axes | None = None) -> Array:
@@ -54,10 +54,7 @@ def logsumexp(
         x = _floats(_core.cast(x, result_type(x, b)))
         x = _core.where(b == 0, -math.inf, x)
     x = _floats(x if x.ndim > 0 else x[None])
-    if x.size == 0:
-        shift = x.real.sum(axis=axis, keepdims=True)
-    else:
-        shift = _finite(_greatest(x, axis))
+    shift = _finite(_greatest(x, axis)) if x.size > 0 else x.real.sum(axis=axis, keepdims=True)
     shifted = x - shift
     # The greatest terms' 1s are added up apart, so that a sum just over 1 keeps its digits.
     ones = _core.cast(shifted == 0, shift.dtype)
