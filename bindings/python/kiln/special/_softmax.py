@@ -28,14 +28,14 @@ def _finite(x: Array) -> Array:
 def softmax(x: ArrayLike, axis: Axes | None = None) -> Array:
     """exp(x) over its sum along the axes."""
     x = _floats(as_array(x))
-    odds = _core.exp(x - _greatest(x, axis))
-    return _core.divide(odds, odds.sum(axis=axis, keepdims=True))
+    odds: Array = _core.exp(x - _greatest(x, axis))
+    return odds / odds.sum(axis=axis, keepdims=True)
 
 
 def log_softmax(x: ArrayLike, axis: Axes | None = None) -> Array:
     """The logarithm of softmax, which stays finite where that underflows."""
     x = _floats(as_array(x))
-    shifted = x - _finite(_greatest(x, axis))
+    shifted: Array = x - _finite(_greatest(x, axis))
     return shifted - _core.log(_core.exp(shifted).sum(axis=axis, keepdims=True))
 
 
