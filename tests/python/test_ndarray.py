@@ -179,7 +179,7 @@ class Scalars(unittest.TestCase):
     def test_what_is_out_of_scope_says_so(self):
         for values in (["a"], [None], np.zeros(1, "M8[s]"), np.zeros(1, "i4,f4")):
             self.assertRaisesRegex(TypeError, "need NumPy", kiln.array, values)
-        self.assertRaisesRegex(TypeError, "mask", kiln.mean, np.ma.array([1, 2], mask=[0, 1]))
+        self.assertRaisesRegex(TypeError, "mask", kiln.median, np.ma.array([1, 2], mask=[0, 1]))
         self.assertRaisesRegex(AttributeError, "need NumPy", getattr, kiln, "recarray")
 
 

@@ -19,10 +19,11 @@ from kiln._ufunc import Function
 
 API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 
-# These are the functions of the same names. The core has the commonest reductions.
+# These are the functions of the same names.
 _FUNCTIONS = (
-    "argpartition", "argsort", "choose", "cumprod", "cumsum", "diagonal", "dot", "nonzero", "put",
-    "ravel", "repeat", "round", "searchsorted", "squeeze", "std", "take", "trace", "var",
+    "all", "any", "argmax", "argmin", "argpartition", "argsort", "choose", "cumprod", "cumsum",
+    "diagonal", "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "searchsorted",
+    "squeeze", "std", "sum", "take", "trace", "var",
 )  # fmt: skip
 # A scalar has these, as Python's numbers do.
 _OF_NUMBERS = (
@@ -76,6 +77,21 @@ def _clip(
 def _compress(self: Array, /, condition: ArrayLike, axis: Any = None, out: Any = None) -> Array:
     """The slices along an axis for which the condition holds."""
     return kiln.compress(condition, self, axis, out)
+
+
+def _dot(self: Array, /, other: ArrayLike, out: Any = None) -> Array:
+    """The same as `dot(self, other)`."""
+    return kiln.dot(self, other, out)
+
+
+def _put(self: Array, /, indices: ArrayLike, values: ArrayLike, mode: str = "raise") -> None:
+    """Writes the values at these flat positions."""
+    kiln.put(self, indices, values, mode)
+
+
+def _swapaxes(self: Array, /, axis1: int, axis2: int) -> Array:
+    """A view in which two axes have changed places."""
+    return _core.swapaxes(self, axis1, axis2)
 
 
 def _sort(
@@ -149,8 +165,11 @@ def _to_numpy(self: Array, /) -> Any:
     return _core.to_numpy(self)
 
 
-def item_at(self: Array, *index: Any) -> Any:
-    place = index[0] if len(index) == 1 else index
+def _item(self: Array, /, *args: Any) -> Any:
+    """The only element, or that at a flat position or at coordinates, as a number of Python's."""
+    if not args:
+        return _core.item(self)
+    place = args[0] if len(args) == 1 else args
     if not isinstance(place, tuple):
         place = _iterators.coordinates_of(operator.index(place), self.shape)
     if len(place) != self.ndim:
@@ -226,13 +245,17 @@ def install() -> None:
         "conj": _conjugate,
         "conjugate": _conjugate,
         "copy": _copy,
+        "dot": _dot,
         "dump": _dump,
         "dumps": _dumps,
         "fill": _fill,
         "flatten": _orders.flatten,
+        "item": _item,
         "partition": _partition,
+        "put": _put,
         "reshape": _reshape,
         "sort": _sort,
+        "swapaxes": _swapaxes,
         "to_device": _exchange.to_device,
         "to_numpy": _to_numpy,
         "tolist": _tolist,

@@ -22,11 +22,11 @@ from kiln._exchange import asarray
 
 __all__ = [
     "False_", "ScalarType", "True_", "bool", "bool_", "byte", "bytes_", "cdouble", "character",
-    "clongdouble", "complex64", "complex128", "complexfloating", "csingle", "datetime64", "double",
+    "clongdouble", "complex64", "complex128", "complexfloating", "csingle", "double",
     "dtype", "e", "euler_gamma", "flexible", "float16", "float32", "float64", "floating", "generic",
     "half", "inexact", "inf", "int8", "int16", "int32", "int64", "int_", "intc", "integer", "intp",
     "little_endian", "long", "longdouble", "longlong", "nan", "newaxis", "number", "object_", "pi",
-    "sctypeDict", "short", "signedinteger", "single", "str_", "timedelta64", "typecodes", "ubyte",
+    "sctypeDict", "short", "signedinteger", "single", "str_", "typecodes", "ubyte",
     "uint", "uint8", "uint16", "uint32", "uint64", "uintc", "uintp", "ulong", "ulonglong",
     "unsignedinteger", "ushort", "void",
 ]  # fmt: skip
@@ -88,7 +88,7 @@ complex128 = cdouble = _stand_in("complex128", "A complex number, with parts of 
 
 # No array holds these, but programs ask whether a value is one.
 bytes_, str_, character, flexible = np.bytes_, np.str_, np.character, np.flexible
-datetime64, timedelta64, object_, void = np.datetime64, np.timedelta64, np.object_, np.void
+object_, void = np.object_, np.void
 longdouble, clongdouble = np.longdouble, np.clongdouble
 
 newaxis = None

@@ -132,6 +132,8 @@ class ufunc(_core.Shortcut):
         types: Sequence[DType] = ()
         if signature is not None or casting not in ("same_kind", "unsafe"):
             types = self._types_for(operands, signature, casting)
+            if signature is None:
+                types = [fitted(each, device) for each in types]
             operands = [_as_type(x, own, device) for x, own in zip(operands, types, strict=False)]
         result = self._compute(operands, **core_options)
         parts = list(result) if self.nout > 1 else [result]
@@ -281,8 +283,8 @@ class ufunc(_core.Shortcut):
 
 def _as_type(x: Any, dtype: DType, device: _core.Device | None = None) -> Array:
     if type(x) is not Array:
-        return _core.constant((), x, fitted(dtype, device), device)[()]
-    return x if x.dtype == dtype else x.astype(fitted(dtype, x.device))
+        return _core.constant((), x, dtype, device)[()]
+    return x.astype(dtype, copy=False)
 
 
 def elementwise(function: Function, nout: int = 1, module: str | None = None) -> ufunc:

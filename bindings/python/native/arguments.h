@@ -13,7 +13,7 @@ using namespace nb::literals;
 
 // Each file of functions has one of these.
 void bind_devices(nb::module_& module);
-void bind_array(nb::class_<Variable>& array);
+void bind_array(nb::module_& module, nb::class_<Variable>& array);
 void bind_elementwise(nb::module_& module);
 void bind_ufunc(nb::module_& module);
 void bind_indexing(nb::module_& module);

@@ -72,7 +72,8 @@ void add_conversions(Slots& slots) {
                              slot(Py_nb_float, converted<item_as<PyNumber_Float>>)});
 }
 
-void bind_array(nb::class_<Variable>& array) {
+void bind_array(nb::module_& module, nb::class_<Variable>& array) {
+  module.def("item", item);
   array.def("__init__", construct)
       .def_prop_ro("dtype", [](const Variable& self) { return to_python(self.type()); })
       .def_prop_rw(
@@ -84,11 +85,6 @@ void bind_array(nb::class_<Variable>& array) {
       .def_prop_ro("size", [](const Variable& self) { return element_count(self.shape()); })
       .def_prop_ro("device", [](const Variable& self) { return DeviceName{&self.device()}; })
       .def("eval", evaluated, "Starts computing the array, and returns it.")
-      .def("item", item, "The one element, as a number of Python's.")
-      .def("item",
-           [](nb::handle self, const nb::args& index) {
-             return nb::module_::import_("kiln._methods").attr("item_at")(self, *index);
-           })
       .def("__complex__", item_as<as_complex>)
       .def("__len__", length);
 }

@@ -30,7 +30,7 @@ NB_MODULE(_core, module) {
                              nb::pooled(), nb::type_slots(slots.data()),
                              "An array on one device, whose elements are computed when needed.");
   array_type = array;
-  bind_array(array);
+  bind_array(module, array);
   bind_elementwise(module);
   bind_ufunc(module);
   bind_indexing(module);

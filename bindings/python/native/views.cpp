@@ -145,7 +145,7 @@ nb::object exposed_extent(const Variable& x) {
 void bind_views(nb::module_& module, nb::class_<Variable>& array) {
   array.def_prop_ro("T", transposed);
   array.def_prop_ro("base", base_of, "The array of which it is a view, or None.");
-  array.def("swapaxes", swapped, "axis1"_a, "axis2"_a);
+  module.def("swapaxes", swapped);
   module.def("reshape", reshaped, nb::arg(), "shape"_a, nb::kw_only(), "copy"_a = nb::none());
   module.def("permute_dims", permuted, nb::arg(), "axes"_a);
   module.def("real", part_of<Part::real>);
