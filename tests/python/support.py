@@ -3,6 +3,7 @@
 import importlib.util
 import operator
 import os
+import re
 import unittest
 import warnings
 
@@ -132,3 +133,33 @@ def launches_of(work):
 def needs(name):
     """The package is in scripts/requirements.txt, or else serves only a machine with a GPU."""
     return unittest.skipUnless(importlib.util.find_spec(name), f"{name} is not installed")
+
+
+def _assert_alike(got, wanted):
+    if isinstance(wanted, np.ndarray | np.generic) and not isinstance(got, np.generic):
+        assert_same(got, wanted, 64, 1)
+    elif isinstance(wanted, tuple | list):
+        for part, wanted_part in zip(got, wanted, strict=True):
+            _assert_alike(part, wanted_part)
+    else:
+        assert type(got) is type(wanted) and got == wanted, (got, wanted)
+
+
+def statements_in(text):
+    return re.split(r"\s*[;\n]\s*", text.strip())
+
+
+def same_statements(test, statements, **arrays):
+    """Each must give, raise and write the same, whether `np` is Kiln or NumPy."""
+    for statement in statements_in(statements):
+        own, theirs = ({key: converted(xp, x) for key, x in arrays.items()} for xp in (kiln, np))
+        types = {key: str(x.dtype) for key, x in arrays.items()}
+        with test.subTest(statement, **types), warnings.catch_warnings(action="ignore"):
+            try:
+                wanted = eval(statement, {"np": np, **theirs})
+            except Exception as error:
+                kind = next(each for each in type(error).mro() if each.__module__ == "builtins")
+                test.assertRaises(kind, eval, statement, {"np": kiln, **own})
+            else:
+                _assert_alike(eval(statement, {"np": kiln, **own}), wanted)
+                _assert_alike(list(own.values()), list(theirs.values()))

@@ -1,0 +1,56 @@
+"""Flags to bytes and back."""
+
+import operator
+
+from kiln import _core
+from kiln._arguments import ArrayLike
+from kiln._core import Array
+from kiln._manipulation import along, moveaxis, with_axis, with_extent
+
+__all__ = ["packbits", "unpackbits"]
+
+_ONES = 0x0101010101010101
+
+
+def _is_big(bitorder: str) -> bool:
+    if bitorder not in ("big", "little"):
+        raise ValueError(f"bitorder is {bitorder!r}, but must be 'big' or 'little'")
+    return bitorder == "big"
+
+
+def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") -> Array:
+    """A byte for each eight elements along an axis, with a bit set for each that is not 0."""
+    x, axis = with_axis(a, axis)
+    if x.dtype.kind not in "biu":
+        raise TypeError(f"a is {x.dtype}, but must be integers or bool")
+    count, is_big = -(-x.shape[axis] // 8), _is_big(bitorder)
+    packed = _core.constant(with_extent(x.shape, axis, count), 0, "uint8", x.device)
+    if x.size == 0:
+        return packed
+    bits = _core.resized(_core.cast(x != 0, "uint8"), with_extent(x.shape, axis, 8 * count))
+    for place in range(8):
+        packed = packed | bits[along(axis, slice(place, None, 8))] << (
+            7 - place if is_big else place
+        )
+    return packed
+
+
+def unpackbits(
+    a: ArrayLike, /, axis: int | None = None, count: int | None = None, bitorder: str = "big"
+) -> Array:
+    """The bits of each byte along an axis. `count` keeps so many, or drops them if negative."""
+    x, axis = with_axis(a, axis)
+    if x.dtype != "uint8":
+        raise TypeError(f"a is {x.dtype}, but must be uint8")
+    total = 8 * x.shape[axis]
+    length = total if count is None else operator.index(count) + (total if count < 0 else 0)
+    if length < 0:
+        raise ValueError(f"count is {count}, but there are only {total} bits")
+    own_bits = 0x0102040810204080 if _is_big(bitorder) else 0x8040201008040201
+    if x.size == 0:
+        return _core.constant(with_extent(x.shape, axis, length), 0, "uint8", x.device)
+    # Each byte of a word keeps one bit of its copy, and an addition carries that to its top.
+    words = ((_core.cast(x, "uint64") * _ONES & own_bits) + 0x7F * _ONES) >> 7 & _ONES
+    bits = moveaxis(words[..., None].view("uint8"), -1, axis + 1)
+    line = _core.reshape(bits, with_extent(x.shape, axis, total))
+    return _core.resized(line, with_extent(x.shape, axis, length))
