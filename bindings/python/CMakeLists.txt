@@ -67,6 +67,9 @@ foreach(file IN LISTS tests)
   string(REPLACE test_ "" name ${module})
   kiln_python_test(${name} RUN -m unittest ${module})
 endforeach()
+# These compare each function with NumPy's or SciPy's.
+set(comparisons test_calculus test_creation test_linalg test_manipulation test_ndarray test_ndimage test_products
+                test_reductions test_scipy test_sorting test_special test_statistics test_ufuncs)
 kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra test_programs
                  test_loops.RandomLoops test_loops.Updates test_loops.Masks
                  SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TEST_EXAMPLES=20)
@@ -75,7 +78,10 @@ kiln_python_test(everyday RUN -m everyday --compilers --seconds 0 --scale 0.2
                  SETTINGS PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
 kiln_python_test(sweep RUN -m functions --check
                  SETTINGS KILN_STRICT=1 PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
+kiln_python_test(functions_as_gpu RUN -m unittest ${comparisons}
+                 SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
 # These run with `ctest -C Slow`.
 kiln_python_test(cluster ONLY_IN Slow RUN -m unittest cluster)
 kiln_python_test(opencl ONLY_IN Slow RUN -m unittest test_elementwise test_functions test_indexing test_programs test_loops
+                 test_creation test_manipulation
                  SETTINGS KILN_BACKEND=opencl KILN_TEST_EXAMPLES=2)

@@ -3,11 +3,12 @@
 import ast
 import unittest
 import warnings
+import zlib
 
 import numpy as np
 
 import kiln
-from support import assert_same, filled
+from support import EXAMPLES, assert_same, filled
 
 SHAPES = {"z": (), "v": (7,), "w": (7,), "m": (5, 7), "n": (5, 7), "q": (5, 5), "t": (3, 5, 7)}
 SHAPES |= {"e": (0,), "f": (0, 7)}
@@ -37,6 +38,11 @@ def _expressions(table):
     return [ast.unparse(item) for item in ast.parse(f"[{lines}]", mode="eval").body.elts]
 
 
+def _sampled(cases):
+    """KILN_TEST_EXAMPLES keeps so many in fifty, for a back end that compiles slowly."""
+    return [case for case in cases if zlib.crc32(repr(case).encode()) % 50 < EXAMPLES]
+
+
 class Expressions(unittest.TestCase):
     """Commas or new lines part the expressions of a table.
 
@@ -45,10 +51,13 @@ class Expressions(unittest.TestCase):
 
     def check(self, table, dtypes=TYPES, roundings=8):
         """Results, what becomes of the operands, and which results are views of them."""
-        for code in _expressions(table):
-            for dtype in dtypes if _operands(code, "bool").keys() & SHAPES else dtypes[:1]:
-                with self.subTest(code, dtype=dtype), warnings.catch_warnings(action="ignore"):
-                    self._compare(code, _operands(code, dtype), roundings)
+        for code, dtype in _sampled(
+            (code, dtype)
+            for code in _expressions(table)
+            for dtype in (dtypes if _operands(code, "bool").keys() & SHAPES else dtypes[:1])
+        ):
+            with self.subTest(code, dtype=dtype), warnings.catch_warnings(action="ignore"):
+                self._compare(code, _operands(code, dtype), roundings)
 
     def _compare(self, code, theirs, roundings):
         ours = {name: kiln.asarray(x) for name, x in theirs.items()}
@@ -81,7 +90,7 @@ class Expressions(unittest.TestCase):
         """With respect to `m`, against a central difference of NumPy's along one direction."""
         random = np.random.default_rng(0)
         m, direction = random.normal(size=(2, *SHAPES["m"]))
-        for code in _expressions(table):
+        for code in _sampled(_expressions(table)):
 
             def total(xp, m, code=code):
                 result = eval(code, {"np": xp, **FIXED, "m": m * 1})
