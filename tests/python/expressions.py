@@ -51,11 +51,12 @@ class Expressions(unittest.TestCase):
 
     def check(self, table, dtypes=TYPES, roundings=8):
         """Results, what becomes of the operands, and which results are views of them."""
-        for code, dtype in _sampled(
+        cases = [
             (code, dtype)
             for code in _expressions(table)
             for dtype in (dtypes if _operands(code, "bool").keys() & SHAPES else dtypes[:1])
-        ):
+        ]
+        for code, dtype in _sampled(cases):
             with self.subTest(code, dtype=dtype), warnings.catch_warnings(action="ignore"):
                 self._compare(code, _operands(code, dtype), roundings)
 

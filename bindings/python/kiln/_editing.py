@@ -106,9 +106,7 @@ def resize(a: ArrayLike, new_shape: Axes) -> Array:
     count = math.prod(shape)
     if line.size == 0 or count == 0:
         return _core.constant(shape, 0, line.dtype, line.device)
-    if line.size == 1:
-        return _core.broadcast_to(line[0], shape)
-    line = _core.padded(line, (0,), (count - line.size,), "periodic") if count > line.size else line
+    line = _core.tile(line, (-(-count // line.size),))
     return _core.reshape(line[:count], shape, copy=True)
 
 
