@@ -139,8 +139,9 @@ class Package(unittest.TestCase):
 
     def test_the_stubs_name_what_exists(self):
         def declared(body):
-            names = (getattr(node, "name", None) for node in body)
-            return {name for name in names if name is not None}
+            names = {getattr(node, "name", None) for node in body} - {None}
+            fields = {node.target.id for node in body if isinstance(node, ast.AnnAssign)}
+            return names | {name for name in fields if not name.startswith("_")}
 
         def public(thing):
             return {name for name in vars(thing) if not name.startswith("_")}

@@ -17,7 +17,7 @@ from kiln import (
     spatial,
     special,
 )
-from kiln._core import Array, Device, __version__
+from kiln._core import __version__ as __version__
 from kiln._borrowed import *
 from kiln._conversion import *
 from kiln._devices import *
@@ -34,7 +34,7 @@ from kiln._creation import *
 from kiln._editing import *
 from kiln._files import *
 from kiln._grids import *
-from kiln._gradients import grad, value_and_grad
+from kiln._gradients import *
 from kiln._indexing import *
 from kiln._joining import *
 from kiln._manipulation import *

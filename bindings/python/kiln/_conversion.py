@@ -14,9 +14,9 @@ from kiln._exchange import asarray, from_dlpack
 from kiln._types import Axes, DeviceLike, DTypeLike, default_dtype, result_type
 
 __all__ = [
-    "array", "asanyarray", "asarray", "asarray_chkfinite", "ascontiguousarray", "asfortranarray",
-    "copy", "copyto", "from_dlpack", "isfortran", "isscalar", "may_share_memory", "ndarray", "ndim",
-    "require", "shape", "shares_memory", "size",
+    "Array", "array", "asanyarray", "asarray", "asarray_chkfinite", "ascontiguousarray",
+    "asfortranarray", "copy", "copyto", "from_dlpack", "isfortran", "isscalar", "may_share_memory",
+    "ndarray", "ndim", "require", "shape", "shares_memory", "size",
 ]  # fmt: skip
 
 ndarray = Array

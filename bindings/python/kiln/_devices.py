@@ -12,8 +12,8 @@ from kiln._core import Array, Device
 from kiln._types import DeviceLike, device_of
 
 __all__ = [
-    "default_device", "devices", "eval", "free_cached_memory", "set_default_device", "show_config",
-    "show_runtime", "statistics", "stop_gradient", "synchronize",
+    "Device", "default_device", "devices", "eval", "free_cached_memory", "set_default_device",
+    "show_config", "show_runtime", "statistics", "stop_gradient", "synchronize",
 ]  # fmt: skip
 
 

@@ -41,9 +41,9 @@ def asarray(
     if like is not None and device is None:
         device = _core.device_within(like)
     if order is not None and order != "K":
-        x = asarray(a, dtype, device=device, copy=copy)
-        ordered = _orders.in_order(x, order)
-        if copy is False and ordered is not x:
+        given = asarray(a, dtype, device=device, copy=copy)
+        ordered = _orders.in_order(given, order)
+        if copy is False and ordered is not given:
             raise ValueError(f"copy is False, but the array does not lie in order {order!r}")
         return ordered
     if dtype is float or dtype is complex:

@@ -9,6 +9,8 @@ from kiln._core import Array
 from kiln._exchange import asarray
 from kiln._trees import mapped
 
+__all__ = ["grad", "value_and_grad"]
+
 
 def _watched(recording: _core.Recording, value: Any) -> Array:
     x = asarray(value)

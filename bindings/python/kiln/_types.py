@@ -111,26 +111,43 @@ def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> builti
     return np.dtype(dtype).kind in KINDS[kind]
 
 
-class finfo:
-    """The limits of a floating type, such as `eps`, `max` and `tiny`, as Python's numbers."""
+class _Limits:
+    """It holds what the standard names, and asks NumPy for the rest."""
+
+    _model: Any
+    _standard: tuple[str, ...]
 
     def __init__(self, dtype: Array | DTypeLike | Number) -> None:
-        self._limits = np.finfo(dtype.dtype if isinstance(dtype, Array) else dtype)
+        limits = self._model(dtype.dtype if isinstance(dtype, Array) else dtype)
+        self.dtype: DType = limits.dtype
+        vars(self).update((name, _plain(getattr(limits, name))) for name in self._standard)
 
     def __getattr__(self, name: str) -> Any:
-        value = getattr(object.__getattribute__(self, "_limits"), name)
-        return float(value) if isinstance(value, np.floating) else value
+        if name.startswith("_"):
+            raise AttributeError(name)
+        return _plain(getattr(self._model(self.dtype), name))
 
     def __repr__(self) -> str:
-        return repr(self._limits)
+        return repr(self._model(self.dtype))
 
     def __str__(self) -> str:
-        return str(self._limits)
+        return str(self._model(self.dtype))
 
 
-def iinfo(int_type: Array | DTypeLike | int) -> "np.iinfo[Any]":
+def _plain(value: Any) -> Any:
+    return float(value) if isinstance(value, np.floating) else value
+
+
+class finfo(_Limits):
+    """The limits of a floating type, such as `eps`, `max` and `tiny`, as Python's numbers."""
+
+    _model, _standard = np.finfo, ("bits", "eps", "max", "min", "smallest_normal")
+
+
+class iinfo(_Limits):
     """The limits of an integer type: `min`, `max` and `bits`."""
-    return np.iinfo(int_type.dtype if isinstance(int_type, Array) else int_type)
+
+    _model, _standard = np.iinfo, ("bits", "max", "min")
 
 
 class __array_namespace_info__:

@@ -93,7 +93,7 @@ DType to_dtype(nb::handle dtype) {
   if (const auto type = tables().find(is_swapped ? given.attr("newbyteorder")() : given))
     return *type;
   fail(Error::type,
-       "dtype is {}, but Kiln has only bool and numbers of up to 64 bits. Strings, dates, "
+       "dtype is {}, but Kiln has only bool and numbers of up to 64 bits, so strings, dates, "
        "objects and records need NumPy",
        nb::str(given).c_str());
 }
