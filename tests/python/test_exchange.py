@@ -5,6 +5,7 @@ import ctypes
 import pickle
 import unittest
 import unittest.mock
+import warnings
 import weakref
 
 import numpy as np
@@ -249,6 +250,8 @@ class Dispatch(unittest.TestCase):
         self.assertEqual(launches_of(lambda: np.sum(np.exp(np.sin(x) * 2))), 0)
 
     def test_a_namesake_of_numpys_does_its_own_work(self):
+        self.enterContext(warnings.catch_warnings(action="ignore"))
+
         def square(x):
             return x + 1
 
