@@ -194,7 +194,7 @@ class Messages(unittest.TestCase):
     def test_a_missing_gradient_names_the_function_and_pythons_shape(self):
         with self.assertRaisesRegex(NotImplementedError, r"float64 of shape \(2, 3\)"):
             kiln.grad(lambda x: x.view("i8").sum() * 1.0)(kiln.ones((2, 3)))
-        with self.assertRaisesRegex(NotImplementedError, "^eigvals: "):
+        with self.assertRaisesRegex(NotImplementedError, r"^eigvals: .*\(2, 2\).* operand depends"):
             kiln.grad(lambda x: abs(kiln.linalg.eigvals(x)).sum())(kiln.eye(2))
 
     @unittest.skipIf(kiln._core.is_strict(), "it leaves work to NumPy")

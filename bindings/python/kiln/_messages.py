@@ -12,6 +12,8 @@ _NUMPYS = os.path.dirname(np.__file__) + os.sep
 
 # The engine writes `f32[3 4]`, with the axes reversed. Python's own lists have commas.
 _ENGINE_SHAPE = re.compile(r"\b([bsufc])(\d+)\[([\d ]*)\]|\[(\d+(?: \d+)+)\]")
+# A library routine has already given its shape. That of its operand is padded to four axes.
+_PADDED_OPERAND = re.compile(r"(?<=\] has no derivative, but its operand) \w+\[[\d ]*\]")
 
 
 def caller() -> tuple[FrameType, int, str | None]:
@@ -36,6 +38,6 @@ def _in_python_order(match: re.Match[str]) -> str:
 
 def reworded(message: str, kind: type[Exception]) -> str:
     """The engine's message, with Python's types and shapes."""
-    message = _ENGINE_SHAPE.sub(_in_python_order, message)
+    message = _ENGINE_SHAPE.sub(_in_python_order, _PADDED_OPERAND.sub("", message))
     called = caller()[2] if kind is NotImplementedError else None
     return message if called is None or message.startswith(called) else f"{called}: {message}"
