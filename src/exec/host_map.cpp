@@ -2,8 +2,7 @@
 
 #include <unordered_map>
 
-#include "backends/cpu/routines.h"
-#include "backends/cpu/threads.h"
+#include "base/own_of_thread.h"
 #include "compiler/codegen/lowering.h"
 #include "exec/reclaim.h"
 #include "platform/settings.h"
@@ -54,7 +53,7 @@ ir::Kernel kernel_of_map(const Node& node) {
   return builder.finish();
 }
 
-LaneFormula translated(const ir::Kernel& kernel) {
+LaneFormula translated(const ir::Kernel& kernel, const cpu::Routines& routines) {
   LaneFormula formula;
   std::vector<uint8_t> registers;
   for (const ir::Instruction& given : kernel.code) {
@@ -67,8 +66,8 @@ LaneFormula translated(const ir::Kernel& kernel) {
       formula.code.push_back({nullptr, {}, given.type, extended(given.immediate, given.type)});
     } else if (is_elementwise(given.op) && formula.code.size() < most_instructions) {
       const DType first = kernel.code[given.operands[0]].type;
-      auto& own = formula.code.emplace_back(LaneFormula::Instruction{
-          cpu::routines().arithmetic(given.op, first, given.type).on_lanes});
+      auto& own = formula.code.emplace_back(
+          LaneFormula::Instruction{routines.arithmetic(given.op, first, given.type).on_lanes});
       for (size_t slot = 0; slot < own.operands.size(); ++slot)
         own.operands[slot] = registers[given.operands[given.operands[slot] != ir::none ? slot : 0]];
     } else {
@@ -88,7 +87,8 @@ const LaneFormula& formula_of(const Node& node) {
     key.second = key.second << 8 | (input ? static_cast<uint32_t>(input->type) : UINT8_MAX);
   const auto found = known->find(key);
   if (found != known->end()) return found->second;
-  return known->emplace(key, translated(kernel_of_map(node))).first->second;
+  return known->emplace(key, translated(kernel_of_map(node), *node.device.host_routines()))
+      .first->second;
 }
 
 bool is_readable(const Storage& storage) {
@@ -104,8 +104,9 @@ bool may_skip_kernels(const Device& device, Index elements) {
 
 class HostMap {
  public:
-  explicit HostMap(const Shape& shape)
-      : shape_(shape),
+  HostMap(const cpu::Routines& routines, const Shape& shape)
+      : routines_(routines),
+        shape_(shape),
         axis_(first_long_axis(shape)),
         lanes_(static_cast<int>(element_count(shape))),
         length_(static_cast<int>(extent_of(shape, axis_))) {}
@@ -141,8 +142,11 @@ class HostMap {
 
   void run(Storage& storage, const Window& place) {
     // Another line apart, so that the registers do not all fall in one set of the cache.
-    register_bytes_ = ceil_div(lanes_, cpu::chunk) * cpu::chunk * 8 + 64;
-    free_ = cpu::thread_scratch((registers_ + 2) * register_bytes_);
+    register_bytes_ = ceil_div(lanes_, cpu::chunk) * cpu::chunk * 8 + Index{sizeof(CacheLine)};
+    auto& room = own_of_thread<std::vector<CacheLine>>();
+    room.resize(
+        std::max<size_t>(room.size(), (registers_ + 2) * register_bytes_ / sizeof(CacheLine)));
+    free_ = reinterpret_cast<std::byte*>(room.data());
     std::array<Parts, most_nodes> stack;
     Parts* top = stack.data();
     for (const auto& [node, formula] : std::span(nodes_).first(count_)) {
@@ -160,15 +164,18 @@ class HostMap {
   }
 
  private:
+  struct alignas(64) CacheLine {
+    std::array<std::byte, 64> bytes;
+  };
   using Parts = std::array<cpu::Source, 2>;
 
   static Index lane_bytes(DType type) { return size_of(type) == 8 ? 8 : 4; }
 
-  static const cpu::Transfer& transfer_of(DType type) {
-    static const auto all = [] {
+  const cpu::Transfer& transfer_of(DType type) const {
+    static const auto all = [&] {
       std::array<cpu::Transfer, dtype_count> table{};
       for (int each = 0; each < dtype_count; ++each)
-        table[each] = cpu::routines().transfer(memory_type(static_cast<DType>(each)), DType::s64);
+        table[each] = routines_.transfer(memory_type(static_cast<DType>(each)), DType::s64);
       return table;
     }();
     return all[static_cast<int>(type)];
@@ -259,7 +266,7 @@ class HostMap {
     }
   }
 
-  const cpu::Routines& routines_ = cpu::routines();
+  const cpu::Routines& routines_;
   const Shape& shape_;
   int axis_;
   int lanes_;
@@ -277,7 +284,7 @@ bool map_at_once(Node& values, Storage& storage, const Window& place) {
   if (values.operation.kind != Kind::map || values.weight > most_nodes ||
       !may_skip_kernels(values.device, element_count(place.shape)) || !is_readable(storage))
     return false;
-  HostMap map(place.shape);
+  HostMap map(*values.device.host_routines(), place.shape);
   if (!map.take(values, most_nodes) || !map.is_worth_it()) return false;
   map.run(storage, place);
   storage.indices = {};

@@ -53,6 +53,8 @@ std::optional<ir::Kernel> kernel_of(std::span<const Array> operands, const Array
 
 std::optional<ScalarFunction> ScalarFunction::of(std::span<const Array> operands,
                                                  const Array& result) {
+  const cpu::Routines* routines = result.device().host_routines();
+  if (routines == nullptr) return std::nullopt;
   const std::optional<ir::Kernel> kernel = kernel_of(operands, result);
   if (!kernel || kernel->code.size() + first_free_register > most_registers) return std::nullopt;
   ScalarFunction function;
@@ -75,8 +77,8 @@ std::optional<ScalarFunction> ScalarFunction::of(std::span<const Array> operands
       function.steps_.push_back(step);
     } else {
       if (!is_elementwise(instruction.op)) return std::nullopt;
-      step.run = result.device().instruction_on_host(
-          instruction.op, kernel->code[instruction.operands[0]].type, instruction.type);
+      const DType first = kernel->code[instruction.operands[0]].type;
+      step.run = routines->arithmetic(instruction.op, first, instruction.type).on_one;
       if (step.run == nullptr && !step.is_choice) return std::nullopt;
       function.steps_.push_back(step);
     }

@@ -20,7 +20,7 @@ class ScalarFunction {
   static constexpr int first_free_register = 4;  // After the arguments' parts.
 
   struct Step {
-    Device::OneInstruction run;  // Null for a constant or a choice.
+    decltype(cpu::Arithmetic::on_one) run;  // Null for a constant or a choice.
     std::array<uint8_t, 3> operands;
     bool is_choice;
     int64_t constant;

@@ -14,6 +14,7 @@
 #include "ir/kernel.h"
 #include "runtime/backend.h"
 #include "runtime/fault_log.h"
+#include "runtime/host_routines.h"
 #include "runtime/library_call.h"
 #include "runtime/pool.h"
 #include "runtime/program_cache.h"
@@ -91,12 +92,8 @@ class Device {
     return count_if_done([&] { return run(work); }, [&] { return describe(work); });
   }
 
-  // One instruction on the host, with a kernel's very bits. Null unless kernels run there. A value
-  // is extended by its sign if its type has one, and truth is -1.
-  using OneInstruction = int64_t (*)(int64_t, int64_t);
-  virtual OneInstruction instruction_on_host(ir::Op /*op*/, DType /*operand*/, DType /*result*/) {
-    return nullptr;
-  }
+  // These give a kernel's very bits. Null unless kernels run on the host.
+  virtual const cpu::Routines* host_routines() const { return nullptr; }
 
   // Opens every vendor library now, so that their records exist.
   virtual void open_vendor_libraries() {}

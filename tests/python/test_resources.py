@@ -153,7 +153,7 @@ class Signals(unittest.TestCase):
 
     @on_cpu
     def test_a_product_stops_between_slices(self):
-        work = "a = kiln.ones((10_000, 10_000), dtype='float32'); a @ a; x += 1"
+        work = "a = kiln.ones((10_000, 10_000), dtype='float32'); (a @ a).eval(); x += 1"
         self.assertEqual(self.interrupted(work), "KeyboardInterrupt 1.0")
 
     def test_another_handler_runs_and_may_use_kiln(self):

@@ -408,8 +408,6 @@ TEST(GradientErrors, NameEveryOperationWithNoDerivative) {
   REFUSED("af_create_sparse_array_from_dense", af::sparse(x));
   REFUSED("af_mul", af::sparse(image) * x);
   REFUSED("af_maxof", af::max(af::complex(x), af::complex(image)));
-  REFUSED("af_iir", af::iir(numbers(), numbers(), x));
-  REFUSED("af_iir", af::iir(numbers(), x(af::seq(3)), image));
   REFUSED("af_medfilt", af::medfilt(x));
   REFUSED("af_dilate", af::dilate(x, mask));
   REFUSED("af_erode", af::erode(x, mask));

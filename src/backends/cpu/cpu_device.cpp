@@ -49,9 +49,7 @@ class CpuDevice final : public Device {
   void wait() override {}
   std::unique_ptr<Event> mark() override { return nullptr; }
 
-  OneInstruction instruction_on_host(ir::Op op, DType operand, DType result) override {
-    return routines().arithmetic(op, operand, result).on_one;
-  }
+  const Routines* host_routines() const override { return &routines(); }
 
   void open_vendor_libraries() override {
     blas_library();

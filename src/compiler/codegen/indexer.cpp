@@ -168,8 +168,11 @@ AffineIndex Indexer::read_across(Border border, const AffineIndex& x, Index exte
     return {min(emit(doubled), emit(AffineIndex(2 * extent - 1) - doubled)), 0, last};
   }
   const AffineIndex raised = x - floor_div(x.low, extent) * extent;
-  if (raised.high <= last || raised.high >= 2 * extent) return remainder(raised, extent);
-  return within(raised - flag(at_least(raised, extent)) * extent, 0, last);
+  if (raised.high <= last || raised.high >= 3 * extent) return remainder(raised, extent);
+  AffineIndex wrapped = raised;
+  for (Index end = extent; end <= raised.high; end += extent)
+    wrapped = wrapped - flag(at_least(raised, end)) * extent;
+  return within(wrapped, 0, last);
 }
 
 void Indexer::unflatten(const AffineIndex& flat, const Shape& shape, AxisSet axes,

@@ -136,6 +136,7 @@ Array pad(const Array& x, const Indices& before, const Indices& after, Border bo
 }
 
 Array resized(const Array& x, const Shape& shape) {
+  if (x.is_empty()) return constant(x.device(), {x.type()}, shape);
   std::vector<AxisMap> axes = same_axes(x.rank());
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (shape[axis] > x.size(axis)) axes[axis].border = Border::zero;

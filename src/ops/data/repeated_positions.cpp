@@ -1,5 +1,6 @@
 #include "ops/data/repeated_positions.h"
 
+#include "exec/call.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/data/host_scatter.h"
@@ -54,10 +55,15 @@ Array combined_on_host(Combine combine, const Array& target, int axis, const Arr
   const DType wide = combine != Combine::sum || !is_floating(type) ? widened(type)
                      : is_complex(type)                            ? DType::c64
                                                                    : DType::f64;
-  Array result = copy(cast(target, wide));
-  make_private(result);
-  scatter_on_host(combine, layout_of(result), result.shape(), axis, positions, cast(values, wide));
-  return cast(result, type);
+  const auto routine = [=](const Array& base, const Array& places, const Array& terms) {
+    Array result = copy(base);
+    make_private(result);
+    scatter_on_host(combine, layout_of(result), result.shape(), axis, places, terms);
+    return result;
+  };
+  return cast(
+      call({wide, target.shape()}, routine, cast(target, wide), positions, cast(values, wide)),
+      type);
 }
 
 }  // namespace

@@ -1,5 +1,6 @@
 #include "ops/signal/recurrence.h"
 
+#include "exec/call.h"
 #include "exec/evaluate.h"
 #include "exec/launch.h"
 #include "exec/tracing.h"
@@ -54,6 +55,29 @@ void write_recurrence(ir::Builder& builder, Elements in, Elements factors, Eleme
   });
 }
 
+Array run_recurrence(const Array& x, const Array& a) {
+  const Array lead = slice(a, 0, {0, 1});
+  const Index order = a.size(0) - 1;
+  const Array in = copy(x / lead);
+  if (order == 0) return in;
+  const Array factors = slice(a, 0, {1, order}) / lead;
+  const Index length = x.size(0);
+  const Index lines = x.elements() / length;
+  const bool shares_factors = factors.elements() == order;
+  Array out = allocate(x.device(), x.type(), x.shape());
+  const auto address = [](const Array& array) { return layout_of(array).address(array.type()); };
+  if (x.device().perform(Recurrence{x.type(), length, lines, order, shares_factors,
+                                    address(factors), address(in), address(out)}))
+    return out;
+  return with_threads(x.device(), [&](int most_threads) {
+    const int threads = std::min(most_threads, 64);
+    launch<write_recurrence>("recurrence", x.device(), {ceil_div(lines, threads), threads}, in,
+                             factors, Out{out}, length, lines, order, shares_factors ? 0 : order,
+                             Fixed{std::min(order, most_in_registers)});
+    return out;
+  });
+}
+
 // The adjoint is the same filter, run backwards.
 Array traced_recurrence(const Array& x, const Array& a) {
   Derivation step({&x, &a});
@@ -76,26 +100,7 @@ Array traced_recurrence(const Array& x, const Array& a) {
 
 Array recurrence(const Array& x, const Array& a) {
   if (is_traced(x, a)) return traced_recurrence(x, a);
-  const Array lead = slice(a, 0, {0, 1});
-  const Index order = a.size(0) - 1;
-  const Array in = copy(x / lead);
-  if (order == 0) return in;
-  const Array factors = slice(a, 0, {1, order}) / lead;
-  const Index length = x.size(0);
-  const Index lines = x.elements() / length;
-  const bool shares_factors = factors.elements() == order;
-  Array out = allocate(x.device(), x.type(), x.shape());
-  const auto address = [](const Array& array) { return layout_of(array).address(array.type()); };
-  if (x.device().perform(Recurrence{x.type(), length, lines, order, shares_factors,
-                                    address(factors), address(in), address(out)}))
-    return out;
-  return with_threads(x.device(), [&](int most_threads) {
-    const int threads = std::min(most_threads, 64);
-    launch<write_recurrence>("recurrence", x.device(), {ceil_div(lines, threads), threads}, in,
-                             factors, Out{out}, length, lines, order, shares_factors ? 0 : order,
-                             Fixed{std::min(order, most_in_registers)});
-    return out;
-  });
+  return call({x.type(), x.shape()}, &run_recurrence, x, a);
 }
 
 Array iir_filter(const Array& x, const Array& b, const Array& a) {
