@@ -35,6 +35,7 @@ struct Queue {
   std::vector<const Node*> leaves;  // That its stores read.
   int nodes = 0;
   int steps_in_a_row = 0;
+  int steps_at_next_count = 0;  // Of their nodes.
   Index last_store_elements = 0;
   int lone_stores = 0;  // In a row, each of another size than the last.
   std::thread::id flusher;
@@ -74,6 +75,7 @@ void drop_first(Queue& queue, size_t count) {
   // After a failure, no more join those that are left.
   queue.leaves.clear();
   queue.stage = 0;
+  queue.steps_at_next_count = 0;
   queue.nodes = queue.entries.empty() ? 0 : most_queued_nodes;
 }
 
@@ -114,6 +116,19 @@ void run_steps(Queue& queue) {
                         execute(wanted, {on_request, false, true}) > 0;
   for (const Array& step : is_fused ? wanted : queue.entries) evaluate(step);
   drop_first(queue, queue.entries.size());
+}
+
+// Whether one more step as heavy as these would make the expression too large.
+bool is_full_of_steps(Queue& queue, std::span<const Array> last) {
+  if (queue.entries.size() >= most_steps) return true;
+  const auto steps = static_cast<int>(queue.entries.size() / last.size());
+  if (steps < queue.steps_at_next_count || 2 * last.front().node()->weight <= most_queued_nodes)
+    return false;
+  Walk walk;
+  for (const Array& array : last) walk.add(array.node());
+  const int room = (most_queued_nodes - walk.size()) * steps / walk.size();
+  queue.steps_at_next_count = steps + room;
+  return room < 1;
 }
 
 bool meets(const Node& node, const Storage& storage, const Window& window) {
@@ -233,16 +248,7 @@ void evaluate_soon(std::span<const Array> arrays) {
   } else {
     queue.entries.insert(queue.entries.end(), arrays.begin(), arrays.end());
     queue.has_stores = false;
-    // One more step as heavy as these would make the expression too large.
-    const auto count = static_cast<int>(queue.entries.size() / arrays.size());
-    int nodes = 0;
-    if (2 * arrays.front().node()->weight > most_queued_nodes) {
-      Walk walk;
-      for (const Array& array : arrays) walk.add(array.node());
-      nodes = walk.size();
-    }
-    if (queue.entries.size() >= most_steps || nodes + nodes / count > most_queued_nodes)
-      flush_queue(*queue.device, lock);
+    if (is_full_of_steps(queue, arrays)) flush_queue(*queue.device, lock);
   }
   change_queue(queue, [&] { queue.steps_in_a_row = std::min(steps + 1, steps_before_queueing); });
 }

@@ -62,6 +62,34 @@ struct MatrixVector {
   Loop along, across;
 };
 
+// The steps of a product of real matrices. Halves are packed as singles, and added up in those.
+struct MatrixProduct {
+  static constexpr int tile_columns = 6;
+
+  // The left one's rows, or the right one's columns. One of the two distances is 1.
+  struct Factor {
+    const void* first;
+    int64_t across;  // From one of those to the next.
+    int64_t along;   // From one term of a sum to the next.
+  };
+  struct Tile {
+    const void* lhs;  // Packed.
+    Factor rhs;       // It has all of a tile's columns.
+    void* out;
+    int64_t leading;
+    int rows, columns, depth;
+    bool adds;         // To what `out` holds.
+    const void* next;  // A line that will soon be needed.
+  };
+
+  int tile_rows;
+  // Each tile's rows come together, for one step of the depth after another.
+  void (*pack_rows)(void* packed, Factor lhs, int rows, int depth);
+  // Those of one tile.
+  Factor (*pack_columns)(void* packed, Factor rhs, int columns, int depth);
+  void (*multiply)(const Tile& tile);
+};
+
 using Fill = void (*)(void* lanes, int64_t first, int64_t step, int count);
 
 struct Routines {
@@ -75,6 +103,7 @@ struct Routines {
   void (*stream)(void* to, const void* from, size_t bytes);
   void (*fence)();
   MatrixVector (*matrix_vector)(DType type);  // f32 or f64.
+  MatrixProduct (*matrix_product)(DType type);
 };
 
 }  // namespace kiln::cpu

@@ -287,6 +287,14 @@ class Plans(unittest.TestCase):
             self.assertEqual(launches_of(lambda: scores(x, w).eval()), 2)
         assert_same(scores(x, w), scores(plain, weights), roundings=100, scale=1000)
 
+    def test_products_of_any_shape_and_layout(self):
+        shapes = (7, 5, 9), (13, 401, 70), (101, 33, 259), (390, 17, 8), (6, 800, 131)
+        for (m, k, n), dtype in itertools.product(shapes, ("float16", "float32", "float64")):
+            (a, left), (b, right) = pair((2, m + 1, k), dtype), pair((k, n + 3), dtype, 1)
+            wanted = (left[:, 1:].astype(float) @ right[:, 3:].astype(float)).astype(dtype)
+            for x, y in itertools.product((a, a.mT.copy().eval().mT), (b, b.T.copy().eval().T)):
+                assert_same(x[:, 1:] @ y[:, 3:], wanted, roundings=4, scale=k**0.5 * 4)
+
     def test_products_with_vectors_of_any_length(self):
         sizes = 1, 3, 8, 17, 64, 131, 700
         for rows, columns, dtype in itertools.product(sizes, sizes, ("float32", "float64")):

@@ -6,6 +6,7 @@
 #include "backends/cpu/libraries/lapack.h"
 #include "backends/cpu/libraries/loops.h"
 #include "backends/cpu/libraries/matrix_vector.h"
+#include "backends/cpu/libraries/product.h"
 #include "backends/cpu/libraries/sort.h"
 #include "backends/cpu/llvm/llvm.h"
 #include "backends/cpu/threads.h"
@@ -30,6 +31,19 @@ DeviceInfo host_info() {
                      .compute_units = thread_count(),
                      .memory = usable_memory(),
                      .largest_allocation = usable_memory()}};
+}
+
+// With AVX2, Kiln's own product is as fast, and shares the threads of the kernels around it. Its
+// vectors lie along the rows, so it needs enough of those.
+bool suits_blas(const Gemm& gemm) {
+  constexpr Index least_rows = 8;
+  return gemm.type != DType::f16 &&
+         (is_complex(gemm.type) || routines().vector_bytes < 32 || gemm.rows < least_rows);
+}
+
+bool multiply_by_blas(const Gemm& gemm) {
+  const ExitDelayed exit;
+  return !exit.is_too_late() && blas_library() != nullptr && multiply_with(*blas_library(), gemm);
 }
 
 class CpuDevice final : public Device {
@@ -83,9 +97,7 @@ class CpuDevice final : public Device {
   bool run(const Gemm& gemm) override {
     if (uses_libraries() && multiply_by_vector(gemm)) return true;
     return uses_libraries() && multiply_in_slices(gemm, [](const Gemm& slice) {
-             const ExitDelayed exit;
-             return !exit.is_too_late() && blas_library() != nullptr &&
-                    multiply_with(*blas_library(), slice);
+             return (suits_blas(slice) && multiply_by_blas(slice)) || multiply_matrices(slice);
            });
   }
   bool run(const Fft& fft) override { return uses_libraries() && transform_with_fftw(fft); }

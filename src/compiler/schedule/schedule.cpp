@@ -147,8 +147,9 @@ class Scheduler {
     const double code = place_code * static_cast<double>(tiling_.is_unrolled ? length_ : 1);
     const bool may_widen = is_gpu_ && options_.is_specialized && code <= 512 && group_.cost <= 400;
     // Such a row is several wide loads already, and more of them would lie too far apart.
+    const int inner = first_long_axis(space_.shape);
     const bool has_wide_rows =
-        contains(space_.reduced, first_long_axis(space_.shape)) && length_ > ir::max_width;
+        (contains(space_.reduced, inner) || coarsened_axis_ == inner) && length_ > ir::max_width;
     const bool is_forced = settings().specialization == When::always;
     if (wants_distance(rows_) && code <= 512) {
       threads_ = group_.shared_distance;

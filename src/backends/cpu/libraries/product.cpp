@@ -1,0 +1,144 @@
+#include "backends/cpu/libraries/product.h"
+
+#include <numeric>
+
+#include "backends/cpu/routines.h"
+#include "backends/cpu/threads.h"
+#include "base/half.h"
+
+namespace kiln::cpu {
+namespace {
+
+using Factor = MatrixProduct::Factor;
+
+constexpr int tile_columns = MatrixProduct::tile_columns;
+constexpr Index most_block_depth = 384;
+// Of a block's column.
+constexpr Index most_block_bytes = 1024;
+// In multiplications.
+constexpr Index work_per_task = 1 << 19;
+// Each task packs the left factor afresh, which fewer columns would not repay.
+constexpr Index least_task_columns = 96;
+// Halves are added up in singles, for which a task has this much room.
+constexpr Index most_columns_of_halves = 384;
+
+Index rounded_up(Index count, Index unit) { return ceil_div(count, unit) * unit; }
+
+// The size of about equal parts, of which there are this many at most.
+Index part_of(Index whole, Index parts, Index unit) {
+  return rounded_up(ceil_div(whole, parts), unit);
+}
+
+class Product {
+ public:
+  explicit Product(const Gemm& gemm)
+      : gemm_(gemm),
+        loops_(routines().matrix_product(gemm.type)),
+        size_(size_of(gemm.type)),
+        sum_size_(size_of(widened(gemm.type))),
+        depth_(part_of(gemm.depth, ceil_div(gemm.depth, most_block_depth), 1)) {
+    const double work = static_cast<double>(gemm.rows * gemm.columns * gemm.batches) *
+                        static_cast<double>(gemm.depth);
+    shares_ = static_cast<Index>(std::clamp(work / work_per_task, 1.0, 8.0 * thread_count()));
+    const Index threads = std::min<Index>(shares_, thread_count());
+    rows_ = part_of(gemm.rows, ceil_div(gemm.rows * sum_size_, most_block_bytes), loops_.tile_rows);
+    const Index blocks = gemm.batches * ceil_div(gemm.rows, rows_);
+    // With few blocks, every thread gets a share of each.
+    Index parts =
+        blocks % threads == 0 || blocks >= 4 * threads ? 1 : threads / std::gcd(blocks, threads);
+    parts = std::clamp<Index>(gemm.columns / least_task_columns, 1, parts);
+    if (blocks * parts < threads)
+      rows_ = std::min(
+          rows_, part_of(gemm.rows, ceil_div(threads, gemm.batches * parts), loops_.tile_rows));
+    if (has_halves()) parts = std::max(parts, ceil_div(gemm.columns, most_columns_of_halves));
+    columns_ = part_of(gemm.columns, parts, tile_columns);
+  }
+
+  void run() const {
+    const Index down = ceil_div(gemm_.rows, rows_);
+    const Index across = ceil_div(gemm_.columns, columns_);
+    const Index blocks = down * across * gemm_.batches;
+    const Index tasks = std::min(blocks, shares_);
+    run_in_parallel(tasks, [&](Index task) {
+      for (Index block = blocks * task / tasks; block < blocks * (task + 1) / tasks; ++block)
+        multiply_block(block / (down * across), block % down * rows_,
+                       block / down % across * columns_);
+    });
+  }
+
+ private:
+  bool has_halves() const { return size_ != sum_size_; }
+
+  // `lines` are the rows of the left factor, or the columns of the right.
+  Factor factor_at(const Gemm::Matrix& matrix, bool are_lines_adjacent, Index batch, Index line,
+                   Index step) const {
+    const Index across = are_lines_adjacent ? 1 : matrix.leading;
+    const Index along = are_lines_adjacent ? matrix.leading : 1;
+    return {matrix.address.pointer() +
+                (batch * matrix.batch_stride + line * across + step * along) * size_,
+            across, along};
+  }
+
+  void multiply_block(Index batch, Index first_row, Index first_column) const {
+    const auto rows = static_cast<int>(std::min(rows_, gemm_.rows - first_row));
+    const Index columns = std::min(columns_, gemm_.columns - first_column);
+    std::byte* packed_rows = thread_scratch(
+        ((rows_ + tile_columns) * depth_ + (has_halves() ? rows_ * columns : 0)) * sum_size_);
+    std::byte* packed_columns = packed_rows + rows_ * depth_ * sum_size_;
+    std::byte* result =
+        gemm_.out.address.pointer() +
+        (batch * gemm_.out.batch_stride + first_column * gemm_.out.leading + first_row) * size_;
+    std::byte* sums = has_halves() ? packed_columns + tile_columns * depth_ * sum_size_ : result;
+    MatrixProduct::Tile tile = {.leading = has_halves() ? rows_ : gemm_.out.leading};
+    for (Index step = 0; step < gemm_.depth; step += depth_) {
+      tile.depth = static_cast<int>(std::min(depth_, gemm_.depth - step));
+      tile.adds = step > 0;
+      loops_.pack_rows(
+          packed_rows,
+          factor_at(gemm_.lhs, gemm_.lhs.form == MatrixForm::plain, batch, first_row, step), rows,
+          tile.depth);
+      for (Index column = 0; column < columns; column += tile_columns) {
+        tile.columns = static_cast<int>(std::min<Index>(tile_columns, columns - column));
+        const Factor given = factor_at(gemm_.rhs, gemm_.rhs.form != MatrixForm::plain, batch,
+                                       first_column + column, step);
+        const bool suits = given.along == 1 && tile.columns == tile_columns && !has_halves();
+        tile.rhs =
+            suits ? given : loops_.pack_columns(packed_columns, given, tile.columns, tile.depth);
+        for (int row = 0, number = 0; row < rows; row += loops_.tile_rows, ++number) {
+          tile.rows = std::min(loops_.tile_rows, rows - row);
+          tile.lhs = packed_rows + Index{row} * tile.depth * sum_size_;
+          tile.out = sums + (column * tile.leading + row) * sum_size_;
+          tile.next = static_cast<const std::byte*>(given.first) +
+                      (tile_columns + number) * given.across * size_;
+          loops_.multiply(tile);
+        }
+      }
+    }
+    for (Index column = 0; has_halves() && column < columns; ++column) {
+      const float* first = reinterpret_cast<const float*>(sums) + column * rows_;
+      std::transform(first, first + rows,
+                     reinterpret_cast<uint16_t*>(result) + column * gemm_.out.leading,
+                     float_to_half);
+    }
+  }
+
+  const Gemm& gemm_;
+  MatrixProduct loops_;
+  Index size_;
+  Index sum_size_;
+  // Of a block.
+  Index depth_;
+  Index rows_ = 0;
+  Index columns_ = 0;
+  Index shares_ = 1;
+};
+
+}  // namespace
+
+bool multiply_matrices(const Gemm& gemm) {
+  if (is_complex(gemm.type)) return false;
+  Product(gemm).run();
+  return true;
+}
+
+}  // namespace kiln::cpu
