@@ -3,22 +3,25 @@
 #include "ops/data/create.h"
 #include "ops/data/selection.h"
 #include "ops/maths/maths.h"
-#include "ops/random/random.h"
 #include "results.h"
 
 namespace kiln::python {
 namespace {
 
+// With no axis, the operands are flattened.
 Array joined_along(const nb::list& operands, nb::handle numpy_axis) {
   Device* device = nullptr;
   for (const nb::handle operand : operands) {
     if (const Variable* variable = variable_of(operand)) device = &variable->device();
   }
   std::vector<Array> arrays;
-  for (const nb::handle operand : operands) arrays.push_back(to_array(operand, device));
+  for (const nb::handle operand : operands) {
+    const Array part = to_array(operand, device);
+    arrays.push_back(numpy_axis.is_none() ? reshape(part, {part.elements()}) : part);
+  }
   if (arrays.empty()) fail(Error::argument, "there are no arrays to join");
   const Array& first = arrays.front();
-  const int axis = to_axis(numpy_axis, first.rank());
+  const int axis = numpy_axis.is_none() ? 0 : to_axis(numpy_axis, first.rank());
   DType type = first.type();
   for (const Array& part : arrays) {
     check_same_device(first.device(), part.device());
@@ -82,11 +85,14 @@ void bind_arrangement(nb::module_& module) {
         return Variable(allocate(to_device(device), to_dtype(dtype), to_shape(shape)));
       },
       nb::arg(), nb::arg(), nb::arg().none());
-  module.def("join", [](const nb::list& operands, nb::handle axis) {
-    std::vector<nb::handle> parts;
-    for (const nb::handle operand : operands) parts.push_back(operand);
-    return result_among(joined_along(operands, axis), parts);
-  });
+  module.def(
+      "join",
+      [](const nb::list& operands, nb::handle axis) {
+        std::vector<nb::handle> parts;
+        for (const nb::handle operand : operands) parts.push_back(operand);
+        return result_among(joined_along(operands, axis), parts);
+      },
+      nb::arg(), nb::arg().none());
   module.def("shift", [](nb::handle x, nb::handle distances) {
     return result_like(by_axis<ops::shift>(to_array(x), distances), x);
   });
@@ -96,24 +102,6 @@ void bind_arrangement(nb::module_& module) {
   module.def("flat_nonzero", [](const Array& x) {
     return unlocked([&] { return ops::nonzero_positions(x, DType::s64); });
   });
-
-  nb::class_<ops::RandomEngine>(module, "Philox")
-      .def("__init__",
-           [](ops::RandomEngine* self, uint64_t seed) {
-             new (self) ops::RandomEngine(ops::Algorithm::philox, seed);
-           })
-      .def(
-          "draw",
-          [](ops::RandomEngine& self, bool is_normal, nb::handle shape, nb::handle dtype,
-             nb::handle device) {
-            return self.draw(to_device(device),
-                             is_normal ? ops::Distribution::normal : ops::Distribution::uniform,
-                             to_dtype(dtype), to_shape(shape));
-          },
-          nb::arg(), nb::arg(), nb::arg(), nb::arg().none())
-      .def("draw_below", [](ops::RandomEngine& self, const Array& bounds) {
-        return unlocked([&] { return self.draw_below(bounds); });
-      });
 }
 
 }  // namespace kiln::python

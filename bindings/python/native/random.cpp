@@ -28,9 +28,11 @@ class Stream {
                                : constant(device, to_scalar(each, type), {}));
       check_same_device(device, parameters.back().device());
     }
-    const ops::Sampling sampling = {device, seed, counter, type, to_shape(shape), parameters};
-    check_shape(sampling.shape);
-    counter += element_count(sampling.shape);
+    // Reading an extent from an array lets other threads run, so it comes before the counter.
+    const Shape extents = to_shape(shape);
+    check_shape(extents);
+    const ops::Sampling sampling = {device, seed, counter, type, extents, parameters};
+    counter += element_count(extents);
     const Unlocked guard(!parameters.empty());
     return ops::sampler_named(name)(sampling);
   }

@@ -37,7 +37,8 @@ class RandomSource {
     return {radius * special::sin((coarse(2) - 0.5) * std::numbers::pi), coarse(3)};
   }
 
-  // A comparison with NaN is false, so `is_rejected` must be one that then ends the loop.
+  // A comparison with NaN is false, so `is_rejected` must be one that then ends the loop. Every law
+  // accepts over a fifth of its candidates, so only rounding could use up the attempts.
   struct Proposal {
     ir::Value value, is_rejected;
   };
@@ -47,12 +48,14 @@ class RandomSource {
     builder.loop([&] {
       const Proposal proposal = propose();
       result.set(proposal.value);
-      builder.leave(!proposal.is_rejected);
+      builder.leave((!proposal.is_rejected) | (attempt_.get() >= most_attempts));
     });
     return result.get();
   }
 
  private:
+  static constexpr int most_attempts = 1000;
+
   Block fresh_block() const {
     attempt_.set(attempt_.get() + 1);
     return philox(counter_, seed_, attempt_.get());
