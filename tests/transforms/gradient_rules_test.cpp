@@ -259,6 +259,7 @@ TEST_F(GradientRules, Convolutions) {
   }
   CHECK_TWO(f64, dim4(4, 3, 3), dim4(2, 3, 2), af::convolve3(x, y));
   CHECK_TWO(f64, dim4(3), line, af::fir(x, y));
+  CHECK_TWO(f64, dim4(3), dim4(7, 2), af::iir(x, 1 + x / 4, y));
   const dim4 ones(1, 1);
   CHECK_TWO(f64, dim4(5, 4, 2, 2), dim4(3, 3, 2, 3), af::convolve2NN(x, y, ones, ones, ones));
   CHECK_TWO(f64, dim4(8, 7, 2, 2), dim4(3, 2, 2, 3),
