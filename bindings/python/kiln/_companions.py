@@ -6,7 +6,6 @@ It happens once both are imported, in either order, and changes nothing for othe
 import contextlib
 import sys
 from collections.abc import Callable
-from importlib.machinery import ModuleSpec, PathFinder
 from types import ModuleType
 from typing import Any
 
@@ -49,25 +48,39 @@ _INTRODUCTIONS: dict[str, Callable[[Any], None]] = {
 
 
 def _introduce(module: ModuleType) -> None:
-    # A version with other private names must still import.
-    with contextlib.suppress(AttributeError):
+    # A version with other private parts must still import, if only for other arrays.
+    with contextlib.suppress(Exception):
         _INTRODUCTIONS[module.__name__](module)
 
 
+class _Loader:
+    """It stands in for a module's own loader, until that is about to run the module."""
+
+    def __init__(self, own: Any) -> None:
+        self._own = own
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._own, name)
+
+    def exec_module(self, module: Any) -> None:
+        module.__loader__ = module.__spec__.loader = self._own
+        self._own.exec_module(module)
+        _introduce(module)
+
+
 class _Finder:
-    def find_spec(self, name: str, path: Any, target: Any = None) -> ModuleSpec | None:
-        spec = PathFinder.find_spec(name, path) if name in _INTRODUCTIONS else None
-        if spec is not None:
-            loader: Any = spec.loader
-            load = loader.exec_module
+    """The other finders still decide where each module comes from."""
 
-            def load_and_introduce(module: ModuleType) -> None:
-                load(module)
-                if module.__name__ == name:
-                    _introduce(module)
-
-            loader.exec_module = load_and_introduce
-        return spec
+    def find_spec(self, name: str, path: Any, target: Any = None) -> Any:
+        if name not in _INTRODUCTIONS:
+            return None
+        for finder in sys.meta_path[sys.meta_path.index(self) + 1 :]:
+            spec: Any = hasattr(finder, "find_spec") and finder.find_spec(name, path, target)
+            if spec:
+                if hasattr(spec.loader, "exec_module"):
+                    spec.loader = _Loader(spec.loader)
+                return spec
+        return None
 
 
 def install() -> None:
