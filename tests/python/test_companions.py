@@ -85,6 +85,15 @@ class Arrays(unittest.TestCase):
         program = "import einops, kiln; einops.rearrange(kiln.ones(2), 'a -> a 1')"
         subprocess.run([sys.executable, "-c", program], check=True)
 
+    def test_an_unknown_version_still_imports(self):
+        with tempfile.TemporaryDirectory() as folder:
+            os.mkdir(f"{folder}/einops")
+            with open(f"{folder}/einops/_backends.py", "w") as file:
+                file.write("NumpyBackend = None")
+            open(f"{folder}/einops/__init__.py", "w").close()
+            program = f"import sys, kiln; sys.path[:0] = [{folder!r}]; import einops._backends"
+            subprocess.run([sys.executable, "-c", program], check=True)
+
     @needs("opt_einsum")
     def test_opt_einsum(self):
         from opt_einsum import contract
@@ -108,7 +117,7 @@ class OnTheHost(unittest.TestCase):
             s[x > 0]; f[x > 0]; f.loc[x > 0, 1]; s.iloc[x > 0]; f.iloc[i]; s + x; x * s
             s > x.mean(); s.isin(i); s.where(x > 0, x); pd.cut(x, 3); np.exp(f)
             pd.Series(np.where(s > 0, s, x)); pd.unique(i); pd.DataFrame(np.asarray(f) @ m.T)
-            f.groupby(pd.Series(i)).sum()
+            f.groupby(pd.Series(i)).sum(); np.round(f, 2); np.clip(s, 0, 1)
         """
         for expression, got, wanted in pairs(self, expressions, names):
             self.assertEqual((type(got), str(got)), (type(wanted), str(wanted)), expression)

@@ -37,17 +37,19 @@ class Namespace(unittest.TestCase):
                 if "strict" in name.lower():
                     continue
                 self.assertIn(name, own.__all__)
-                function = getattr(own, name)
-                if inspect.isfunction(function):
-                    wanted = inspect.signature(getattr(other, name)).parameters.values()
-                    by_position = [None for p in wanted if p.kind == p.POSITIONAL_ONLY]
-                    by_name = {
-                        p.name: None
-                        for p in wanted
-                        if p.kind in (p.POSITIONAL_OR_KEYWORD, p.KEYWORD_ONLY)
-                    }
+                if inspect.isfunction(model := getattr(other, name)):
                     with self.subTest(name):
-                        inspect.signature(function).bind(*by_position, **by_name)
+                        self.check_signature(getattr(own, name), model)
+
+    def check_signature(self, function, model):
+        """Each parameter can be given in every way that the standard allows, or be left out."""
+        own, wanted = inspect.signature(function), inspect.signature(model).parameters.values()
+        by_position = [p for p in wanted if p.kind <= p.POSITIONAL_OR_KEYWORD]
+        for count in range(sum(p.kind == p.POSITIONAL_ONLY for p in wanted), len(by_position) + 1):
+            named = [*by_position[count:], *(p for p in wanted if p.kind == p.KEYWORD_ONLY)]
+            own.bind(*by_position[:count], **{p.name: p for p in named})
+            own.bind(*by_position[:count], **{p.name: p for p in named if p.default is p.empty})
+            self.assertLessEqual({p.name for p in named}, own.parameters.keys())
 
     def test_facts_about_types(self):
         kinds = ["bool", "signed integer", "unsigned integer", "integral", "numeric"]
@@ -60,6 +62,8 @@ class Namespace(unittest.TestCase):
                 facts = vars(getattr(kiln, info)(own)), vars(getattr(strict, info)(other))
                 self.assertEqual(*({**each, "dtype": None} for each in facts))
         self.assertEqual(kiln.result_type(kiln.ones(1, dtype="int8"), kiln.uint8, 1), kiln.int16)
+        self.assertEqual((kiln.int8.kind, kiln.int16.itemsize, str(kiln.bool)), ("i", 2, "bool"))
+        self.assertFalse(hasattr(kiln.floating, "kind"))
         self.assertFalse(kiln.can_cast(kiln.int16, kiln.uint64))
         info = kiln.__array_namespace_info__()
         self.assertEqual(set(info.dtypes()), set(ALL))
@@ -277,6 +281,8 @@ class Mistakes(unittest.TestCase):
             (TypeError, "U4", lambda: kiln.concat([x, "text"])),
             (TypeError, "1.5", lambda: kiln.zeros(1.5)),
             (TypeError, "object", lambda: kiln.zeros(1, dtype=object)),
+            (TypeError, ">f8.*byteswap", lambda: x.astype(">f8")),
+            (TypeError, "NoneType", lambda: kiln.where(x > 0, x, None)),
             (OverflowError, "256.*uint8", lambda: kiln.ones(1, dtype="uint8") + 256),
         ):
             self.assertRaisesRegex(kind, words, work)

@@ -7,7 +7,18 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import kiln
-from support import ALL, arrays, assert_same, axis_of, compare, converted, filled, shapes
+from support import (
+    ALL,
+    arrays,
+    assert_same,
+    axis_of,
+    compare,
+    converted,
+    filled,
+    same_statements,
+    shapes,
+    statements_in,
+)
 
 
 def basic_keys(shape):
@@ -57,6 +68,18 @@ class Reading(unittest.TestCase):
         else:
             assert_same(kiln.asarray(x)[own_key], wanted)
 
+    def test_points_among_whole_axes(self):
+        reads = """
+            t[:, i]; t[:, :, j]; t[i, :]; t[j, i]; t[:, j, i]; t[:, 1, i]; t[i, -1, :]; t[i, i, i]
+            t[:, [0, 2], (1, -1)]; t[range(2), i[0]]; t[:, i.astype("u1") % 3, j]; t[:, j.T]
+        """
+        lines = [
+            f"{read}; {read}.ravel('K'); t.__setitem__(np.s_{read[1:]}, 1 - {read})"
+            for read in statements_in(reads)
+        ]
+        t, j = filled("int16", (3, 4, 5), 0), np.array([[0, 1, 2], [-1, 0, 1]])
+        same_statements(self, ";".join(lines), t=t, i=np.array([2, -3, 1]), j=j)
+
     @given(st.data(), arrays(ALL, shapes(1, min_side=1)))
     def test_take(self, data, x):
         axis = data.draw(axis_of(x.ndim))
@@ -85,6 +108,13 @@ class Reading(unittest.TestCase):
 
 
 class Writing(unittest.TestCase):
+    def test_a_complex_array_loses_its_imaginary_part_with_a_warning(self):
+        for key in (slice(2), [0, 1], kiln.arange(3) < 2):
+            x = kiln.zeros(3)
+            with self.assertWarns(np.exceptions.ComplexWarning) as caught:
+                x[key] = kiln.asarray([1 + 2j, 3j - 4])
+            self.assertEqual((x.tolist(), caught.filename), ([1, -4, 0], __file__))
+
     @given(st.data(), arrays(ALL))
     def test_basic_keys(self, data, x):
         key = data.draw(basic_keys(x.shape))

@@ -144,7 +144,8 @@ class Scalars(unittest.TestCase):
             v[2].is_integer(); (v[1] / 4).as_integer_ratio(); list(range(v.argmax()))
             [0] * v.argmax(); v.argmax() * (1, 2); f"{v[1]:6.2f} {v.argmax():03d} {v[1] > 0}"
             "%d %g" % (v[2], v[3]); np.isscalar(v[0]); np.isscalar(v[0, ...]); np.isscalar("a")
-            sorted(v[::-1]); divmod(v[5], 2)
+            sorted(v[::-1]); divmod(v[5], 2); f"{v.astype('f4')[1] / 3}"; bytes(i)
+            v * type("Metres", (float,), {})(2)
             [isinstance(y, np.floating) for y in (v[0], v, v.argmax(), 1.0, np.float32(1))]
             isinstance(v.argmax(), (np.int64, np.bool_)); isinstance(v, np.ndarray)
             """,
@@ -208,5 +209,7 @@ class Messages(unittest.TestCase):
         self.assertEqual([(each.filename, each.lineno) for each in caught], [(__file__, line)])
         self.assertIs(caught[0].category, kiln.exceptions.HostWarning)
         self.assertEqual(kiln.statistics()["host_calls"], before + 4)
+        with self.assertWarnsRegex(kiln.exceptions.HostWarning, "ma.masked_less"):
+            self.assertEqual(kiln.ma.masked_less(kiln.arange(4), 2).mean(), 2.5)
         with self.assertWarnsRegex(kiln.exceptions.HostWarning, "legendre.leggauss"):
             assert_same(kiln.polynomial.legendre.leggauss(3), np.polynomial.legendre.leggauss(3))

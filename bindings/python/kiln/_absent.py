@@ -38,8 +38,8 @@ class _OnTheHost(ModuleType):
 
 
 def attribute(name: str) -> Any:
-    if name == "polynomial":
-        return _OnTheHost("numpy.polynomial")
+    if name in ("ma", "polynomial"):
+        return _OnTheHost(f"numpy.{name}")
     if name in _LATE:
         return importlib.import_module(_LATE[name])
     message = f"module 'kiln' has no attribute {name!r}"

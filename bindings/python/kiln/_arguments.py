@@ -9,10 +9,15 @@ from kiln._exchange import asarray
 
 # An array of any library, a number, or nested lists of those.
 ArrayLike: TypeAlias = Any
+# Python's numbers have no type of their own, and take that of the arrays that they meet.
+WEAK = (bool, int, float, complex)
 
 
 def device_of(*operands: ArrayLike) -> Device | None:
-    return next((x.device for x in operands if type(x) is Array), None)
+    for x in operands:
+        if type(x) is Array:
+            return x.device
+    return None
 
 
 def as_array(x: ArrayLike, device: Device | None = None) -> Array:
@@ -26,8 +31,11 @@ def as_array(x: ArrayLike, device: Device | None = None) -> Array:
 
 def as_arrays(*operands: ArrayLike) -> list[Array]:
     """They go to the device of the first that has one. A plain number has the widest type."""
-    device = device_of(*operands)
-    return [as_array(x, device) for x in operands]
+    for x in operands:
+        if type(x) is not Array:
+            device = device_of(*operands)
+            return [as_array(each, device) for each in operands]
+    return [*operands]
 
 
 def delivered(result: Array, out: Any, casting: Any = "same_kind") -> Array:

@@ -9,7 +9,8 @@ from kiln._manipulation import along, moveaxis, with_axis, with_extent
 
 __all__ = ["packbits", "unpackbits"]
 
-_ONES = 0x0101010101010101
+# Words in which each byte has one bit set, from the first byte on.
+_ONES, _RISING, _FALLING = 0x0101010101010101, 0x8040201008040201, 0x0102040810204080
 
 
 def _is_big(bitorder: str) -> bool:
@@ -24,15 +25,13 @@ def packbits(a: ArrayLike, /, axis: int | None = None, bitorder: str = "big") ->
     if x.dtype.kind not in "biu":
         raise TypeError(f"a is {x.dtype}, but must be integers or bool")
     count, is_big = -(-x.shape[axis] // 8), _is_big(bitorder)
-    packed = _core.constant(with_extent(x.shape, axis, count), 0, "uint8", x.device)
     if x.size == 0:
-        return packed
-    bits = _core.resized(_core.cast(x != 0, "uint8"), with_extent(x.shape, axis, 8 * count))
-    for place in range(8):
-        packed = packed | bits[along(axis, slice(place, None, 8))] << (
-            7 - place if is_big else place
-        )
-    return packed
+        return _core.constant(with_extent(x.shape, axis, count), 0, "uint8", x.device)
+    flags = _core.resized(_core.cast(x, bool), with_extent(x.shape, axis, 8 * count))
+    words = moveaxis(flags, axis, -1).copy().view("uint64")
+    # The product has each of a word's eight flags in its top byte.
+    packed = words * (_RISING if is_big else _FALLING) >> 56
+    return moveaxis(_core.cast(packed, "uint8"), -1, axis).copy()
 
 
 def unpackbits(
@@ -46,7 +45,7 @@ def unpackbits(
     length = total if count is None else operator.index(count) + (total if count < 0 else 0)
     if length < 0:
         raise ValueError(f"count is {count}, but there are only {total} bits")
-    own_bits = 0x0102040810204080 if _is_big(bitorder) else 0x8040201008040201
+    own_bits = _FALLING if _is_big(bitorder) else _RISING
     if x.size == 0:
         return _core.constant(with_extent(x.shape, axis, length), 0, "uint8", x.device)
     # Each byte of a word keeps one bit of its copy, and an addition carries that to its top.

@@ -8,7 +8,7 @@ import numpy as np
 from numpy.lib.array_utils import normalize_axis_tuple
 
 from kiln import _core, _folds, _orders
-from kiln._arguments import ArrayLike, as_array
+from kiln._arguments import WEAK, ArrayLike, as_array
 from kiln._core import Array
 from kiln._exchange import asarray, from_dlpack
 from kiln._types import Axes, DeviceLike, DTypeLike, default_dtype, result_type
@@ -115,7 +115,7 @@ def copyto(dst: Array, src: ArrayLike, casting: Any = "same_kind", where: ArrayL
         return np.copyto(dst, np.asarray(src), casting, np.asarray(where))
     if type(dst) is not Array:
         raise TypeError(f"dst is a {type(dst).__name__}, but must be an array")
-    is_weak = type(src) in (bool, int, float, complex) and result_type(dst, src) == dst.dtype
+    is_weak = type(src) in WEAK and result_type(dst, src) == dst.dtype
     values = asarray(src, dst.dtype if is_weak else None, device=dst.device)
     values = values.astype(dst.dtype, casting=casting, copy=False)
     if where is True:

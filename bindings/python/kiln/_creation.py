@@ -7,11 +7,11 @@ from typing import Any, Literal, overload
 import numpy as np
 
 from kiln import _core, _orders
-from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
+from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array
 from kiln._exchange import asarray
 from kiln._manipulation import moveaxis
-from kiln._types import Axes, DeviceLike, DTypeLike, default_dtype
+from kiln._types import Axes, DeviceLike, DTypeLike, default_dtype, fitted
 
 __all__ = [
     "arange", "empty", "empty_like", "eye", "full", "full_like", "geomspace", "identity",
@@ -32,7 +32,10 @@ def device_for(like: ArrayLike, device: DeviceLike | None = None) -> DeviceLike 
 
 
 def floats_unless(dtype: DTypeLike | None, device: DeviceLike | None) -> DTypeLike:
-    return default_dtype("f", device) if dtype is None or dtype is float else dtype
+    """Python's own types of floats mean the widest that the device has."""
+    if dtype is None or dtype is float:
+        return default_dtype("f", device)
+    return default_dtype("c", device) if dtype is complex else dtype
 
 
 def _in_order(x: Array, order: str | None) -> Array:
@@ -182,8 +185,12 @@ def plain(number: Any) -> Any:
 def _whole_steps(
     start: int, step: int, count: int, dtype: DTypeLike, device: DeviceLike | None
 ) -> Array:
+    if dtype is int and abs(start) + abs(step) * (count + 1) < 2**63:
+        steps = _core.iota(count, int, device)
+        steps = steps if step == 1 else steps * step
+        return steps if start == 0 else steps + start
     for end in (start, start + (count - 1) * step) if count > 0 else ():
-        _core.constant((), end, dtype, device)
+        _core.constant((), end, dtype, device)  # It fails unless the end fits.
     if (start, step) == (0, 1):
         return _core.iota(count, dtype, device)
     steps = _core.iota(count, "uint64", device) * (step % 2**64)
@@ -201,16 +208,16 @@ def arange(
 ) -> Array:
     """Numbers `step` apart, from `start` to just short of `stop`. A lone number is the stop."""
     device = device_for(like, device)
-    if type(start) is int and stop is None and dtype is None and type(step) is int and step == 1:
-        return _core.iota(max(start, 0), "int64", device)
-    step = 1 if step is None else step
-    start, stop, step = map(plain, (0, start, step) if stop is None else (start, stop, step))
+    start, stop = (0, start) if stop is None else (start, stop)
+    if dtype is None and type(start) is type(stop) is type(step) is int and step == 1:
+        return _whole_steps(start, 1, max(stop - start, 0), int, device)
+    start, stop, step = map(plain, (start, stop, 1 if step is None else step))
     if step == 0 or not all(map(math.isfinite, (start, stop, step))):
         error = ZeroDivisionError if step == 0 else ValueError
         raise error(f"no array runs from {start} to {stop} in steps of {step}")
     if isinstance(start, int) and isinstance(stop, int) and isinstance(step, int):
         count = max(-((start - stop) // step), 0)
-        dtype = "int64" if dtype is None else dtype
+        dtype = int if dtype is None else dtype
     else:
         advances = stop > start if step > 0 else stop < start
         count = max(math.ceil((stop - start) / step), int(advances))  # The quotient may vanish.
@@ -219,7 +226,7 @@ def arange(
     if dtype is not None and np.dtype(dtype).kind in "iu":
         return _whole_steps(int(start), int(second) - int(start), count, dtype, device)
     values = _core.iota(count, default_dtype("f", device), device) * (second - start) + start
-    return values if dtype is None or dtype is float else _core.cast(values, dtype)
+    return values if dtype is None else _core.cast(values, floats_unless(dtype, device))
 
 
 def _spaced(
@@ -234,11 +241,10 @@ def _spaced(
     if (num := operator.index(num)) < 0:
         raise ValueError(f"num is {num}, but must not be negative")
     device = device_of(start, stop) if device is None else device
-    ends = [x if type(x) in _KINDS_OF_NUMBERS else asarray(x, device=device) for x in (start, stop)]
+    ends = [x if type(x) in WEAK else asarray(x, device=device) for x in (start, stop)]
     natural = np.result_type(*(getattr(end, "dtype", end) for end in ends), 0.0)
     is_whole = dtype is not None and np.dtype(dtype).kind in "iu"
-    if natural.char in "dD" and not is_whole:
-        natural = default_dtype(natural.kind, device)
+    natural = natural if is_whole else fitted(natural, device)
     working = np.promote_types(natural, "float32")
     # Python's numbers stay on the host, where their step costs nothing.
     first, last = (_core.cast(x, working) if isinstance(x, Array) else x * 1.0 for x in ends)
@@ -250,9 +256,8 @@ def _spaced(
         places = _core.iota(shape, "int32" if num < 2**31 else "int64", device)
         values = _core.where(places == intervals, last, values)
     values = _core.floor(values) if is_whole else values
-    return _core.cast(values, natural if dtype is None else dtype), (
-        step if intervals > 0 else math.nan
-    )
+    values = _core.cast(values, natural if dtype is None else floats_unless(dtype, device))
+    return values, step if intervals > 0 else math.nan
 
 
 @overload
@@ -303,11 +308,11 @@ def logspace(
     """`base` to the power of each number that `linspace` gives."""
     device = device_of(start, stop, base)
     exponents = linspace(start, stop, num, endpoint, device=device)
-    if type(base) not in _KINDS_OF_NUMBERS:
+    if type(base) not in WEAK:
         base = as_array(base, device)
         exponents = exponents[:, *[None] * (base.ndim + 1 - exponents.ndim)]
     powers = moveaxis(base**exponents, 0, axis)
-    return powers if dtype is None else _core.cast(powers, dtype)
+    return powers if dtype is None else _core.cast(powers, floats_unless(dtype, device))
 
 
 def geomspace(
@@ -323,7 +328,7 @@ def geomspace(
     if _core.any((start == 0) | (stop == 0)):
         raise ValueError(f"start is {start} and stop is {stop}, but neither may be 0")
     working = np.result_type(start.dtype, stop.dtype, floats_unless(dtype, start.device), 0.0)
-    working = default_dtype(working.kind, start.device) if working.char in "dD" else working
+    working = fitted(working, start.device)
     first, last = _core.cast(start, working), _core.cast(stop, working)
     # Turned so as to start on the positive axis, the path keeps clear of the logarithm's cut.
     turn = _core.sign(first)
@@ -331,7 +336,7 @@ def geomspace(
     places = _core.iota((num, *[1] * (values.ndim - 1)), "int64", values.device)
     values = _core.where(places == num - 1, last, values) if endpoint else values
     values = moveaxis(_core.where(places == 0, first, values), 0, axis)
-    return values if dtype is None else _core.cast(values, dtype)
+    return values if dtype is None else _core.cast(values, floats_unless(dtype, start.device))
 
 
 def diagonal_numbers(rows: int, columns: int | None, device: DeviceLike | None) -> Array:

@@ -89,6 +89,12 @@ def stacked(items: Any, dtype: DTypeLike | None, device: Device) -> Array:
     parts = [asarray(item, dtype, device=device) for item in items]
     if len(shapes := {part.shape for part in parts}) > 1:
         raise ValueError(f"the list is ragged: its items have shapes {sorted(shapes)}")
+    if not device.has_doubles and any(part.dtype.kind in "fc" for part in parts):
+        # Python's ints would make it double.
+        parts = [
+            _core.cast(part, "float32") if type(item) is int else part
+            for item, part in zip(items, parts, strict=True)
+        ]
     return _core.join([part[None] for part in parts], 0)
 
 

@@ -15,7 +15,7 @@ from kiln import _core, _types
 from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._creation import device_for, floats_unless
-from kiln._exchange import asarray
+from kiln._exchange import asarray, to_numpy
 from kiln._trees import mapped
 from kiln._types import DTypeLike
 
@@ -27,8 +27,17 @@ __all__ = [
 File: TypeAlias = str | os.PathLike[str] | IO[Any]
 
 
+def _readable(x: Any) -> Any:
+    """It shares the array's memory if it can, so that a large one is not held twice."""
+    if type(x) is not Array:
+        return x
+    with suppress(ValueError, NotImplementedError):
+        return to_numpy(x, copy=False)
+    return to_numpy(_core.stop_gradient(x))
+
+
 def _downloaded(value: Any) -> Any:
-    return mapped(lambda x: np.asarray(_core.stop_gradient(x)) if type(x) is Array else x, value)
+    return mapped(_readable, value)
 
 
 def _uploaded(value: Any, like: ArrayLike = None) -> Any:
@@ -238,7 +247,8 @@ def frombuffer(
 
     On the CPU it shares a buffer that can be written. Otherwise it is a read-only copy.
     """
-    elements = np.frombuffer(_downloaded(buffer), _type_for(dtype, like), count, offset)
+    given = to_numpy(buffer) if type(buffer) is Array else buffer
+    elements = np.frombuffer(given, _type_for(dtype, like), count, offset)
     is_shared = elements.flags.writeable and type(buffer) is not Array
     if is_shared and _types.device_of(device_for(like)).backend == "cpu":
         with suppress(ValueError):

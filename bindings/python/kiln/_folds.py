@@ -223,7 +223,7 @@ def update_at(function: "ufunc", x: Array, key: Any, b: ArrayLike) -> None:
     if name == "subtract" and keeps_kind and x.dtype != bool:
         _indexing.combine_at("add", x, key, -cast(operands[0], x.dtype))
         return
-    positions = _indexing._flat_positions(x, key)
+    positions = _indexing.flat_positions(x, key)
     order = kiln.argsort(positions, None, stable=True)
     operands = [broadcast_to(each, positions.shape).ravel()[order] for each in operands]
     positions = positions.ravel()[order]

@@ -7,7 +7,7 @@ from typing import Any
 from numpy import index_exp, s_
 
 from kiln import _core, _types
-from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
+from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array
 from kiln._creation import arange, full, linspace, meshgrid, plain
 from kiln._exchange import asarray
@@ -89,7 +89,7 @@ class _Joiner:
 def _item(item: Any, device: Any) -> Any:
     if isinstance(item, slice):
         return _range_of(item, device)
-    return item if type(item) in (bool, int, float, complex) else as_array(item, device)
+    return item if type(item) in WEAK else as_array(item, device)
 
 
 def _settings_from(text: str) -> list[int]:

@@ -28,7 +28,7 @@ def checked(
         inside, verdict = _core.checked(indices, extent, axis)
         if verdict is not None and verdicts is not None:
             verdicts.append(verdict)
-        return _core.laid_like(_core.cast(inside, "int64"), indices).to_device(device)
+        return _core.laid_like(_core.cast(inside, int), indices).to_device(device)
     lowest, highest = (int(indices.min()), int(indices.max())) if indices.size > 0 else (0, -1)
     if lowest < -extent or highest >= extent:
         wrong = lowest if lowest < -extent else highest
@@ -138,10 +138,10 @@ def write(x: Array, key: Any, values: Any) -> None:
     if is_one_value and isinstance(mask, Array) and mask.dtype == bool and mask.shape == x.shape:
         _core.assign_where(x, mask.to_device(x.device), values)
     else:
-        _core.scatter(x, _flat_positions(x, key), values)
+        _core.scatter(x, flat_positions(x, key), values)
 
 
-def _flat_positions(x: Array, key: Any) -> Array:
+def flat_positions(x: Array, key: Any) -> Array:
     dtype = "int32" if x.size < 2**31 else "int64"
     verdicts: list[Array] = []
     return _unless_stray(read(_core.iota(x.shape, dtype, x.device), key, verdicts), verdicts)
@@ -167,7 +167,7 @@ def _rows_named(x: Array, key: Any) -> tuple[Array, tuple[int, ...]]:
     """Flat positions among the first axes of x, and the shape of the others, which go whole."""
     entries = key if isinstance(key, tuple) else (key,)
     if not 0 < len(entries) <= x.ndim or not all(map(_is_positions, entries)):
-        return _flat_positions(x, key), ()
+        return flat_positions(x, key), ()
     verdicts: list[Array] = []
     positions = checked(entries[0], x.shape[0], 0, x.device, verdicts)
     for axis, entry in enumerate(entries[1:], 1):
@@ -268,10 +268,10 @@ def where(condition: ArrayLike, /) -> tuple[Array, ...]: ...
 @overload
 def where(condition: ArrayLike, x: ArrayLike, y: ArrayLike, /) -> Array: ...
 def where(
-    condition: ArrayLike, x: ArrayLike = None, y: ArrayLike = None, /
+    condition: ArrayLike, x: ArrayLike = ..., y: ArrayLike = ..., /
 ) -> Array | tuple[Array, ...]:
     """`x` wherever the condition holds, and `y` elsewhere. With neither, it is `nonzero`."""
-    if x is None or y is None:
+    if x is ... or y is ...:
         if x is not y:
             raise ValueError("one of x and y is given, but it must be both or neither")
         return nonzero(condition)

@@ -81,7 +81,7 @@ class flatiter:
         if _folds.names_each_once(key):
             positions = _core.iota(x.size, "int64", x.device)[key].ravel()
         else:
-            positions = _indexing._flat_positions(self.copy(), key).ravel()
+            positions = _indexing.flat_positions(self.copy(), key).ravel()
         given = asarray(values, x.dtype, device=x.device).ravel()
         if given.size not in (0, 1, positions.size):
             given = given[_core.iota(positions.size, "int64", x.device) % given.size]

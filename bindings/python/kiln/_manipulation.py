@@ -80,11 +80,7 @@ def matrix_transpose(x: ArrayLike, /) -> Array:
 
 def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
     """A view in which two axes have changed places."""
-    x = as_array(a)
-    first, second = normalize_axis_index(axis1, x.ndim), normalize_axis_index(axis2, x.ndim)
-    order = list(range(x.ndim))
-    order[first], order[second] = second, first
-    return _core.permute_dims(x, order)
+    return _core.swapaxes(as_array(a), axis1, axis2)
 
 
 def moveaxis(a: ArrayLike, source: Axes, destination: Axes) -> Array:
@@ -214,18 +210,18 @@ def concatenate(
     casting: Any = "same_kind",
 ) -> Array:
     """The arrays end to end along an axis that they have. With None, they are flattened first."""
-    if axis is not None and out is None and dtype is None and casting == "same_kind":
+    if out is None and dtype is None and casting == "same_kind":
         return _core.join(as_arrays(*arrays), axis)
     if out is not None and dtype is not None:
         raise TypeError(f"dtype is {dtype}, but there is an out, which has its own")
-    parts = [x if axis is not None else _core.reshape(x, -1) for x in as_arrays(*arrays)]
+    parts = as_arrays(*arrays)
     if parts:
         types = {x.dtype for x in parts}
         dtype = getattr(out, "dtype", np.result_type(*types)) if dtype is None else dtype
         if wrong := [each for each in types if not np.can_cast(each, dtype, casting)]:
             raise TypeError(f"{wrong[0]} cannot become {np.dtype(dtype)} with casting {casting!r}")
         parts = [_core.cast(x, dtype) for x in parts]
-    result: Array = delivered(_core.join(parts, axis or 0), out)
+    result: Array = delivered(_core.join(parts, axis), out)
     return result
 
 

@@ -3,6 +3,7 @@
 import os
 import re
 import sys
+import warnings
 from types import FrameType
 
 import numpy as np
@@ -25,6 +26,11 @@ def caller() -> tuple[FrameType, int, str | None]:
             called = frame.f_code.co_qualname
         frame, level = frame.f_back, level + 1
     return frame, level, called
+
+
+def warn_of_complex(dtype: object) -> None:
+    message = f"casting to {dtype} discards the imaginary part"
+    warnings.warn(message, np.exceptions.ComplexWarning, caller()[1])
 
 
 def _in_python_order(match: re.Match[str]) -> str:

@@ -23,7 +23,7 @@ API_VERSIONS = ("2021.12", "2022.12", "2023.12", "2024.12", "2025.12")
 _FUNCTIONS = (
     "all", "any", "argmax", "argmin", "argpartition", "argsort", "choose", "cumprod", "cumsum",
     "diagonal", "max", "mean", "min", "nonzero", "prod", "ravel", "repeat", "round", "searchsorted",
-    "squeeze", "std", "sum", "take", "trace", "var",
+    "squeeze", "std", "sum", "swapaxes", "take", "trace", "var",
 )  # fmt: skip
 # A scalar has these, as Python's numbers do.
 _OF_NUMBERS = (
@@ -87,11 +87,6 @@ def _dot(self: Array, /, other: ArrayLike, out: Any = None) -> Array:
 def _put(self: Array, /, indices: ArrayLike, values: ArrayLike, mode: str = "raise") -> None:
     """Writes the values at these flat positions."""
     kiln.put(self, indices, values, mode)
-
-
-def _swapaxes(self: Array, /, axis1: int, axis2: int) -> Array:
-    """A view in which two axes have changed places."""
-    return _core.swapaxes(self, axis1, axis2)
 
 
 def _sort(
@@ -255,7 +250,6 @@ def install() -> None:
         "put": _put,
         "reshape": _reshape,
         "sort": _sort,
-        "swapaxes": _swapaxes,
         "to_device": _exchange.to_device,
         "to_numpy": _to_numpy,
         "tolist": _tolist,
@@ -267,6 +261,7 @@ def install() -> None:
         "__array_namespace__": _namespace,
         "__array_priority__": 100,
         "__array_ufunc__": _dispatch.array_ufunc,
+        "__bytes__": _memory.tobytes,
         "__class_getitem__": classmethod(GenericAlias),
         "__contains__": lambda self, value: bool(_core.any(self == value)),
         "__copy__": lambda self: _copy(self, "K"),

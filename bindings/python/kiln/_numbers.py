@@ -8,11 +8,11 @@ import numpy as np
 
 import kiln
 from kiln import _core, _elementwise
-from kiln._arguments import ArrayLike, as_array, as_arrays, delivered, device_of
+from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, delivered, device_of
 from kiln._core import Array, cast, where
 from kiln._exchange import asarray
 from kiln._types import default_dtype, result_type
-from kiln._ufunc import WEAK
+from kiln._ufunc import has_own_rules
 
 __all__ = [
     "allclose", "angle", "around", "array_equal", "array_equiv", "clip", "fix", "i0", "imag",
@@ -45,6 +45,8 @@ def clip(
     if (a_min is not None or a_max is not None) and (min is not None or max is not None):
         raise ValueError("the bounds are a_min and a_max, or else min and max, but not both")
     low, high = min if a_min is None else a_min, max if a_max is None else a_max
+    if type(a) is not Array and has_own_rules(a) and out is None:
+        return a.clip(low, high, **kwargs)  # type: ignore[no-any-return]
     x = a if type(a) is Array else as_array(a, device_of(low, high, out))
     if x.dtype.kind in "iu" and int in (type(low), type(high)):
         # An int need only fit the type that the other bound leads to.
@@ -61,6 +63,8 @@ def clip(
 
 def round(a: ArrayLike, decimals: int = 0, out: Any = None) -> Array:
     """Rounds to so many decimal places, or tens if it is negative. Halves go to even digits."""
+    if type(a) is not Array and has_own_rules(a) and out is None:
+        return a.round(decimals)  # type: ignore[no-any-return]
     x, decimals = as_array(a), operator.index(decimals)
     if x.dtype.kind == "b":
         x = cast(x, "float16")
@@ -117,6 +121,8 @@ def isclose(
     device = device_of(a, b, rtol, atol)
     x = a if type(a) in WEAK and type(b) not in WEAK else as_array(a, device)
     y = b * 1.0 if type(b) in WEAK else _inexact(as_array(b, device))
+    if type(x) is Array and not x.device.has_doubles:
+        x = _inexact(x)
     rtol, atol = (each if type(each) in WEAK else as_array(each, device) for each in (rtol, atol))
     close = ((abs(x - y) <= atol + rtol * abs(y)) & (y - y == 0)) | (x == y)
     result: Array = close | ((x != x) & (y != y)) if equal_nan else close

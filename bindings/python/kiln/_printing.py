@@ -39,8 +39,8 @@ def as_str(self: Array) -> str:
 
 
 def formatted(self: Array, specification: str) -> str:
-    if not specification:
-        return str(self)
-    if self.ndim > 0:
+    if self.ndim == 0:
+        return format(_core.stop_gradient(self).item(), specification)
+    if specification:
         raise TypeError(f"an array of shape {self.shape} has no format {specification!r}")
-    return format(_core.stop_gradient(self).item(), specification)
+    return str(self)

@@ -56,6 +56,26 @@ class _StandIn(type):
     def __hash__(cls) -> int:
         return hash(cls.__bases__[0])
 
+    # Code for the standard may treat one as the dtype to which it is equal.
+
+    def __str__(cls) -> str:
+        return cls.__name__
+
+    def __getattr__(cls, name: str) -> Any:
+        if name not in ("char", "kind", "name", "str", "type"):
+            raise AttributeError(f"type object {cls.__name__!r} has no attribute {name!r}")
+        return getattr(_dtype_for(cls, name), name)
+
+    @property
+    def itemsize(cls) -> int:
+        return _dtype_for(cls, "itemsize").itemsize
+
+
+def _dtype_for(kind: type, attribute: str) -> np.dtype[Any]:
+    if kind.__name__ not in sctypeDict:
+        raise AttributeError(f"{kind.__name__} is a family of types, so it has no {attribute}")
+    return np.dtype(kind.__name__)
+
 
 def _stand_in(name: str, doc: str) -> Any:
     members = {"__module__": "kiln", "__doc__": doc, "__slots__": ()}

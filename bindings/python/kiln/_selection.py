@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 
 from kiln import _core, _types
-from kiln._arguments import ArrayLike, as_array, as_arrays, delivered, device_of
+from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, delivered, device_of
 from kiln._core import Array
 from kiln._creation import arange, full
 from kiln._editing import resize
@@ -22,8 +22,6 @@ __all__ = [
     "choose", "compress", "extract", "fill_diagonal", "place", "put", "put_along_axis", "putmask",
     "ravel_multi_index", "select", "unravel_index",
 ]  # fmt: skip
-
-_NUMBERS = (bool, int, float, complex)
 
 
 @contextmanager
@@ -89,6 +87,9 @@ def fill_diagonal(a: ArrayLike, val: ArrayLike, wrap: bool = False) -> None:
     """Writes to the main diagonal. With `wrap` it starts again, a row apart, in a tall matrix."""
     with _changing(a) as x:
         side = with_axes(x, 2, "a").shape[1] if x.ndim <= 2 else side_of(x, "a")
+        if type(val) in WEAK and not wrap and x.size > 0:
+            _core.affine_view(x, min(x.shape), [0] * x.ndim, [[1] * x.ndim])[...] = val
+            return
         step = sum(side**power for power in range(x.ndim))
         positions = arange(0, x.size if wrap else min(x.size, side**x.ndim), step, device=x.device)
         if (values := _values_for(x, val)).size > 0:
@@ -117,8 +118,8 @@ def extract(condition: ArrayLike, arr: ArrayLike) -> Array:
 def _first_that_holds(conditions: Sequence[Array], choices: Sequence[ArrayLike]) -> Array:
     """There is one more choice, for where none does. Python's numbers take the others' type."""
     device = device_of(*conditions, *choices)
-    options = [x if type(x) in _NUMBERS else as_array(x, device) for x in choices]
-    if all(type(x) in _NUMBERS for x in options):
+    options = [x if type(x) in WEAK else as_array(x, device) for x in choices]
+    if all(type(x) in WEAK for x in options):
         options[-1] = full((), options[-1], as_array(options, device).dtype, device=device)
     result = asarray(options[-1], dtype=_types.result_type(*options), device=device, copy=True)
     for condition, option in zip(conditions[::-1], options[-2::-1], strict=True):

@@ -1,13 +1,12 @@
 """Element types, which are NumPy's own, and what each device has."""
 
 import builtins
-import warnings
 from collections.abc import Sequence
 from typing import Any, TypeAlias
 
 import numpy as np
 
-from kiln import _core
+from kiln import _core, _messages
 from kiln._core import Array, Device
 
 __all__ = [
@@ -80,8 +79,7 @@ def astype(
     if dtype is float or dtype is complex or dtype is None:
         dtype = fitted(np.dtype(dtype), device or x.device)
     if x.dtype.kind == "c" and np.dtype(dtype).kind not in "bc":
-        message = f"casting to {np.dtype(dtype)} discards the imaginary part"
-        warnings.warn(message, np.exceptions.ComplexWarning, stacklevel=2)
+        _messages.warn_of_complex(np.dtype(dtype))
     if device is not None and Device(device) != x.device:
         # One of the devices may lack the wider type.
         if np.dtype(dtype).itemsize < x.dtype.itemsize:

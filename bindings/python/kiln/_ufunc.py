@@ -8,7 +8,7 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from kiln import _core, _folds, _orders
-from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
+from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array
 from kiln._types import Axes, DType, DTypeLike, fitted
 
@@ -16,8 +16,6 @@ __all__ = ["ufunc"]
 
 Function: TypeAlias = Callable[..., Any]
 
-# These have no type of their own.
-WEAK = (bool, int, float, complex)
 _OPTIONS = {"casting": "same_kind", "order": "K", "dtype": None, "subok": True, "signature": None}
 _HELD_TYPES = frozenset("?bBhHiIlLqQefdFD->")
 

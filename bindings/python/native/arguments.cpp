@@ -154,7 +154,7 @@ Variable& as_variable(nb::handle object) {
 
 bool is_operand(nb::handle object) {
   return variable_of(object) != nullptr || type_of_number(object) || numpy_scalar(object) ||
-         PyList_Check(object.ptr()) || PyTuple_Check(object.ptr()) || PyRange_Check(object.ptr()) ||
+         PyFloat_Check(object.ptr()) || is_nest(object) || PyRange_Check(object.ptr()) ||
          (nb::isinstance(object, numpy().attr("ndarray")) && !nb::hasattr(object, "mask")) ||
          nb::isinstance(object, numpy().attr("number")) ||
          nb::isinstance(object, numpy().attr("bool_"));
@@ -182,7 +182,7 @@ Array from_host(nb::handle object, std::optional<DType> type, Device& device) {
     return constant(device, *number, {});
   const nb::object convert = numpy().attr("asarray");
   const nb::object given = type ? nb::borrow(object) : convert(object);
-  if (!type) type = type_on(device, object, to_dtype(given.attr("dtype")));
+  if (!type) type = type_on(device, object, type_of_values(given));
   const nb::object dense = convert(given, to_python(*type), "C");
   const Shape shape = to_shape(dense.attr("shape"));
   Py_buffer buffer;
@@ -247,7 +247,7 @@ Array to_assigned(nb::handle values, const Variable& target, const Shape& shape)
          shape_text(shape));
   }
   if (is_complex(given.type()) && !is_complex(target.type()) && target.type() != DType::b8)
-    fail(Error::type, "complex values cannot be assigned to {}", name_of(target.type()));
+    nb::module_::import_("kiln._messages").attr("warn_of_complex")(to_python(target.type()));
   return ops::cast(given, target.type());
 }
 

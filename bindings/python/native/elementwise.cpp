@@ -568,9 +568,12 @@ void bind_elementwise(nb::module_& module) {
       return result_of(*entry, x1, x2);
     });
   }
-  module.def("where", [](nb::handle condition, nb::handle x1, nb::handle x2) {
-    return result_among(where(condition, x1, x2), std::array{condition, x1, x2});
-  });
+  module.def(
+      "where",
+      [](nb::handle condition, nb::handle x1, nb::handle x2) {
+        return result_among(where(condition, x1, x2), std::array{condition, x1, x2});
+      },
+      nb::arg().none(), nb::arg().none(), nb::arg().none());
   module.def("cast", [](nb::handle x, nb::handle dtype) {
     return result_like(cast(to_array(x), to_dtype(dtype)), x);
   });

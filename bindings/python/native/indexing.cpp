@@ -1,9 +1,10 @@
-// Ints, slices, None and the ellipsis, which make views, and keys that are one array.
-// kiln/_indexing.py takes the other keys with arrays.
+// Ints, slices, None and the ellipsis, which make views, and the commonest keys with arrays.
+// kiln/_indexing.py takes the others.
 #include "arguments.h"
 #include "exec/host_moves.h"
 #include "exec/tracing.h"
 #include "ops/data/arrange.h"
+#include "ops/data/create.h"
 #include "ops/data/positions.h"
 #include "ops/data/repeated_positions.h"
 #include "ops/data/selection.h"
@@ -125,44 +126,112 @@ ops::Positions positions_from(const Array& indices, Index extent, int numpy_axis
   });
 }
 
-// Null unless the key is one array that has axes, on the same device.
-Variable* lone_array(Entries entries, const Variable& x) {
+// Null unless the key is one mask, of NumPy's first axes and on the same device.
+Variable* lone_mask(Entries entries, const Variable& x) {
   Variable* key = entries.size() == 1 ? variable_of(entries[0]) : nullptr;
-  const bool suits = key != nullptr && &key->device() == &x.device() && key->shape().size() > 0 &&
-                     x.shape().size() > 0 && element_count(x.shape()) > 0;
+  if (key == nullptr || key->type() != DType::b8 || &key->device() != &x.device()) return nullptr;
+  const Shape& own = key->shape();
+  const Shape& shape = x.shape();
+  const bool suits = own.size() > 0 && own.size() <= shape.size() && element_count(shape) > 0 &&
+                     std::equal(own.begin(), own.end(), shape.end() - own.size());
   return suits ? key : nullptr;
 }
 
-// Whether it is a mask of NumPy's first axes.
-bool is_mask_of(const Variable& key, const Shape& shape) {
-  const Shape& own = key.shape();
-  return key.type() == DType::b8 && own.size() <= shape.size() &&
-         std::equal(own.begin(), own.end(), shape.end() - own.size());
+// Null if it needs the general rules.
+nb::object read_masked(Variable& x, Variable& mask) {
+  if (!x.is_in_c_order() && mask.shape().size() < x.shape().size()) return {};
+  const Array values = x.value();
+  if (is_traced(values)) return {};
+  return new_array([&] { return Variable(ops::masked(values, mask.value())); });
 }
 
-// Null if it needs the general rules.
-nb::object read_by(Variable& x, Variable& key) {
-  if (is_mask_of(key, x.shape()) && (x.is_in_c_order() || key.shape().size() == x.shape().size())) {
-    const Array values = x.value();
-    if (is_traced(values)) return {};
-    return new_array([&] { return Variable(ops::masked(values, key.value())); });
+bool is_whole_slice(PyObject* entry) {
+  if (!PySlice_Check(entry)) return false;
+  const auto* slice = reinterpret_cast<PySliceObject*>(entry);
+  return slice->start == Py_None && slice->stop == Py_None && slice->step == Py_None;
+}
+
+// Nothing unless they are integers in C's order, on this device or else on the host.
+std::optional<Array> indices_in(nb::handle entry, Device& device) {
+  if (Variable* own = variable_of(entry)) {
+    const bool suits = is_integer(own->type()) && &own->device() == &device && own->is_in_c_order();
+    return suits ? std::optional(own->value()) : std::nullopt;
   }
-  if (!is_integer(key.type()) || !x.is_in_c_order() || !key.is_in_c_order() ||
-      x.shape().size() + key.shape().size() > max_rank)
-    return {};
-  const int last = x.shape().size() - 1;
+  if (!is_operand(entry)) return std::nullopt;
+  const nb::object given = numpy().attr("asarray")(entry);
+  const bool suits = nb::object(given.attr("dtype")).is(to_python(DType::s64)) &&
+                     nb::cast<int>(given.attr("ndim")) <= 1;
+  return suits ? std::optional(from_host(given, DType::s64, device)) : std::nullopt;
+}
+
+// A key such as x[:, i, j]: integers for neighbouring axes, among axes that are taken whole.
+struct Points {
+  int before;                  // How many of NumPy's axes precede them.
+  std::vector<Array> indices;  // In NumPy's order, and not yet checked.
+  Shape shape;                 // To which they broadcast. It has axes, and is not empty.
+};
+
+std::optional<Points> find_points(Entries entries, const Variable& x) {
+  const int rank = x.shape().size();
+  if (std::ssize(entries) > rank || element_count(x.shape()) == 0) return std::nullopt;
+  while (!entries.empty() && is_whole_slice(entries.back()))
+    entries = entries.first(entries.size() - 1);
+  const auto first = std::ranges::find_if_not(entries, is_whole_slice);
+  Points points = {static_cast<int>(first - entries.begin()), {}, {}};
+  for (PyObject* entry : entries.subspan(points.before)) {
+    std::optional<Array> indices = indices_in(entry, x.device());
+    const auto shape = indices ? broadcast_shape(points.shape, indices->shape()) : std::nullopt;
+    if (!shape) return std::nullopt;
+    points.shape = *shape;
+    points.indices.push_back(*std::move(indices));
+  }
+  const bool suits = points.shape.size() > 0 && element_count(points.shape) > 0 &&
+                     rank + points.shape.size() <= max_rank;
+  return suits ? std::optional(std::move(points)) : std::nullopt;
+}
+
+std::vector<ops::Pick> checked_picks(const Points& points, const Shape& shape) {
+  std::vector<ops::Pick> picks;
+  for (int numpy_axis = points.before; const Array& indices : points.indices) {
+    const int axis = shape.size() - 1 - numpy_axis;
+    const Array inside = positions_from(indices, shape[axis], numpy_axis++).inside;
+    const bool is_alone = points.indices.size() == 1;
+    picks.insert(picks.begin(), {axis, 1, is_alone ? inside : ops::cast(inside, DType::s64)});
+  }
+  return picks;
+}
+
+Array picked(const Array& x, std::span<const ops::Pick> picks) {
+  const auto& [axis, axes, positions] = picks.front();
+  const Unlocked guard(picks.size() > 1 || may_launch(x, &positions));
+  if (picks.size() == 1 && positions.rank() == 1) return ops::take(x, axis, positions);
+  return ops::read_points(x, picks, axis);
+}
+
+nb::object read_points(Variable& x, const Points& points) {
   const Array source = x.value();
-  const Array indices = key.value();
-  if (last == 0 && x.device().target().is_host) {
-    if (auto result = unlocked([&] { return gather_at_once(source, indices); }))
+  if (source.rank() == 1 && x.device().target().is_host) {
+    if (auto result = unlocked([&] { return gather_at_once(source, points.indices[0]); }))
       return to_python(*std::move(result));
   }
-  const ops::Pick pick = {last, 1, positions_from(indices, x.shape()[last], 0).inside};
-  return to_python([&] {
-    const Unlocked guard(may_launch(source, &pick.positions));
-    if (pick.positions.rank() == 1) return ops::take(source, last, pick.positions);
-    return ops::read_points(source, {&pick, 1}, last);
-  }());
+  const Array result = picked(source, checked_picks(points, source.shape()));
+  if (points.before == 0) return to_python(result);
+  // NumPy's result has the indices' axes slowest.
+  Indices order = Selection::whole(result.shape()).sources;
+  Index* const outer = order.end() - points.before;
+  std::rotate(outer - points.shape.size(), outer, order.end());
+  return new_array([&] { return Variable(result, order); });
+}
+
+// Only for the CPU, which checks indices at once. Elsewhere the write must depend on the check.
+void write_points(Variable& x, const Points& points, nb::handle values) {
+  const Shape shape = x.shape();
+  const std::vector<ops::Pick> picks = checked_picks(points, shape);
+  const Array flat =
+      shape.size() == 1
+          ? picks[0].positions
+          : picked(ops::iota(x.device(), ops::index_type(element_count(shape)), shape), picks);
+  x.scatter(flat, to_assigned(values, x, flat.shape()));
 }
 
 nb::object get_item(nb::handle self, PyObject* const& key) {
@@ -173,8 +242,12 @@ nb::object get_item(nb::handle self, PyObject* const& key) {
   }
   Selection selection;
   if (!find_selection(entries, x.shape(), selection)) {
-    Variable* lone = lone_array(entries, x);
-    nb::object result = lone != nullptr ? read_by(x, *lone) : nb::object();
+    nb::object result;
+    if (Variable* mask = lone_mask(entries, x)) {
+      result = read_masked(x, *mask);
+    } else if (const auto points = x.is_in_c_order() ? find_points(entries, x) : std::nullopt) {
+      result = read_points(x, *points);
+    }
     return result.is_valid() ? result : with_arrays("read")(self, nb::handle(key));
   }
   // As NumPy's scalar does, an element keeps its value. So `x[i], x[j] = x[j], x[i]` swaps.
@@ -197,8 +270,7 @@ std::optional<Scalar> number_for(nb::handle values, const Variable& target) {
 }
 
 // False if it needs the general rules.
-bool write_by(Variable& x, Variable& key, nb::handle values) {
-  if (!is_mask_of(key, x.shape())) return false;
+bool write_masked(Variable& x, Variable& key, nb::handle values) {
   const int inner_axes = x.shape().size() - key.shape().size();
   const Array mask = reshape(key.value(), collapsed(x.shape(), axis_bit(inner_axes) - 1));
   Variable* source = variable_of(values);
@@ -230,9 +302,12 @@ void set_item(nb::handle self, PyObject* const& key, nb::handle values) {
   }
   Selection selection;
   if (!find_selection(entries, x.shape(), selection)) {
-    Variable* lone = lone_array(entries, x);
-    if (lone == nullptr || !write_by(x, *lone, values))
-      with_arrays("write")(self, nb::handle(key), values);
+    if (Variable* mask = lone_mask(entries, x)) {
+      if (write_masked(x, *mask, values)) return;
+    } else if (x.device().target().kind == TargetKind::cpu) {
+      if (const auto points = find_points(entries, x)) return write_points(x, *points, values);
+    }
+    with_arrays("write")(self, nb::handle(key), values);
     return;
   }
   // `x[key] += y` has already written through the view that it now assigns.

@@ -57,7 +57,7 @@ std::optional<uint64_t> bits_of(nb::handle number, DType type) {
 bool names_doubles(nb::handle values) {
   if (type_of_number(values)) return false;
   if (!PyList_Check(values.ptr()) && !PyTuple_Check(values.ptr()))
-    return is_double(to_dtype(numpy().attr("asarray")(values).attr("dtype")));
+    return is_double(type_of_values(numpy().attr("asarray")(values)));
   bool is_named = false;
   for (const nb::handle item : values) is_named = is_named || names_doubles(item);
   return is_named;
@@ -89,13 +89,21 @@ DType to_dtype(nb::handle dtype) {
     if (dtype.is(nb::handle(&PyBool_Type))) return DType::b8;
   }
   const nb::object given = numpy().attr("dtype")(dtype);
-  const bool is_swapped = !nb::cast<bool>(given.attr("isnative"));
-  if (const auto type = tables().find(is_swapped ? given.attr("newbyteorder")() : given))
-    return *type;
+  if (const auto type = tables().find(given)) return *type;
+  if (!nb::cast<bool>(given.attr("isnative"))) {
+    fail(Error::type,
+         "dtype is {}, but Kiln has only the machine's byte order. byteswap() reverses the bytes",
+         nb::str(given).c_str());
+  }
   fail(Error::type,
        "dtype is {}, but Kiln has only bool and numbers of up to 64 bits, so strings, dates, "
        "objects and records need NumPy",
        nb::str(given).c_str());
+}
+
+DType type_of_values(nb::handle array) {
+  const nb::object dtype = array.attr("dtype");
+  return to_dtype(nb::cast<bool>(dtype.attr("isnative")) ? dtype : dtype.attr("newbyteorder")());
 }
 
 std::string name_of(DType type) { return nb::str(to_python(type)).c_str(); }

@@ -19,6 +19,8 @@ nb::handle numpy();
 nb::handle to_python(DType type);
 // From anything that numpy.dtype takes.
 DType to_dtype(nb::handle dtype);
+// Of one of NumPy's arrays, in either byte order.
+DType type_of_values(nb::handle array);
 std::string name_of(DType type);
 
 DType promoted(DType a, DType b);
