@@ -3,7 +3,7 @@
 import numpy as np
 
 import kiln
-from support import filled
+from support import assert_same, filled
 from tables import TYPES, ExpressionCase, with_gaps
 
 METHODS = [
@@ -209,6 +209,20 @@ class RepeatedIndices(ExpressionCase):
         kiln.add.at(x, kiln.asarray([1, 2, 3, 3]), x)
         self.assertEqual([each.tolist() for each in (x, copy, lazy, view)],
                          [[0, 1, 3, 8], [0, 1, 2, 3], [1, 2, 3, 4], [1, 3, 8]])  # fmt: skip
+
+    def test_the_gradient_of_many_reads(self):
+        random = np.random.default_rng(0)
+        for dtype, shape in (("float64", (1201,)), ("float32", (1201, 1)), ("float64", (1201, 3))):
+            x, rows = filled(dtype, (701, 3), 0), random.integers(0, 701, shape)
+            key = (rows, np.arange(3)) if rows.ndim > 1 else rows
+            weights, wanted = filled(dtype, (1201, 3), 1), np.zeros_like(x)
+            np.add.at(wanted, key, weights)
+
+            def total(x, rows=rows, weights=weights):
+                read = kiln.take_along_axis(x, rows, 0) if rows.ndim > 1 else x[rows]
+                return (read * weights).sum()
+
+            assert_same(kiln.grad(total)(kiln.asarray(x)), wanted, scale=9)
 
     def test_a_stray_index_writes_nothing(self):
         x = kiln.zeros(3)

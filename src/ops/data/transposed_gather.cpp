@@ -60,6 +60,17 @@ Array by_sorting(const Array& read, int axis, const Array& positions, const Shap
                 gather(totals, axis, ends));
 }
 
+// The host adds each value where it belongs, in one loop.
+Array by_adding(const Array& read, int axis, const Array& positions, const Shape& shape) {
+  const Array terms = cast(read, widened(read.type()));
+  const Array zeros = constant(read.device(), {terms.type()}, shape);
+  const auto flat = [](const Array& x) { return reshape(x, {x.elements()}); };
+  if (positions.elements() == positions.size(axis))
+    return scatter_combined(Combine::sum, zeros, axis, flat(positions), terms);
+  const Array offsets = flat(gathered_offsets(shape, axis, positions));
+  return reshape(scatter_combined(Combine::sum, flat(zeros), 0, offsets, flat(terms)), shape);
+}
+
 }  // namespace
 
 Array transposed_gather(const Array& read, const Shape& source, int axis, const Array& positions) {
@@ -76,8 +87,9 @@ Array transposed_gather(const Array& read, const Shape& source, int axis, const 
   const Array lines = merged_into(read, axis, stretched);
   const bool is_short = std::min(extent, lines.size(axis)) <= longest_compared ||
                         lines.elements() <= trivial_comparisons / extent;
-  return (is_short ? by_comparing : by_sorting)(lines, axis, merged_into(inside, axis, stretched),
-                                                shape);
+  const bool is_host = read.device().target().kind == TargetKind::cpu;
+  const auto method = is_short ? by_comparing : is_host ? by_adding : by_sorting;
+  return method(lines, axis, merged_into(inside, axis, stretched), shape);
 }
 
 Array unsorted(const Array& read, int axis, const Array& origins) {

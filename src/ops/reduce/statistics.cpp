@@ -35,25 +35,37 @@ class Share {
 
   // The same pass also adds up scaled copies, which serve where the plain total overflows. Those
   // alone would lose the digits of tiny numbers.
-  Array of(const Array& x) const { return either(x, x * scale(), 0); }
+  Array of(const Array& x) const {
+    const Array scale = safe_scale();
+    return either(x, x * scale, scale, 0);
+  }
 
   // A product may overflow too, so it is a factor that is scaled.
   Array of_products(const Array& a, const Array& b, int correction = 0) const {
-    return either(a * b, a * scale() * b, correction);
+    const Array scale = safe_scale();
+    return either(a * b, a * scale * b, scale, correction);
   }
 
   // What turns a share without the correction into one with it.
   Array factor(int correction) const { return whole_ / less(correction); }
 
  private:
-  Array scale() const {
+  Array safe_scale() const {
     return scalar_like(whole_, std::ldexp(0.5, -std::bit_width<uint64_t>(count_)));
   }
 
-  Array either(const Array& terms, const Array& scaled_terms, int correction) const {
-    const Array plain = of_small(terms, correction);
-    const Array scaled = sum(weighted(scaled_terms), axes_) / (less(correction) * scale());
-    return with_gradient_of(plain, select(is_finite(plain), plain, scaled));
+  Array either(const Array& terms, const Array& scaled_terms, const Array& scale,
+               int correction) const {
+    const Array total = sum(weighted(terms), axes_);
+    const Array scaled_total = sum(weighted(scaled_terms), axes_);
+    const Array divisor = less(correction);
+    const auto formula = [](Number plain, Number scaled, Number whole, Number factor) {
+      const Number share = plain / whole;
+      return choose(is_nonzero(share - share), scaled / (whole * factor), share);
+    };
+    const Array value = elementwise("share", type_, formula, stop_gradient(total),
+                                    stop_gradient(scaled_total), stop_gradient(divisor), scale);
+    return is_traced(total, divisor) ? with_gradient_of(total / divisor, value) : value;
   }
 
   Array weighted(const Array& x) const { return weights_ ? x * *weights_ : x; }
