@@ -37,8 +37,6 @@ ON_HOST = _with_reasons(
         "it calls Python for each element": "frompyfunc vectorize",
     }
 )
-# As in the standard, these take their array only by position.
-STRICTER = {"unique_all", "unique_counts", "unique_inverse", "unique_values"}
 
 PLACES = {
     "": (kiln, np),
@@ -107,7 +105,7 @@ class Names(unittest.TestCase):
                 wanted = inspect.signature(theirs)
             except ValueError:
                 continue
-            if name not in STRICTER and not takes(own, wanted):
+            if not takes(own, wanted):
                 wrong[name] = list(own.parameters), list(wanted.parameters)
         self.assertEqual(wrong, {})
 

@@ -19,7 +19,7 @@ void bind_ufunc(nb::module_& module);
 void bind_indexing(nb::module_& module);
 void bind_arrangement(nb::module_& module);
 void bind_views(nb::module_& module, nb::class_<Variable>& array);
-void bind_reductions(nb::module_& module, nb::class_<Variable>& array);
+void bind_reductions(nb::module_& module);
 void bind_products(nb::module_& module);
 void bind_factorisations(nb::module_& module);
 void bind_signals(nb::module_& module);

@@ -36,7 +36,7 @@ NB_MODULE(_core, module) {
   bind_indexing(module);
   bind_arrangement(module);
   bind_views(module, array);
-  bind_reductions(module, array);
+  bind_reductions(module);
   bind_products(module);
   bind_factorisations(module);
   bind_signals(module);

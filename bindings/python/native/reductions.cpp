@@ -206,46 +206,24 @@ DType total_type(const Array& x, nb::handle dtype) {
   return x.type() == DType::b8 || is_signed_integer(x.type()) ? DType::s64 : DType::u64;
 }
 
-void bind_reductions(nb::module_& module, nb::class_<Variable>& array) {
+void bind_reductions(nb::module_& module) {
   const auto define = [&](const char* name, auto function, const auto&... more) {
     module.def(name, function, nb::arg(), "axis"_a = nb::none(), more..., "keepdims"_a = false);
-  };
-  // A method takes NumPy's other arguments too, by way of Python.
-  const auto define_method = [&](const char* name, auto function) {
-    array.def(
-        name,
-        [function](nb::handle_t<Variable> self, nb::handle axis, Flag keeps_axes) {
-          return function(self, axis, keeps_axes);
-        },
-        "axis"_a = nb::none(), nb::kw_only(), "keepdims"_a = false);
-    array.def(name, [name](nb::handle self, const nb::args& rest, const nb::kwargs& named) {
-      return nb::module_::import_("kiln._reductions").attr(name)(self, *rest, **named);
-    });
-  };
-  const auto define_total = [&](const char* name, auto function) {
-    define(name, function, "dtype"_a = nb::none());
-    define_method(name, [function](nb::handle x, nb::handle axis, Flag keeps_axes) {
-      return function(x, axis, nb::none(), keeps_axes);
-    });
-  };
-  const auto define_both = [&](const char* name, auto function) {
-    define(name, function);
-    define_method(name, function);
   };
   const auto of_object = [](auto function) {
     return [function](nb::handle x, nb::handle axis, Flag keeps_axes) {
       return function(to_array(x), axis, keeps_axes);
     };
   };
-  define_total("sum", passing_over<0>(total<Combine::sum>));
-  define_total("prod", passing_over<1>(total<Combine::product>));
-  define_both("min", keeping_order(outermost<Extreme::least>));
-  define_both("max", keeping_order(outermost<Extreme::greatest>));
-  define_both("argmin", of_object(position<Extreme::least>));
-  define_both("argmax", of_object(position<Extreme::greatest>));
-  define_both("all", passing_over<1>(truth<all>));
-  define_both("any", passing_over<0>(truth<any>));
-  define_both("mean", mean_of_any);
+  define("sum", passing_over<0>(total<Combine::sum>), "dtype"_a = nb::none());
+  define("prod", passing_over<1>(total<Combine::product>), "dtype"_a = nb::none());
+  define("min", keeping_order(outermost<Extreme::least>));
+  define("max", keeping_order(outermost<Extreme::greatest>));
+  define("argmin", of_object(position<Extreme::least>));
+  define("argmax", of_object(position<Extreme::greatest>));
+  define("all", passing_over<1>(truth<all>));
+  define("any", passing_over<0>(truth<any>));
+  define("mean", mean_of_any);
   define("var", keeping_order(spread), "correction"_a = 0.0);
   define("std", keeping_order(root_of_spread), "correction"_a = 0.0);
   define("norms", keeping_order(vector_norms), "order"_a);
