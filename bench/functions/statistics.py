@@ -32,6 +32,10 @@ def _near_one(the: Inputs) -> Any:
     return the.made("near_one", lambda random: random.normal(1, 1e-4, the.size))
 
 
+def _uniform_mask(the: Inputs, value: bool) -> Any:
+    return the.made("uniform_mask", lambda random: (random.random(the.size) < 1) == value)
+
+
 def _knots(the: Inputs) -> tuple[Any, Any]:
     return the.made(
         "knots", lambda random: random.random(the.side).cumsum() * 8 / the.side - 2
@@ -53,7 +57,10 @@ CALLS: dict[str, Work] = {
     **_each("nanmean nanmedian", lambda the: (the.matrix_with_gaps, 0), "of columns"),
     **_each("prod nanprod cumprod nancumprod cumulative_prod", lambda the: (_near_one(the),)),
     **_each("all any count_nonzero", lambda the: (the.x,)),
-    **_each("all any count_nonzero", lambda the: (the.mask,), "of a mask"),
+    **_each("count_nonzero", lambda the: (the.mask,), "of a mask"),
+    # NumPy stops at the first element that decides, and Kiln reads all. With these masks both must.
+    **_each("all", lambda the: (_uniform_mask(the, True),), "of a true mask"),
+    **_each("any", lambda the: (_uniform_mask(the, False),), "of a false mask"),
     **_each("average", lambda the: (the.x, None, the.positive)),
     **_each("sort argsort sort_complex diff ediff1d trapezoid unwrap", lambda the: (the.x,)),
     **_each("sort", lambda the: (the.complex,), "of complex numbers"),

@@ -30,6 +30,7 @@ SINGLE = """
 x; x * 0.1; x + [0.1, 0.2]; kiln.zeros(2); kiln.linspace(0, 1, 3); kiln.arange(0.5, 2); whole / 2
 whole.mean(); kiln.asarray(doubles[:1], dtype="float32"); x.std(); np.linalg.norm(x)
 kiln.random.default_rng(0).normal([1, 2], 0.5); kiln.fft.fftfreq(4)
+kiln.polyder(x); kiln.histogram(x, [0, 1, 2], density=True)[0]; x[kiln.digitize(x, [1])]
 kiln.random.triangular([0, 0.1], x, 3); kiln.signal.lfilter([1], [1, -0.5], x)
 kiln.array([x.sum(), 0]); kiln.isclose(whole, whole) * x; kiln.linspace(0, 1, 3, dtype=float)
 """

@@ -49,6 +49,7 @@ class Calculus(ExpressionCase):
             xp.interp(x[:0], t, f)
             xp.interp([nan, inf, -inf], t, f), xp.interp([0, 1, 1.5, 2], [0, 1, 1, 2], f[:4])
             xp.interp(xp.arange(11) / 2, range(6), [1, inf, inf, 2, nan, 1])
+            xp.interp(x, [-inf, 5, inf], [1, 2, 3]), xp.interp(9, t, f, right=0)
             xp.interp(x, t, f[1:])
             xp.interp(x, [], [])
             xp.interp(x, t, f, period=0)
@@ -78,6 +79,7 @@ class Calculus(ExpressionCase):
         self.agree(
             """
             xp.correlate(x, x, 'full'), xp.convolve(x[:1500], x, 'same'), xp.convolve(x, x[:41])
+            xp.convolve(x[:300], xp.append(x[:200], nan)), xp.convolve(x[:99], [*x[:90], nan])
             xp.convolve(x[:5], [nan, 1, 2]), xp.convolve(x.astype(int), xp.arange(50), 'valid')
             """,
             x=filled("float64", 2503, 0),

@@ -141,14 +141,6 @@ def _repeated(xp: Array, fp: Array, period: float) -> tuple[Array, Array]:
     return join([xp[-1:] - period, xp, xp[:1] + period], 0), join([fp[-1:], fp, fp[:1]], 0)
 
 
-def _segment_slopes(xp: Array, fp: Array) -> Array:
-    """From each point to the next. A segment that starts at an infinity keeps that value."""
-    widths = xp[1:] - xp[:-1]
-    slopes = (fp[1:] - fp[:-1]) / where(widths == 0, 1, widths)
-    is_level = _core.isinf(fp[:-1]) & ~_core.isnan(fp[:-1] + fp[1:])
-    return join([where(is_level, 0, slopes), _core.constant(1, 0, fp.dtype, fp.device)], 0)
-
-
 def interp(
     x: ArrayLike,
     xp: ArrayLike,
@@ -167,23 +159,25 @@ def interp(
     if "c" in (x.dtype.kind, xp.dtype.kind):
         raise TypeError(f"x is {x.dtype} and xp is {xp.dtype}, but both must be real")
     real = default_dtype("f", x.device)
-    dtype = default_dtype("c", x.device) if fp.dtype.kind == "c" else real
+    if not x.dtype == xp.dtype == fp.dtype == real:
+        dtype = default_dtype("c", x.device) if fp.dtype.kind == "c" else real
+        x, xp, fp = cast(x, real), cast(xp, real), cast(fp, dtype)
     if x.size == 0:
-        return cast(x, dtype)
-    line, xp, fp = cast(reshape(x, -1), real), cast(xp, real), cast(fp, dtype)
+        return cast(x, fp.dtype)
     if period is not None:
         if period == 0:
             raise ValueError("period is 0, but must not be")
-        line, left, right = line % abs(period), None, None
+        x, left, right = x % abs(period), None, None
         xp, fp = _repeated(xp, fp, abs(period))
-    # Positions are clamped, so a point before the first has that one's segment.
-    segments = _core.count_before(xp, line, True) - 1
-    offsets, starts = line - gather(xp, segments, 0), gather(fp, segments, 0)
-    values = gather(_segment_slopes(xp, fp), segments, 0) * offsets + starts
-    values = where((offsets == 0) & ~_core.isfinite(values), starts, values)
-    values = where(line < xp[0], fp[0] if left is None else left, values)
-    values = where(line > xp[-1], fp[-1] if right is None else right, values)
-    return reshape(cast(values, dtype), x.shape)[()]
+    if fp.dtype == real:
+        values = _core.piecewise_linear(x, xp, fp)
+    else:
+        values = _core.make_complex(*(_core.piecewise_linear(x, xp, y) for y in (fp.real, fp.imag)))
+    if left is not None:
+        values = cast(where(x < xp[0], left, values), fp.dtype)[()]
+    if right is not None:
+        values = cast(where(x > xp[-1], right, values), fp.dtype)[()]
+    return values
 
 
 def unwrap(

@@ -13,7 +13,6 @@ from kiln._types import DTypeLike, default_dtype
 
 __all__ = ["convolve", "corrcoef", "correlate", "cov"]
 
-_MODES = ("valid", "same", "full")
 # With no more products than this, a convolution is one kernel.
 _MOST_UNCUT = 1 << 16
 
@@ -101,66 +100,45 @@ def corrcoef(
     return _core.make_complex(_within_one(_core.real(ratios)), _within_one(_core.imag(ratios)))
 
 
-def _vectors(a: ArrayLike, v: ArrayLike) -> list[Array]:
-    lines = [x if x.ndim else x[None] for x in as_arrays(a, v)]
-    for name, x in zip("av", lines, strict=True):
-        if x.ndim > 1 or x.size == 0:
-            raise ValueError(f"{name} has shape {x.shape}, but must be a vector that is not empty")
-    return lines
-
-
-def _shifted_sums(signal: Array, taps: Array, first: int, stop: int) -> Array:
-    """The taps times the signal from each of these places on, which may lie beyond its ends."""
-    low, high = max(0, 1 - stop), min(len(taps), len(signal) - first)
-    start, shape = first + low, (stop - first, high - low)
-    margins = max(-start, 0), max(stop - 1 + high - len(signal), 0)
-    padded = signal[max(start, 0) : stop - 1 + high]
-    if any(margins):
-        before, after = (_core.constant(size, 0, signal.dtype, signal.device) for size in margins)
-        padded = _core.join([before, padded, after], 0).eval()
-    products = _core.affine_view(padded, shape, [0], [[1], [1]]) * taps[low:high]
-    if any(margins) and signal.dtype.kind in "fc":
-        # A margin's zero times an infinite tap would be NaN.
-        rows, columns = (_core.iota(extent, "int32", signal.device) for extent in shape)
-        places = (rows - margins[0])[:, None] + columns
-        is_inside = cast(places, "uint32") < len(padded) - sum(margins)
-        products = _core.where(is_inside, products, 0)
-    return _core.sum(products, 1, signal.dtype)
+def _vector(name: str, x: Array) -> Array:
+    if x.ndim > 1 or x.size == 0:
+        raise ValueError(f"{name} has shape {x.shape}, but must be a vector that is not empty")
+    return x if x.ndim else x[None]
 
 
 def _slid(signal: Array, taps: Array, mode: str | int) -> Array:
     """The taps, which are no more than the signal, times each of its windows."""
-    if mode not in (*_MODES, 0, 1, 2):
-        raise ValueError(f"mode is {mode!r}, but must be one of {', '.join(_MODES)}")
-    count, dtype = taps.size, np.promote_types(signal.dtype, taps.dtype)
-    margins = [(0, 0), (count // 2, (count - 1) // 2), (count - 1, count - 1)]
-    before, after = margins[_MODES.index(mode) if isinstance(mode, str) else mode]
+    count = taps.size
+    if mode in ("full", 2):
+        before = after = count - 1
+    elif mode in ("same", 1):
+        before, after = count // 2, (count - 1) // 2
+    elif mode in ("valid", 0):
+        before = after = 0
+    else:
+        raise ValueError(f"mode is {mode!r}, but must be one of valid, same, full")
     inner = signal.size - count + 1
-    cuts = {-before, inner + after}
-    if signal.size * count > _MOST_UNCUT:
-        # The ends are taken apart from the rest, and in pieces, each with only the taps it meets.
-        step = max(count // 8, 1024)
-        cuts |= {*range(0, -before, -step), *range(inner, inner + after, step)}
-    signal, taps = (cast(x, "float32" if dtype == "float16" else dtype) for x in (signal, taps))
-    _core.eval(signal, taps)
-    parts = [_shifted_sums(signal, taps, *ends) for ends in pairwise(sorted(cuts))]
-    if len(parts) == 1:
-        return cast(parts[0], dtype)
+    if before == 0 or signal.size * count <= _MOST_UNCUT:
+        return _core.sliding_products(signal, taps, -before, inner + after)
+    # The ends are taken apart from the rest, and in pieces, each with only the taps it meets.
+    step = max(count // 8, 1024)
+    cuts = {-before, *range(0, -before, -step), *range(inner, inner + after, step), inner + after}
+    dtype = np.promote_types(signal.dtype, taps.dtype)
     result = _core.allocate(inner + before + after, dtype, signal.device)
-    for first, part in zip(sorted(cuts), parts, strict=False):
-        result[before + first : before + first + len(part)] = part
+    for first, stop in pairwise(sorted(cuts)):
+        result[before + first : before + stop] = _core.sliding_products(signal, taps, first, stop)
     return result
 
 
 def convolve(a: ArrayLike, v: ArrayLike, mode: str = "full") -> Array:
     """The convolution of two vectors, as direct sums, so that zeros and integers are exact."""
-    signal, taps = sorted(_vectors(a, v), key=lambda x: -x.size)
-    return _slid(signal, taps[::-1], mode)
+    a, v = map(_vector, "av", as_arrays(a, v))
+    return _slid(a, v[::-1], mode) if a.size >= v.size else _slid(v, a[::-1], mode)
 
 
 def correlate(a: ArrayLike, v: ArrayLike, mode: str = "valid") -> Array:
     """For each shift k, the total of `a[n + k] * conj(v[n])`."""
-    a, v = _vectors(a, v)
+    a, v = map(_vector, "av", as_arrays(a, v))
     if v.dtype.kind == "c":
         v = _core.conj(v)
     return _slid(a, v, mode) if a.size >= v.size else _slid(v, a, mode)[::-1].copy()

@@ -14,7 +14,7 @@ from kiln._core import Array, cast, gather, reshape, stop_gradient, where
 from kiln._exchange import asarray
 from kiln._quantiles import percentile
 from kiln._sorting import searchsorted, sort
-from kiln._types import default_dtype
+from kiln._types import default_dtype, fitted
 
 __all__ = ["bincount", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
@@ -160,18 +160,20 @@ def _edges(x: Array, bins: Any, limits: ArrayLike, has_weights: bool) -> Array |
 def _binned(x: Array, edges: Array | npt.NDArray[Any]) -> tuple[Array, Array]:
     """Each element's bin, or -1, and the edges on the device. The last bin holds its upper edge."""
     x, last = stop_gradient(x), edges.size - 2
+    limits = on_device = as_array(edges, x.device)
+    if "f" in (x.dtype.kind, edges.dtype.kind):
+        dtype = fitted(np.promote_types(x.dtype, edges.dtype), x.device)
+        x, limits = cast(x, dtype), cast(limits, dtype)
     if isinstance(edges, Array):
-        limits = edges
         labels = searchsorted(limits[:-1], x, "right") - 1
     else:
-        x, limits = cast(x, np.promote_types(x.dtype, edges.dtype)), as_array(edges, x.device)
         wide = cast(x, np.promote_types(x.dtype, "float32"))
         scaled = (wide - edges[0].item()) / _span((edges[0], edges[-1])) * (last + 1)
         guess = _core.minimum(cast(scaled, "int32" if last < 2**30 else "int64"), last)
         # Rounding may have put it on the wrong side of an edge.
         is_low = (x >= gather(limits, guess + 1, 0)) & (guess < last)
         labels = guess + is_low - (x < gather(limits, guess, 0))
-    return where((x >= limits[0]) & (x <= limits[-1]), labels, -1), limits
+    return where((x >= limits[0]) & (x <= limits[-1]), labels, -1), on_device
 
 
 def _samples(a: ArrayLike, bins: Any, weights: ArrayLike) -> tuple[Array, Array | None]:
@@ -211,6 +213,7 @@ def histogram(
     totals = _core.label_totals(labels, edges.size - 1, weights)
     if density:
         widths = cast(edges[1:] - edges[:-1], default_dtype("f", x.device))
+        totals = cast(totals, fitted(np.promote_types(totals.dtype, widths.dtype), x.device))
         totals = totals / widths / _core.sum(totals)
     return totals, edges
 
@@ -224,7 +227,7 @@ def _columns(sample: ArrayLike) -> list[Array]:
     columns = as_arrays(*sample)
     if len({column.shape for column in columns}) > 1 or columns[0].ndim != 1:
         raise ValueError(f"the coordinates have shapes {[x.shape for x in columns]}, not one (n,)")
-    dtype = np.result_type(*(column.dtype for column in columns))
+    dtype = fitted(np.result_type(*(column.dtype for column in columns)), columns[0].device)
     return [cast(column, dtype) for column in columns]
 
 
@@ -270,7 +273,8 @@ def histogramdd(
     if density:
         whole = _core.sum(totals)
         for axis, edges in enumerate(all_edges):
-            totals = totals / reshape(edges[1:] - edges[:-1], (-1, *[1] * (rank - 1 - axis)))
+            widths = cast(edges[1:] - edges[:-1], real)
+            totals = totals / reshape(widths, (-1, *[1] * (rank - 1 - axis)))
         totals = totals / whole
     return totals, all_edges
 

@@ -13,7 +13,7 @@ from kiln._core import Array, cast, join, reshape
 from kiln._correlation import convolve
 from kiln._reductions import inexact_type
 from kiln._sorting import sort
-from kiln._types import default_dtype
+from kiln._types import default_dtype, fitted
 
 __all__ = [
     "poly", "poly1d", "polyadd", "polyder", "polydiv", "polyfit", "polyint", "polymul", "polysub",
@@ -55,8 +55,9 @@ def _trimmed(p: Array) -> Array:
 
 
 def _powers(count: int, model: Array) -> Array:
-    """From `count` down to 1."""
-    return count - _core.iota(count, "int64", model.device)
+    """From `count` down to 1, in the type of their products with the model."""
+    dtype = fitted(np.promote_types(model.dtype, "int64"), model.device)
+    return cast(count - _core.iota(count, "int64", model.device), dtype)
 
 
 def polyval(p: ArrayLike, x: ArrayLike) -> Any:
@@ -200,7 +201,7 @@ def polyfit(
     if w is not None:
         design, y = design * w[:, None], y * reshape(w, columns)
     # Columns of one length make the problem better conditioned.
-    scale = _core.norms(design.eval(), axis=0, order=2, keepdims=False)
+    scale = _core.norms(design.eval(), 0, 2, False)
     design = design / scale
     scaled, residuals, rank, values = linalg.lstsq(design, y, float(cutoff))
     fitted = scaled / reshape(scale, columns)

@@ -54,7 +54,8 @@ def inner(a: ArrayLike, b: ArrayLike, /) -> Array:
 def outer(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
     """The matrix of each element of `a` times each of `b`. Both are flattened first."""
     a, b = as_arrays(a, b)
-    return delivered(reshape(a, (a.size, 1)) * reshape(b, (1, b.size)), out)
+    product = reshape(a, (a.size, 1)) * (b if b.ndim == 1 else reshape(b, -1))
+    return product if out is None else delivered(product, out)
 
 
 def tensordot(a: ArrayLike, b: ArrayLike, axes: int | Sequence[Axes] = 2) -> Array:

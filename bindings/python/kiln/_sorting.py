@@ -10,7 +10,7 @@ from kiln import _core, _indexing
 from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array, cast, gather, isnan, join, reshape, where
 from kiln._exchange import asarray
-from kiln._types import default_dtype
+from kiln._types import default_dtype, fitted
 
 __all__ = [
     "argpartition", "argsort", "digitize", "lexsort", "partition", "searchsorted", "sort",
@@ -169,6 +169,7 @@ def comparable(members: ArrayLike, wanted: ArrayLike) -> tuple[Array, Array, Arr
 
     Then the third result is -1 for what lies below that type's range, 1 above it, and otherwise 0.
     """
+    are_typed = hasattr(members, "dtype") and hasattr(wanted, "dtype")
     members = as_array(members, device_of(wanted))
     device = members.device
     if members.dtype.kind in "iu" and type(wanted) is int:
@@ -177,8 +178,6 @@ def comparable(members: ArrayLike, wanted: ArrayLike) -> tuple[Array, Array, Arr
         excess = (wanted > nearest) - (wanted < nearest)
         sides = asarray(excess, device=device) if excess else None
         return members, asarray(nearest, dtype=members.dtype, device=device), sides
-    if type(wanted) is int and not device.has_doubles:
-        wanted = asarray(wanted, dtype=np.result_type(members.dtype, wanted), device=device)
     wanted = as_array(wanted, device)
     if members.dtype == wanted.dtype:
         return members, wanted, None
@@ -187,6 +186,7 @@ def comparable(members: ArrayLike, wanted: ArrayLike) -> tuple[Array, Array, Arr
         limits = np.iinfo(members.dtype)
         sides = where(wanted < limits.min, -1, wanted > limits.max)
         return members, cast(wanted, members.dtype), sides
+    dtype = dtype if are_typed else fitted(dtype, device)
     return cast(members, dtype), cast(wanted, dtype), None
 
 
@@ -217,6 +217,8 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     # Edges that the host has are checked there, with no wait.
     known = bins if type(bins) is Array else np.asarray(bins)
     x, edges = as_arrays(x, bins)
+    if x.dtype.kind == "f" and not hasattr(bins, "dtype"):
+        edges = cast(edges, fitted(np.promote_types(x.dtype, edges.dtype), x.device))
     if "c" in (x.dtype.kind, edges.dtype.kind):
         raise TypeError(f"x is {x.dtype} and bins is {edges.dtype}, but both must be real")
     if edges.ndim != 1:

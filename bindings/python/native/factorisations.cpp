@@ -6,11 +6,14 @@
 #include "arguments.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/derivation.h"
 #include "ops/linear/banded.h"
 #include "ops/linear/contraction.h"
 #include "ops/linear/determinants.h"
 #include "ops/linear/solve.h"
 #include "ops/maths/maths.h"
+#include "ops/maths/variants.h"
+#include "ops/reduce/reduce.h"
 
 namespace kiln::python {
 namespace {
@@ -19,8 +22,9 @@ using namespace ops;
 
 Index count_of(const Array& stack) { return element_count(batches_of(stack.shape())); }
 
-// As the engine takes them: in four axes, with each column in one piece.
+// As the engine takes them: in four axes, with each column in one piece. A vector is one column.
 Array by_columns(const Array& stack) {
+  if (stack.rank() == 1) return reshape(stack, {stack.size(0), 1, 1, 1});
   return transpose(reshape(stack, {stack.size(0), stack.size(1), count_of(stack), 1}));
 }
 
@@ -34,6 +38,7 @@ Array stacked_like(const Array& x, const Shape& extents, const Array& model) {
 
 Array by_rows(const Array& columns, const Array& model) {
   if (columns.is_empty()) return columns;
+  if (model.rank() == 1) return reshape(columns, {columns.size(0)});
   return stacked_like(transpose(columns), {columns.size(1), columns.size(0)}, model);
 }
 Array vectors_of(const Array& x, const Array& model) { return stacked_like(x, {x.size(0)}, model); }
@@ -51,10 +56,11 @@ void bind_solvers(nb::module_& module) {
       });
   define_slow(
       module, "solve_banded", +[](const Array& a, const Array& b, Index lower, Index upper) {
-        const Array x =
-            solve_banded(reshape(a, {a.size(0), a.size(1), count_of(a)}), {lower, upper},
-                         transpose(reshape(b, {b.size(0), b.size(1), count_of(b)})));
-        return by_rows(x, b);
+        const auto in_three_axes = [](const Array& x) {
+          return reshape(x, {x.size(0), x.size(1), count_of(x)});
+        };
+        const Array sides = b.rank() == 1 ? in_three_axes(b) : transpose(in_three_axes(b));
+        return by_rows(solve_banded(in_three_axes(a), {lower, upper}, sides), b);
       });
   define_slow(
       module, "least_squares", +[](const Array& a, const Array& b, double cutoff) {
@@ -67,6 +73,10 @@ void bind_solvers(nb::module_& module) {
 
 void bind_factorisations(nb::module_& module) {
   bind_solvers(module);
+  define_slow(
+      module, "is_all_finite", +[](const Array& x) {
+        return first_element(all(is_finite(stop_gradient(x)), every_axis)).real != 0;
+      });
   define_slow(
       module, "determinants",
       +[](const Array& a) { return numbers_of(determinants(by_columns(a)), a); });

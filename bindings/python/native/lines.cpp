@@ -6,6 +6,7 @@
 
 #include "ops/maths/maths.h"
 #include "ops/reduce/extremes.h"
+#include "ops/signal/piecewise.h"
 #include "ops/sort/median.h"
 #include "ops/sort/order_statistics.h"
 #include "ops/sort/search.h"
@@ -125,6 +126,11 @@ void bind_lines(nb::module_& module) {
   module.def("partitioned", partitioned);
   module.def("at_ranks", at_ranks);
   module.def("middle", middle);
+  module.def("piecewise_linear", [](const Array& x, const Array& knots, const Array& values) {
+    check_together(knots, values);
+    check_same_device(x.device(), knots.device());
+    return unlocked([&] { return piecewise_linear(x, knots, values); });
+  });
   module.def("count_before", [](const Array& line, const Array& wanted, bool counts_equals) {
     require_real("searchsorted", line);
     check_same_device(line.device(), wanted.device());

@@ -5,10 +5,12 @@
 #include <nanobind/stl/vector.h>
 
 #include "arguments.h"
+#include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/contraction.h"
 #include "ops/linear/einsum.h"
 #include "ops/maths/maths.h"
+#include "ops/signal/sliding.h"
 #include "ops/sparse/arithmetic.h"
 
 namespace kiln::python {
@@ -64,6 +66,13 @@ Array summation(const std::vector<std::string>& inputs, const std::string& resul
   return unlocked([&] { return einsum(subscripts, arrays, path); });
 }
 
+Array sliding_sums(const Array& signal, const Array& taps, Index first, Index stop) {
+  check_same_device(signal.device(), taps.device());
+  const DType type = promoted(signal.type(), taps.type());
+  const Unlocked guard;
+  return sliding_products(cast(signal, type), cast(taps, type), first, stop);
+}
+
 // Of a vector or a matrix.
 Array sparse_times_dense(const Sparse& matrix, const Array& dense) {
   check_same_device(matrix.device(), dense.device());
@@ -77,6 +86,10 @@ Array sparse_times_dense(const Sparse& matrix, const Array& dense) {
 void bind_sparse(nb::module_& module) {
   nb::class_<Sparse>(module, "Sparse")
       .def("flipped", &Sparse::flipped)
+      .def("has_values",
+           [](const Sparse& x, const Array& values) {
+             return storage_of(values) == storage_of(x->values);
+           })
       .def("parts", [](const Sparse& x) {
         return std::tuple(x->values, x->row_indices, x->column_indices);
       });
@@ -85,6 +98,13 @@ void bind_sparse(nb::module_& module) {
       +[](int format, Index rows, Index columns, const Array& values, const Array& row_indices,
           const Array& column_indices) {
         return checked_sparse({Format{format}, rows, columns, values, row_indices, column_indices});
+      });
+  define_slow(
+      module, "sparse_from_sorted_rows",
+      +[](Index columns, const Array& values, const Array& offsets, const Array& indices) {
+        const Index rows = offsets.elements() - 1;
+        check_sparse_size(rows, columns, values.elements());
+        return Sparse({Format::csr, rows, columns, values, offsets, indices}, true);
       });
   define_slow(
       module, "sparse_from_dense",
@@ -143,7 +163,7 @@ void add_products(Slots& slots) {
 void bind_products(nb::module_& module) {
   module.def("matmul", product);
   module.def("contract", contraction);
-
+  module.def("sliding_products", sliding_sums);
   module.def("einsum_labels", [](const std::string& text, const std::vector<int>& ranks) {
     const Subscripts subscripts = parse_subscripts(text, ranks, FastestAxis::last);
     return std::pair(subscripts.operands, subscripts.result);

@@ -1,8 +1,8 @@
 #include "ops/sort/search.h"
 
 #include "exec/launch.h"
-#include "exec/tracing.h"
-#include "ops/sort/keys.h"
+#include "ops/derivation.h"
+#include "ops/maths/maths.h"
 
 namespace kiln::ops {
 namespace {
@@ -14,19 +14,24 @@ void write_search(ir::Builder& builder, Elements line, Elements wanted, Elements
   const Value own = global_thread(builder, out.index_type());
   builder.when(own < count, [&] {
     const Value key = wanted.load(own).real;
-    const ir::Variable low = builder.variable(like(length, 0));
-    const ir::Variable high = builder.variable(length);
-    const auto halve = [&] {
-      const Value first = low.get();
-      const Value end = high.get();
-      const Value middle = first + ((end - first) >> 1);
-      const Value met = line.load(middle).real;
-      const Value is_before = counts_equals != 0 ? met <= key : met < key;
-      low.set(select(is_before, middle + 1, first));
-      high.set(select(is_before, end, middle));
+    const auto comes_before = [&](Value place) {
+      const Value met = line.load(place).real;
+      const Value is_less = counts_equals != 0 ? met <= key : met < key;
+      if (!is_floating(key.type())) return is_less;
+      const Value wants_nan = !equal(key, key);
+      return is_less | (counts_equals != 0 ? wants_nan : wants_nan & equal(met, met));
     };
-    builder.repeat_while([&] { return low.get() < high.get(); }, halve);
-    out.store(own, cast(low.get(), DType::s64));
+    // The span shrinks alike whatever is met, so neighbouring threads never part.
+    const ir::Variable first = builder.variable(like(length, 0));
+    const ir::Variable span = builder.variable(length + 1);
+    const auto halve = [&] {
+      const Value half = span.get() >> 1;
+      const Value middle = first.get() + half;
+      first.set(select(comes_before(middle - 1), middle, first.get()));
+      span.set(span.get() - half);
+    };
+    builder.repeat_while([&] { return span.get() > 1; }, halve);
+    out.store(own, cast(first.get(), DType::s64));
   });
 }
 
@@ -36,8 +41,8 @@ Array count_before(const Array& line, const Array& wanted, bool counts_equals) {
   const NoGradScope no_grad;
   Device& device = line.device();
   if (line.is_empty() || wanted.is_empty()) return constant(device, {DType::s64}, wanted.shape());
-  const Array keys = tying_keys_of(line, Order::ascending);
-  const Array wanted_keys = tying_keys_of(wanted, Order::ascending);
+  const Array keys = stop_gradient(cast(line, widened(line.type())));
+  const Array wanted_keys = stop_gradient(cast(wanted, keys.type()));
   return with_threads(device, [&](int threads) {
     Array result = allocate(device, DType::s64, wanted.shape());
     launch<write_search>("search", device, {ceil_div(wanted.elements(), threads), threads}, keys,

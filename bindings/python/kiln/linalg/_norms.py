@@ -23,7 +23,7 @@ def vector_norm(
     if isinstance(ord, str):
         raise ValueError(f"ord is {ord!r}, but must be a number for vectors")
     order = 2.0 if ord is None else float(ord)
-    return _core.norms(as_array(x), axis=axis, order=order, keepdims=bool(keepdims))
+    return _core.norms(as_array(x), axis, order, keepdims)
 
 
 def matrix_norm(x: ArrayLike, /, *, keepdims: bool = False, ord: float | str = "fro") -> Array:
@@ -42,8 +42,8 @@ def norm(
     With neither `ord` nor `axis`, it is the Euclidean norm of all the elements, whatever the rank.
     """
     x = as_array(x)
-    if axis is None and ord is None:
-        return _core.norms(x, axis=None, order=2.0, keepdims=bool(keepdims))
+    if ord is None and (axis is None or type(axis) is int):
+        return _core.norms(x, axis, 2.0, keepdims)
     axes = tuple(range(x.ndim)) if axis is None else normalize_axis_tuple(axis, x.ndim)
     if len(axes) == 1:
         return vector_norm(x, axis=axes, keepdims=keepdims, ord=ord)  # type: ignore[arg-type]

@@ -11,14 +11,13 @@ from numpy.linalg import LinAlgError
 import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays
-from kiln._core import Array, reshape
+from kiln._core import Array, is_all_finite, reshape
 from kiln._types import as_floats
 from kiln.linalg._factorisations import slogdet, svd
 from kiln.linalg._stacks import (
     adjoint,
     float_matrices,
     identities_for,
-    is_finite,
     matrices,
     require_finite,
     solved,
@@ -45,9 +44,12 @@ def solve(a: ArrayLike, b: ArrayLike) -> Array:
     Raises LinAlgError if a matrix is singular.
     """
     a, b = as_arrays(a, b)
-    a = float_matrices(a, is_square=True)
+    return _solution(float_matrices(a, is_square=True), b)
+
+
+def _solution(a: Array, b: Array) -> Array:
     x = solved(_core.solve, a, b)
-    if not is_finite(x) and _core.any(slogdet(_core.stop_gradient(a)).sign == 0):
+    if not is_all_finite(x) and _core.any(slogdet(_core.stop_gradient(a)).sign == 0):
         raise LinAlgError("Singular matrix")
     return x
 
@@ -55,7 +57,7 @@ def solve(a: ArrayLike, b: ArrayLike) -> Array:
 def inv(a: ArrayLike) -> Array:
     """The inverse of each matrix. Raises LinAlgError if one is singular."""
     a = float_matrices(a, is_square=True)
-    return solve(a, kiln.eye(a.shape[-1], dtype=a.dtype, device=a.device))
+    return _solution(a, kiln.eye(a.shape[-1], dtype=a.dtype, device=a.device))
 
 
 def matrix_power(a: ArrayLike, n: int) -> Array:

@@ -10,7 +10,7 @@ from numpy.linalg import LinAlgError
 import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays
-from kiln._core import Array, reshape
+from kiln._core import Array, is_all_finite, reshape
 from kiln._types import DType, DTypeLike, as_floats
 
 
@@ -26,12 +26,8 @@ def float_matrices(x: ArrayLike, is_square: bool = False) -> Array:
     return as_floats(matrices(x, is_square))
 
 
-def is_finite(x: Array) -> bool:
-    return bool(_core.all(_core.isfinite(_core.stop_gradient(x))))
-
-
 def require_finite(x: Array) -> None:
-    if not is_finite(x):
+    if not is_all_finite(x):
         raise LinAlgError(f"the matrix, of shape {x.shape}, holds a NaN or an infinity")
 
 
@@ -58,7 +54,7 @@ def checked(check_finite: bool, *operands: ArrayLike) -> list[Array]:
     """As arrays, after SciPy's check."""
     arrays = as_arrays(*operands)
     for x in arrays if check_finite else ():
-        if x.dtype.kind in "fc" and not is_finite(x):
+        if x.dtype.kind in "fc" and not is_all_finite(x):
             raise ValueError(f"an array of shape {x.shape} holds a NaN or an infinity")
     return arrays
 
@@ -75,11 +71,12 @@ def solved(routine: Callable[..., Array], a: Array, b: Array, *options: Any) -> 
     if a.dtype != b.dtype:
         dtype = kiln.result_type(a, as_floats(b))
         a, b = _core.cast(a, dtype), _core.cast(b, dtype)
+    if a.ndim == 2:
+        return routine(a, b, *options) if b.size > 0 else b.copy()
     sides = b[:, None] if b.ndim == 1 else b
-    if a.ndim > 2:
-        batches = np.broadcast_shapes(a.shape[:-2], sides.shape[:-2])
-        sides = _core.broadcast_to(sides, batches + sides.shape[-2:])
-        if math.prod(a.shape[:-2]) > 1:
-            a = _core.broadcast_to(a, batches + a.shape[-2:])
+    batches = np.broadcast_shapes(a.shape[:-2], sides.shape[:-2])
+    sides = _core.broadcast_to(sides, batches + sides.shape[-2:])
+    if math.prod(a.shape[:-2]) > 1:
+        a = _core.broadcast_to(a, batches + a.shape[-2:])
     x = routine(a, sides, *options) if sides.size > 0 else sides.copy()
     return reshape(x, x.shape[:-1], copy=True) if b.ndim == 1 else x

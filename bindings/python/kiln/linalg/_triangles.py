@@ -11,7 +11,7 @@ from numpy.linalg import LinAlgError
 import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_arrays
-from kiln._core import Array
+from kiln._core import Array, is_all_finite
 from kiln._types import as_floats
 from kiln.linalg._factorisations import cholesky
 from kiln.linalg._stacks import (
@@ -19,7 +19,6 @@ from kiln.linalg._stacks import (
     checked,
     float_matrices,
     identities_for,
-    is_finite,
     solved,
     zeros_for,
 )
@@ -87,12 +86,12 @@ def cho_solve(
     factor, b = checked(check_finite, c_and_lower[0], b)
     factor = float_matrices(factor, is_square=True).eval()
     lower, upper = (factor, adjoint(factor)) if c_and_lower[1] else (adjoint(factor), factor)
-    if b.ndim == 1:
+    if b.ndim == 1 and factor.ndim > 2:
         return _substituted(upper, _substituted(lower, b[:, None], False), True)[..., 0]
     return _substituted(upper, _substituted(lower, b, False), True)
 
 
-def _packed_lu(a: Array) -> tuple[Array, Array]:
+def packed_lu(a: Array) -> tuple[Array, Array]:
     if a.size == 0:
         return zeros_for(a, *a.shape[-2:]), zeros_for(a, min(a.shape[-2:]), dtype="int32")
     return _core.lu(a)
@@ -112,7 +111,7 @@ def lu_factor(
 
     A singular matrix gives a LinAlgWarning.
     """
-    packed, pivots = _packed_lu(float_matrices(checked(check_finite, a)[0]))
+    packed, pivots = packed_lu(float_matrices(checked(check_finite, a)[0]))
     if _has_zero_on_diagonal(packed):
         warnings.warn("Singular matrix: U has a 0 on its diagonal", LinAlgWarning, stacklevel=2)
     return packed, pivots
@@ -133,13 +132,15 @@ def lu_solve(
         raise ValueError(f"piv has shape {pivots.shape}, which does not suit lu, of {packed.shape}")
 
     def routine(factors: Array, sides: Array) -> Array:
-        order = _row_order(pivots, factors.shape[-1])[..., None]
+        order, axis = _row_order(pivots, factors.shape[-1]), 0
+        if sides.ndim > 1:
+            order, axis = order[..., None], -2
         if trans == 0:
-            halfway = _core.solve_triangle(factors, _core.gather(sides, order, -2), False, True)
+            halfway = _core.solve_triangle(factors, _core.gather(sides, order, axis), False, True)
             return _core.solve_triangle(factors, halfway, True, False)
         halfway = _core.solve_triangle(factors, sides, False, False)
         swapped = _core.solve_triangle(factors, halfway, True, True)
-        return _core.gather(swapped, kiln.argsort(order, axis=-2), -2)
+        return _core.gather(swapped, kiln.argsort(order, axis), axis)
 
     return solved(routine, _formed(packed, trans), b)
 
@@ -157,7 +158,7 @@ def lu(
     """
     a = float_matrices(checked(check_finite, a)[0])
     rows, inner = a.shape[-2], min(a.shape[-2:])
-    packed, pivots = _packed_lu(a)
+    packed, pivots = packed_lu(a)
     lower = kiln.tril(packed[..., :inner], -1) + identities_for(a, rows, inner)
     upper = kiln.triu(packed[..., :inner, :])
     places = _core.cast(kiln.argsort(_row_order(pivots, rows)), "int32")
@@ -185,7 +186,7 @@ def solve_banded(
     if min(lower, upper) < 0 or ab.ndim < 2 or ab.shape[-2] != lower + 1 + upper:
         raise ValueError(f"l_and_u is {l_and_u}, so ab, of shape {ab.shape}, needs l + u + 1 rows")
     x = solved(_core.solve_banded, as_floats(ab), b, lower, upper)
-    if not is_finite(x) and is_finite(ab) and is_finite(b):
+    if not is_all_finite(x) and is_all_finite(ab) and is_all_finite(b):
         raise LinAlgError("Singular matrix")
     return x
 
