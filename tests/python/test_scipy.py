@@ -21,6 +21,7 @@ MODULES = {
     "fft": "fft",
     "sp": "sparse",
     "spla": "sparse.linalg",
+    "spatial": "spatial",
     "distance": "spatial.distance",
 }
 
@@ -116,6 +117,7 @@ class Linalg(BesideScipy):
             la.cholesky(p), la.cholesky(p, True), la.svdvals(m), la.svd(m)[1], la.norm(m)
             [la.qr(m.T, mode=mode) for mode in ("full", "economic", "r", "raw")]
             la.eigvalsh(q, p, lower=False), la.eigh(q, subset_by_value=(0, 9))[0]
+            la.eigvalsh_tridiagonal(v.real, w.real[:4], "i", (1, 2))
             [abs(x) for k in (1, 2, 3) for x in la.eigh(q, p, type=k, subset_by_index=(1, 3))]
             np.sort(abs(la.eigvals(q, p))), [np.sort(abs(x)) for x in la.eig(q, left=True)]
             [abs(x) for x in la.eigh_tridiagonal(v.real, w.real[:4], False, "i", (0, 2))]
@@ -221,7 +223,7 @@ class Sparse(BesideScipy):
             sp.eye(3), sp.eye_array(3, 5, k=1, dtype=int), sp.identity(2, format="csc").format
             sp.kron(sp.csr_array(s), q), sp.kronsum(sp.csr_matrix(q), sp.eye(2)), sp.find(s)[2]
             sp.hstack([sp.csr_array(s), q]), sp.vstack([sp.csr_array(s)] * 2).format, sp.tril(s, 1)
-            sp.triu(s)
+            sp.triu(s), sp.dia_matrix((m[:2], [1, -2]), (6, 7)), sp.eye(3, format="dia").tolil()
             sp.bmat([[sp.csr_matrix(s), None], [None, q], [m, q]]), sp.block_diag([s, sp.eye(2)])
         """)
 
@@ -231,7 +233,7 @@ class Sparse(BesideScipy):
             a + a, a - b, (a - a).nnz, a + m, m - a, sum([a, a]), -a, abs(a), 2 * a, a * v[0], a / 4
             a.multiply(b), a.multiply(w), a.power(2), a.conj(), a.astype(complex), a.nonzero()
             a.sum(), a.sum(0), a.sum(-1), a.mean(), a.mean(0), a.diagonal(1), a.diagonal(-9)
-            a.trace()
+            a.trace(), a.real, a.imag, a.real > 0.3, (a.real <= -1).nnz, abs(a).sqrt()
             a != b, (a != a).nnz, abs(a).max(), abs(b).min(), int(a.count_nonzero())
             a.tocsr()[1:4, ::2], a.tocsr()[[3, 0]], a.tocsr()[:, [1, 1]], a.tocsr()[1, -1]
         """
@@ -242,21 +244,50 @@ class Sparse(BesideScipy):
             sp.csr_array(s) * w, sp.csr_matrix(s) * w, v * sp.csr_matrix(s), sp.csr_matrix(q) ** 3
             (a := sp.csr_array(abs(s) > 0)) @ a.T, a + a, a.sum(1)
             sp.csr_array(s.real * 20, dtype="i1") @ np.arange(7, dtype="i1")
-            sp.csr_array(s)[[0, 4, 2], [1, 1, 6]]
+            sp.csr_array(s)[[0, 4, 2], [1, 1, 6]], sp.csr_array(s)[np.ix_([4, 0], [1, 1, 6])]
+            (a := sp.csr_matrix(s)).getnnz(), a.getnnz(1), a.getrow(1), a.getcol(2), list(a)
             [spla.norm(sp.csr_array(s), p) for p in (None, 1)]
         """)
         self.check_errors("""
             sp.csr_array(s) @ v; sp.csr_array(s) + sp.eye(5); sp.csr_array(s) + 1; sp.csr_array(t)
             sp.coo_array((v[:1], ([5], [0])), (2, 2)); sp.coo_array((v[:1], ([2**32], [0])), (2, 2))
             sp.diags([v, v], [0, 0]); sp.diags(v, 0, (9, 9)); sp.csr_array(s)[5, 0]
+            spla.splu(sp.csc_array(q * 0))
         """)
 
-    def test_exchange_and_changes(self):
+    def test_changes(self):
+        changes = """
+            a[0, 1] = 2; a[0, 1] += v[1]; a[-1, -1] -= 1; a[2, 2] = 0; a[np.int64(3), 0] += a[0, 1]
+            a[1, :] = 0; a[1, 1] = 1; a[:, [2, 5]] = 0; a[3] = w; a[:, 0] = v[:, None]
+            a[1:3, ::3] = m[:2, :3]; a[:2] = sp.csr_array(s[3:]); a[v.real > 0, 2:4] = 7
+            a[[0, 4, 0], [1, 2, 1]] = v[:3]; a[np.arange(2000) % 5, np.arange(2000) % 7] = 3
+            at = np.ix_([3, 1], [0, 6, 2]); a[at] += m[:2, :3]; a[at] += m[3:, :3]; a = a[at]
+            a.setdiag(0); a.setdiag(w, 1); a.setdiag(v[:2], -2)
+            a[0, 0] = 1; b = a.tocsr(copy=True); a[0, 0] = 5; a = a.T @ b
+            a = b = a.tocsr(); c = b.copy(); b *= 2; b /= 3; b.data **= 2; a = a + c
+            a = a.tocsr(); d = a.data; b = a.T @ v; d[abs(d) > 1] = 0; a = a.T @ v + b
+        """
+        sources = ["lil_array((5, 7), dtype=s.dtype)", "lil_matrix(s)", "csc_array(s)"]
+        for source, line, dtype in itertools.product(
+            [*sources, "csr_matrix(s)"], changes.strip().splitlines(), ("f8", "c8")
+        ):
+            with self.subTest(line, source=source), warnings.catch_warnings(action="ignore"):
+                ours, theirs = namespace(kiln, dtype), namespace(np, dtype)
+                for names in (ours, theirs):
+                    exec(f"a = sp.{source}; {line.strip()}", names)
+                assert_same(parts_of(ours["a"]), parts_of(theirs["a"]), 99, scale=1)
+        built = kiln.sparse.dok_array((2, 2), dtype="int8")
+        frozen = built.tocsr()
+        built[0, 1] = 2.5
+        self.assertEqual((frozen.nnz, built.toarray().tolist()), (0, [[0, 2], [0, 0]]))
+        self.assertRaises(IndexError, built.__setitem__, (2, 0), 1)
+        self.assertRaises(NotImplementedError, list, built)
+
+    def test_exchange(self):
         theirs = scipy.sparse.random_array((7, 5), density=0.4, rng=0).tolil()
         ours = pickle.loads(pickle.dumps(kiln.sparse.csr_array(theirs)))
         assert_same((ours + theirs).toarray(), 2 * theirs.toarray())
         assert_same(np.ones(7) @ ours, theirs.sum(0))
-        self.assertRaises(ValueError, ours.data.fill, 0)
         ours.data = kiln.where(ours.data > 0.5, ours.data, 0)
         ours.eliminate_zeros()
         self.assertEqual(ours.nnz, (theirs.toarray() > 0.5).sum())
@@ -274,7 +305,9 @@ class Sparse(BesideScipy):
             spla.cg(spla.aslinearoperator(p), v[:, None], atol=1), spla.cg(p, v * 0, v)
             spla.bicgstab(p + q / 9, v, maxiter=2)
             spla.bicgstab(sp.csr_array(p + q / 9), v, M=la.inv(p))
-            spla.spsolve(sp.csr_array(q), v)
+            spla.spsolve(sp.csr_array(q), v, "COLAMD")
+            [spla.factorized(sp.csc_array(a))(v) for a in (q, np.triu(p))]
+            spla.splu(sp.csc_array(q)).solve(m)
             spla.spsolve(sp.csc_array(np.triu(np.tril(p, 2), -1)), m)
             spla.spsolve(sp.csr_array(q), sp.csr_array(s))
         """)
@@ -302,7 +335,7 @@ class Distances(BesideScipy):
             distance.cdist(m, s, "minkowski", p=3, w=abs(w))
             distance.cdist([[0, 1]], [[2, 5], [1, 1]])
             distance.cdist(m, s, "correlation", w=abs(w)), distance.cdist(m[:0], m)
-            distance.pdist(m[:1])
+            distance.pdist(m[:1]), spatial.distance_matrix(m, s, 1)
             distance.cdist(m > 0, s > 0, distance.hamming), distance.pdist(q, "mahalanobis", VI=p)
             distance.squareform(w[:6]), distance.squareform(w[:0])
             distance.squareform(q, checks=False)

@@ -9,6 +9,7 @@
 #include "ops/reduce/reduce.h"
 #include "ops/reduce/scan.h"
 #include "ops/sparse/derivatives.h"
+#include "ops/sparse/host_product.h"
 #include "ops/sparse/offsets.h"
 
 namespace kiln::ops {
@@ -185,14 +186,17 @@ Array multiply(const Sparse& matrix, MatrixForm form, const Array& dense) {
   return conjugate(multiply_canonical(matrix.canonical_transpose(), conjugate(dense)));
 }
 
-// All the products are written down, sorted and added up, a bounded number at a time.
+// On a GPU, all the products are written down, sorted and added up, a bounded number at a time.
 Sparse multiply(const Sparse& lhs, const Sparse& rhs) {
   const Sparse left = lhs.canonical();
   const Sparse right = rhs.canonical();
   const Array nothing = allocate(lhs.device(), DType::s32, {0});
   std::vector<Sparse> terms = {
       {{Format::coo, lhs->rows, rhs->columns, cast(nothing, lhs.type()), nothing, nothing}, true}};
-  if (left.entries() == 0) return sum_of(terms);
+  if (left.entries() == 0 || right.entries() == 0) return sum_of(terms);
+  const bool has_room_for_row = right->columns <= std::max(products_at_once, right.entries());
+  if (lhs.device().target().kind == TargetKind::cpu && size_of(lhs.type()) >= 4 && has_room_for_row)
+    return multiply_on_host(left, right);
   std::vector<int32_t> counts(left.entries());
   download(take(lengths_of(right->row_indices), 0, left->column_indices), counts.data());
   const Array rows = rows_of(left);

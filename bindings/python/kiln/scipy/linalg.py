@@ -40,10 +40,10 @@ from kiln.linalg._stacks import adjoint, checked, float_matrices, identities_for
 
 __all__ = [
     "LinAlgError", "LinAlgWarning", "block_diag", "cho_factor", "cho_solve", "cholesky",
-    "circulant", "det", "eig", "eigh", "eigh_tridiagonal", "eigvals", "eigvalsh", "expm", "hankel",
-    "hilbert", "inv", "lstsq", "lu", "lu_factor", "lu_solve", "norm", "null_space", "orth", "pinv",
-    "pinvh", "qr", "solve", "solve_banded", "solve_triangular", "solveh_banded", "svd", "svdvals",
-    "toeplitz",
+    "circulant", "det", "eig", "eigh", "eigh_tridiagonal", "eigvals", "eigvalsh",
+    "eigvalsh_tridiagonal", "expm", "hankel", "hilbert", "inv", "lstsq", "lu", "lu_factor",
+    "lu_solve", "norm", "null_space", "orth", "pinv", "pinvh", "qr", "solve", "solve_banded",
+    "solve_triangular", "solveh_banded", "svd", "svdvals", "toeplitz",
 ]  # fmt: skip
 
 
@@ -368,3 +368,16 @@ def eigh_tridiagonal(
     by_index, by_value = (select_range if select[0].lower() == kind else None for kind in "iv")
     a = kiln.diag(d) + kiln.diag(e, -1)
     return eigh(a, eigvals_only=eigvals_only, subset_by_index=by_index, subset_by_value=by_value)
+
+
+def eigvalsh_tridiagonal(
+    d: ArrayLike,
+    e: ArrayLike,
+    select: str = "a",
+    select_range: Any = None,
+    check_finite: bool = True,
+    tol: float = 0.0,
+    lapack_driver: str = "auto",
+) -> Any:
+    """The eigenvalues that `eigh_tridiagonal` gives, without the work of the vectors."""
+    return eigh_tridiagonal(d, e, True, select, select_range, check_finite)

@@ -1,4 +1,4 @@
-"""Maths and indexing on sparse matrices of any format."""
+"""Maths on sparse matrices of any format."""
 
 import functools
 import operator
@@ -12,15 +12,11 @@ from kiln import _core
 from kiln._arguments import as_array, delivered
 from kiln._core import Array
 from kiln._types import DType, DTypeLike
-from kiln.sparse._storage import Storage
+from kiln.sparse._indexing import Indexing
+from kiln.sparse._storage import Storage, wide
 
 
-def _wide(dtype: DType) -> DTypeLike:
-    """The engine adds and multiplies in at least 32 bits."""
-    return dtype if dtype.itemsize >= 4 else "int32"
-
-
-class Arithmetic(Storage):
+class Arithmetic(Indexing):
     """The operators and methods of every sparse matrix."""
 
     # NumPy's operators then leave the work to these.
@@ -40,17 +36,7 @@ class Arithmetic(Storage):
 
     def _as_result(self, csr: _core.Sparse, shape: tuple[int, int], dtype: DType) -> Self:
         result = self._of("csr", csr, shape).astype(dtype)
-        return result._only(result.data != 0).asformat("csc" if self.format == "csc" else None)
-
-    def _at(self, rows: Array, columns: Array) -> Array:
-        """The elements at these places, which are inside."""
-        values, own_rows, own_columns = self._canonical()._entries()
-        wanted = _core.cast(rows, "int64") * self.shape[1] + columns
-        if values.size == 0:
-            return _core.cast(wanted * 0, self.dtype)
-        places = (_core.cast(own_rows, "int64") * self.shape[1] + own_columns).eval()
-        found = kiln.minimum(kiln.searchsorted(places, wanted), values.size - 1)
-        return _core.where(places[found] == wanted, values[found], False)
+        return result._only(result._values != 0).asformat("csc" if self.format == "csc" else None)
 
     def __matmul__(self, other: Any, /) -> Any:
         if type(other) is not Array:
@@ -63,12 +49,11 @@ class Arithmetic(Storage):
         dtype = (
             self.dtype if other.dtype == self.dtype else kiln.result_type(self.dtype, other.dtype)
         )
-        wide = _wide(dtype)
-        own = self._in_type(wide)
+        own = self._in_type(working := wide(dtype))
         if isinstance(other, Storage):
-            product = _core.sparse_product(own, other._in_type(wide))
+            product = _core.sparse_product(own, other._in_type(working))
             return self._as_result(product, (self.shape[0], shape[1]), dtype)
-        dense = _core.sparse_times_dense(own, other.astype(wide, copy=False))
+        dense = _core.sparse_times_dense(own, other.astype(working, copy=False))
         return dense.astype(dtype, copy=False)
 
     def __rmatmul__(self, other: Any, /) -> Any:
@@ -86,10 +71,10 @@ class Arithmetic(Storage):
         """The product element by element, with a number or with what broadcasts to the shape."""
         other = self._operand(other)
         if getattr(other, "ndim", 0) == 0:
-            return self._with_values(self.data * other)
+            return self._with_values(self._values * other)
         if isinstance(other, Arithmetic) and other.shape == self.shape:
             values, rows, columns = (own := self._canonical())._entries()
-            product = own._with_values(values * other._at(rows, columns))
+            product = own._with_values(values * other._canonical()._at(rows, columns))
             return self._as_result(product._matrix, self.shape, product.dtype)
         values, rows, columns = self._entries()
         dense = other.toarray() if isinstance(other, Storage) else other
@@ -110,12 +95,24 @@ class Arithmetic(Storage):
             return self.toarray() / other.toarray()
         return self.multiply(1 / other)
 
+    def _scaled_in_place(self, scale: Callable[[Array, Any], Array], other: Any) -> Any:
+        if getattr(other := self._operand(other), "ndim", 0) > 0:
+            return NotImplemented
+        self.data = scale(self.data, other)
+        return self
+
+    def __imul__(self, other: Any, /) -> Any:
+        return self._scaled_in_place(operator.imul, other)
+
+    def __itruediv__(self, other: Any, /) -> Any:
+        return self._scaled_in_place(operator.itruediv, other)
+
     def __add__(self, other: Any, /) -> Any:
         other = self._operand(other)
         if isinstance(other, Storage):
             self._check_shape(other)
             dtype = kiln.result_type(self.dtype, other.dtype)
-            total = _core.sparse_sum(self._in_type(_wide(dtype)), other._in_type(_wide(dtype)))
+            total = _core.sparse_sum(self._in_type(wide(dtype)), other._in_type(wide(dtype)))
             return self._as_result(total, self.shape, dtype)
         if getattr(other, "ndim", 0) > 0:
             return self.toarray() + _core.broadcast_view(other, self.shape)
@@ -135,12 +132,12 @@ class Arithmetic(Storage):
         return -(self - other)
 
     def __neg__(self) -> Self:
-        return self._with_values(-self.data)
+        return self._with_values(-self._values)
 
     def _mapped(self, function: Callable[[Array], Array]) -> Self:
         """`function` takes 0 to 0, but need not be linear, so duplicates are added up first."""
         own = self._canonical()
-        return own._with_values(function(own.data)).asformat(self.format)
+        return own._with_values(function(own._values)).asformat(self.format)
 
     def __abs__(self) -> Self:
         return self._mapped(abs)
@@ -149,7 +146,22 @@ class Arithmetic(Storage):
         raise TypeError("== would fill a sparse matrix: use !=, or compare its toarray()")
 
     def __ne__(self, other: object, /) -> Any:
-        return (self.astype(_wide(self.dtype)) - other).astype(bool)
+        return (self.astype(wide(self.dtype)) - other).astype(bool)
+
+    def _compared(self, compare: Callable[[Any, Any], Any], bound: Any) -> Any:
+        if getattr(bound, "ndim", 0) > 0 or compare(0, bound):
+            raise TypeError(f"comparing with {bound} may fill a sparse matrix: use its toarray()")
+        truths = self._mapped(lambda x: compare(x, bound))
+        return truths._only(truths._values)
+
+    __lt__ = functools.partialmethod(_compared, operator.lt)
+    __le__ = functools.partialmethod(_compared, operator.le)
+    __gt__ = functools.partialmethod(_compared, operator.gt)
+    __ge__ = functools.partialmethod(_compared, operator.ge)
+
+    def sqrt(self) -> Self:
+        """The square root of each element."""
+        return self._mapped(_core.sqrt)
 
     def power(self, n: float, dtype: DTypeLike | None = None) -> Self:
         """Each entry to the power `n`."""
@@ -169,15 +181,25 @@ class Arithmetic(Storage):
 
     def conjugate(self, copy: bool = True) -> Self:
         """The complex conjugate."""
-        return self._with_values(_core.conj(self.data))
+        return self._with_values(_core.conj(self._values))
 
     conj = conjugate
+
+    @property
+    def real(self) -> Self:
+        """The real parts."""
+        return self._with_values(self._values.real)
+
+    @property
+    def imag(self) -> Self:
+        """The imaginary parts."""
+        return self._with_values(self._values.imag)
 
     def sum(
         self, axis: int | None = None, dtype: DTypeLike | None = None, out: Array | None = None
     ) -> Array:
         """The dense total of all the elements, or of those along one axis."""
-        total = kiln.sum(self.data, dtype=dtype)
+        total = kiln.sum(self._values, dtype=dtype)
         if axis is not None:
             axis = normalize_axis_index(axis, 2)
             lines = (self if axis == 1 else self.T).astype(total.dtype)
@@ -195,7 +217,7 @@ class Arithmetic(Storage):
         return delivered(means if dtype is None else means.astype(dtype), out)
 
     def _extreme(self, function: Callable[..., Array]) -> Array:
-        values = self._canonical().data
+        values = self._canonical()._values
         is_full = values.size == self.shape[0] * self.shape[1]
         return function(values) if is_full else function(values, initial=0)
 
@@ -209,11 +231,19 @@ class Arithmetic(Storage):
 
     def count_nonzero(self) -> Array:
         """How many elements are not 0, which may be fewer than the entries."""
-        return kiln.count_nonzero(self._canonical().data)
+        return kiln.count_nonzero(self._canonical()._values)
+
+    def getnnz(self, axis: int | None = None) -> Any:
+        """How many entries there are in all, or else along an axis."""
+        if axis is None:
+            return self.nnz
+        other = 1 - normalize_axis_index(axis, 2)
+        lines = self._entries()[1 + other]
+        return _core.cast(_core.label_totals(lines, self.shape[other], None), "int32")
 
     def diagonal(self, k: int = 0) -> Array:
         """The dense diagonal `k` places above the main one."""
-        length = max(min(self.shape[0] + min(k, 0), self.shape[1] - max(k, 0)), 0)
+        length = self._diagonal_length(k)
         values, rows, columns = self._canonical()._entries()
         diagonal = _core.constant(length, 0, self.dtype, self.device)
         if length > 0:
@@ -228,26 +258,3 @@ class Arithmetic(Storage):
         """The rows and the columns of the entries that are not 0."""
         values, rows, columns = (self.tocsr() if self.format == "csc" else self)._entries()
         return rows[values != 0], columns[values != 0]
-
-    def __getitem__(self, key: Any, /) -> Any:
-        """Two indices or index arrays give dense elements. With a slice, it is a sparse part."""
-        keys = key if isinstance(key, tuple) else (key, slice(None))
-        if len(keys) != 2:
-            raise IndexError(f"there are {len(keys)} indices, but the matrix has two axes")
-        rows, columns = (
-            _core.iota(extent, "int32", self.device)[each]
-            for extent, each in zip(self.shape, keys, strict=True)
-        )
-        if not any(isinstance(each, slice) for each in keys):
-            return self._at(rows, columns)[()]
-        if max(rows.ndim, columns.ndim) > 1 or not (self.is_matrix or rows.ndim == columns.ndim):
-            raise IndexError(f"{key} does not leave two axes, which Kiln's sparse arrays must have")
-        return self._picker(rows, 0) @ self @ self._picker(columns, 1).T
-
-    def _picker(self, chosen: Array, axis: int) -> Self:
-        """A row for each of the chosen positions along the axis, with a 1 there."""
-        ones = _core.constant(chosen.size, 1, self.dtype, self.device)
-        offsets = _core.iota(chosen.size + 1, "int32", self.device)
-        return self._from_parts(
-            "csr", (chosen.size, self.shape[axis]), ones, offsets, chosen.ravel()
-        )

@@ -17,8 +17,9 @@ from kiln.sparse._formats import coo_array, coo_matrix, csr_array, csr_matrix
 from kiln.sparse._storage import Shape, to_shape
 
 __all__ = [
-    "block_array", "block_diag", "bmat", "diags", "diags_array", "eye", "eye_array", "find",
-    "hstack", "identity", "kron", "kronsum", "spdiags", "tril", "triu", "vstack",
+    "block_array", "block_diag", "bmat", "dia_array", "dia_matrix", "diags", "diags_array", "eye",
+    "eye_array", "find", "hstack", "identity", "kron", "kronsum", "spdiags", "tril", "triu",
+    "vstack",
 ]  # fmt: skip
 
 
@@ -37,11 +38,38 @@ def _from_diagonals(lines: list[Array], offsets: list[int], shape: Shape) -> csr
         zeros = _core.constant(rows, 0, line.dtype, device)
         return _core.join([zeros[: max(-k, 0)], line, zeros], 0)[:rows]
 
-    values = kiln.stack([by_row(k) for k in sorted(offsets)], axis=1).eval()
-    places = _core.iota((rows, 1), "int64", device) + as_array(sorted(offsets), device)
-    starts = kiln.cumulative_sum(kiln.count_nonzero(values, axis=1), include_initial=True)
-    kept = kiln.flatnonzero(values)
-    return csr_array((values.ravel()[kept], places.ravel()[kept], starts), shape)
+    steps = sorted(k for k in offsets if -rows < k < columns)
+    if not steps:
+        return csr_array(shape, dtype=lines[0].dtype, device=device)
+    parts = list(map(by_row, steps))
+    table = _core.allocate(
+        (rows, len(steps)), "float32" if lines[0].dtype == "float16" else lines[0].dtype, device
+    )
+    for place, part in enumerate(parts):
+        table[:, place] = part
+    kept = kiln.flatnonzero(table)
+    starts = kiln.cumulative_sum(kiln.count_nonzero(table, 1), dtype="int32", include_initial=True)
+    places = _core.iota((rows, 1), "int32", device) + as_array(np.array(steps, "int32"), device)
+    values, indices = (_core.gather(x.ravel(), kept, 0) for x in (table, places))
+    return csr_array._of(
+        "csr", _core.sparse_from_sorted_rows(columns, values, starts, indices), shape
+    )
+
+
+class dia_array(csr_array):
+    """CSR under another name, which `(data, offsets)` also makes, as for `spdiags`."""
+
+    @classmethod
+    def _from_tuple(cls, parts: Any, shape: Shape | None, dtype: Any, device: Any) -> Any:
+        if len(parts) != 2 or np.ndim(parts[0]) == 0:
+            return super()._from_tuple(parts, shape, dtype, device)
+        if shape is None:
+            raise ValueError("the diagonals are given, so shape must be too")
+        return spdiags(kiln.asarray(parts[0], dtype=dtype, device=device), parts[1], shape)
+
+
+class dia_matrix(dia_array, csr_matrix):
+    """A `dia_array` with the operators of a `csr_matrix`."""
 
 
 def diags_array(

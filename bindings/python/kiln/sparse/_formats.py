@@ -6,13 +6,19 @@ from kiln._core import Array
 from kiln.sparse._arithmetic import Arithmetic
 
 __all__ = [
-    "coo_array", "coo_matrix", "csc_array", "csc_matrix", "csr_array", "csr_matrix", "issparse",
+    "coo_array", "coo_matrix", "csc_array", "csc_matrix", "csr_array", "csr_matrix", "dok_array",
+    "dok_matrix", "issparse", "isspmatrix", "lil_array", "lil_matrix",
 ]  # fmt: skip
 
 
 def issparse(x: Any) -> bool:
     """Whether it is one of Kiln's sparse matrices."""
     return isinstance(x, Arithmetic)
+
+
+def isspmatrix(x: Any) -> bool:
+    """Whether it is sparse, and of the older kind whose `*` is the matrix product."""
+    return isinstance(x, Arithmetic) and x.is_matrix
 
 
 class _Compressed(Arithmetic):
@@ -80,3 +86,19 @@ class coo_matrix(coo_array):
     """A `coo_array` with the operators of a `csr_matrix`."""
 
     is_matrix = True
+
+
+class lil_array(csr_array):
+    """SciPy's format for assignment. Here any takes that, so it is CSR under another name."""
+
+
+class dok_array(csr_array):
+    """CSR under another name, as `lil_array` is."""
+
+
+class lil_matrix(csr_matrix):
+    """A `lil_array` with the operators of a `csr_matrix`."""
+
+
+class dok_matrix(csr_matrix):
+    """A `dok_array` with the operators of a `csr_matrix`."""

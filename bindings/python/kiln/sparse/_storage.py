@@ -1,6 +1,5 @@
 """How a sparse matrix keeps its entries, and the ways to and from other forms."""
 
-import functools
 import operator
 from typing import Any, ClassVar, Self
 
@@ -16,7 +15,7 @@ Shape = tuple[int, int]
 
 # The engine's numbers for them.
 FORMATS = {"csr": 1, "csc": 2, "coo": 3}
-# By their format, and whether they follow the older rules of matrices.
+# By the start of their name, and whether they follow the older rules of matrices.
 CLASSES: dict[tuple[str, bool], Any] = {}
 
 
@@ -41,8 +40,9 @@ def _to_indices(x: ArrayLike, device: Device) -> Array:
     return _core.cast(indices, "int32")
 
 
-def _read_only(x: Array) -> Array:
-    return _core.broadcast_view(x, x.shape)
+def wide(dtype: DType) -> DTypeLike:
+    """The engine adds and multiplies in at least 32 bits."""
+    return dtype if dtype.itemsize >= 4 else "int32"
 
 
 class Storage:
@@ -52,15 +52,13 @@ class Storage:
     is_matrix: ClassVar[bool] = False
     ndim = 2
 
-    _matrix: _core.Sparse
     shape: Shape
     dtype: DType
     device: Device
-    nnz: int
 
     def __init_subclass__(cls) -> None:
         if hasattr(cls, "format"):
-            CLASSES.setdefault((cls.format, cls.is_matrix), cls)
+            CLASSES.setdefault((cls.__name__.partition("_")[0], cls.is_matrix), cls)
 
     def __init__(
         self,
@@ -89,18 +87,40 @@ class Storage:
 
     def _hold(self, matrix: _core.Sparse, shape: Shape) -> None:
         values = matrix.parts()[0]
-        self._matrix, self.shape = matrix, shape
+        self._held, self._held_count = matrix, values.size
+        self.shape, self.dtype, self.device = shape, values.dtype, values.device
         # A loop over `A.T @ x`, or over products in a wider type, then sorts and casts only once.
-        self._flipped = functools.cache(matrix.flipped)
-        self._widened: dict[DTypeLike, _core.Sparse] = {}
-        self.dtype, self.device, self.nnz = values.dtype, values.device, values.size
+        self._derived: dict[Any, Any] = {}
+        # What the held matrix may lack: assigned elements, and writes to the array `data`.
+        self._edits: dict[Shape, Any] = {}
+        self._data: Array | None = None
+
+    def _take_in_data(self) -> None:
+        if self._data is not None and not self._held.has_values(self._data):
+            self._held, self._derived = _core.sparse_with_values(self._held, self._data), {}
+
+    def _settle(self) -> None:
+        """Brings the held matrix up to date."""
+        self._take_in_data()
+
+    @property
+    def _matrix(self) -> _core.Sparse:
+        self._settle()
+        return self._held
 
     def _become(self, other: "Storage") -> None:
         self._hold(other.asformat(self.format)._matrix, other.shape)
 
     @classmethod
+    def _class(cls, format: str) -> type[Self]:
+        if (format, cls.is_matrix) not in CLASSES:
+            raise ValueError(f"format is {format!r}, but must be csr, csc, coo, lil, dok or dia")
+        found: type[Self] = CLASSES[format, cls.is_matrix]
+        return found
+
+    @classmethod
     def _of(cls, format: str, matrix: _core.Sparse, shape: Shape) -> Self:
-        result: Self = object.__new__(CLASSES[format, cls.is_matrix])
+        result = object.__new__(cls._class(format))
         result._hold(matrix, shape)
         return result
 
@@ -151,14 +171,24 @@ class Storage:
         return f"<kiln.sparse.{name} of {self.dtype}, {self.shape}, with {self.nnz} entries>"
 
     @property
-    def size(self) -> int:
-        """The number of entries, as `nnz` is."""
-        return self.nnz
+    def nnz(self) -> int:
+        """The number of entries."""
+        self._settle()
+        return self._held_count
+
+    size = nnz
+
+    @property
+    def _values(self) -> Array:
+        return self._matrix.parts()[0]
 
     @property
     def data(self) -> Array:
-        """The values of the entries. It is read-only, but the attribute may be given others."""
-        return _read_only(self._matrix.parts()[0])
+        """The values of the entries. Writes to it reach the matrix, until the pattern changes."""
+        values = self._values
+        if self._data is None:
+            self._data = values
+        return self._data
 
     @data.setter
     def data(self, values: ArrayLike) -> None:
@@ -166,14 +196,16 @@ class Storage:
         if values.shape != (self.nnz,):
             raise ValueError(f"data has shape {values.shape}, but there are {self.nnz} entries")
         self._become(self._with_values(values))
+        self._data = values
 
     def _indices(self, axis: int) -> Array:
-        """They are offsets if the format compresses that axis."""
-        return _read_only(self._matrix.parts()[1 + axis])
+        """They are read-only, and are offsets if the format compresses that axis."""
+        indices = self._matrix.parts()[1 + axis]
+        return _core.broadcast_view(indices, indices.shape)
 
     def _entries(self) -> tuple[Array, Array, Array]:
         """The value, the row and the column of each."""
-        return self._matrix.parts()[0], *_core.sparse_places(self._matrix)
+        return self._values, *_core.sparse_places(self._matrix)
 
     def _with_values(self, values: Array) -> Self:
         return self._of(self.format, _core.sparse_with_values(self._matrix, values), self.shape)
@@ -183,11 +215,10 @@ class Storage:
         return self._of("csr", _core.sparse_canonical(self._matrix, False), self.shape)
 
     def _in_type(self, dtype: DTypeLike) -> _core.Sparse:
-        if self.dtype == dtype:
-            return self._matrix
-        if dtype not in self._widened:
-            self._widened[dtype] = self._canonical().astype(dtype)._matrix
-        return self._widened[dtype]
+        matrix = self._matrix
+        if self.dtype != dtype and dtype not in self._derived:
+            self._derived[dtype] = self._canonical().astype(dtype)._matrix
+        return matrix if self.dtype == dtype else self._derived[dtype]
 
     def _only(self, is_kept: Array) -> Self:
         if _core.all(is_kept):
@@ -200,16 +231,14 @@ class Storage:
         return self._from_parts(self.format, self.shape, values[kept], rows, columns)
 
     def asformat(self, format: str | None, copy: bool = False) -> Self:
-        """The matrix as "csr", "csc" or "coo". Going to either of the first adds up duplicates."""
-        if format is None or format == self.format:
+        """The matrix in another format. Going to any but "coo" adds up duplicates."""
+        if format is None or type(self) is self._class(format):
             return self.copy() if copy else self
-        if format == "csr":
-            return self._canonical()
         if format == "csc":
             return self._of("csc", _core.sparse_canonical(self._matrix, True).flipped(), self.shape)
         if format == "coo":
             return self._from_parts("coo", self.shape, *self._entries())
-        raise ValueError(f"format is {format!r}, but Kiln has only 'csr', 'csc' and 'coo'")
+        return self._of(format, self._canonical()._matrix, self.shape)
 
     def tocsr(self, copy: bool = False) -> Self:
         """The matrix with compressed rows."""
@@ -223,6 +252,18 @@ class Storage:
         """The matrix as a list of entries."""
         return self.asformat("coo", copy)
 
+    def tolil(self, copy: bool = False) -> Self:
+        """The matrix as a `lil_array` or a `lil_matrix`."""
+        return self.asformat("lil", copy)
+
+    def todok(self, copy: bool = False) -> Self:
+        """The matrix as a `dok_array` or a `dok_matrix`."""
+        return self.asformat("dok", copy)
+
+    def todia(self, copy: bool = False) -> Self:
+        """The matrix as a `dia_array` or a `dia_matrix`."""
+        return self.asformat("dia", copy)
+
     def toarray(self, order: str | None = None, out: Array | None = None) -> Array:
         """The dense array, in which entries for one place are added up."""
         if self.nnz == 0:
@@ -235,20 +276,27 @@ class Storage:
 
     def copy(self) -> Self:
         """A matrix that changes to this one leave alone."""
-        return self._of(self.format, self._matrix, self.shape)
+        result = object.__new__(type(self))
+        result._hold(self._matrix, self.shape)
+        return result
 
     def astype(self, dtype: DTypeLike, casting: Any = "unsafe", copy: bool = True) -> Self:
         """The matrix with values of another type."""
         if self.dtype == dtype:
             return self.copy() if copy else self
-        return self._with_values(_to_values(self.data.astype(dtype, casting=casting), None, None))
+        return self._with_values(
+            _to_values(self._values.astype(dtype, casting=casting), None, None)
+        )
 
     def transpose(self, axes: Shape | None = None, copy: bool = False) -> Self:
-        """The transpose, which shares the memory, so CSR becomes CSC."""
+        """The transpose, which needs no work, since CSR becomes CSC."""
         if axes is not None and tuple(axes) != (1, 0):
             raise ValueError(f"axes is {axes}, but can only be (1, 0)")
         format = {"csr": "csc", "csc": "csr", "coo": "coo"}[self.format]
-        return self._of(format, self._flipped(), (self.shape[1], self.shape[0]))
+        matrix = self._matrix
+        if "flipped" not in self._derived:
+            self._derived["flipped"] = matrix.flipped()
+        return self._of(format, self._derived["flipped"], (self.shape[1], self.shape[0]))
 
     @property
     def T(self) -> Self:
@@ -259,9 +307,11 @@ class Storage:
         """Sorts the entries and adds up those for one place, in place."""
         self._become(self._canonical())
 
+    sort_indices = sum_duplicates
+
     def eliminate_zeros(self) -> None:
         """Drops the entries that are 0, in place."""
-        self._become(self._only(self.data != 0))
+        self._become(self._only(self._values != 0))
 
 
 def _parts_of(matrix: Any) -> tuple[Any, ...]:

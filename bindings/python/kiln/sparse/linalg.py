@@ -1,7 +1,8 @@
 """SciPy's solvers for sparse matrices and linear operators.
 
-The iterations are written here, and not left to the engine's, since programs rely on SciPy's rules:
-a callback for each step, and success as soon as the recurrence's own residual is small enough.
+The iterations are written here, since programs rely on SciPy's rules: a callback with each step's
+x, and success as soon as the recurrence's own residual is small enough. The engine's solvers work
+on a scaled correction and restart from the true residual, so they have neither to give.
 """
 
 import functools
@@ -16,15 +17,17 @@ import numpy as np
 import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
-from kiln._core import Array
+from kiln._core import Array, is_all_finite
 from kiln._products import vdot
 from kiln._types import as_floats
-from kiln.linalg._stacks import is_finite, solved
+from kiln.linalg._stacks import solved
+from kiln.linalg._triangles import lu_solve, packed_lu
 from kiln.sparse._formats import csr_array, issparse
 from kiln.sparse._operators import LinearOperator, aslinearoperator
 
 __all__ = [
-    "LinearOperator", "MatrixRankWarning", "aslinearoperator", "bicgstab", "cg", "norm", "spsolve",
+    "LinearOperator", "MatrixRankWarning", "aslinearoperator", "bicgstab", "cg", "factorized",
+    "norm", "splu", "spsolve",
 ]  # fmt: skip
 
 Callback = Callable[[Array], object]
@@ -163,30 +166,70 @@ def bicgstab(
     return system.x, 0 if system.is_solved() else most
 
 
-def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
-    """Solves `A @ x = b` directly, in the band that holds the entries of `A`, whose width decides
-    the cost. A singular matrix gives NaN and a MatrixRankWarning.
-    """
-    if permc_spec not in (None, "NATURAL"):
-        raise NotImplementedError(f"permc_spec is {permc_spec!r}, but Kiln never reorders columns")
-    matrix = csr_array(A, device=device_of(b))
+def _direct_solver(matrix: csr_array) -> Callable[[Array], Array]:
+    """It gives infinities or NaN if the matrix is singular."""
     side = matrix.shape[0]
     if matrix.shape[1] != side:
         raise ValueError(f"A has shape {matrix.shape}, but must be square")
-    is_sparse = hasattr(b, "tocoo")
-    sides = (
-        csr_array(b, device=matrix.device).toarray() if is_sparse else as_array(b, matrix.device)
-    )
     values, rows, columns = matrix._canonical()._entries()
     values, below = as_floats(values), rows - columns
     lower, upper = int(kiln.max(below, initial=0)), -int(kiln.min(below, initial=0))
     if lower + upper >= side:
-        x = solved(_core.solve, as_floats(matrix.toarray()), sides)
-    else:
-        band = _core.constant((lower + 1 + upper, side), 0, values.dtype, values.device)
-        band[upper + below, columns] = values
-        x = solved(_core.solve_banded, band, sides, lower, upper)
-    if not is_finite(x) and is_finite(values) and is_finite(sides):
+        factors = packed_lu(as_floats(matrix.toarray()))
+        return lambda b: lu_solve(factors, b, check_finite=False)
+    band = _core.constant((lower + 1 + upper, side), 0, values.dtype, values.device)
+    band[upper + below, columns] = values
+    return lambda b: solved(_core.solve_banded, band, b, lower, upper)
+
+
+class SuperLU:
+    """A square matrix, ready for many solves. It keeps a dense matrix's factors, but eliminates
+    within a band at each call.
+    """
+
+    def __init__(self, A: Any) -> None:
+        matrix = csr_array(A)
+        self.shape, self._device = matrix.shape, matrix.device
+        self._solve = _direct_solver(matrix)
+        if not is_all_finite(
+            self.solve(_core.constant(self.shape[0], 1, matrix.dtype, matrix.device))
+        ):
+            raise RuntimeError("A is singular, or holds a NaN or an infinity")
+
+    def solve(self, rhs: ArrayLike) -> Array:
+        """The x with `A @ x = rhs`."""
+        return self._solve(as_array(rhs, self._device))
+
+
+def splu(
+    A: Any,
+    permc_spec: str | None = None,
+    diag_pivot_thresh: float | None = None,
+    relax: int | None = None,
+    panel_size: int | None = None,
+    options: Any = None,
+) -> SuperLU:
+    """An object whose `solve` does as `spsolve`. The other arguments tune a method Kiln lacks."""
+    return SuperLU(A)
+
+
+def factorized(A: Any) -> Callable[[ArrayLike], Array]:
+    """The same as `splu(A).solve`."""
+    return SuperLU(A).solve
+
+
+def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = True) -> Any:
+    """Solves `A @ x = b` directly, in the band that holds the entries of `A`, whose width decides
+    the cost. The last two arguments choose among methods that Kiln does not have.
+    A singular matrix gives NaN and a MatrixRankWarning.
+    """
+    matrix = csr_array(A, device=device_of(b))
+    is_sparse = hasattr(b, "tocoo")
+    sides = (
+        csr_array(b, device=matrix.device).toarray() if is_sparse else as_array(b, matrix.device)
+    )
+    x = _direct_solver(matrix)(sides)
+    if not is_all_finite(x) and is_all_finite(matrix._values) and is_all_finite(sides):
         warnings.warn("Singular matrix", MatrixRankWarning, stacklevel=2)
         x = kiln.full_like(x, math.nan)
     if x.shape[1:] in ((), (1,)):
@@ -197,7 +240,7 @@ def spsolve(A: Any, b: Any, permc_spec: str | None = None, use_umfpack: bool = T
 def norm(x: Any, ord: float | str | None = None, axis: int | None = None) -> Array:
     """A sparse matrix's norm "fro", ±1 or ±inf, or the norms 1 or 2 of its lines along `axis`."""
     sizes = abs(csr_array(x))
-    sizes = sizes._with_values(as_floats(sizes.data))
+    sizes = sizes._with_values(as_floats(sizes._values))
     if axis is not None and ord in (None, 1, 2):
         return sizes.sum(axis) if ord == 1 else kiln.sqrt(sizes.power(2).sum(axis))
     if axis is None and ord in (None, "fro", "f"):
