@@ -68,10 +68,11 @@ class Reading(unittest.TestCase):
         else:
             assert_same(kiln.asarray(x)[own_key], wanted)
 
-    def test_points_among_whole_axes(self):
+    def test_points_among_slices(self):
         reads = """
             t[:, i]; t[:, :, j]; t[i, :]; t[j, i]; t[:, j, i]; t[:, 1, i]; t[i, -1, :]; t[i, i, i]
             t[:, [0, 2], (1, -1)]; t[range(2), i[0]]; t[:, i.astype("u1") % 3, j]; t[:, j.T]
+            t[1:, i]; t[i, ::-2]; t[::-1, i, 1:3]; t[i, 1:, j]; t[:0, i]; t[i, 0, 4:]
         """
         lines = [
             f"{read}; {read}.ravel('K'); t.__setitem__(np.s_{read[1:]}, 1 - {read})"

@@ -5,7 +5,7 @@ import operator
 from kiln import _core
 from kiln._arguments import ArrayLike
 from kiln._core import Array
-from kiln._manipulation import along, moveaxis, with_axis, with_extent
+from kiln._manipulation import moveaxis, with_axis, with_extent
 
 __all__ = ["packbits", "unpackbits"]
 

@@ -25,6 +25,7 @@ _ASSOCIATIVE = {
 }  # fmt: skip
 _EXTREMES = {"minimum": "min", "maximum": "max", "fmin": "nanmin", "fmax": "nanmax"}
 _OF_TRUTHS = {"logical_and": "minimum", "logical_or": "maximum", "add": "maximum"}
+_BASIC_KEYS = frozenset({int, slice, type(None), type(...)})
 
 
 def as_mask(where: ArrayLike, device: Device) -> Array:
@@ -205,8 +206,9 @@ def _segment_totals(function: "ufunc", rows: Array, starts: Array) -> Array:
 
 def names_each_once(key: Any) -> bool:
     """Whether it has only ints, slices, None and the ellipsis."""
-    entries = key if type(key) is tuple else (key,)
-    return all(each is None or each is ... or type(each) in (int, slice) for each in entries)
+    return (
+        _BASIC_KEYS.issuperset(map(type, key)) if type(key) is tuple else type(key) in _BASIC_KEYS
+    )
 
 
 def update_at(function: "ufunc", x: Array, key: Any, b: ArrayLike) -> None:

@@ -192,7 +192,8 @@ def combine_at(ufunc: str, x: Array, key: Any, values: Any) -> bool:
         return False
     if x.dtype.kind == "c" and ufunc != "add":
         return False
-    given = asarray(given, dtype=x.dtype, device=x.device)
+    if given.dtype != x.dtype or given.device != x.device:
+        given = asarray(given, dtype=x.dtype, device=x.device)
     positions, row = _rows_named(x, key)
     spread = broadcast_to(given, positions.shape + row)
     if spread.size == 0:

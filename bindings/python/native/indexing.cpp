@@ -145,12 +145,6 @@ nb::object read_masked(Variable& x, Variable& mask) {
   return new_array([&] { return Variable(ops::masked(values, mask.value())); });
 }
 
-bool is_whole_slice(PyObject* entry) {
-  if (!PySlice_Check(entry)) return false;
-  const auto* slice = reinterpret_cast<PySliceObject*>(entry);
-  return slice->start == Py_None && slice->stop == Py_None && slice->step == Py_None;
-}
-
 // Nothing unless they are integers in C's order, on this device or else on the host.
 std::optional<Array> indices_in(nb::handle entry, Device& device) {
   if (Variable* own = variable_of(entry)) {
@@ -164,30 +158,38 @@ std::optional<Array> indices_in(nb::handle entry, Device& device) {
   return suits ? std::optional(from_host(given, DType::s64, device)) : std::nullopt;
 }
 
-// A key such as x[:, i, j]: integers for neighbouring axes, among axes that are taken whole.
+// A key such as x[1:, i, j]: integers for neighbouring axes, among slices.
 struct Points {
-  int before;                  // How many of NumPy's axes precede them.
-  std::vector<Array> indices;  // In NumPy's order, and not yet checked.
-  Shape shape;                 // To which they broadcast. It has axes, and is not empty.
+  std::optional<Selection> sliced;  // What the slices leave, if there are any.
+  int before;                       // How many of NumPy's axes precede them.
+  std::vector<Array> indices;       // In NumPy's order, and not yet checked.
+  Shape shape;                      // To which they broadcast. It has axes, and is not empty.
 };
 
 std::optional<Points> find_points(Entries entries, const Variable& x) {
   const int rank = x.shape().size();
   if (std::ssize(entries) > rank || element_count(x.shape()) == 0) return std::nullopt;
-  while (!entries.empty() && is_whole_slice(entries.back()))
-    entries = entries.first(entries.size() - 1);
-  const auto first = std::ranges::find_if_not(entries, is_whole_slice);
-  Points points = {static_cast<int>(first - entries.begin()), {}, {}};
-  for (PyObject* entry : entries.subspan(points.before)) {
+  const auto is_slice = [](PyObject* entry) { return PySlice_Check(entry); };
+  const auto first = std::ranges::find_if_not(entries, is_slice);
+  const auto last = std::find_if(first, entries.end(), is_slice);
+  if (!std::all_of(last, entries.end(), is_slice)) return std::nullopt;
+  Points points = {{}, static_cast<int>(first - entries.begin()), {}, {}};
+  for (PyObject* entry : Entries(first, last)) {
     std::optional<Array> indices = indices_in(entry, x.device());
     const auto shape = indices ? broadcast_shape(points.shape, indices->shape()) : std::nullopt;
     if (!shape) return std::nullopt;
     points.shape = *shape;
     points.indices.push_back(*std::move(indices));
   }
-  const bool suits = points.shape.size() > 0 && element_count(points.shape) > 0 &&
-                     rank + points.shape.size() <= max_rank;
-  return suits ? std::optional(std::move(points)) : std::nullopt;
+  if (points.shape.size() == 0 || element_count(points.shape) == 0 ||
+      rank + points.shape.size() > max_rank)
+    return std::nullopt;
+  if (points.indices.size() == entries.size()) return points;
+  const nb::slice whole{nb::none(), nb::none(), nb::none()};
+  std::vector<PyObject*> slices(entries.begin(), entries.end());
+  std::fill_n(slices.begin() + points.before, points.indices.size(), whole.ptr());
+  find_selection(slices, x.shape(), points.sliced.emplace());
+  return element_count(points.sliced->shape) > 0 ? std::optional(std::move(points)) : std::nullopt;
 }
 
 std::vector<ops::Pick> checked_picks(const Points& points, const Shape& shape) {
@@ -209,7 +211,7 @@ Array picked(const Array& x, std::span<const ops::Pick> picks) {
 }
 
 nb::object read_points(Variable& x, const Points& points) {
-  const Array source = x.value();
+  const Array source = points.sliced ? x.view(*points.sliced).value() : x.value();
   if (source.rank() == 1 && x.device().target().is_host) {
     if (auto result = unlocked([&] { return gather_at_once(source, points.indices[0]); }))
       return to_python(*std::move(result));
@@ -225,12 +227,10 @@ nb::object read_points(Variable& x, const Points& points) {
 
 // Only for the CPU, which checks indices at once. Elsewhere the write must depend on the check.
 void write_points(Variable& x, const Points& points, nb::handle values) {
-  const Shape shape = x.shape();
-  const std::vector<ops::Pick> picks = checked_picks(points, shape);
-  const Array flat =
-      shape.size() == 1
-          ? picks[0].positions
-          : picked(ops::iota(x.device(), ops::index_type(element_count(shape)), shape), picks);
+  Array flat = ops::iota(x.device(), ops::index_type(element_count(x.shape())), x.shape());
+  if (points.sliced) flat = Variable(flat).view(*points.sliced).value();
+  const std::vector<ops::Pick> picks = checked_picks(points, flat.shape());
+  flat = flat.rank() == 1 ? picks[0].positions : picked(flat, picks);
   x.scatter(flat, to_assigned(values, x, flat.shape()));
 }
 
