@@ -130,6 +130,9 @@ def launches_of(work):
     return kiln.statistics()["launches"] - before
 
 
+uses_host = unittest.skipIf(kiln._core.is_strict(), "it leaves work to NumPy")
+
+
 def needs(name):
     """The package is in scripts/requirements.txt, or else serves only a machine with a GPU."""
     return unittest.skipUnless(importlib.util.find_spec(name), f"{name} is not installed")

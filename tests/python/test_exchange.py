@@ -15,7 +15,7 @@ from hypothesis import strategies as st
 from hypothesis.extra import numpy as hnp
 
 import kiln
-from support import ALL, arrays, assert_same, converted, filled, launches_of, shapes
+from support import ALL, arrays, assert_same, converted, filled, launches_of, shapes, uses_host
 
 
 def address(x):
@@ -229,6 +229,7 @@ class Dispatch(unittest.TestCase):
         with unittest.mock.patch("kiln._host.run", side_effect=AssertionError):
             self.results(CALLS)
 
+    @uses_host
     def test_the_rest_run_in_numpy_and_come_back(self):
         with self.assertWarns(kiln.exceptions.HostWarning):
             self.results(FALLBACKS)
@@ -249,6 +250,7 @@ class Dispatch(unittest.TestCase):
                 assert_same(got, wanted if hasattr(np, name) else wanted.astype(got.dtype), 32, 1)
         self.assertEqual(launches_of(lambda: np.sum(np.exp(np.sin(x) * 2))), 0)
 
+    @uses_host
     def test_a_namesake_of_numpys_does_its_own_work(self):
         self.enterContext(warnings.catch_warnings(action="ignore"))
 

@@ -7,7 +7,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval2d
 
 import kiln
-from support import assert_same, launches_of
+from support import assert_same, launches_of, uses_host
 
 FUNCTIONS = """
 k.tanh(x * x) / (2 + k.exp(-x)); x ** 3 + 2 ** x; abs(x) ** x; x % 0.3; k.maximum(x, x[::-1] / 2)
@@ -90,6 +90,7 @@ class Gradients(unittest.TestCase):
 
         assert_same(kiln.grad(loss)(kiln.arange(4.0).reshape(2, 2)), np.array([[2.0, 4], [2, 4]]))
 
+    @uses_host
     def test_nothing_loses_a_gradient_in_silence(self):
         x, shared = kiln.eye(2), kiln.from_dlpack(np.zeros((2, 2)))
         seen = []

@@ -11,7 +11,7 @@ import numpy as np
 import scipy.special
 
 import kiln
-from support import assert_same, filled, launches_of, same_statements
+from support import assert_same, filled, launches_of, same_statements, uses_host
 
 ARRAYS = {
     "x": filled("f8", (3, 4), 0),
@@ -198,7 +198,7 @@ class Messages(unittest.TestCase):
         with self.assertRaisesRegex(NotImplementedError, r"^eigvals: .*\(2, 2\).* operand depends"):
             kiln.grad(lambda x: abs(kiln.linalg.eigvals(x)).sum())(kiln.eye(2))
 
-    @unittest.skipIf(kiln._core.is_strict(), "it leaves work to NumPy")
+    @uses_host
     def test_the_host_is_no_secret(self):
         x, before = kiln.ones(3), kiln.statistics()["host_calls"]
         with warnings.catch_warnings(record=True, action="always") as caught:

@@ -18,7 +18,7 @@ import scipy.special
 
 import kiln
 from kiln import _core
-from support import assert_same, converted, filled, launches_of
+from support import assert_same, converted, filled, launches_of, uses_host
 from test_exchange import CALLS, FALLBACKS
 
 MORE_CALLS = """
@@ -54,6 +54,7 @@ def facts(result, inputs):
 
 
 class Results(unittest.TestCase):
+    @uses_host
     def test_functions_give_views_copies_and_scalars_where_numpys_do(self):
         calls = "; ".join((CALLS + FALLBACKS + MORE_CALLS).split("\n")).split("; ")
         for order in "CF":
@@ -179,6 +180,7 @@ class Arguments(unittest.TestCase):
             z=filled("complex64", (3, 4), 2),
         )
 
+    @uses_host
     def test_types_of_plain_numbers_lists_and_out(self):
         self.check(
             """
