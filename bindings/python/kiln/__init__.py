@@ -1,4 +1,4 @@
-"""Lazy arrays that fuse, on CPUs and GPUs, with the interface of the Array API standard."""
+"""Lazy arrays that fuse, on CPUs and GPUs, with NumPy's interface and the Array API standard's."""
 
 # isort: off
 from kiln import (
