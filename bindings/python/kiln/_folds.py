@@ -25,6 +25,7 @@ _ASSOCIATIVE = {
 }  # fmt: skip
 _EXTREMES = {"minimum": "min", "maximum": "max", "fmin": "nanmin", "fmax": "nanmax"}
 _OF_TRUTHS = {"logical_and": "minimum", "logical_or": "maximum", "add": "maximum"}
+_BASIC_KEYS = frozenset({int, slice, type(None), type(...)})
 
 
 def as_mask(where: ArrayLike, device: Device) -> Array:
@@ -205,8 +206,9 @@ def _segment_totals(function: "ufunc", rows: Array, starts: Array) -> Array:
 
 def names_each_once(key: Any) -> bool:
     """Whether it has only ints, slices, None and the ellipsis."""
-    entries = key if type(key) is tuple else (key,)
-    return all(each is None or each is ... or type(each) in (int, slice) for each in entries)
+    return (
+        _BASIC_KEYS.issuperset(map(type, key)) if type(key) is tuple else type(key) in _BASIC_KEYS
+    )
 
 
 def update_at(function: "ufunc", x: Array, key: Any, b: ArrayLike) -> None:
@@ -223,7 +225,7 @@ def update_at(function: "ufunc", x: Array, key: Any, b: ArrayLike) -> None:
     if name == "subtract" and keeps_kind and x.dtype != bool:
         _indexing.combine_at("add", x, key, -cast(operands[0], x.dtype))
         return
-    positions = _indexing._flat_positions(x, key)
+    positions = _indexing.flat_positions(x, key)
     order = kiln.argsort(positions, None, stable=True)
     operands = [broadcast_to(each, positions.shape).ravel()[order] for each in operands]
     positions = positions.ravel()[order]
