@@ -113,6 +113,11 @@ const std::vector<Program> programs = {
     {"scan", [](State& s) { return af::accum(af::sort(s.matrix), 1); }},
     {"solve", [](State& s) { return af::solve(s.matrix, af::matmul(s.matrix, s.column)); }},
     {"fft", [](State& s) { return af::abs(af::fft2(s.matrix)); }},
+    {"calls",
+     [](State& s) {
+       const array large = af::tile(s.matrix, 22, 22);
+       return af::matmul(af::sort(large), af::abs(af::fft(large)));
+     }},
     {"sparse",
      [](State& s) { return af::matmul(af::sparse(s.matrix * (s.matrix > 0.5)), s.column); }},
     {"gradient",
