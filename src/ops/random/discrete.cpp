@@ -73,7 +73,7 @@ Value near_mode(Source source, Value mode, Value mean, Value variance, Value odd
 }  // namespace
 
 Value geometric(Source source, Value p) {
-  return 1 + floor(log(source.fraction()) / log_one_plus(-p));
+  return 1 + floor(exponential(source) / apply(Op::fabs, log_one_plus(-p)));
 }
 
 // Kemp's mixture: a geometric number whose chance of success is (1 - p)^u.
@@ -83,7 +83,7 @@ Value logarithmic(Source source, Value p) {
 
 // Devroye's rejection from the whole part of a Pareto number, which is kept under 2^63.
 Value zipf(Source source, Value a) {
-  const Value power = 1 - a;
+  const Value power = min(1 - a, -epsilon(a));  // Singles may have rounded a to 1.
   const Value reach = expm1(power * (63 * std::numbers::ln2));
   const Value at_one = expm1(power * std::numbers::ln2);
   return source.first_accepted([&]() -> RandomSource::Proposal {

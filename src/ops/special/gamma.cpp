@@ -111,6 +111,10 @@ Value product_of(Value count, const std::function<Value(Value, Value)>& step) {
   return product.get();
 }
 
+Value binom_by_beta(Value n, Value k) {
+  return select(is_pole(n + 1), not_a_number, 1 / (n + 1) / beta(n - k + 1, k + 1));
+}
+
 // The Euler-Maclaurin formula, after at least ten terms of the series itself.
 Value zeta_series(Value s, Value q) {
   ir::Builder& builder = *s.builder;
@@ -211,12 +215,12 @@ Value smooth_poch(Value z, Value m) {
 
 Value smooth_binom(Value n, Value k) {
   const Value rest = n - k + 1;
+  const Value is_zero = (is_pole(rest) | is_pole(k + 1)) & !is_pole(n + 1);
   // Only the reciprocals have a slope at its zeros.
   return Cases(n)
-      .when(is_pole(n + 1), [&] { return like(n, not_a_number); })
-      .when((is_pole(rest) | is_pole(k + 1)) & is_moderate(n) & is_moderate(k) & is_moderate(rest),
+      .when(is_zero & is_moderate(n) & is_moderate(k) & is_moderate(rest),
             [&] { return gamma(n + 1) * (rgamma(k + 1) * rgamma(rest)); })
-      .otherwise([&] { return 1 / (n + 1) / beta(rest, k + 1); });
+      .otherwise([&] { return binom_by_beta(n, k); });
 }
 
 // Every partial product is itself a binomial coefficient.
@@ -225,7 +229,7 @@ Value binom(Value n, Value k) {
   const auto step = [&](Value product, Value taken) { return product * (n - taken) / (taken + 1); };
   return Cases(n)
       .when((n >= 0) & is_whole(k) & is_few(fewer), [&] { return product_of(fewer, step); })
-      .otherwise([&] { return smooth_binom(n, k); });
+      .otherwise([&] { return binom_by_beta(n, k); });
 }
 
 Value poch(Value z, Value m) {

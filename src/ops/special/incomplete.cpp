@@ -178,7 +178,12 @@ Value stdtr(Value freedom, Value t) {
   return Cases(t)
       .when(equal(freedom, infinity), [&] { return ndtr(t); })
       .when(equal(t, 0),
-            [&] { return 0.5 + t / (sqrt(freedom) * beta(0.5 * freedom, like(t, 0.5))); })
+            [&] {
+              // The density there gives the slope.
+              const Value a = 0.5 * freedom;
+              const Value errors = stirling_error(a + 0.5) - stirling_error(a);
+              return 0.5 + t * exp(a * log_one_plus(0.5 / a) - 0.5 + errors) / std::sqrt(two_pi);
+            })
       .otherwise([&] {
         const Value ratio = t * t / freedom;
         const Value tail = 0.5 * incomplete_beta(0.5 * freedom, like(t, 0.5), 1 / (1 + ratio),
