@@ -1,18 +1,20 @@
 """kiln.random, against the distributions themselves and NumPy's rules for parameters."""
 
 import collections
+import contextlib
 import copy
 import functools
 import itertools
 import json
 import pickle
 import unittest
+from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
 from scipy import special, stats
 
 import kiln
-from support import INTEGERS, launches_of
+from support import INTEGERS, assert_same, launches_of
 
 COUNT = 20_000
 
@@ -129,6 +131,13 @@ class Distributions(unittest.TestCase):
             draws = eval(f"self.random.{call}, 50)")
             np.testing.assert_array_equal(np.asarray(draws), wanted, call)
 
+    def test_rejection_ends_for_every_parameter(self):
+        ends = [5e-324, 1e-300, 1 - 1e-16, 1 + 1e-15, 1e9 - 1, 9e18, 1e300, np.inf, np.nan]
+        for name, (_, case, *_) in LAWS.items():
+            for given in itertools.product(ends, repeat=sum(not hasattr(x, "cdf") for x in case)):
+                with contextlib.suppress(ValueError, OverflowError):
+                    getattr(self.random, name)(*given, size=9).eval()
+
     def test_parameters_vary_by_element(self):
         means = np.array([0.5, 30, 4, 1e6])
         draws = np.asarray(self.random.poisson(kiln.asarray(means), (COUNT, 4)))
@@ -146,6 +155,10 @@ class Distributions(unittest.TestCase):
         self.assertEqual(
             random.multinomial([3, 4], [[0, 1, 0], [0, 0, 0]]).tolist(), [[0, 3, 0], [0, 0, 4]]
         )
+        singly = np.array([random.multinomial(60, chances).tolist() for _ in range(300)])
+        self.assertGreater(stats.chisquare(singly.sum(0), np.multiply(chances, 18000)).pvalue, 1e-4)
+        self.assertEqual(random.multinomial(0, [0.5, 0.5]).tolist(), [0, 0])
+        self.assertEqual(random.multinomial(4, [1]).tolist(), [4])
         colours = functools.partial(random.multivariate_hypergeometric, stock, 20, COUNT)
         self.assert_columns_follow(colours, [stats.hypergeom(46, own, 20) for own in stock])
         for alpha in ([1, 2.5, 0.4], [1e-3, 2e-3]):
@@ -219,6 +232,31 @@ class States(unittest.TestCase):
         self.assertEqual(random.random(), 0.9873052772732369)
         self.assertEqual(random.uniform(1, 2, 4).tolist()[-1], 1.687790236080492)
         self.assertAlmostEqual(random.standard_normal(600).tolist()[-1], -0.5360369908320023, 14)
+
+    def test_a_permutation_is_the_order_of_the_streams_bits(self):
+        def keys(shape):
+            return np.asarray(kiln.random.Philox(4).random_raw(shape))
+
+        def fresh():
+            return kiln.random.default_rng(4)
+
+        order = keys(5001).argsort()
+        assert_same(fresh().permutation(5001), order)
+        assert_same(fresh().choice(5001, 2000, replace=False), order[:2000])
+        rows = np.indices((70, 30))[0]
+        assert_same(fresh().permuted(rows, axis=0), keys((70, 30)).argsort(axis=0))
+        tied = kiln.asarray([9, 8, 2**40], dtype="uint64")
+        self.assertIsNone(kiln.random._choices._packed_order(tied, 0, 3))
+
+    def test_threads_share_out_one_stream(self):
+        def draws(count):
+            return [kiln.random.rand() for _ in range(count)]
+
+        kiln.random.seed(1)
+        wanted = draws(4000)
+        kiln.random.seed(1)
+        with ThreadPoolExecutor(4) as pool:
+            self.assertEqual(sorted(itertools.chain(*pool.map(draws, [500] * 8))), sorted(wanted))
 
     def test_single_draws_are_those_of_arrays_of_one(self):
         calls = [
@@ -313,7 +351,8 @@ class Random(unittest.TestCase):
         dirichlet([-1, 1]); multivariate_normal([0], [[1]], (2, 3)); multivariate_normal([0], [1])
         multivariate_normal([0], [[-1]], check_valid="raise"); permuted([[1, 2]]); shuffle((1, 2))
         multivariate_hypergeometric([1, 2], 4); multivariate_hypergeometric([1, 2, 0], 2, (2, 1))
-        old.rand(); old.rand(2, 3); old.randn(2); old.randint(5); old.randint(1, [3, 4], dtype="u1")
+        poisson(a(2)); exponential(a([2])[0]); uniform(a(1), 2); choice(2, p=a([0.5, 0.5]))
+        old.randint(a(3)); old.rand(); old.rand(2, 3); old.randn(2); old.randint(5); old.randint(1, [3, 4], dtype="u1")
         old.uniform(1, 0); old.random_sample((2,)); old.choice([1, 2], 3); old.tomaxint(2)
         """
 

@@ -4,12 +4,12 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from kiln.random._bit_generators import MT19937, PCG64, PCG64DXSM, SFC64, BitGenerator, Philox
-from kiln.random._generator import Generator, default_rng
-from kiln.random._legacy import RandomState
+from kiln.random._bit_generators import *
+from kiln.random._generator import *
+from kiln.random._legacy import *
 
 if TYPE_CHECKING:
-    from numpy.random import SeedSequence
+    from numpy.random import SeedSequence as SeedSequence
 
 _shared = RandomState()
 

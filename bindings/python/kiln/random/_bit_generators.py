@@ -11,6 +11,8 @@ from kiln import _core
 from kiln._core import Array
 from kiln._types import Axes
 
+__all__ = ["MT19937", "PCG64", "PCG64DXSM", "SFC64", "BitGenerator", "Philox"]
+
 # None, an int, a sequence of ints, a SeedSequence, or a generator of Kiln's or NumPy's.
 Seed: TypeAlias = Any
 

@@ -19,6 +19,8 @@ from kiln.random._parameters import Drawn, Size, anywhere, as_shape, between, re
 _POSITIONS = np.dtype(np.int64)
 # Up to this many, sorting them all is as quick as any other way to choose a few.
 _SHORT = 1024
+# Past this many random keys, two are likely to differ only in the bits that a position needs.
+_MOST_PACKED = 2**21
 
 
 def elements_of(x: ArrayLike) -> Any:
@@ -45,15 +47,39 @@ def _placed(elements: Any, device: DeviceLike | None) -> Array:
     return asarray(elements, dtype=fitted(elements.dtype, device), device=device)
 
 
+def _packed_order(keys: Array, axis: int, count: int) -> Array | None:
+    """Sorts keys whose low bits have become their positions. None if that leaves two tied.
+
+    The CPU does this in half of the time that it takes to carry the positions beside them.
+    """
+    length = keys.shape[axis]
+    low = 2 ** length.bit_length() - 1
+    lines = keys.swapaxes(axis, -1)
+    packed = (lines | low) - low + _core.iota(length, np.uint64, keys.device)
+    if count < 0.75 * length:
+        packed = _core.partitioned(packed, -1, [count], False)[..., : count + 1]
+    packed = _core.sorted(packed, -1, False, False)
+    if ((packed[..., 1:] ^ packed[..., :-1]) <= low).any():
+        return None
+    return _core.cast(packed[..., :count] & low, _POSITIONS).swapaxes(axis, -1)
+
+
 class Choices(Distributions):
-    def _order(self, shape: Any, device: DeviceLike | None, axis: int = 0) -> Array:
-        return _core.sorted(
-            self._stream.sample("bits", shape, np.uint64, device, ()), axis, False, True
-        )
+    def _order(
+        self, shape: Any, device: DeviceLike | None, axis: int = 0, count: int | None = None
+    ) -> Array:
+        """The positions that sort random keys along an axis, or the first `count` of a vector's."""
+        keys = self._stream.sample("bits", shape, np.uint64, device, ())
+        if keys.size > _SHORT and keys.shape[axis] <= _MOST_PACKED and keys.device.backend == "cpu":
+            order = _packed_order(keys, axis, count or keys.shape[axis])
+            if order is not None:
+                return order
+        order = _core.sorted(keys, axis, False, True)
+        return order if count is None else order[:count].copy()
 
     def _distinct(self, population: int, count: int, device: DeviceLike | None) -> Array:
         if population <= max(4 * count, _SHORT):
-            return self._order(population, device)[:count].copy()
+            return self._order(population, device, 0, count)
         # At least 3 draws in 4 are new, so the chance that these hold too few is under 1e-30.
         length = 2 * count + 64
         draws = self._stream.sample("below", length, np.uint64, device, (population,)).eval()
@@ -64,6 +90,7 @@ class Choices(Distributions):
         return _core.cast(_core.gather(draws, firsts, 0), _POSITIONS)
 
     def _weighted(self, p: ArrayLike, population: int, size: Size, replace: bool, a: Any) -> Drawn:
+        p = _core.stop_gradient(p) if type(p) is Array else p
         chances = between("p", p, 0, math.inf, "at least 0")
         if np.shape(chances) != (population,):
             raise ValueError(
@@ -73,21 +100,24 @@ class Choices(Distributions):
         slack = float(np.finfo(p.dtype if narrow else float).eps) ** 0.5
         if anywhere(abs(chances.sum() - 1) > slack):
             raise ValueError(f"p adds up to {float(chances.sum())}, but must add up to 1")
-        if size is None and type(chances) is not Array:
+        if size is None:
             totals = chances.cumsum()
             return int(totals.searchsorted(self.random() * totals[-1], "right"))
         shape = as_shape(size)
-        if not replace and anywhere((chances > 0).sum() < math.prod(shape)):
+        count = math.prod(shape)
+        if not replace and anywhere((chances > 0).sum() < count):
             raise ValueError(f"size is {size}, but fewer of p than that are above 0")
         chances = self._floats(chances, a)
-        if replace or size is None:
+        if replace or count == 0:
             totals = chances.cumsum()
             fractions = self._stream.sample("uniform", shape, totals.dtype, totals.device, ())
             return kiln.searchsorted(totals / totals[-1], fractions, side="right")
         # In a race of exponential waits, each comes next with a chance in proportion to its rate.
         waits = self._stream.sample("exponential", population, chances.dtype, chances.device, ())
-        order = _core.sorted(_core.log(waits) - _core.log(chances), 0, False, True)
-        return order[: math.prod(shape)].reshape(shape).copy()
+        times = (_core.log(waits) - _core.log(chances)).eval()
+        firsts = _core.partitioned(times, 0, [count - 1], True)[:count]
+        order = _core.sorted(_core.gather(times, firsts, 0), 0, False, True)
+        return _core.gather(firsts, order, 0).reshape(shape)
 
     def choice(
         self,

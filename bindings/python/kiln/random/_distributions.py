@@ -22,17 +22,20 @@ from kiln.random._parameters import (
     as_shape,
     between,
     count,
+    location,
     not_negative,
     positive,
     real,
     refuse,
     shape_for,
-)  # fmt: skip
+)
 from kiln.random._sampler import Sampler
 
 # Ten standard deviations short of what int64 holds.
 _LARGEST_MEAN = 2.0**63 - 10 * 2.0**31.5
 _TINY = math.ulp(0.0)
+# Up to this many trials of one multinomial, drawing each is quicker than halving the outcomes.
+_FEW_TRIALS = 4096
 
 
 def shared_out(totals: Array, weights: Real, split: Callable[[Array, Real, Real], Array]) -> Array:
@@ -91,28 +94,28 @@ class Distributions(Sampler):
 
     def gumbel(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Size = None) -> Drawn:
         """The limit of the greatest of many draws with exponential tails. Its mode is `loc`."""
-        return self._scaled("gumbel", size, real("loc", loc), not_negative("scale", scale))
+        return self._scaled("gumbel", size, location("loc", loc), not_negative("scale", scale))
 
     def hypergeometric(
         self, ngood: ArrayLike, nbad: ArrayLike, nsample: ArrayLike, size: Size = None
     ) -> Drawn:
         """The good ones among `nsample` items, taken without replacement."""
         good, bad = count("ngood", ngood, 10**9), count("nbad", nbad, 10**9)
-        taken = count("nsample", nsample)
+        good, bad, taken = self._together(good, bad, count("nsample", nsample))
         refuse("nsample", nsample, taken > good + bad, "at most ngood + nbad")
         return self._draw("hypergeometric", size, good, bad, taken)
 
     def laplace(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Size = None) -> Drawn:
         """An exponential distance from `loc`, on either side."""
-        return self._scaled("laplace", size, real("loc", loc), not_negative("scale", scale))
+        return self._scaled("laplace", size, location("loc", loc), not_negative("scale", scale))
 
     def logistic(self, loc: ArrayLike = 0.0, scale: ArrayLike = 1.0, size: Size = None) -> Drawn:
         """Its distribution function is the sigmoid of (x - loc) / scale."""
-        return self._scaled("logistic", size, real("loc", loc), not_negative("scale", scale))
+        return self._scaled("logistic", size, location("loc", loc), not_negative("scale", scale))
 
     def lognormal(self, mean: ArrayLike = 0.0, sigma: ArrayLike = 1.0, size: Size = None) -> Drawn:
         """The exponential of a normal with this mean and standard deviation."""
-        return self._draw("lognormal", size, real("mean", mean), not_negative("sigma", sigma))
+        return self._draw("lognormal", size, location("mean", mean), not_negative("sigma", sigma))
 
     def logseries(self, p: ArrayLike, size: Size = None) -> Drawn:
         """Whole numbers from 1, with chances in proportion to p**k / k."""
@@ -124,6 +127,7 @@ class Distributions(Sampler):
         """The failures before success number `n`, when each trial has chance `p`."""
         n = between("n", n, _TINY, sys.float_info.max, "positive")
         p = between("p", p, _TINY, 1, "above 0 and at most 1")
+        n, p = self._together(n, p)
         is_too_rare = (1 - p) * (n + 10 * n**0.5) > _LARGEST_MEAN * p
         refuse("p", p, is_too_rare, "large enough that the counts fit int64")
         return self._draw("negative_binomial", size, n, p)
@@ -189,13 +193,14 @@ class Distributions(Sampler):
     ) -> Drawn:
         """The density rises in a line from `left` to `mode`, and falls in one to `right`."""
         left, mode, right = real("left", left), real("mode", mode), real("right", right)
+        left, mode, right = self._together(left, mode, right)
         refuse("mode", mode, (mode < left) | (mode > right), "from left to right")
         refuse("right", right, right == left, "above left")
         return self._scaled("triangular", size, left, right - left, (mode - left) / (right - left))
 
     def vonmises(self, mu: ArrayLike, kappa: ArrayLike, size: Size = None) -> Drawn:
         """Angles from -pi to pi, with density in proportion to exp(kappa * cos(x - mu))."""
-        return self._draw("von_mises", size, real("mu", mu), not_negative("kappa", kappa))
+        return self._draw("von_mises", size, location("mu", mu), not_negative("kappa", kappa))
 
     def wald(self, mean: ArrayLike, scale: ArrayLike, size: Size = None) -> Drawn:
         """The inverse Gaussian distribution, whose variance is mean**3 / scale."""
@@ -227,8 +232,14 @@ class Distributions(Sampler):
         trials, chances = count("n", n), between("pvals", pvals, 0, 1, "from 0 to 1")
         refuse("pvals", pvals, np.ndim(chances) == 0 or chances.shape[-1] == 0, "at least a vector")
         slack = 1e-6 if getattr(pvals, "dtype", None) == np.float32 else 1e-12
-        refuse("pvals", pvals, chances[..., :-1].sum(axis=-1) > 1 + slack, "at most 1 in all")
-        rest = np.maximum(1 - chances[..., :-1].sum(axis=-1, keepdims=True), 0)
+        given = chances[..., :-1].sum(axis=-1, keepdims=True)
+        refuse("pvals", pvals, given > 1 + slack, "at most 1 in all")
+        if size is None and type(trials) is float and chances.ndim == 1 and trials <= _FEW_TRIALS:
+            ends = self._floats(chances[:-1].cumsum())
+            fractions = self._stream.sample("uniform", int(trials), ends.dtype, ends.device, ())
+            outcomes = kiln.searchsorted(ends, fractions, "right")
+            return _core.label_totals(outcomes, len(chances), None)
+        rest = np.maximum(1 - given, 0)
         totals = asarray(n, dtype=np.int64, device=self._device_among(trials, chances))
         totals = _core.broadcast_to(totals, shape_for(size, trials, rest[..., 0]))
 
@@ -260,7 +271,7 @@ class Distributions(Sampler):
             check_valid not in ("warn", "raise", "ignore"),
             "'warn', 'raise' or 'ignore'",
         )
-        centre, spread = self._floats(real("mean", mean), cov), real("cov", cov)
+        centre, spread = self._floats(location("mean", mean), cov), real("cov", cov)
         if centre.ndim != 1 or np.shape(spread) != centre.shape * 2:
             raise ValueError(
                 f"mean has shape {centre.shape} and cov {np.shape(spread)}, not (N,) and (N, N)"

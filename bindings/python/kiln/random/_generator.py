@@ -10,14 +10,14 @@ from kiln import _core
 from kiln._arguments import ArrayLike, as_array, delivered
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import DeviceLike, DTypeLike, dtype_of
+from kiln._types import DeviceLike, DTypeLike
 from kiln.random._bit_generators import BitGenerator, Philox, Seed
 from kiln.random._choices import Choices
 from kiln.random._distributions import shared_out
 from kiln.random._parameters import Drawn, Size, as_shape, count, refuse
-from kiln.random._sampler import Sampler
+from kiln.random._sampler import INT64, Sampler
 
-_INT64 = np.dtype(np.int64)
+__all__ = ["Generator", "default_rng"]
 
 
 class Generator(Choices):
@@ -50,15 +50,11 @@ class Generator(Choices):
         low: ArrayLike,
         high: ArrayLike = None,
         size: Size = None,
-        dtype: DTypeLike = _INT64,
+        dtype: DTypeLike = INT64,
         endpoint: bool = False,
     ) -> Drawn:
         """Each is exactly as likely, from `low` up to `high`, which counts only with `endpoint`."""
-        own = dtype if dtype is _INT64 else dtype_of(dtype)
-        values = self._integers(low, high, size, own, endpoint)
-        if type(values) is not int or dtype is int:
-            return values
-        return bool(values) if dtype is bool else _core.scalar_of(values, own, self._device)
+        return self._integers(low, high, size, dtype, endpoint)
 
     def permuted(self, x: ArrayLike, *, axis: int | None = None, out: Any = None) -> Any:
         """Shuffles each line along the axis on its own, or without an axis all the elements."""

@@ -4,14 +4,13 @@ from typing import Any
 
 import numpy as np
 
-from kiln import _core
 from kiln._arguments import ArrayLike
-from kiln._types import DeviceLike, DTypeLike, dtype_of
+from kiln._types import DeviceLike, DTypeLike
 from kiln.random._bit_generators import BitGenerator, Philox, Seed
 from kiln.random._choices import Choices
 from kiln.random._parameters import Drawn, Size
 
-_INT64 = np.dtype(np.int64)
+__all__ = ["RandomState"]
 
 
 class RandomState(Choices):
@@ -38,11 +37,9 @@ class RandomState(Choices):
         """Goes back to where `get_state` was called."""
         if isinstance(state, tuple | list):
             words = np.asarray(state[1], np.uint64).tolist()
-            state = {
-                "state": dict(zip(("key", "counter"), words, strict=True))
-                if len(words) == 2
-                else {}
-            }
+            if len(words) != 2:
+                raise ValueError("state must come from one of Kiln's generators")
+            state = {"state": {"key": words[0], "counter": words[1]}}
         self._bit_generator.state = state
 
     random_sample = Choices.random
@@ -59,17 +56,13 @@ class RandomState(Choices):
         self, low: ArrayLike, high: ArrayLike = None, size: Size = None, dtype: DTypeLike = int
     ) -> Drawn:
         """Integers from `low` up to, but not including, `high`, or else from 0 up to `low`."""
-        own = _INT64 if dtype is int else dtype_of(dtype)
-        values = self._integers(low, high, size, own, False)
-        if type(values) is not int or dtype is int:
-            return values
-        return bool(values) if dtype is bool else _core.scalar_of(values, own, self._device)
+        return self._integers(low, high, size, dtype, False)
 
     def random_integers(self, low: ArrayLike, high: ArrayLike = None, size: Size = None) -> Drawn:
         """Integers from `low` to `high`, or else from 1 to `low`. Both ends count."""
         low, high = (1, low) if high is None else (low, high)
-        return self._integers(low, high, size, _INT64, True)
+        return self._integers(low, high, size, int, True)
 
     def tomaxint(self, size: Size = None) -> Drawn:
         """Integers from 0 to the greatest int64."""
-        return self._integers(0, 2**63, size, _INT64, False)
+        return self._integers(0, 2**63, size, int, False)

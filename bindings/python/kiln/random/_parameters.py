@@ -10,7 +10,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import Axes, DeviceLike, DType, fitted
+from kiln._types import Axes, DeviceLike, DType, as_floats
 
 # A float, or an array of NumPy's or Kiln's.
 Real: TypeAlias = Any
@@ -28,19 +28,33 @@ def refuse(name: str, value: Any, is_wrong: Any, wanted: str) -> None:
         raise ValueError(f"{name} is {value}, but must be {wanted}")
 
 
-def real(name: str, value: ArrayLike) -> Real:
+def known(value: ArrayLike) -> Any:
+    """A single value as Python's number, unless it brings a gradient or a choice of device.
+
+    Checking it would wait for the device in any case, and numbers make much quicker draws.
+    """
+    if type(value) is Array and value.ndim == 0 and value.device == _core.default_device():
+        try:
+            return value.item()
+        except NotImplementedError:
+            pass
+    return value
+
+
+def location(name: str, value: ArrayLike) -> Real:
+    """Any real numbers will do, so nothing waits for them."""
     if isinstance(value, float | int):
         return float(value)
     value = value if type(value) is Array else np.asarray(value)
     if value.dtype.kind not in "biuf":
         raise TypeError(f"{name} is {value.dtype}, but must be real")
-    if type(value) is not Array:
-        return value.astype(float, copy=False) if value.ndim > 0 else float(value)
-    return (
-        value
-        if value.dtype.kind == "f"
-        else _core.cast(value, fitted(np.dtype(float), value.device))
-    )
+    if type(value) is Array:
+        return as_floats(value)
+    return value.astype(float, copy=False) if value.ndim > 0 else float(value)
+
+
+def real(name: str, value: ArrayLike) -> Real:
+    return value if type(value) is float else location(name, known(value))
 
 
 def positive(name: str, value: ArrayLike) -> Real:

@@ -2,6 +2,7 @@
 
 import builtins
 import math
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -18,14 +19,17 @@ from kiln.random._parameters import (
     Size,
     anywhere,
     bound,
+    known,
+    location,
     not_negative,
     range_of,
     real,
     refuse,
     shape_for,
-)  # fmt: skip
+)
 
 _PLAIN = frozenset({float, int})
+INT64 = np.dtype(np.int64)
 
 
 def _as_bits(x: Any) -> Any:
@@ -73,6 +77,13 @@ class Sampler:
         if dtype.kind != "f":
             raise TypeError(f"dtype is {dtype}, but must be real and floating")
         return dtype, device
+
+    def _together(self, *parameters: Real, dtype: DTypeLike | None = None) -> Sequence[Real]:
+        """Those on the host join any on a device, which may not take their doubles."""
+        if Array not in map(type, parameters):
+            return parameters
+        own, device = self._setting(dtype, *parameters)
+        return [_placed(each, own, device) for each in parameters]
 
     def _draw(
         self, law: str, size: Size, *parameters: Real, dtype: DTypeLike | None = None
@@ -135,11 +146,12 @@ class Sampler:
         dtype: DTypeLike | None = None,
     ) -> Drawn:
         """Normal, with mean `loc` and standard deviation `scale`."""
+        scale = scale if type(scale) is float else known(scale)
         is_plain = size is None and dtype is None and type(scale) in _PLAIN and scale >= 0
         if is_plain and (type(loc) in _PLAIN or (_is_double(loc) and self._device is None)):
             return loc + scale * self._stream.number("normal")
         return self._scaled(
-            "normal", size, real("loc", loc), not_negative("scale", scale), dtype=dtype
+            "normal", size, location("loc", loc), not_negative("scale", scale), dtype=dtype
         )
 
     def uniform(
@@ -150,14 +162,14 @@ class Sampler:
         dtype: DTypeLike | None = None,
     ) -> Drawn:
         """Floats spread evenly from `low` up to `high`."""
+        if type(low) is Array or type(high) is Array:
+            low, high = known(low), known(high)
         is_plain = type(low) in _PLAIN and type(high) in _PLAIN and 0 <= high - low < math.inf
         if is_plain and size is None and dtype is None:
             return low + (high - low) * self._stream.number("uniform")
         own, device = self._setting(dtype, low, high)
         working = np.promote_types(own, np.float32)
-        start, end = real("low", low), real("high", high)
-        if Array in (type(start), type(end)):
-            start, end = _placed(start, working, device), _placed(end, working, device)
+        start, end = self._together(real("low", low), real("high", high), dtype=working)
         span = end - start
         is_endless = (span != span) | (abs(span) > float(np.finfo(working).max))
         if anywhere(is_endless | (span < 0)):
@@ -170,23 +182,28 @@ class Sampler:
         offsets = _placed(span, working, device) * _core.cast(fractions, working)
         return _core.cast(_placed(start, working, device) + offsets, own)
 
-    def _integers(self, low: Any, high: Any, size: Size, dtype: DType, endpoint: bool) -> Drawn:
+    def _integers(self, low: Any, high: Any, size: Size, dtype: DTypeLike, endpoint: bool) -> Drawn:
+        """A single one has the type that is named, which may be Python's int or bool."""
+        own = INT64 if dtype is INT64 or dtype is int else dtype_of(dtype)
         low, high = (0, low) if high is None else (low, high)
-        excess = 0 if endpoint else 1
+        if type(low) is Array or type(high) is Array:
+            low, high = known(low), known(high)
+        values = self._between(low, high, size, own, 0 if endpoint else 1)
+        if type(values) is not int or dtype is int:
+            return values
+        return bool(values) if dtype is bool else _core.scalar_of(values, own, self._device)
+
+    def _between(self, low: Any, high: Any, size: Size, dtype: DType, excess: int) -> Drawn:
+        """From `low` to `high - excess`."""
         least, most = range_of(dtype)
-        if (
-            size is None
-            and type(low) is type(high) is int
-            and least <= low <= high - excess <= most
-        ):
+        are_ints = type(low) is type(high) is int
+        if size is None and are_ints and least <= low <= high - excess <= most:
             return low + self._stream.below((high - excess - low + 1) % 2**64)
         device = self._device_among(low, high)
-        first, last = (
-            bound("low", low, 0, dtype, device),
-            bound("high", high, excess, dtype, device),
-        )
+        first = bound("low", low, 0, dtype, device)
+        last = bound("high", high, excess, dtype, device)
         if size is None and type(first) is type(last) is int and first <= last:
-            return self._integers(first, last, None, dtype, True)
+            return self._between(first, last, None, dtype, 0)
         shape = shape_for(size, first, last)
         if anywhere(last < first) and np.prod(shape) > 0:
             raise ValueError(f"no integers can be drawn from {low} up to {high}")
