@@ -36,6 +36,7 @@ _SPECIAL = {
     "unit x": "huber pseudo_huber",
     "integers divisors": "comb perm",
     "divisors positive": "polygamma",
+    "divisors unit": "eval_legendre eval_chebyt eval_hermite eval_laguerre",
     "positive positive unit": "betainc betaincc",
 }
 
@@ -61,7 +62,9 @@ def _coordinates(the: Inputs) -> Any:
 
 
 def _by_label(the: Inputs) -> tuple[Any, ...]:
-    return the.image, _labels(the), np.arange(1, the.side + 1)
+    """SciPy's median of a label that is absent is arbitrary."""
+    count = the.made("label count", lambda _: int(_labels(the).max()))
+    return the.image, _labels(the), np.arange(1, min(count, the.side) + 1)
 
 
 _IMAGES: dict[str, Callable[[Inputs], tuple[Any, ...]]] = {
@@ -104,6 +107,8 @@ _SIGNALS: dict[str, Callable[[Inputs], tuple[Any, ...]]] = {
     "fftconvolve:plane convolve2d correlate2d": lambda the: (the.image, _WEIGHTS, "same"),
     "lfilter filtfilt": lambda the: (*_LOW_PASS, the.x),
     "sosfilt sosfiltfilt": lambda the: (_SECTIONS, the.x),
+    "hilbert detrend welch periodogram": lambda the: (the.x,),
+    "savgol_filter": lambda the: (the.x, 11, 3),
     "medfilt": lambda the: (the.x, 5),
     "medfilt2d": lambda the: (the.image, 3),
 }

@@ -118,6 +118,7 @@ class Images(Calls):
         gaussian_filter(t, (1, 0, 2), (1, 0, 2), "float64", ("wrap", "nearest", "mirror"))
         gaussian_filter(t, 2, radius=(1, 3), axes=(2, 0)), gaussian_filter1d(v, 2, order=3)
         gaussian_filter(m, 1, output=m), gaussian_laplace(m, 1.5, truncate=2), laplace(t, mode=mode)
+        gaussian_filter1d(v, 2, radius=k.max()), sobel(np.tile(m, (6, 5)))
         gaussian_gradient_magnitude(t, 1, "float64", axes=(0, 1))
         sobel(t, 1), prewitt(m, 0, "int16")
         generic_gradient_magnitude(m, sobel, "float64"), uniform_filter(m, (3, 4), origin=(1, -1))
@@ -133,6 +134,7 @@ class Images(Calls):
         median_filter(m, 3, mode=mode, cval=20), median_filter(t, 2), median_filter(m, 10)
         median_filter(v, 5, origin=1), median_filter(e, 3), median_filter(t, 3, axes=(0, 2))
         rank_filter(m, -2, footprint=spots, origin=(1, -1)), percentile_filter(m, 30, 4)
+        maximum_filter(m, 3, mode="constant", cval=-1)
         percentile_filter(m, 100, 3), generic_filter(s, np.ptp, footprint=spots)
         """)
 
@@ -263,6 +265,40 @@ class Signals(Calls):
         sosfiltfilt(sos, m, padtype="constant", padlen=3)
         """, ("float64", "int32"))  # fmt: skip
 
+    def test_butterworths_filters(self):
+        for order in (1, 2, 5, 6):
+            self.check(f"""
+            butter({order}, 0.2, output=mode), butter({order}, 70, "high", output=mode, fs=200)
+            butter({order}, [0.1, 0.3], "band", output=mode), butter({order}, 9, "hp", True)
+            butter({order}, (0.05, 0.8), "bandpass", output=mode)
+            butter({order}, [0.2, 0.3], "stop", output=mode), butter({order}, [3, 40], "bs", True)
+            """, TYPES[:1], ("ba", "sos"))  # fmt: skip
+        self.check("butter(3, 0.4, output='zpk')", TYPES[:1])
+
+    def test_smoothing_and_spectra(self):
+        self.check("""
+        savgol_filter(v, 7, 2, mode=mode, cval=3), savgol_filter(m, 6, 3, 1, 0.3, 0, mode)
+        savgol_filter(v, 15, 4, 2), savgol_filter(v, 5, 1, 2), savgol_filter(v, 1, 0)
+        detrend(v), detrend(m, 0, bp=[4, 5]), detrend(t, 1, "constant"), hilbert(v)
+        hilbert(m, 12, 0), hilbert(v, 50)
+        """, ("float64", "float32"), ("interp", "mirror", "constant"))  # fmt: skip
+        self.check("""
+        get_window("hann", 8), get_window(("kaiser", 3), 7, False), get_window("boxcar", 3)
+        get_window("hamming_symmetric", 6), get_window("blackman", 1), get_window("bartlett", 5)
+        welch(v, 9, nperseg=8), welch(v), welch(m, 2, "hamming", 7, 2, 10, "linear", axis=0)
+        welch(v, 1, [1, 2, 1], scaling="spectrum", average="median"), welch(v * 1j + 1, nperseg=9)
+        welch(v, nperseg=10, detrend=False, return_onesided=False, average="median")
+        periodogram(v, 5), periodogram(m, nfft=8, axis=0), periodogram(v, 1, "hann", 64)
+        """, ("float64", "int32"))  # fmt: skip
+
+    @unittest.skipIf(kiln._core.is_strict(), "nothing may run on the host")
+    def test_scipy_stands_in_for_what_is_missing(self):
+        v = SIGNALS["v"]
+        with self.assertWarns(kiln.exceptions.HostWarning):
+            assert_same(kiln.signal.find_peaks(kiln.asarray(v))[0], scipy.signal.find_peaks(v)[0])
+        self.check("get_window(('tukey', 0.3), 9)", TYPES[:1])
+        self.assertFalse(hasattr(kiln.signal, "nothing"))
+
     def test_medians(self):
         self.check("medfilt(v), medfilt(t, (3, 1, 5)), medfilt2d(m, [3, 5])")
 
@@ -271,8 +307,10 @@ class Signals(Calls):
         convolve(v, m), convolve(v, v, "some"), convolve(m, m.T, "valid"), convolve2d(v, v)
         convolve2d(m, w, "same", "edge"), lfilter(num, [0, 1], v), lfilter(num, den, v, zi=v)
         filtfilt(num, den, v[:9]), sosfilt(sos * 2, v), sosfilt(sos, v, zi=s), medfilt(v, 4)
+        butter(2, 1), butter(2, 0.1, "band"), savgol_filter(v, 3, 3), welch(v, 1, "hann", 8, 8)
         """)
 
     def test_gradients(self):
         self.check_gradients("v", "lfilter(num, den, v), sosfiltfilt(sos, v), fftconvolve(v, v)")
+        self.check_gradients("v", "savgol_filter(v, 5, 2), welch(v, nperseg=8)[1] / 99")
         self.check_gradients("den", "lfilter(num, den, m), filtfilt(num, den, v)")

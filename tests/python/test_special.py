@@ -58,9 +58,9 @@ CASES = [
     ("xlogy xlog1py rel_entr huber pseudo_huber", 4e-15, 0, even(-1, 5), even(-1, 5)),
     ("kl_div boxcox boxcox1p inv_boxcox inv_boxcox1p", 1e-14, 1, even(0, 2), even(-0.3, 2)),
 ]  # fmt: skip
-UFUNCS = [
-    name for name in kiln.special.__all__ if isinstance(getattr(kiln.special, name), kiln.ufunc)
-]
+POLYNOMIALS = [name for name in kiln.special.__all__ if name.startswith("eval_")]
+UFUNCS = [name for name, own in vars(kiln.special).items() if isinstance(own, kiln.ufunc)]
+UFUNCS = sorted({*UFUNCS} - {*POLYNOMIALS})
 
 
 def both(name, *operands, **options):
@@ -125,6 +125,8 @@ class Special(unittest.TestCase):
         slopes = {"ndtr": 0.3989422804, "log_ndtr": 0.7978845608, "erfcx": -1.1283791671}
         slopes |= {"erfinv": 0.8862269255, "exprel": 0.5, "log_expit": 0.5, "softplus": 0.5}
         slopes |= {"i0": 0, "i1": 0.5, "j0": 0, "j1": 0.5, "rgamma": 1}
+        slope = kiln.grad(kiln.special.stdtr, 1)(1.0, 0.0)
+        self.assertAlmostEqual(float(slope), 1 / math.pi, 12)
         for name, slope in slopes.items():
             self.assertAlmostEqual(
                 float(kiln.grad(getattr(kiln.special, name))(0.0)), slope, 9, name
@@ -170,13 +172,33 @@ class Special(unittest.TestCase):
         assert_same(*both("multigammaln", whole + 5.5, 4), roundings=32)
         assert_same(*both("polygamma", 2, whole + 5.5), roundings=32)
 
+    def test_orthogonal_polynomials(self):
+        for name in POLYNOMIALS:
+            for degree in (0, 1, 7, np.arange(9)[:, None]):
+                assert_near(*both(name, degree, even(-1, 1.5)), 1e-11, 1)
+
+    @unittest.skipIf(kiln._core.is_strict(), "nothing may run on the host")
+    def test_scipy_takes_what_kiln_does_not(self):
+        z = even(0, 3) + 1j
+        calls = (
+            ("gamma", z),
+            ("erf", z),
+            ("zeta", z),
+            ("jv", 2, z.real),
+            ("eval_chebyt", 0.5, z.real),
+        )
+        for name, *given in calls:
+            with warnings.catch_warnings(action="ignore"):
+                assert_same(*both(name, *given))
+        with self.assertWarns(kiln.exceptions.HostWarning):
+            assert_same(scipy.special.gamma(kiln.asarray(z)), scipy.special.gamma(z))
+
     def test_types_keywords_and_dispatch(self):
         x = kiln.asarray(np.linspace(0.1, 0.9, 6, dtype="float32").reshape(2, 3))
         self.assertEqual(kiln.special.xlogy(2, x).dtype, "float32")
         self.assertEqual(kiln.special.erf([1, 2]).dtype, "float64")
         self.assertEqual(kiln.special.betaln(x, [1, 2, 3]).dtype, "float64")
         self.assertEqual(kiln.special.ndtr(x[:0]).shape, (0, 3))
-        self.assertRaises(TypeError, kiln.special.psi, 1j)
         self.assertRaises(ValueError, kiln.special.beta, x, x.T)
         out = kiln.zeros((2, 3))
         self.assertIs(kiln.special.ndtri(x, out=out, where=x > 0.5), out)

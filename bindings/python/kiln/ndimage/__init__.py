@@ -5,6 +5,7 @@
 elements. `output` is the result's type, or an array for it.
 """
 
+from kiln import _rest_of_scipy
 from kiln.ndimage._binary import *
 from kiln.ndimage._grey import *
 from kiln.ndimage._interpolation import *
@@ -13,4 +14,5 @@ from kiln.ndimage._linear import *
 from kiln.ndimage._measurements import *
 from kiln.ndimage._ranks import *
 
+__getattr__ = _rest_of_scipy.attributes_of("ndimage")
 __all__ = [name for name in dir() if not name.startswith("_")]

@@ -22,12 +22,13 @@ from kiln.ndimage._windows import (
     check_mode,
     each,
     finished,
+    line_along,
     padded,
     part,
     spread,
     type_of,
     working_type,
-)  # fmt: skip
+)
 
 __all__ = [
     "affine_transform", "map_coordinates", "rotate", "shift", "spline_filter", "spline_filter1d",
@@ -108,13 +109,8 @@ class _Spline:
         if x.ndim == 0:
             raise RuntimeError("input has no axes to interpolate along")
         check_mode(mode)
-        self._output, self._default, self._order, self._mode, self._cval = (
-            output,
-            x.dtype,
-            order,
-            mode,
-            cval,
-        )
+        self._output, self._default = output, x.dtype
+        self._order, self._mode, self._cval = order, mode, cval
         is_filtered = prefilter and order > 1
         self._border = _BORDER if is_filtered and mode in ("nearest", "grid-constant") else 0
         self._margin = order + 2
@@ -123,8 +119,8 @@ class _Spline:
             widths = [(width, width) if axis in axes else (0, 0) for axis in range(x.ndim)]
             return padded(x, widths, extension, cval) if width > 0 else x
 
-        self._is_copied = order == 0 and "constant" not in mode
-        x = x if self._is_copied else _core.cast(x, working_type(x, type_of(output, x.dtype)))
+        is_copied = order == 0 and "constant" not in mode
+        x = x if is_copied else _core.cast(x, working_type(x, type_of(output, x.dtype)))
         x = widened(x, self._border, mode)
         for axis in axes if is_filtered else ():
             x = _coefficients(x, order, axis, mode)
@@ -173,7 +169,9 @@ class _Spline:
         strides = [math.prod(shape[axis + 1 :]) for axis in range(len(shape))]
         taps = {axis: self._taps(axis, at) for axis, at in coordinates.items()}
         firsts = [
-            taps[axis][0] if axis in taps else _line(self._values, extent, axis, np.dtype(np.int64))
+            taps[axis][0]
+            if axis in taps
+            else line_along(self._values, extent, axis, np.dtype(np.int64))
             for axis, extent in enumerate(shape)
         ]
         places = functools.reduce(operator.add, map(operator.mul, firsts, strides))
@@ -194,12 +192,6 @@ def _weighted(taps: list[Array], weights: list[Any]) -> Array:
     if len(taps) == 1:
         return taps[0]
     return functools.reduce(_core.add, map(_core.multiply, taps, weights))
-
-
-def _line(x: Array, extent: int, axis: int, dtype: DType | None = None) -> Array:
-    """0, 1, 2... along one axis of an array like `x`."""
-    shape = spread("shape", extent, [axis], x.ndim, 1)
-    return _core.iota(shape, default_dtype("f", x.device) if dtype is None else dtype, x.device)
 
 
 def spline_filter1d(
@@ -255,17 +247,13 @@ def map_coordinates(
 
 def _entries(values: Any) -> Any:
     """Python's floats suit any device, and Kiln's numbers keep their gradients."""
-    return (
-        values.tolist()
-        if type(values) is not Array
-        else list(values)
-        if values.ndim > 0
-        else values
-    )
+    if type(values) is not Array:
+        return values.tolist()
+    return list(values) if values.ndim > 0 else values
 
 
 def _mapped(x: Array, matrix: Any, offsets: Any, shape: Any, axes: Any) -> dict[int, Array]:
-    lines = [_line(x, shape[axis], axis) for axis in axes]
+    lines = [line_along(x, shape[axis], axis) for axis in axes]
     return {
         axis: functools.reduce(operator.add, map(operator.mul, lines, row), offset)
         for axis, row, offset in zip(axes, matrix, offsets, strict=True)
@@ -305,7 +293,7 @@ def affine_transform(
     spline = _Spline(x, range(rank), output, order, mode, cval, prefilter)
     if matrix.ndim == 2:
         return spline.at_points(_mapped(x, _entries(matrix), offsets, shape, range(rank)))
-    lines = [_line(x, extent, axis) for axis, extent in enumerate(shape)]
+    lines = [line_along(x, extent, axis) for axis, extent in enumerate(shape)]
     return spline.on_grid(
         [
             line * step + start
@@ -348,7 +336,7 @@ def zoom(
     lines = []
     for axis, factor in enumerate(each("zoom", zoom, x.ndim)):
         old, new = x.shape[axis], round(x.shape[axis] * float(factor))
-        line = _line(x, new, axis)
+        line = line_along(x, new, axis)
         if grid_mode:
             lines.append((line + 0.5) * (old / max(new, 1)) - 0.5)
         else:

@@ -11,6 +11,7 @@ from numpy.lib.array_utils import normalize_axis_index
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array
+from kiln._creation import plain
 from kiln._exchange import asarray
 from kiln._types import Axes, DType
 from kiln.ndimage._windows import (
@@ -31,13 +32,16 @@ from kiln.ndimage._windows import (
     spread,
     type_of,
     working_type,
-)  # fmt: skip
+)
 
 __all__ = [
     "convolve", "convolve1d", "correlate", "correlate1d", "gaussian_filter", "gaussian_filter1d",
     "gaussian_gradient_magnitude", "gaussian_laplace", "generic_gradient_magnitude",
     "generic_laplace", "laplace", "prewitt", "sobel", "uniform_filter", "uniform_filter1d",
 ]  # fmt: skip
+
+# Up to this many elements, writing out the sum along a line takes longer than a loop does.
+_SMALL = 8192
 
 
 def _written_out(x: Array, weights: Host, shape: tuple[int, ...], is_line: bool) -> Array:
@@ -69,10 +73,14 @@ def _correlated(
         x, np.promote_types(default, "F") if is_complex else type_of(output, default)
     )
     wide = extended(_core.cast(x, dtype), weights.shape, origins, mode, cval)
-    is_cut = is_line and type_of(output, default).kind in "biu"
+    most_taps = MOST_UNROLLED
+    if is_line and type_of(output, default).kind in "biu":
+        most_taps *= 8
+    elif is_line and x.size <= _SMALL:
+        most_taps = 0
     if x.size == 0:
         total = _core.cast(x, dtype)
-    elif type(weights) is not Array and weights.size <= MOST_UNROLLED * (8 if is_cut else 1):
+    elif type(weights) is not Array and weights.size <= most_taps:
         total = _written_out(wide, weights, x.shape, is_line)
     else:
         factors = asarray(weights, dtype=dtype, device=x.device)[..., *[None] * x.ndim]
@@ -190,12 +198,14 @@ def gaussian_filter1d(
 
     The bell reaches `radius` elements each way, or else `truncate` standard deviations.
     """
-    reach = int(truncate * float(sigma) + 0.5) if radius is None else radius
+    reach = int(truncate * float(sigma) + 0.5) if radius is None else plain(radius)
     if not isinstance(reach, int | np.integer) or reach < 0:
         raise ValueError(f"the radius is {reach}, but must be an integer of at least 0")
     if order < 0:
         raise ValueError(f"order is {order}, but must not be negative")
-    return correlate1d(input, _bell(float(sigma), order, reach), axis, output, mode, cval)
+    return correlate1d(
+        input, _bell(float(sigma), operator.index(order), reach), axis, output, mode, cval
+    )
 
 
 def _in_turn(x: Array, output: Output, steps: Sequence[Callable[..., Array]]) -> Any:

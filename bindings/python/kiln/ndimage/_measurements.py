@@ -16,6 +16,7 @@ from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array
 from kiln._exchange import asarray
 from kiln._types import DTypeLike, default_dtype
+from kiln.ndimage._windows import line_along
 
 __all__ = [
     "center_of_mass", "extrema", "histogram", "labeled_comprehension", "maximum",
@@ -76,7 +77,7 @@ class _Regions(_Region):
             known = kiln.sort(flat) if flat.size > 0 else labels[:1]
             self._count, self._places = known.size + 1, kiln.searchsorted(known, index)
             groups = kiln.searchsorted(known, labels)
-            is_wanted = _core.gather(known, groups, 0) == labels
+            is_wanted = _core.gather(known, _core.minimum(groups, known.size - 1), 0) == labels
         self._groups = _core.where(is_wanted, groups, self._count - 1).eval()
 
     def totals(self, x: Array) -> Array:
@@ -97,7 +98,8 @@ class _Regions(_Region):
         ordered = x[kiln.lexsort((x, self._groups))]
         counts = self.counts()
         starts = counts.cumsum() - counts
-        lower, upper = (_core.gather(ordered, starts + own // 2, 0) for own in (counts - 1, counts))
+        middles = ((starts + own // 2).clip(0, x.size - 1) for own in (counts - 1, counts))
+        lower, upper = (_core.gather(ordered, places, 0) for places in middles)
         return _core.where(counts > 0, (lower + upper) / 2, 0)
 
     def at_elements(self, x: Array) -> Array:
@@ -222,8 +224,8 @@ def center_of_mass(input: ArrayLike, labels: ArrayLike = None, index: ArrayLike 
     groups = _grouped(input, labels, index)
     masses = _floats(groups.values)
     total, grid = groups.totals(masses), masses.reshape(groups.shape)
-    lines = kiln.indices(groups.shape, masses.real.dtype, True)
-    moments = [(grid * line.to_device(grid.device)).reshape(-1) for line in lines]
+    lines = (line_along(grid, own, axis) for axis, own in enumerate(grid.shape))
+    moments = [(grid * line).reshape(-1) for line in lines]
     centres = [groups.wanted(groups.totals(moment) / total) for moment in moments]
     return tuple(centres) if type(groups) is _Region else _as_tuples(centres)
 

@@ -31,7 +31,7 @@ from kiln.ndimage._windows import (
     shifted,
     spread,
     working_type,
-)  # fmt: skip
+)
 
 __all__ = [
     "generic_filter", "maximum_filter", "maximum_filter1d", "median_filter", "minimum_filter",

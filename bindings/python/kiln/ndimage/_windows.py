@@ -16,6 +16,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import delivered
 from kiln._core import Array
+from kiln._creation import plain
 from kiln._types import Axes, DType, default_dtype
 
 # None, a type, or an array.
@@ -24,15 +25,16 @@ Output: TypeAlias = Any
 Modes: TypeAlias = str | Sequence[str]
 Host: TypeAlias = npt.NDArray[Any]
 
-_PADDINGS = {
-    "reflect": "symmetric",
-    "grid-mirror": "symmetric",
-    "mirror": "reflect",
-    "nearest": "edge",
-    "wrap": "wrap",
-    "grid-wrap": "wrap",
-    "constant": "constant",
-    "grid-constant": "constant",
+# The engine's border for each mode. It has none that leaves out the edge, as "mirror" does.
+_BORDERS = {
+    "reflect": "mirror",
+    "grid-mirror": "mirror",
+    "mirror": None,
+    "nearest": "clamp",
+    "wrap": "periodic",
+    "grid-wrap": "periodic",
+    "constant": "zero",
+    "grid-constant": "zero",
 }
 # Up to this many shifted copies are written out one by one. More make a loop.
 MOST_UNROLLED = 32
@@ -45,7 +47,7 @@ def axes_of(axes: Axes | None, rank: int) -> tuple[int, ...]:
 def each(name: str, value: Any, count: int) -> list[Any]:
     if type(value) is Array:
         value = value.tolist()
-    if isinstance(value, str) or not np.iterable(value):
+    if isinstance(value, str | int | float | None) or not np.iterable(value):
         return [value] * count
     if len(values := list(value)) != count:
         raise RuntimeError(
@@ -56,8 +58,10 @@ def each(name: str, value: Any, count: int) -> list[Any]:
 
 def spread(name: str, value: Any, axes: Sequence[int], rank: int, rest: Any) -> list[Any]:
     """A value for each of `axes`, and `rest` for the others."""
-    given = dict(zip(axes, each(name, value, len(axes)), strict=True))
-    return [given.get(axis, rest) for axis in range(rank)]
+    values = [rest] * rank
+    for axis, own in zip(axes, each(name, value, len(axes)), strict=True):
+        values[axis] = own
+    return values
 
 
 def embedded(name: str, window: Any, axes: Sequence[int], rank: int) -> Any:
@@ -107,21 +111,23 @@ def finished(result: Array, output: Output, default: DType) -> Any:
 
 
 def check_mode(mode: Any) -> None:
-    if not isinstance(mode, str) or mode not in _PADDINGS:
-        raise RuntimeError(f"mode is {mode!r}, but must be one of {', '.join(_PADDINGS)}")
+    if not isinstance(mode, str) or mode not in _BORDERS:
+        raise RuntimeError(f"mode is {mode!r}, but must be one of {', '.join(_BORDERS)}")
 
 
 def padded(x: Array, widths: Sequence[tuple[int, int]], mode: Any, cval: Any = 0) -> Array:
     check_mode(mode)
     if not any(map(any, widths)):
         return x
-    if x.size == 0:
-        return kiln.pad(x, widths)
-    if _PADDINGS[mode] != "constant":
-        return kiln.pad(x, widths, _PADDINGS[mode])
-    if type(cval) is not Array and cval == 0:
+    border = _BORDERS[mode]
+    if x.size == 0 or border is None:
+        return kiln.pad(x, widths, "reflect" if x.size > 0 else "constant")
+    if border != "zero" or (type(cval) is not Array and cval == 0):
         befores, afters = zip(*widths, strict=True)
-        return _core.padded(x, befores, afters, "zero")
+        return _core.padded(x, befores, afters, border)
+    if x.dtype.kind in "iu":
+        # A border that is meant to lose to every element must not wrap round.
+        cval = min(max(plain(cval), np.iinfo(x.dtype).min), np.iinfo(x.dtype).max)
     inside = padded(_core.constant(x.shape, True, bool, x.device), widths, mode)
     outside = converted(kiln.asarray(cval, device=x.device), x.dtype)
     return _core.where(inside, padded(x, widths, mode), outside)
@@ -147,6 +153,12 @@ def extended_along(x: Array, axis: int, extent: int, origin: int, mode: Any, cva
         spread("origin", origin, along, x.ndim, 0),
     )
     return extended(x, extents, origins, mode, cval)
+
+
+def line_along(x: Array, extent: int, axis: int, dtype: DType | None = None) -> Array:
+    """0, 1, 2... along one axis of an array like `x`."""
+    shape = spread("shape", extent, [axis], x.ndim, 1)
+    return _core.iota(shape, default_dtype("f", x.device) if dtype is None else dtype, x.device)
 
 
 def part(x: Array, axis: int, start: int, length: int) -> Array:

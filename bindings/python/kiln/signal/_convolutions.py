@@ -16,7 +16,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_arrays
 from kiln._core import Array
-from kiln._types import Axes, as_floats, result_type
+from kiln._types import Axes, DType, as_floats, fitted, result_type
 from kiln.ndimage._windows import padded, shifted
 
 __all__ = [
@@ -40,6 +40,10 @@ _FEW_TAPS = 64
 def _check_mode(mode: str) -> None:
     if mode not in ("full", "same", "valid"):
         raise ValueError(f"mode is {mode!r}, but must be 'full', 'same' or 'valid'")
+
+
+def _common_type(x: Array, taps: Array) -> DType:
+    return fitted(result_type(x, taps), x.device)
 
 
 def _convolved(x: Array, taps: Array, rank: int, mode: str, by: Callable[..., Array]) -> Array:
@@ -85,7 +89,7 @@ def convolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", method: str = "
     if method not in _METHODS:
         raise ValueError(f"method is {method!r}, but must be 'auto', 'direct' or 'fft'")
     x, taps = as_arrays(in1, in2)
-    dtype, rank = result_type(x, taps), taps.ndim
+    dtype, rank = _common_type(x, taps), taps.ndim
     if x.ndim == rank == 0:
         return x * taps
     if not 0 < rank <= x.ndim or x.size == 0 or taps.size == 0:
@@ -179,7 +183,7 @@ def _convolved_plane(
         (n - 1, n - 1) if mode == "full" else ((n - lag) // 2, (n - 1 + lag) // 2)
         for n in taps.shape
     ]
-    wide = padded(_core.cast(x, result_type(x, taps)), ends, _BOUNDARIES[boundary], fillvalue)
+    wide = padded(_core.cast(x, _common_type(x, taps)), ends, _BOUNDARIES[boundary], fillvalue)
     return convolve(wide.eval(), taps, "valid", "direct")
 
 

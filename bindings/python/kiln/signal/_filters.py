@@ -1,9 +1,10 @@
-"""Recursive and median filters.
+"""Recursive, median and polynomial filters.
 
 A recursive filter solves a[0] y[n] + a[1] y[n - 1] + ... = b[0] x[n] + b[1] x[n - 1] + .... Its
 state is what the past adds to each of the next results, as in the transposed direct form II.
 """
 
+import math
 from collections.abc import Callable
 from typing import Any
 
@@ -14,19 +15,21 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays
 from kiln._core import Array
-from kiln._types import Axes, as_floats, result_type
-from kiln.ndimage import median_filter
-from kiln.ndimage._windows import each
+from kiln._types import Axes, as_floats, fitted, result_type
+from kiln.ndimage import convolve1d, median_filter
+from kiln.ndimage._windows import Host, each
 
 __all__ = [
-    "filtfilt", "lfilter", "lfilter_zi", "lfiltic", "medfilt", "medfilt2d", "sosfilt", "sosfilt_zi",
-    "sosfiltfilt",
+    "filtfilt", "lfilter", "lfilter_zi", "lfiltic", "medfilt", "medfilt2d", "savgol_filter",
+    "sosfilt", "sosfilt_zi", "sosfiltfilt",
 ]  # fmt: skip
 
 
 def _alike(*operands: ArrayLike) -> list[Array]:
     arrays = as_arrays(*operands)
-    dtype = as_floats(_core.cast(arrays[0], result_type(*arrays))).dtype
+    dtype = result_type(*arrays)
+    dtype = np.promote_types(dtype, np.float32) if dtype.kind in "fc" else np.dtype(float)
+    dtype = fitted(dtype, arrays[0].device)
     return [_core.cast(array, dtype) for array in arrays]
 
 
@@ -244,3 +247,42 @@ def medfilt(volume: ArrayLike, kernel_size: Axes | None = None) -> Array:
 def medfilt2d(input: ArrayLike, kernel_size: Axes = 3) -> Array:
     """As medfilt, over the last two axes."""
     return _medians(as_array(input), kernel_size, 2)
+
+
+def savgol_filter(
+    x: ArrayLike,
+    window_length: int,
+    polyorder: int,
+    deriv: int = 0,
+    delta: float = 1.0,
+    axis: int = -1,
+    mode: str = "interp",
+    cval: float = 0.0,
+) -> Array:
+    """Fits a polynomial to each element's window, and takes its derivative number `deriv`.
+
+    With the mode "interp", the first and last whole windows' polynomials give the ends.
+    """
+    if mode not in ("interp", "mirror", "nearest", "constant", "wrap"):
+        raise ValueError(f"mode is {mode!r}, but must be 'interp', or one of ndimage's")
+    lines, size = as_floats(as_array(x)).swapaxes(axis, -1), int(window_length)
+    if not 0 <= polyorder < size or (mode == "interp" and size > lines.shape[-1]):
+        raise ValueError(f"window_length is {size}, but must exceed polyorder, and fit in x")
+    # Places from -1 to 1 keep the fit well conditioned.
+    places, degrees = np.linspace(-1, 1, size), np.arange(int(polyorder) + 1)
+    fit = (
+        np.linalg.pinv(places[:, None] ** degrees) / (float(delta) * max(size - 1, 1) / 2) ** deriv
+    )
+
+    def weights(at: Host) -> Host:
+        """A row for each place."""
+        factors = [float(math.perm(degree, deriv)) for degree in degrees]
+        return np.asarray(factors * at[:, None] ** np.maximum(degrees - deriv, 0) @ fit)
+
+    border, half = "constant" if mode == "interp" else mode, size // 2
+    result: Array = convolve1d(lines, weights(np.zeros(1))[0, ::-1], mode=border, cval=cval)
+    if mode == "interp" and half > 0:
+        for part, whole in (np.s_[:half], np.s_[:size]), (np.s_[-half:], np.s_[-size:]):
+            rows = kiln.asarray(weights(places[part]), lines.dtype, device=lines.device)
+            result[..., part] = lines[..., whole] @ rows.T
+    return result.swapaxes(axis, -1)

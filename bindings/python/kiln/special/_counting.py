@@ -47,7 +47,7 @@ def perm(N: ArrayLike, k: ArrayLike, exact: bool = False) -> Any:
 def _looked_up(function: Callable[[int], float], n: Array, length: int, dtype: Any) -> Array:
     """0 for a negative `n`, and the table's last entry past its end."""
     table = asarray([0, *map(function, range(length))], dtype=dtype, device=n.device)
-    places = _core.minimum(_core.cast(n, np.int64), length) + 1
+    places = _core.cast(n, np.int64).clip(-1, length - 1) + 1
     return _core.gather(table, places.reshape(-1), 0).reshape(n.shape)[()]
 
 

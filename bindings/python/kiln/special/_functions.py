@@ -2,17 +2,17 @@
 
 import functools
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from typing import Any
 
 import numpy as np
 
 import kiln
-from kiln import _core
-from kiln._arguments import ArrayLike, as_array, delivered, device_of
+from kiln import _core, _rest_of_scipy
+from kiln._arguments import WEAK, ArrayLike, as_array, delivered, device_of
 from kiln._core import Array
-from kiln._types import DType, default_dtype
-from kiln._ufunc import WEAK, ufunc
+from kiln._types import DType, fitted
+from kiln._ufunc import ufunc
 
 __all__ = [
     "beta", "betainc", "betaincc", "betaln", "binom", "boxcox", "boxcox1p", "cbrt", "chdtr",
@@ -27,13 +27,13 @@ __all__ = [
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 
 
-def _type_for(name: str, operands: tuple[Any, ...]) -> DType:
-    """Single precision if every array has it, and otherwise double."""
+def _type_for(operands: Sequence[Any]) -> DType | None:
+    """Single precision if every array has it, and otherwise double. None if any is complex."""
     is_single = None
     for x in operands:
         dtype = getattr(x, "dtype", None)
         if type(x) is complex or (dtype is not None and dtype.kind == "c"):
-            raise TypeError(f"{name} takes real numbers, not complex ones")
+            return None
         if dtype is not None:
             is_single = dtype == _SINGLE and is_single is not False
     return _SINGLE if is_single else _DOUBLE
@@ -41,20 +41,20 @@ def _type_for(name: str, operands: tuple[Any, ...]) -> DType:
 
 def floats(name: str, *operands: ArrayLike) -> list[Array]:
     device = device_of(*operands)
-    given = tuple(x if type(x) in WEAK else as_array(x, device) for x in operands)
-    dtype = _SINGLE if _type_for(name, given) is _SINGLE else default_dtype("f", device)
+    given = [x if type(x) in WEAK else as_array(x, device) for x in operands]
+    if (dtype := _type_for(given)) is None:
+        raise TypeError(f"{name} takes real numbers, not complex ones")
+    dtype = fitted(dtype, device)
     return [
-        _core.scalar_of(x, dtype, device)
-        if type(x) in WEAK
-        else x
-        if x.dtype == dtype
-        else _core.cast(x, dtype)
+        _core.scalar_of(x, dtype, device) if type(x) in WEAK else x.astype(dtype, copy=False)
         for x in given
     ]
 
 
-def _formula(name: str, *operands: Any) -> Array:
-    return _core.special(name, _type_for(name, operands), *operands)
+def _formula(name: str, *operands: Any) -> Any:
+    if (dtype := _type_for(operands)) is None:
+        return _rest_of_scipy.run("special", name, "complex numbers", *operands)
+    return _core.special(name, dtype, *operands)
 
 
 def _native(name: str, count: int, doc: str) -> ufunc:
@@ -62,9 +62,17 @@ def _native(name: str, count: int, doc: str) -> ufunc:
     return ufunc(functools.partial(_formula, name), name, count, doc=doc, module=__package__)
 
 
-def _composed(name: str, count: int, function: Callable[..., Array], doc: str) -> ufunc:
+def composed(name: str, count: int, function: Callable[..., Array], doc: str) -> ufunc:
     """`function` gets arrays of floats."""
-    return ufunc(lambda *x: function(*floats(name, *x)), name, count, doc=doc, module=__package__)
+
+    def on_floats(*operands: Any) -> Any:
+        if count == 1 and type(operands[0]) is Array and operands[0].dtype.char in "fd":
+            return function(*operands)
+        if _type_for(operands) is None:
+            return _rest_of_scipy.run("special", name, "complex numbers", *operands)
+        return function(*floats(name, *operands))
+
+    return ufunc(on_floats, name, count, doc=doc, module=__package__)
 
 
 def _loggamma(x: Array) -> Array:
@@ -75,8 +83,8 @@ def _poisson_tail(name: str, k: Array, mean: Array) -> Array:
     return _core.where(k < 0, math.nan, _formula(name, _core.floor(k) + 1, mean))
 
 
-erf = _composed("erf", 1, _core.erf, "The error function.")
-erfc = _composed("erfc", 1, _core.erfc, "1 - erf(x), accurate far to the right.")
+erf = composed("erf", 1, _core.erf, "The error function.")
+erfc = composed("erfc", 1, _core.erfc, "1 - erf(x), accurate far to the right.")
 erfcx = _native("erfcx", 1, "exp(x**2) * erfc(x), which does not underflow.")
 erfinv = _native("erfinv", 1, "The inverse of erf.")
 erfcinv = _native("erfcinv", 1, "The inverse of erfc.")
@@ -85,8 +93,8 @@ log_ndtr = _native("log_ndtr", 1, "The logarithm of ndtr, accurate in both tails
 ndtri = _native("ndtri", 1, "The inverse of ndtr: the standard normal's quantiles.")
 
 gamma = _native("gamma", 1, "The gamma function. At n it is (n - 1) factorial.")
-gammaln = _composed("gammaln", 1, _core.gammaln, "The logarithm of the size of gamma(x).")
-loggamma = _composed("loggamma", 1, _loggamma, "gammaln(x), but NaN for negative x.")
+gammaln = composed("gammaln", 1, _core.gammaln, "The logarithm of the size of gamma(x).")
+loggamma = composed("loggamma", 1, _loggamma, "gammaln(x), but NaN for negative x.")
 gammasgn = _native("gammasgn", 1, "The sign of gamma(x).")
 rgamma = _native("rgamma", 1, "1 / gamma(x), which is 0 at its poles.")
 psi = digamma = _native("psi", 1, "The derivative of gammaln.")
@@ -100,25 +108,25 @@ gammaincc = _native("gammaincc", 2, "The chance that a gamma variate of shape x1
 betainc = _native("betainc", 3, "The chance that a beta variate with x1 and x2 is under x3.")
 betaincc = _native("betaincc", 3, "The chance that a beta variate with x1 and x2 is over x3.")
 stdtr = _native("stdtr", 2, "The chance that Student's t with x1 degrees of freedom is under x2.")
-chdtr = _composed(
+chdtr = composed(
     "chdtr",
     2,
     lambda v, x: gammainc(v / 2, x / 2),
     "The chance that a chi-square with x1 degrees of freedom is under x2.",
 )
-chdtrc = _composed(
+chdtrc = composed(
     "chdtrc",
     2,
     lambda v, x: gammaincc(v / 2, x / 2),
     "The chance that a chi-square with x1 degrees of freedom is over x2.",
 )
-pdtr = _composed(
+pdtr = composed(
     "pdtr",
     2,
     functools.partial(_poisson_tail, "gammaincc"),
     "The chance that a Poisson count with mean x2 is at most x1.",
 )
-pdtrc = _composed(
+pdtrc = composed(
     "pdtrc",
     2,
     functools.partial(_poisson_tail, "gammainc"),
@@ -140,7 +148,7 @@ k1e = _native("k1e", 1, "k1(x) * exp(x), which does not underflow.")
 ellipk = _native("ellipk", 1, "The complete elliptic integral of the first kind, of parameter x.")
 ellipe = _native("ellipe", 1, "The complete elliptic integral of the second kind, of parameter x.")
 
-expit = _composed("expit", 1, _core.expit, "The sigmoid, 1 / (1 + exp(-x)).")
+expit = composed("expit", 1, _core.expit, "The sigmoid, 1 / (1 + exp(-x)).")
 logit = _native("logit", 1, "The inverse of expit: log(x / (1 - x)).")
 log_expit = _native("log_expit", 1, "The logarithm of expit, accurate on both sides.")
 xlogy = _native("xlogy", 2, "x1 * log(x2), but 0 where x1 is.")
@@ -155,11 +163,11 @@ boxcox1p = _native("boxcox1p", 2, "boxcox(1 + x1, x2), accurate for small x1.")
 inv_boxcox = _native("inv_boxcox", 2, "The inverse of boxcox in x1.")
 inv_boxcox1p = _native("inv_boxcox1p", 2, "The inverse of boxcox1p in x1.")
 exprel = _native("exprel", 1, "(exp(x) - 1) / x, which is 1 at 0.")
-cbrt = _composed("cbrt", 1, _core.cbrt, "The real cube root.")
-exp2 = _composed("exp2", 1, _core.exp2, "2**x.")
-exp10 = _composed("exp10", 1, lambda x: 10**x, "10**x.")
-expm1 = _composed("expm1", 1, _core.expm1, "exp(x) - 1, accurate near 0.")
-log1p = _composed("log1p", 1, _core.log1p, "log(1 + x), accurate near 0.")
+cbrt = composed("cbrt", 1, _core.cbrt, "The real cube root.")
+exp2 = composed("exp2", 1, _core.exp2, "2**x.")
+exp10 = composed("exp10", 1, lambda x: 10**x, "10**x.")
+expm1 = composed("expm1", 1, _core.expm1, "exp(x) - 1, accurate near 0.")
+log1p = composed("log1p", 1, _core.log1p, "log(1 + x), accurate near 0.")
 
 
 def softplus(x: ArrayLike, **kwargs: Any) -> Any:
@@ -167,7 +175,7 @@ def softplus(x: ArrayLike, **kwargs: Any) -> Any:
     return _softplus(x, **kwargs)
 
 
-_softplus = _composed("softplus", 1, lambda x: 0 - log_expit(-x), "")
+_softplus = composed("softplus", 1, lambda x: 0 - log_expit(-x), "")
 
 
 def sinc(x: ArrayLike) -> Array:
@@ -178,6 +186,8 @@ def sinc(x: ArrayLike) -> Array:
 def zeta(x: ArrayLike, q: ArrayLike = None, out: Any = None) -> Any:
     """The sum of (k + q)**-x for k from 0. Without `q` it is Riemann's function, of any real x."""
     name, given = ("riemann_zeta", (x,)) if q is None else ("hurwitz_zeta", (x, q))
+    if kiln.iscomplexobj(x):
+        return delivered(as_array(_rest_of_scipy.run("special", "zeta", "complex x", *given)), out)
     return delivered(_formula(name, *floats("zeta", *given)), out)
 
 

@@ -4,10 +4,9 @@ import math
 from typing import Any
 
 from kiln import _core
-from kiln._arguments import ArrayLike, as_array, device_of
+from kiln._arguments import WEAK, ArrayLike, as_array, device_of
 from kiln._core import Array
 from kiln._types import Axes, default_dtype, result_type
-from kiln._ufunc import WEAK
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
 
