@@ -352,7 +352,8 @@ class Random(unittest.TestCase):
         multivariate_normal([0], [[-1]], check_valid="raise"); permuted([[1, 2]]); shuffle((1, 2))
         multivariate_hypergeometric([1, 2], 4); multivariate_hypergeometric([1, 2, 0], 2, (2, 1))
         poisson(a(2)); exponential(a([2])[0]); uniform(a(1), 2); choice(2, p=a([0.5, 0.5]))
-        old.randint(a(3)); old.rand(); old.rand(2, 3); old.randn(2); old.randint(5); old.randint(1, [3, 4], dtype="u1")
+        old.randint(a(3))
+        old.rand(); old.rand(2, 3); old.randn(2); old.randint(5); old.randint(1, [3, 4], dtype="u1")
         old.uniform(1, 0); old.random_sample((2,)); old.choice([1, 2], 3); old.tomaxint(2)
         """
 
