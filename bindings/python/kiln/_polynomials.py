@@ -142,9 +142,10 @@ def poly(seq_of_zeros: ArrayLike) -> Any:
     if zeros.size == 0:
         return 1.0
     zeros = cast(zeros, "float64" if zeros.dtype == "float16" else inexact_type(zeros))
-    result, zero = _zeros(1, zeros) + 1, _zeros(1, zeros)
-    for root in zeros:
-        result = (join([result, zero], 0) - root * join([zero, result], 0)).eval()
+    result = _zeros(1 + len(zeros), zeros)
+    result[0] = 1
+    for count, root in enumerate(zeros, 1):
+        result[1 : count + 1] -= root * result[:count]
     are_paired = zeros.dtype.kind == "c" and _core.all(sort(zeros) == sort(_core.conj(zeros)))
     return _core.real(result).copy() if are_paired else result
 
