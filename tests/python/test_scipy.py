@@ -84,6 +84,18 @@ class Namespace(unittest.TestCase):
         code = "import sys, kiln.scipy; assert not {'scipy', 'opt_einsum'} & set(sys.modules)"
         subprocess.run([sys.executable, "-c", code], check=True)
 
+    @unittest.skipIf(kiln._core.is_strict(), "nothing may run on the host")
+    def test_the_rest_runs_in_scipy(self):
+        ours, theirs = namespace(kiln, "f8"), namespace(np, "f8")
+        for code in (
+            "la.sqrtm(p)",
+            "spla.inv(sp.csc_array(q))",
+            "spla.lsqr(sp.csr_matrix(s), v)[0]",
+        ):
+            with self.assertWarns(kiln.exceptions.HostWarning):
+                assert_same(parts_of(eval(code, ours)), parts_of(eval(code, theirs)), 99, scale=1)
+        self.assertFalse(hasattr(kiln.sparse, "spmatrix"))
+
     def test_signatures(self):
         for path in MODULES.values():
             ours, theirs = (
@@ -340,7 +352,7 @@ class Distances(BesideScipy):
             distance.squareform(w[:6]), distance.squareform(w[:0])
             distance.squareform(q, checks=False)
             distance.cdist(m, s, out=q * 0), distance.cosine(v, q[0])
-            distance.chebyshev(v, q[0], v > 0)
+            distance.chebyshev(v, q[0], v > 0), distance.pdist(m, lambda a, b, k: a @ b + k, k=1)
             """,
             ["f8"],
         )

@@ -9,6 +9,7 @@ from collections.abc import Callable
 from typing import Any
 
 import kiln.fft as _numpy
+from kiln import _rest_of_scipy
 from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._types import Axes
@@ -34,6 +35,7 @@ __all__ = [
     "idctn", "idst", "idstn", "ifft", "ifft2", "ifftn", "ifftshift", "ihfft", "irfft", "irfft2",
     "irfftn", "next_fast_len", "rfft", "rfft2", "rfftfreq", "rfftn",
 ]  # fmt: skip
+__getattr__ = _rest_of_scipy.attributes_of("fft")
 
 Transform = Callable[..., Array]
 

@@ -10,7 +10,7 @@ import numpy as np
 
 import kiln
 import kiln.linalg as _numpy
-from kiln import _core
+from kiln import _core, _rest_of_scipy
 from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._types import Axes, as_floats, default_dtype
@@ -45,6 +45,7 @@ __all__ = [
     "lu_solve", "norm", "null_space", "orth", "pinv", "pinvh", "qr", "solve", "solve_banded",
     "solve_triangular", "solveh_banded", "svd", "svdvals", "toeplitz",
 ]  # fmt: skip
+__getattr__ = _rest_of_scipy.attributes_of("linalg")
 
 
 def _mirrored(a: Array, lower: bool, conjugates: bool) -> Array:

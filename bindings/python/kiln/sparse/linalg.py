@@ -22,6 +22,7 @@ from kiln._products import vdot
 from kiln._types import as_floats
 from kiln.linalg._stacks import solved
 from kiln.linalg._triangles import lu_solve, packed_lu
+from kiln.sparse import _in_scipy
 from kiln.sparse._formats import csr_array, issparse
 from kiln.sparse._operators import LinearOperator, aslinearoperator
 
@@ -29,6 +30,7 @@ __all__ = [
     "LinearOperator", "MatrixRankWarning", "aslinearoperator", "bicgstab", "cg", "factorized",
     "norm", "splu", "spsolve",
 ]  # fmt: skip
+__getattr__ = _in_scipy.attributes_of("sparse.linalg")
 
 Callback = Callable[[Array], object]
 

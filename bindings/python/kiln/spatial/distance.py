@@ -4,12 +4,13 @@ A metric's own function takes vectors along the last axis, and the other axes br
 weight for each component.
 """
 
+import functools
 import math
 from collections.abc import Callable
 from typing import Any
 
 import kiln
-from kiln import _core
+from kiln import _core, _rest_of_scipy
 from kiln._arguments import ArrayLike, as_array, as_arrays, delivered
 from kiln._core import Array
 from kiln._types import default_dtype
@@ -19,6 +20,7 @@ __all__ = [
     "euclidean", "hamming", "jaccard", "jensenshannon", "mahalanobis", "minkowski", "pdist",
     "seuclidean", "sqeuclidean", "squareform",
 ]  # fmt: skip
+__getattr__ = _rest_of_scipy.attributes_of("spatial.distance")
 
 
 def _vectors(u: ArrayLike, v: ArrayLike) -> list[Array]:
@@ -176,6 +178,12 @@ def _table(sets: list[Array], metric: Any, options: dict[str, Any]) -> Array:
         shapes = " and ".join(f"{x.dtype} of shape {x.shape}" for x in sets)
         raise ValueError(f"the points are {shapes}, but must be real rows of one length")
     name = metric.__name__ if getattr(metric, "__module__", None) == __name__ else metric
+    if callable(name):
+        callback = functools.partial(name, **options)
+        table: Array = _rest_of_scipy.run(
+            "spatial.distance", "cdist", "a callback", sets[0], sets[-1], callback
+        )
+        return table
     if not isinstance(name, str) or (name := name.lower()) not in _METRICS:
         raise ValueError(f"metric is {metric!r}, but must be one of {', '.join(_METRICS)}")
     sets = [_core.cast(x, default_dtype("f", x.device)) for x in sets]
@@ -196,7 +204,8 @@ def cdist(
 ) -> Array:
     """The matrix of distances from each row of `XA` to each row of `XB`.
 
-    `metric` is one of this module's functions or its name, and gets the further keywords.
+    `metric` is one of this module's functions or its name, and gets the further keywords. Any
+    other function is called for each pair, by SciPy.
     """
     return delivered(_table(as_arrays(XA, XB), metric, kwargs), out)
 
