@@ -18,6 +18,7 @@ inline constexpr AxisSet every_axis = ~AxisSet{0};
 constexpr AxisSet axis_bit(int axis) { return AxisSet{1} << axis; }
 constexpr bool contains(AxisSet axes, int axis) { return (axes & axis_bit(axis)) != 0; }
 constexpr Index ceil_div(Index a, Index b) { return (a + b - 1) / b; }
+constexpr Index floor_div(Index a, Index b) { return a / b - (a % b < 0 ? 1 : 0); }
 
 // A list of integers that needs no allocation up to four of them.
 class Indices {

@@ -3,22 +3,73 @@
 #include "base/text.h"
 #include "compiler/fusion/costs.h"
 #include "compiler/schedule/sequence.h"
+#include "compiler/schedule/stencil.h"
 #include "compiler/simplify/simplify.h"
 #include "compiler/simplify/split_reductions.h"
+#include "platform/settings.h"
 
 namespace kiln {
 
 namespace {
 
-std::pair<Scheduled, ProgramRef> compiled(const Expression& expression, const Fusion& fusion,
-                                          int group, Device& device) {
+// The kernel for one group, and perhaps some of those that run next.
+struct Compiled {
+  Scheduled scheduled;
+  ProgramRef program;
+  int groups = 1;
+  std::vector<int> outputs;
+};
+
+// The planner goes from the results down, so at first it charges a node for all that lies before.
+Fusion fused_twice(Expression& expression, bool stages_neighbours) {
+  discount_stored(expression, fuse(expression, stages_neighbours).stored_by);
+  return fuse(expression, stages_neighbours);
+}
+
+Fusion best_fusion(Expression& expression) {
+  if (may_have_stencils(expression)) {
+    Expression other = expression;
+    const Fusion plain = fused_twice(other, false);
+    Fusion staged = fused_twice(expression, true);
+    if (settings().specialization == When::always ||
+        estimated_time(expression, staged) < estimated_time(other, plain))
+      return staged;
+    discount_stored(expression, {});
+  }
+  return fused_twice(expression, false);
+}
+
+std::optional<Compiled> compiled_stencil(const Expression& expression, const Fusion& fusion,
+                                         int group, Device& device) {
+  const std::optional<Stencil> stencil = find_stencil(expression, fusion, group);
+  if (!stencil) return std::nullopt;
+  Compiled result = {schedule_stencil(expression, fusion, *stencil), nullptr, stencil->groups};
+  for (const Stencil::Stage& stage : stencil->stages) {
+    for (const Stencil::Array& array : stage.arrays) {
+      if (array.is_written) result.outputs.push_back(array.node);
+    }
+  }
+  try {
+    result.program = device.program_soon(result.scheduled.kernel);
+    return result;
+  } catch (const TooManyThreads&) {
+    return std::nullopt;
+  }
+}
+
+Compiled compiled(const Expression& expression, const Fusion& fusion, int group, Device& device) {
+  if (auto stencil = compiled_stencil(expression, fusion, group, device))
+    return *std::move(stencil);
+  Compiled result;
+  result.groups = is_sequence(expression) ? group + 1 : 1;
+  for (int part = group + 1 - result.groups; part <= group; ++part)
+    std::ranges::copy(fusion.groups[part].outputs, std::back_inserter(result.outputs));
   for (int max_threads = device.target().max_threads;;) {
-    Scheduled scheduled = is_sequence(expression)
-                              ? schedule_sequence(expression, fusion, max_threads)
-                              : schedule(expression, fusion, group, max_threads);
+    result.scheduled = is_sequence(expression) ? schedule_sequence(expression, fusion, max_threads)
+                                               : schedule(expression, fusion, group, max_threads);
     try {
-      ProgramRef program = device.program_soon(scheduled.kernel);
-      return {std::move(scheduled), std::move(program)};
+      result.program = device.program_soon(result.scheduled.kernel);
+      return result;
     } catch (const TooManyThreads& limit) {
       max_threads = limit.most;
     }
@@ -35,9 +86,7 @@ Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment,
   simplify(expression);
   split_reductions(expression);
   estimate_costs(expression);
-  // The planner goes from the results down, so at first it charges a node for all that lies before.
-  discount_stored(expression, fuse(expression).stored_by);
-  const Fusion fusion = fuse(expression);
+  const Fusion fusion = best_fusion(expression);
 
   plan.slots = expression.slots;
   for (const PlanNode& node : expression.nodes) {
@@ -45,38 +94,33 @@ Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment,
   }
   std::vector<ProgramRef> programs;
   std::vector<size_t> last_step(plan.slots);
-  const auto groups = static_cast<int>(fusion.groups.size());
-  const int groups_per_step = is_sequence(expression) ? groups : 1;
-  for (int group = groups - groups_per_step; group >= 0; --group) {
-    auto [scheduled, program] = compiled(expression, fusion, group, device);
+  std::vector<int> temporaries;
+  for (auto left = static_cast<int>(fusion.groups.size()); left > 0;) {
+    auto [scheduled, program, groups, outputs] = compiled(expression, fusion, left - 1, device);
+    left -= groups;
     for (const Binding& binding : scheduled.arguments) {
       if (binding.source == Binding::buffer) last_step[binding.word] = plan.steps.size();
     }
     Plan::Step step = {program,
                        scheduled.groups,
                        scheduled.bytes,
-                       fusion.groups[group].work,
-                       plan.sizes.count(fusion.groups[group].space.shape),
-                       std::move(scheduled.arguments)};
+                       0,
+                       plan.sizes.count(fusion.groups[left].space.shape),
+                       std::move(scheduled.arguments),
+                       std::move(scheduled.footprint)};
     programs.push_back(std::move(program));
-    for (const Group& part : std::span(fusion.groups).subspan(group, groups_per_step)) {
-      for (const int output : part.outputs) {
-        const PlanNode& node = expression[output];
-        step.assigns |= node.kind() == Kind::store;
-        step.outputs.push_back({node.slot, node.type, plan.sizes.count(node.shape),
-                                text("{} {}{}", name_of(node), node.type, node.shape),
-                                fusion.reasons[output]});
-      }
+    for (const Group& part : std::span(fusion.groups).subspan(left, groups)) step.work += part.work;
+    for (const int output : outputs) {
+      const PlanNode& node = expression[output];
+      step.assigns |= node.kind() == Kind::store;
+      step.outputs.push_back({node.slot, node.type, plan.sizes.count(node.shape),
+                              text("{} {}{}", name_of(node), node.type, node.shape),
+                              fusion.reasons[output]});
+      if (node.demand == Demand::none) temporaries.push_back(node.slot);
     }
     plan.steps.push_back(std::move(step));
   }
-  for (const Group& group : fusion.groups) {
-    for (const int output : group.outputs) {
-      const PlanNode& node = expression[output];
-      if (node.demand == Demand::none)
-        plan.steps[last_step[node.slot]].expired.push_back(node.slot);
-    }
-  }
+  for (const int slot : temporaries) plan.steps[last_step[slot]].expired.push_back(slot);
   return {std::make_shared<const Plan>(std::move(plan)), std::move(programs)};
 }
 

@@ -50,7 +50,8 @@ struct PlanNode {
   DType type;
   Shape shape;
   InputList<int> inputs;
-  int slot = 0;  // Among the capture's nodes and buffers. Later ones are the plan's own.
+  int slot = 0;         // Among the capture's nodes and buffers. Later ones are the plan's own.
+  int buffer_slot = 0;  // That of the first leaf in the same buffer, or else its own.
   // Among the capture's values. A leaf or a store has its offset, and its long axes' strides.
   int first_value = 0;
   Demand demand = Demand::none;

@@ -13,6 +13,18 @@ struct Binding {
   uint64_t word;  // The argument itself, or a position among the capture's values or buffers.
 };
 
+// A footprint, but for what each launch has of its own.
+struct PlannedFootprint {
+  struct Access {
+    Footprint::Access access;  // Its buffer is a position among the capture's.
+    // It is moved on by some of the capture's values, each times so many bytes.
+    std::vector<std::pair<int, Index>> offsets;
+  };
+
+  Footprint order;  // Without accesses.
+  std::vector<Access> accesses;
+};
+
 struct Plan {
   struct Output {
     int slot;
@@ -29,6 +41,7 @@ struct Plan {
     double work;
     Size volume;
     std::vector<Binding> arguments;
+    std::optional<PlannedFootprint> footprint;
     std::vector<Output> outputs;
     std::vector<int> expired;  // Buffers that nothing needs afterwards.
     bool assigns = false;

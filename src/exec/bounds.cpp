@@ -2,7 +2,7 @@
 
 #include "compiler/fusion/store_policy.h"
 #include "exec/call.h"
-#include "exec/evaluate.h"
+#include "exec/queue.h"
 
 namespace kiln {
 
@@ -86,9 +86,13 @@ void bound_growth(const NodeRef& node, int most) {
   if (has_waiting_calls()) run_waiting_calls();
   for (;;) {
     auto lock = lock_graph();
-    const std::vector<Array> arrays = overgrowth_of(node);
+    std::vector<Array> arrays = overgrowth_of(node);
     lock.unlock();
     if (arrays.empty()) return;
+    if (has_queued_stencils(node->device)) {
+      arrays.clear();
+      flush_queue(node->device);
+    }
     evaluate(arrays, store_policy::has_grown_too_large);
   }
 }

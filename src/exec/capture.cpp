@@ -1,6 +1,7 @@
 #include "exec/capture.h"
 
 #include "compiler/fusion/store_policy.h"
+#include "graph/shift.h"
 #include "platform/settings.h"
 
 namespace kiln {
@@ -36,7 +37,7 @@ void Capture::clear() {
   prepared.programs.clear();
 }
 
-Capture::Outcome Capture::take(std::span<const Array> arrays, bool are_queued_stores) {
+Capture::Outcome Capture::take(std::span<const Array> arrays, const Execution& how) {
   Walk walk;
   if (!add_roots(arrays, walk)) return too_large;
   if (walk.size() == 0) return taken;
@@ -66,10 +67,10 @@ Capture::Outcome Capture::take(std::span<const Array> arrays, bool are_queued_st
   knows_alignment_ = walk[0].device.target().kind == TargetKind::gpu &&
                      (is_large || settings().specialization == When::always);
   device_ = &walk[0].device;
-  const bool are_several = are_queued_stores && arrays_taken_ > 1;
+  const bool are_several = how.are_queued_stores && arrays_taken_ > 1;
   find_shares(walk, most_elements);
-  if (is_any_overworked && !are_queued_stores) find_reused(walk);
-  find_survivors(walk);
+  if (is_any_overworked && !how.are_queued_stores) find_reused(walk);
+  if (!how.keeps_only_these) find_survivors(walk);
   if (is_large && !are_several) share_leaves(walk);
   if (walk.size() > usual_expression_nodes) share_constants(walk);
   if (are_several) forward_stores(walk);
@@ -311,6 +312,8 @@ void Capture::record(const Node& node, int position) {
                                            first.factor, second.factor});
         record_offset(axis.offset);
         if (!axis.is_movable()) sizes.push_back(axis.offset);
+        if (axis.is_movable() && knows_alignment_)
+          sizes.push_back(std::min(axis.offset, longest_shift + 1));
       }
       break;
     default: structure.push_back(packed(32, operation.fast_axis, operation.axes));
@@ -327,10 +330,14 @@ std::vector<PlanNode> Capture::plan_nodes() const {
                                                 .type = node.type,
                                                 .shape = node.shape,
                                                 .slot = position,
+                                                .buffer_slot = position,
                                                 .first_value = use.first_value,
                                                 .demand = use.demand,
                                                 .has_huge_storage = is_huge(node),
                                                 .aliased_slot = use.alias});
+    if (node.is_leaf())
+      own.buffer_slot =
+          static_cast<int>(std::ranges::find(buffers, node.storage) - buffers.begin());
     own.operation.starts_stage = use.starts_stage;
     own.inputs.make_room(inputs_of(position).size());
     std::ranges::copy(inputs_of(position), own.inputs.begin());

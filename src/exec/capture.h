@@ -6,7 +6,7 @@
 #include <deque>
 
 #include "compiler/plan.h"
-#include "exec/primitives.h"
+#include "exec/executor.h"
 
 namespace kiln {
 
@@ -16,7 +16,7 @@ class Capture {
 
   // Takes at least the first array, and more while they fit, unless the first cannot be taken.
   // Queued stores see each other's writes, so nothing of theirs may be stored or shared.
-  Outcome take(std::span<const Array> arrays, bool are_queued_stores);
+  Outcome take(std::span<const Array> arrays, const Execution& how);
   void clear();
 
   size_t arrays_taken() const { return arrays_taken_; }
@@ -38,6 +38,7 @@ class Capture {
   // Room for whoever runs it.
   Prepared prepared;
   std::vector<uint64_t> arguments;
+  Footprint footprint;
 
  private:
   // What the capture needs of one node.

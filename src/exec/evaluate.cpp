@@ -20,6 +20,15 @@ void make_room_for(std::span<const Array> arrays) {
   bound_memory(device, bytes);
 }
 
+// So that the caller may use the host's memory. The lock is the graph's.
+void finish_writes(Device& device, std::unique_lock<BriefMutex>& lock) {
+  flush_queue(device, lock);
+  if (!device.has_backlog()) return;
+  lock.unlock();
+  device.catch_up();
+  lock.lock();
+}
+
 }  // namespace
 
 void evaluate(std::span<const Array> arrays, const char* reason) {
@@ -65,7 +74,7 @@ Layout strided_layout_of(const Array& array) {
   require_untraced(array, "this operation");
   for (;; evaluate(array)) {
     auto lock = lock_graph();
-    flush_queue(array.device(), lock);
+    finish_writes(array.device(), lock);
     Node& node = *array.node();
     if (!node.is_leaf()) become_window(node);
     if (node.is_leaf()) return {node.storage, node.operation.offset, node.operation.strides};
@@ -76,7 +85,7 @@ Layout layout_of(const Array& array) {
   require_untraced(array, "this operation");
   for (;; evaluate(array)) {
     auto lock = lock_graph();
-    flush_queue(array.device(), lock);
+    finish_writes(array.device(), lock);
     const Node& node = *array.node();
     if (!node.is_leaf()) continue;
     if (!node.borrows) return {node.storage, node.operation.offset, node.operation.strides};
@@ -126,7 +135,7 @@ std::optional<Scalar> element_at_hand(const Array& array, Index position) {
   const Operation& operation = node.operation;
   if (operation.kind == Kind::constant)
     return Scalar{node.type, operation.values[0], operation.values[1]};
-  if (!node.is_leaf() || node.storage->queued_stores > 0 ||
+  if (!node.is_leaf() || !node.storage->is_at_rest() ||
       (position != 0 && !is_dense(node.shape, operation.strides)))
     return std::nullopt;
   const auto* memory = static_cast<const std::byte*>(node.storage->buffer.memory());

@@ -38,6 +38,24 @@ class BorrowedCapture {
   Capture* capture_;
 };
 
+// Null if a buffer is the user's, and so might overlap another.
+const Footprint* footprint_of(const PlannedFootprint& planned, Capture& capture) {
+  Footprint& footprint = capture.footprint;
+  footprint = planned.order;
+  for (const auto& [rule, offsets] : planned.accesses) {
+    Footprint::Access access = rule;
+    const Storage* storage = capture.buffers[access.buffer].get();
+    if (storage == nullptr || storage->is_foreign) return nullptr;
+    access.buffer = std::bit_cast<uint64_t>(storage->buffer.memory());
+    Index moved = 0;
+    for (const auto& [position, step] : offsets)
+      moved += static_cast<Index>(capture.values[position]) * step;
+    access.bytes = {access.bytes.begin + moved, access.bytes.end + moved};
+    footprint.add(access);
+  }
+  return &footprint;
+}
+
 void run(Capture& capture, Device& device, const char* reason) {
   const Plan& plan = *capture.prepared.plan;
   auto& buffers = capture.buffers;
@@ -62,7 +80,8 @@ void run(Capture& capture, Device& device, const char* reason) {
         static_cast<double>(value_of(step.volume, values)) / static_cast<double>(step.volume.value);
     device.launch({**program++, value_of(step.groups, values), capture.arguments,
                    static_cast<Index>(static_cast<double>(step.bytes) * scale), step.work * scale,
-                   step.assigns});
+                   step.assigns,
+                   step.footprint ? footprint_of(*step.footprint, capture) : nullptr});
     for (const int slot : step.expired) buffers[slot].reset();
   }
 }
@@ -75,7 +94,7 @@ size_t execute(std::span<const Array> arrays, const Execution& how) {
   auto lock = lock_graph();
   for (;; lock.lock()) {
     flush_queue(arrays.front().device(), lock);
-    const Capture::Outcome outcome = capture.take(arrays, how.are_queued_stores);
+    const Capture::Outcome outcome = capture.take(arrays, how);
     if (outcome == Capture::taken) break;
     lock.unlock();
     capture.clear();

@@ -6,6 +6,7 @@
 #include "compiler/codegen/lowering.h"
 #include "exec/reclaim.h"
 #include "platform/settings.h"
+#include "runtime/host_routines.h"
 
 namespace kiln {
 namespace {
@@ -92,7 +93,7 @@ const LaneFormula& formula_of(const Node& node) {
 }
 
 bool is_readable(const Storage& storage) {
-  return storage.queued_stores == 0 && storage.writer == std::thread::id();
+  return storage.is_at_rest() && storage.writer == std::thread::id();
 }
 
 // Other settings ask for kernels of some kind, or to see them.

@@ -9,7 +9,7 @@ constexpr Index most_moved = 2048;
 
 // It needs the graph's lock.
 bool is_at_hand(const Node& node) {
-  return node.is_leaf() && node.storage->queued_stores == 0 && node.trace == 0;
+  return node.is_leaf() && node.storage->is_at_rest() && node.trace == 0;
 }
 
 std::byte* address_in(const Storage& storage, Index offset, DType type) {
@@ -55,7 +55,7 @@ bool copy_at_once(Storage& storage, const Window& place, const Array& source) {
     return false;
   const auto lock = lock_graph();
   const bool is_constant = node.operation.kind == Kind::constant && node.trace == 0;
-  if (!is_constant && !is_at_hand(node)) return false;
+  if (node.device.has_backlog() || (!is_constant && !is_at_hand(node))) return false;
   std::array<uint64_t, 2> value{};
   Strides strides = Strides::filled(rank, 0);
   const auto* from = reinterpret_cast<const std::byte*>(value.data());

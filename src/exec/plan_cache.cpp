@@ -120,7 +120,7 @@ bool find_or_make(Capture& capture, bool is_optional, std::unique_lock<BriefMute
 
 bool prepare(Capture& capture, bool is_optional, std::unique_lock<BriefMutex>& lock) {
   if (!is_optional) return find_or_make(capture, false, lock);
-  ++plans().credit;
+  plans().credit += settings().specialization == When::always ? price_of_optional_plan : 1;
   return find_or_make(capture, true, lock) &&
          std::ranges::all_of(capture.prepared.programs, &Program::is_ready);
 }

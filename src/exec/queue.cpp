@@ -4,11 +4,13 @@
 #include <list>
 
 #include "base/interrupt.h"
+#include "compiler/fusion/stencils.h"
 #include "compiler/fusion/store_policy.h"
 #include "compiler/schedule/sequence.h"
 #include "exec/call.h"
 #include "exec/evaluate.h"
 #include "exec/executor.h"
+#include "exec/stencil_steps.h"
 #include "platform/settings.h"
 
 namespace kiln {
@@ -31,6 +33,7 @@ struct Queue {
   Device* device;
   std::vector<Array> entries;
   bool has_stores = false;
+  bool has_stencils = false;
   size_t stage = 0;                 // Where the last one starts.
   std::vector<const Node*> leaves;  // That its stores read.
   int nodes = 0;
@@ -76,6 +79,7 @@ void drop_first(Queue& queue, size_t count) {
   queue.leaves.clear();
   queue.stage = 0;
   queue.steps_at_next_count = 0;
+  queue.has_stencils &= !queue.entries.empty();
   queue.nodes = queue.entries.empty() ? 0 : most_queued_nodes;
 }
 
@@ -116,6 +120,51 @@ void run_steps(Queue& queue) {
                         execute(wanted, {on_request, false, true}) > 0;
   for (const Array& step : is_fused ? wanted : queue.entries) evaluate(step);
   drop_first(queue, queue.entries.size());
+}
+
+// They are large, so none may be kept longer than the program would have kept it.
+void run_stencils(Queue& queue) {
+  std::vector<Array> wanted;
+  {
+    const auto lock = lock_graph();
+    wanted = steps_seen_outside(queue.entries);
+  }
+  if (wanted.size() < queue.entries.size() &&
+      execute(wanted, {.reason = on_request, .is_optional = true, .keeps_only_these = true}) > 0) {
+    evaluate(wanted);
+    drop_first(queue, queue.entries.size());
+  }
+  for (; !queue.entries.empty(); drop_first(queue, 1)) evaluate(queue.entries.front());
+  const auto lock = lock_graph();
+  for (const Array& step : wanted) step.node()->storage->is_stencil_step = true;
+}
+
+// The first step of a loop runs at once, to keep the device busy. False if this is no such step.
+bool evaluate_stencil_soon(std::span<const Array> arrays, const char* reason) {
+  Device& device = arrays.front().device();
+  if (device.target().kind != TargetKind::gpu || !is_worth_tiling(arrays.front().elements()))
+    return false;
+  auto lock = lock_graph();
+  const std::optional<StencilStep> step = as_stencil_step(arrays);
+  if (!step) return false;
+  Queue& queue = queue_of(device);
+  const bool follows = queue.has_stencils && !queue.entries.empty();
+  if (!follows || step->halo > 1 || queue.entries.size() >= most_steps) flush_queue(device, lock);
+  const bool is_free =
+      queue.flusher == std::thread::id() && (queue.entries.empty() || queue.has_stencils);
+  if ((follows || step->continues_loop) && is_free) {
+    change_queue(queue,
+                 [&] { queue.entries.insert(queue.entries.end(), arrays.begin(), arrays.end()); });
+    queue.has_stencils = true;
+    queue.has_stores = false;
+    for (const Array& x : arrays) x.node()->allowance = 2 * usual_expression_nodes;
+    return true;
+  }
+  lock.unlock();
+  evaluate(arrays, reason);
+  lock.lock();
+  for (const Array& x : arrays) x.node()->storage->is_stencil_step = true;
+  return true;
 }
 
 // Whether one more step as heavy as these would make the expression too large.
@@ -218,7 +267,9 @@ bool flush_queue(Device& device, std::unique_lock<BriefMutex>& lock) {
     lock.unlock();
     // A thread that waits for this one may hold what an interrupt's handler needs.
     const InterruptsHeld held;
-    queue.has_stores ? run_stores(queue) : run_steps(queue);
+    queue.has_stores     ? run_stores(queue)
+    : queue.has_stencils ? run_stencils(queue)
+                         : run_steps(queue);
   }
   return has_work || has_calls;
 }
@@ -229,21 +280,21 @@ void flush_queue(Device& device) {
   flush_queue(device, lock);
 }
 
-void evaluate_soon(std::span<const Array> arrays) {
+void evaluate_soon(std::span<const Array> arrays, const char* reason) {
   const auto is_small_step = [&](const Array& x) {
     const Node& node = *x.node();
     return node.weight > 1 && !node.owes_work && !node.is_exposed &&
            x.elements() <= most_step_elements && &x.device() == &arrays.front().device();
   };
-  if (arrays.empty() || !std::ranges::all_of(arrays, is_small_step) ||
-      !may_defer(arrays.front().device()))
-    return evaluate(arrays);
+  if (arrays.empty() || !may_defer(arrays.front().device())) return evaluate(arrays, reason);
+  if (evaluate_stencil_soon(arrays, reason)) return;
+  if (!std::ranges::all_of(arrays, is_small_step)) return evaluate(arrays, reason);
   auto lock = lock_graph();
   Queue& queue = queue_of(arrays.front().device());
   const int steps = queue.has_stores && !queue.entries.empty() ? 0 : queue.steps_in_a_row;
   if (steps < steps_before_queueing || queue.flusher != std::thread::id()) {
     lock.unlock();
-    evaluate(arrays);
+    evaluate(arrays, reason);
     lock.lock();
   } else {
     queue.entries.insert(queue.entries.end(), arrays.begin(), arrays.end());
@@ -251,6 +302,13 @@ void evaluate_soon(std::span<const Array> arrays) {
     if (is_full_of_steps(queue, arrays)) flush_queue(*queue.device, lock);
   }
   change_queue(queue, [&] { queue.steps_in_a_row = std::min(steps + 1, steps_before_queueing); });
+}
+
+bool has_queued_stencils(Device& device) {
+  if (busy_queues.load(std::memory_order_relaxed) == 0 || device.target().kind != TargetKind::gpu)
+    return false;
+  const auto lock = lock_graph();
+  return queue_of(device).has_stencils;
 }
 
 bool queue_store(const Array& target, const Window& place, const Array& values,

@@ -1,5 +1,6 @@
 // Work that has been asked for and not yet launched, so that the next may share its kernel: stores,
-// or the small steps of a loop that evaluates each. Each device has a short queue.
+// or the steps of a loop that evaluates each, if they are small or a GPU's stencils. Each device
+// has a short queue.
 //
 // Stores of one shape are a *stage* if one thread can do the same element of each. On a GPU,
 // several small stages are one kernel too (compiler/schedule/sequence.h).
@@ -8,7 +9,7 @@
 // kernel, reads memory or reports on it flushes the queue first. If that fails, the work stays.
 #pragma once
 
-#include "exec/primitives.h"
+#include "exec/evaluate.h"
 
 namespace kiln {
 
@@ -20,7 +21,8 @@ bool flush_queue(Device& device, std::unique_lock<BriefMutex>& lock);
 bool is_flushing_stores();
 
 // As `evaluate`, for a user's `eval`.
-void evaluate_soon(std::span<const Array> arrays);
+void evaluate_soon(std::span<const Array> arrays, const char* reason = on_request);
+bool has_queued_stencils(Device& device);
 
 // Queues the writing of `values` to this place in the target's storage, where nothing stands in the
 // way (hazards.h). It needs the graph's lock. False if it cannot join the queue as that stands.

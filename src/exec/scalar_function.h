@@ -3,6 +3,7 @@
 #pragma once
 
 #include "exec/primitives.h"
+#include "runtime/host_routines.h"
 
 namespace kiln {
 

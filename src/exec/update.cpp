@@ -171,34 +171,35 @@ std::optional<Indices> corner_of_interior(const Shape& whole, const Window& part
   return corner;
 }
 
+const Formula merge_formula = {"merge",
+                               [](std::span<const Number> operands, DType /*result*/) {
+                                 const auto choose = [&](ir::Value Number::*part) {
+                                   const ir::Value chosen = operands[1].*part;
+                                   if (!chosen.exists()) return chosen;
+                                   const DType type =
+                                       chosen.type() == DType::b8 ? DType::u8 : chosen.type();
+                                   return select(cast(operands[0].real, DType::b8),
+                                                 cast(chosen, type), cast(operands[2].*part, type));
+                                 };
+                                 return Number(choose(&Number::real), choose(&Number::imag));
+                               },
+                               nullptr,
+                               nullptr,
+                               0,
+                               true};
+
 // Replaces the target by a new array, in one pass, where writing in place would take two.
 bool merge(Array& target, const Window& part, const Array& values) {
   const std::optional<Indices> corner = corner_of_interior(target.shape(), part);
   if (!corner || target.node()->is_exposed) return false;
-  static const Formula choice = {
-      "merge",
-      [](std::span<const Number> operands, DType /*result*/) {
-        const auto choose = [&](ir::Value Number::*part) {
-          const ir::Value chosen = operands[1].*part;
-          if (!chosen.exists()) return chosen;
-          const DType type = chosen.type() == DType::b8 ? DType::u8 : chosen.type();
-          return select(cast(operands[0].real, DType::b8), cast(chosen, type),
-                        cast(operands[2].*part, type));
-        };
-        return Number(choose(&Number::real), choose(&Number::imag));
-      },
-      nullptr,
-      nullptr,
-      0,
-      true};
   std::vector<AxisMap> axes(target.rank());
   for (int axis = 0; axis < target.rank(); ++axis)
     axes[axis] = AxisMap::from(axis, -(*corner)[axis], 1, Border::zero);
   const Array everywhere = constant(target.device(), {DType::b8, 1}, part.shape);
   const Array is_inside = view(everywhere, target.shape(), axes);
   const Array placed = view(broadcast(values, part.shape), target.shape(), std::move(axes));
-  Array merged = map(choice, target.type(), {&is_inside, &placed, &target});
-  evaluate(merged, is_assigned);
+  Array merged = map(merge_formula, target.type(), {&is_inside, &placed, &target});
+  evaluate_soon({&merged, 1}, is_assigned);
   target = std::move(merged);
   return true;
 }
@@ -278,12 +279,22 @@ bool has_gaps(const Array& x) {
   }
 }
 
+// Then writing in place would only end the run of steps that can share a kernel.
+bool is_in_stencil_loop(const Array& target) {
+  if (!has_queued_stencils(target.device())) return false;
+  const auto lock = lock_graph();
+  const Node& node = *target.node();
+  return node.is_leaf() ? node.storage->is_stencil_step : node.operation.formula == &merge_formula;
+}
+
 // `place` and `reach` count through the flattened target.
 void write(Array& target, const Window& place, const Window& reach, Sources sources,
            std::vector<Array> companions = {}) {
   const bool may_merge = sources.size() == 1 && !target.node()->is_exposed &&
                          corner_of_interior(target.shape(), place).has_value();
-  if (may_merge && known_value(target) && merge(target, place, *sources[0])) return;
+  if (may_merge && (known_value(target) || is_in_stencil_loop(target)) &&
+      merge(target, place, *sources[0]))
+    return;
   prepare_sources(sources, element_count(place.shape));
   if (!has_gaps(target) &&
       write_in_place(target, place, reach, sources, companions, may_merge) == Outcome::written)
@@ -366,7 +377,8 @@ bool overwrite_at_once(const Array& target, Index position, const Scalar& value)
   if (node.device.target().kind != TargetKind::cpu || node.trace != 0) return false;
   const auto lock = lock_graph();
   if (!node.is_leaf() || node.borrows || target.node().use_count() > 1 ||
-      node.storage.use_count() > 1 || !is_dense(node.shape, node.operation.strides))
+      node.storage.use_count() > 1 || !node.storage->is_at_rest() ||
+      !is_dense(node.shape, node.operation.strides))
     return false;
   node.storage->indices = {};
   auto* memory = static_cast<std::byte*>(node.storage->buffer.memory());

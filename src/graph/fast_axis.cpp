@@ -3,13 +3,13 @@
 namespace kiln {
 
 // What is read many times over comes from the cache, in any order.
-bool decides_fast_axis(const Footprint& input, Index elements) {
+bool decides_fast_axis(const SourceAxis& input, Index elements) {
   return 2 * input.source_elements >= elements && input.shape->size() > 0 &&
          2 * element_count(*input.shape) >= elements;
 }
 
 int fast_axis_of(const Operation& operation, const Shape& shape,
-                 std::span<const Footprint> inputs) {
+                 std::span<const SourceAxis> inputs) {
   int fastest = first_long_axis(shape);
   if (operation.kind == Kind::leaf) {
     for (int axis = fastest; axis < shape.size(); ++axis) {
@@ -19,7 +19,7 @@ int fast_axis_of(const Operation& operation, const Shape& shape,
   }
   if (operation.kind != Kind::map && operation.kind != Kind::view) return fastest;
   const Index elements = element_count(shape);
-  for (const Footprint& input : inputs) {
+  for (const SourceAxis& input : inputs) {
     if (!decides_fast_axis(input, elements)) continue;
     const int axis = operation.kind == Kind::map ? input.fast_axis
                                                  : operation.view[input.fast_axis].steps[0].axis;

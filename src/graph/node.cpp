@@ -266,7 +266,7 @@ int fast_axis_of(const Node& node) {
   }
   int axis = fast_axis_of(path.back()->operation, path.back()->shape, {});
   for (size_t depth = path.size() - 1; depth > 0; --depth) {
-    const Footprint input = {&path[depth]->shape, path[depth]->source_elements, axis};
+    const SourceAxis input = {&path[depth]->shape, path[depth]->source_elements, axis};
     axis = fast_axis_of(path[depth - 1]->operation, path[depth - 1]->shape, {&input, 1});
   }
   return axis;

@@ -43,12 +43,16 @@ struct Storage {
     if (std::exchange(is_exposed, is_now) != is_now) device.exposures += is_now ? 1 : -1;
   }
 
+  // Whether no work on it is waiting. It needs the graph's lock.
+  bool is_at_rest() const { return queued_stores == 0 && !device.has_backlog(); }
+
   Device& device;
   Buffer buffer;
   const size_t bytes;              // As asked for; the buffer is rounded up.
   const bool is_foreign = false;   // The user allocated it.
   bool is_exposed = false;         // The user has its address.
   bool is_sliced = false;          // Some leaf has shown only a small part of it.
+  bool is_stencil_step = false;    // So a stencil that reads it is probably in a loop.
   bool allows_wide_access = true;  // It is aligned and padded, as Kiln's own always is.
   // It is overwriting what some expression reads, so other threads must wait to capture that.
   std::thread::id writer;

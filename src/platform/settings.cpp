@@ -79,6 +79,7 @@ Settings read_settings() {
   result.specialization = when_setting("KILN_SPECIALIZE");
   result.cpu_compiler = when_setting("KILN_CPU_COMPILER");
   result.gpu_schedules = choice_setting("KILN_CPU_SCHEDULES", {"cpu", "gpu"}) == "gpu";
+  result.cache_bytes = integer_setting("KILN_CPU_CACHE_BYTES", 64, 1 << 30);
   result.instruction_set = choice_setting("KILN_CPU_ISA", {"baseline", "avx2", "avx512"});
   result.check_indices = integer_setting("KILN_CHECK", 0, 1) == 1;
   result.uses_vendor_libraries = choice_setting("KILN_TUNED_LIBRARIES", {"0", "1"}) != "0";

@@ -22,6 +22,8 @@ std::optional<size_t> memory_quota(const std::string& membership,
                                    const std::filesystem::path& root);
 
 std::string processor_name();
+// Of a core's second cache, or a usual size if the system does not say.
+ptrdiff_t core_cache_bytes();
 // The machine's memory, or less if a container or the process's own limits allow less.
 size_t usable_memory();
 size_t swap_space();

@@ -108,6 +108,7 @@ void Device::launch(const Launch& launch) {
 bool Device::count_if_done(const std::function<bool()>& work,
                            const std::function<std::string()>& name) {
   check_for_interrupt();
+  catch_up();
   const bool is_timed = debugging(Debug::launches);
   if (is_timed) wait();
   const Stopwatch stopwatch;

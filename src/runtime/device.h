@@ -14,13 +14,17 @@
 #include "ir/kernel.h"
 #include "runtime/backend.h"
 #include "runtime/fault_log.h"
-#include "runtime/host_routines.h"
+#include "runtime/footprint.h"
 #include "runtime/library_call.h"
 #include "runtime/pool.h"
 #include "runtime/program_cache.h"
 #include "runtime/target.h"
 
 namespace kiln {
+
+namespace cpu {
+struct Routines;
+}
 
 struct DeviceInfo {
   Backend backend = Backend::cpu;
@@ -48,6 +52,7 @@ struct Launch {
   Index bytes;                          // Roughly how much it reads and writes.
   double work = 0;                      // In instructions, if its loops' lengths are known.
   bool updates_in_place = false;        // So it must not be interrupted half way.
+  const Footprint* footprint = nullptr;
 };
 
 // A point in a device's queue of work.
@@ -118,6 +123,11 @@ class Device {
   virtual void wait() = 0;
   // Returns once the driver has all work so far, for the program's own to follow (stream.h).
   virtual void submit_all() {}
+  // Whether launches in the host's memory have yet to run. Only other launches may touch it then.
+  bool has_backlog() const { return has_backlog_; }
+  void catch_up() {
+    if (has_backlog_) submit_all();
+  }
   // Null if all work so far is over.
   virtual std::unique_ptr<Event> mark() = 0;
 
@@ -150,6 +160,8 @@ class Device {
   virtual bool run(const SparseProduct& /*product*/) { return false; }
   virtual bool run(const Recurrence& /*recurrence*/) { return false; }
   virtual bool run(const Correlation& /*work*/) { return false; }
+
+  std::atomic<bool> has_backlog_ = false;
 
  private:
   bool count_if_done(const std::function<bool()>& work, const std::function<std::string()>& name);

@@ -90,6 +90,34 @@ struct MatrixProduct {
   void (*multiply)(const Tile& tile);
 };
 
+// Transforms of lines of one length, a vector of lines at a time.
+struct FourierLines {
+  static constexpr int largest_radix = 37;
+
+  // Distances count real numbers. They are between lines that lie along memory, and between the
+  // points of lines that lie across it.
+  struct Batch {
+    const void* in;
+    void* out;
+    int64_t in_distance, out_distance;
+    int lines;
+    void* room;  // For one more vector of points than are transformed.
+  };
+
+  int length;
+  bool is_real, is_inverse;
+  // These two are for the complex transform, which has half of an even real length.
+  const int* radices;
+  const int* places;  // Where it leaves each bin.
+  const void* roots;  // Of unity, for the whole length.
+};
+
+struct FourierLoops {
+  using Loop = void (*)(const FourierLines& plan, const FourierLines::Batch& batch);
+  int width;
+  Loop along, across;
+};
+
 using Fill = void (*)(void* lanes, int64_t first, int64_t step, int count);
 
 struct Routines {
@@ -104,6 +132,7 @@ struct Routines {
   void (*fence)();
   MatrixVector (*matrix_vector)(DType type);  // f32 or f64.
   MatrixProduct (*matrix_product)(DType type);
+  FourierLoops (*fourier_loops)(DType type);  // c32 or c64.
 };
 
 }  // namespace kiln::cpu

@@ -24,6 +24,7 @@ struct Target {
   int largest_group = 1024;        // For users' kernels.
   size_t shared_bytes = 48 << 10;  // Of work-group memory.
   int compute_units = 1;
+  ptrdiff_t cache_bytes = 1 << 20;  // Of the largest that a CPU's core has to itself.
   size_t memory = 0;
   size_t largest_allocation = 0;
 };

@@ -151,8 +151,8 @@ class Settings(unittest.TestCase):
         def log(*steps, backend="cpu", **settings):
             return run(BUILD / "bin/user", *steps, KILN_BACKEND=backend, **settings).stderr
 
-        self.assertEqual(log("matmul"), "")
-        self.assertIn("loaded BLAS and LAPACK from", log("matmul", AF_SHOW_LOAD_PATH="1"))
+        self.assertEqual(log("det"), "")
+        self.assertIn("loaded BLAS and LAPACK from", log("det", AF_SHOW_LOAD_PATH="1"))
         self.assertRegex(log("sum", AF_TRACE="mem,jit"), r"(?s)prepared .*allocated 1024 bytes")
         self.assertNotIn("freed", log("sum", "sum", AF_TRACE="mem"))
         self.assertRegex(log("sum", AF_TRACE="all", AF_MEM_DEBUG="1"), "allocated 32 .*\n.*freed")

@@ -1,7 +1,9 @@
 #include "backends/cpu/cpu_device.h"
 
+#include "backends/cpu/backlog.h"
 #include "backends/cpu/libraries/blas.h"
 #include "backends/cpu/libraries/fft.h"
+#include "backends/cpu/libraries/fftw.h"
 #include "backends/cpu/libraries/gemm_slices.h"
 #include "backends/cpu/libraries/lapack.h"
 #include "backends/cpu/libraries/loops.h"
@@ -29,6 +31,8 @@ DeviceInfo host_info() {
                      .runs_in_step = true,
                      .shared_bytes = 1 << 20,
                      .compute_units = thread_count(),
+                     .cache_bytes =
+                         settings().cache_bytes > 0 ? settings().cache_bytes : core_cache_bytes(),
                      .memory = usable_memory(),
                      .largest_allocation = usable_memory()}};
 }
@@ -51,17 +55,23 @@ class CpuDevice final : public Device {
   CpuDevice() : Device(host_info()) {}
 
   void upload(Address to, const void* from, size_t bytes) override {
+    catch_up();
     copy_in_parallel(to.pointer(), from, bytes);
   }
   void download(void* to, Address from, size_t bytes) override {
+    catch_up();
     copy_in_parallel(to, from.pointer(), bytes);
   }
   void copy(Address to, Address from, size_t bytes) override {
+    catch_up();
     copy_in_parallel(to.pointer(), from.pointer(), bytes);
   }
-  // Launches finish before they return.
-  void wait() override {}
-  std::unique_ptr<Event> mark() override { return nullptr; }
+  void wait() override { catch_up(); }
+  void submit_all() override { backlog_.drain(); }
+  std::unique_ptr<Event> mark() override {
+    catch_up();
+    return nullptr;
+  }
 
   const Routines* host_routines() const override { return &routines(); }
 
@@ -80,13 +90,23 @@ class CpuDevice final : public Device {
         bytes <= target().memory && use.bytes_in_use + use.bytes_cached + bytes <= capacity_;
     return fits ? allocate_host_memory(bytes) : nullptr;
   }
-  void release(Space /*space*/, void* memory) noexcept override { free_host_memory(memory); }
+  void release(Space /*space*/, void* memory) noexcept override {
+    try {
+      catch_up();
+      free_host_memory(memory);
+    } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it can only be lost.
+    }
+  }
+  void poll() override { catch_up(); }
 
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
     return std::make_unique<TieredProgram>(kernel);
   }
 
   void run(const Launch& launch) override {
+    if (launch.footprint != nullptr && exposures == 0 && may_defer() && backlog_.add(launch))
+      return;
+    catch_up();
     static_cast<const TieredProgram&>(launch.program).run(launch);
   }
 
@@ -100,7 +120,7 @@ class CpuDevice final : public Device {
              return (suits_blas(slice) && multiply_by_blas(slice)) || multiply_matrices(slice);
            });
   }
-  bool run(const Fft& fft) override { return uses_libraries() && transform_with_fftw(fft); }
+  bool run(const Fft& fft) override { return uses_libraries() && transform_by_axes(fft); }
 
   bool run(const Sort& sort) override {
     if (uses_libraries()) sort_lines(*this, sort);
@@ -120,6 +140,7 @@ class CpuDevice final : public Device {
   }
 
   const size_t capacity_ = target().memory + swap_space();
+  Backlog backlog_{has_backlog_, target().cache_bytes};
 };
 
 }  // namespace

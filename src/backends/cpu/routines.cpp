@@ -8,6 +8,7 @@
 #include <immintrin.h>
 #endif
 
+#include "backends/cpu/fft_loops.h"
 #include "backends/cpu/maths_table.h"
 #include "backends/cpu/matrix_vector_loops.h"
 #include "backends/cpu/product_loops.h"
@@ -545,6 +546,6 @@ constexpr int vector_bytes = 0;
 
 const Routines KILN_ROUTINES = {name,     vector_bytes,   arithmetic,     pair_routine,
                                 transfer, fill<uint32_t>, fill<uint64_t>, stream,
-                                fence,    matrix_vector,  matrix_product};
+                                fence,    matrix_vector,  matrix_product, fourier_loops};
 
 }  // namespace kiln::cpu

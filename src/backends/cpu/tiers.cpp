@@ -70,6 +70,25 @@ void TieredProgram::run(const Launch& launch) const {
   run_groups(launch, first, launch.groups);
 }
 
+std::optional<double> TieredProgram::expected_time(const Launch& launch) const {
+  if (launch.groups == 1) return work_of(launch) * usual_time_per_work;
+  if (time_per_work_ == 0 || (machine_->is_ready() && !has_timed_machine_code_))
+    return std::nullopt;
+  return work_of(launch) * time_per_work_;
+}
+
+void TieredProgram::note_waiting(double time) const {
+  if (!machine_->may_become_ready()) return;
+  const auto share = static_cast<int64_t>(time) / thread_count();
+  machine_->consider(share, thread_count());
+  machine_->note_interpreted(share);
+}
+
+void TieredProgram::run_alone(const Launch& launch, Index first, Index last) const {
+  const bool is_compiled = machine_->is_ready() && !is_interpreter_faster();
+  is_compiled ? machine_->run(launch, first, last) : interpret(bytecode_, launch, first, last);
+}
+
 // It overlaps the lanes of a long chain of functions, where machine code waits for each result.
 bool TieredProgram::is_interpreter_faster() const {
   const double interpreted = best_times_[0].load(std::memory_order_relaxed);
@@ -98,8 +117,8 @@ void TieredProgram::run_groups(const Launch& launch, Index begin, Index end) con
   const bool is_compiled =
       machine_->is_ready() &&
       (!is_compared || number % launches_per_rematch == 0 || !is_interpreter_faster());
-  const bool is_timed =
-      (may_compile && !is_compiled) || tasks > 1 || number < 4 || number % launches_per_timing == 0;
+  const bool is_timed = (is_compiled ? !has_timed_machine_code_ : may_compile) || tasks > 1 ||
+                        number < 4 || number % launches_per_timing == 0;
   const int64_t start = is_timed ? nanoseconds_now() : 0;
   run_in_parallel(tasks, [&](Index task) {
     const Index first = begin + groups * task / tasks;
@@ -114,6 +133,7 @@ void TieredProgram::run_groups(const Launch& launch, Index begin, Index end) con
       static_cast<double>(time) * (threads > 1 ? 0.7 * static_cast<double>(threads) : 1);
   const double time_per_work = own / (work_per_group * static_cast<double>(groups));
   time_per_work_.store(time_per_work, std::memory_order_relaxed);
+  if (is_compiled) has_timed_machine_code_ = true;
   if (!is_compared) return;
   // An old best fades, since the machine or the sizes may have changed.
   std::atomic<double>& best = best_times_[is_compiled ? 1 : 0];

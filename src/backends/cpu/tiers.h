@@ -15,6 +15,13 @@ class TieredProgram final : public Program {
 
   void run(const Launch& launch) const;
 
+  // These three are for a launch that waits (backlog.h).
+
+  // In nanoseconds of one thread. Nothing until `run` has timed the present tier.
+  std::optional<double> expected_time(const Launch& launch) const;
+  void note_waiting(double time) const;
+  void run_alone(const Launch& launch, Index first, Index last) const;
+
  private:
   double work_of(const Launch& launch) const;
   void run_groups(const Launch& launch, Index begin, Index end) const;
@@ -27,6 +34,7 @@ class TieredProgram final : public Program {
   // The same at its recent best in long launches, in the interpreter and as machine code.
   mutable std::array<std::atomic<double>, 2> best_times_{};
   mutable std::atomic<uint32_t> launches_ = 0;
+  mutable std::atomic<bool> has_timed_machine_code_ = false;
 };
 
 }  // namespace kiln::cpu

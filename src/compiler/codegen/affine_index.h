@@ -39,8 +39,6 @@ inline AffineIndex operator-(const AffineIndex& a, const AffineIndex& b) { retur
 // The same position, now known to lie from `low` to `high`.
 AffineIndex within(AffineIndex position, Index low, Index high);
 
-constexpr Index floor_div(Index a, Index b) { return a / b - (a % b < 0 ? 1 : 0); }
-
 using Coordinates = std::vector<AffineIndex>;
 
 }  // namespace kiln

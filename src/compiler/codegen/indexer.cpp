@@ -64,6 +64,13 @@ Value Indexer::runtime_value(int position, DType type) {
   return cast(entry->second, type);
 }
 
+int Indexer::position_of(Value value) const {
+  for (const auto& [position, own] : runtime_values_) {
+    if (own.id == value.id) return position;
+  }
+  return ir::none;
+}
+
 ir::MemoryId Indexer::buffer(int slot, DType type, bool writable) {
   const auto [entry, is_new] = buffers_.try_emplace(slot);
   if (is_new) {

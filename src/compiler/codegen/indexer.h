@@ -29,6 +29,8 @@ class Indexer {
   ir::Value runtime_value(int position, DType type);
   ir::MemoryId buffer(int slot, DType type, bool writable);
   const std::vector<Binding>& bindings() const { return bindings_; }
+  // Among the capture's values, or `none` if it is not one of them.
+  int position_of(ir::Value value) const;
 
   // Any integer, as a position.
   AffineIndex atom(ir::Value value, Index low, Index high);

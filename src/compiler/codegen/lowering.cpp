@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "compiler/codegen/sweep.h"
 #include "graph/node.h"
+#include "graph/shift.h"
 
 namespace kiln {
 namespace {
@@ -28,6 +29,11 @@ bool are_neighbours(std::span<const Written> run) {
     return next.guard.id == first.guard.id && next.address.has_same_parts(first.address) &&
            next.address.constant == expected++;
   });
+}
+
+// What is stretched has no slot.
+Site site_of_operand(const PlanNode& map, const PlanNode& operand, const Site& site) {
+  return operand.shape == map.shape ? site : Site{site.at, site.guard};
 }
 
 }  // namespace
@@ -73,6 +79,7 @@ Site Lowering::fitted(int id, const Site& site) const {
   const Shape& shape = expression_[id].shape;
   Site result = site;
   result.at.resize(shape.size());
+  if (std::ssize(site.slot) != shape.size()) result.slot.clear();
   for (int axis = 0; axis < shape.size(); ++axis) {
     if (shape[axis] == 1) result.at[axis] = 0;
   }
@@ -81,10 +88,12 @@ Site Lowering::fitted(int id, const Site& site) const {
 
 Lowering::Key Lowering::key_of(int id, const Site& site) {
   Key key = {id};
-  for (const AffineIndex& position : site.at) {
-    key.insert(key.end(), {position.constant, static_cast<Index>(position.parts.size())});
-    for (const AffineIndex::Part& part : position.parts)
-      key.insert(key.end(), {part.value.id, part.factor});
+  for (const Coordinates* coordinates : {&site.at, &site.slot}) {
+    for (const AffineIndex& position : *coordinates) {
+      key.insert(key.end(), {position.constant, static_cast<Index>(position.parts.size())});
+      for (const AffineIndex::Part& part : position.parts)
+        key.insert(key.end(), {part.value.id, part.factor});
+    }
   }
   return key;
 }
@@ -108,6 +117,8 @@ const Number* Lowering::known(Key& key, const Site& site) const {
 }
 
 Number Lowering::value(int id, const Site& site) {
+  if (const auto staged = staged_.find(id); staged != staged_.end() && !site.slot.empty())
+    return read_staged(id, staged->second, site.slot);
   const Site own = fitted(id, site);
   Key key = key_of(id, own);
   if (const Number* number = known(key, own)) return *number;
@@ -131,7 +142,8 @@ void Lowering::compute_operands(int id, const Site& site) {
     const InputList<int>& inputs = expression_[last.id].inputs;
     if (last.next_input < inputs.size() && inputs[last.next_input] != none) {
       const int input = inputs[last.next_input++];
-      Site own = fitted(input, last.site);
+      Site own =
+          fitted(input, site_of_operand(expression_[last.id], expression_[input], last.site));
       Key key = key_of(input, own);
       if (known(key, own) != nullptr) continue;
       if (is_computed_map(input)) {
@@ -173,7 +185,8 @@ Number Lowering::compute(int id, const Site& site) {
       for (const int input : node.inputs) {
         if (input == none) continue;
         const bool is_truth = expression_[input].type == DType::b8 && !formula.keeps_bytes;
-        operands.push_back(is_truth ? truth(input, site) : value(input, site));
+        const Site own = site_of_operand(node, expression_[input], site);
+        operands.push_back(is_truth ? truth(input, own) : value(input, own));
       }
       if (formula.closure == nullptr || !node.loops || !site.guard.exists())
         return trace(formula, operands, node.type);
@@ -184,8 +197,8 @@ Number Lowering::compute(int id, const Site& site) {
     }
     case Kind::view: return read_view(node, site);
     case Kind::reshape: return read_reshaped(node, site);
-    case Kind::gather: return read_gathered(node, site);
-    case Kind::reduce: return reduce_in_one_thread(*this, id, site);
+    case Kind::gather: return read_gathered(node, {site.at, site.guard});
+    case Kind::reduce: return reduce_in_one_thread(*this, id, {site.at, site.guard});
     case Kind::store: return value(node.inputs[0], site);
     default: bug("{} cannot be computed in another's kernel", name_of(node));
   }
@@ -238,6 +251,7 @@ Number Lowering::read(int id, const Site& site) {
   touched_.insert(id);
   const ir::MemoryId memory = memory_of(node, false);
   const AffineIndex first = address(node, site);
+  if (touches_ != nullptr) touches_->push_back({node.slot, node.type, first, false});
   const int width = access_width(first, node.type);
   const auto load = [&](const AffineIndex& position) {
     if (width == 1) return builder_.load(memory, indexer_.emit(position), site.guard);
@@ -247,6 +261,41 @@ Number Lowering::read(int id, const Site& site) {
   };
   const Value real = load(first);
   return {real, is_complex(node.type) ? load(first + 1) : Value()};
+}
+
+// Its constants go into the code, where they cost a load nothing.
+Value Lowering::position_in(const Staged& place, const Coordinates& slot) {
+  AffineIndex position;
+  for (int axis = 0; axis < place.strides.size(); ++axis)
+    position = position + slot[axis] * place.strides[axis];
+  Value sum = builder_.integer(0, DType::s32);
+  for (const AffineIndex::Part& part : position.parts)
+    sum = sum + cast(part.value, DType::s32) * part.factor;
+  return sum + position.constant;
+}
+
+Number Lowering::read_staged(int id, const Staged& place, const Coordinates& slot) {
+  Key key = key_of(-1 - id, {slot});
+  if (const Number* number = known(key, {})) return *number;
+  const Value position = position_in(place, slot);
+  const Value real = builder_.load(place.real, position);
+  return known_[key] = {real, place.imag != none ? builder_.load(place.imag, position) : Value()};
+}
+
+void Lowering::write_staged(const Staged& place, const Coordinates& slot, const Number& number) {
+  const Value position = position_in(place, slot);
+  builder_.store(place.real, position, cast(number.real, memory_type(number.real.type())));
+  if (number.is_complex()) builder_.store(place.imag, position, number.imag);
+}
+
+AffineIndex Lowering::slot_across(const PlanNode& view, int axis, const Site& site,
+                                  const Site& source) {
+  const auto [low, high] = reach_of(view.operation.view[axis], view.shape[axis],
+                                    expression_[view.inputs[0]].shape[axis]);
+  if (low == high) return site.slot[axis] + low;
+  // Where the guard is false, the coordinates may be anything.
+  const Value distance = indexer_.emit(source.at[axis]) - indexer_.emit(site.at[axis]);
+  return site.slot[axis] + indexer_.atom(min(max(distance, low), high), low, high);
 }
 
 Number Lowering::read_view(const PlanNode& node, const Site& site) {
@@ -278,6 +327,10 @@ Number Lowering::read_view(const PlanNode& node, const Site& site) {
       source.guard = both(source.guard, inside);
     }
     source.at[axis] = indexer_.read_across(map.border, position, extent.most());
+  }
+  if (!site.slot.empty() && is_shift(node.operation, node.shape, extents)) {
+    for (int axis = 0; axis < extents.size(); ++axis)
+      source.slot.push_back(slot_across(node, axis, site, source));
   }
   const Number number = value(node.inputs[0], source);
   if (!has_border) return number;
@@ -342,6 +395,7 @@ void Lowering::write(int id, std::span<const Site> sites) {
       first = within(first + indexer_.atom(extra, 0, most) * parts_of(node.type), 0,
                      most + parts_of(node.type));
     }
+    if (touches_ != nullptr) touches_->push_back({node.slot, node.type, first, true});
     written.push_back({first, cast(number.real, memory_type(node.type)), guard});
     if (number.is_complex()) written.push_back({first + 1, number.imag, guard});
   }

@@ -14,10 +14,25 @@ namespace kiln {
 struct Site {
   Coordinates at;
   ir::Value guard;
+  Coordinates slot;  // In a stencil's tile. It is empty once the element may be anywhere.
 };
 
 class Lowering {
  public:
+  // A read or a write of one element of a buffer.
+  struct Touch {
+    int slot;
+    DType type;
+    AffineIndex address;
+    bool is_written;
+  };
+
+  // An array's tile in work-group memory.
+  struct Staged {
+    ir::MemoryId real = ir::none, imag = ir::none;
+    Strides strides;
+  };
+
   Lowering(const Expression& expression, const Fusion& fusion, int group, const std::string& name,
            int threads, IndexOptions options);
 
@@ -33,6 +48,8 @@ class Lowering {
   double code_of(int id) const;
   // The size of the arrays read and written so far.
   Index bytes() const;
+  // From now on it lists them there.
+  void record(std::vector<Touch>& touches) { touches_ = &touches; }
 
   // That of a b8 node is a truth value, or else the u8 that it holds.
   Number value(int id, const Site& site);
@@ -44,6 +61,11 @@ class Lowering {
   // A load cannot move before a store that might meet it, so all are computed before any is stored.
   void write(std::span<const int> ids, std::span<const Site> sites);
 
+  void write_staged(const Staged& place, const Coordinates& slot, const Number& number);
+  // Between these two, sites that have a slot read the node from there.
+  void stage(int id, const Staged& place) { staged_[id] = place; }
+  void unstage(int id) { staged_.erase(id); }
+
  private:
   using Key = std::vector<Index>;
 
@@ -54,6 +76,9 @@ class Lowering {
   void compute_operands(int id, const Site& site);
   Number compute(int id, const Site& site);
   Number read(int id, const Site& site);
+  ir::Value position_in(const Staged& place, const Coordinates& slot);
+  Number read_staged(int id, const Staged& place, const Coordinates& slot);
+  AffineIndex slot_across(const PlanNode& view, int axis, const Site& site, const Site& source);
   Number read_view(const PlanNode& node, const Site& site);
   Number read_reshaped(const PlanNode& node, const Site& site);
   Number read_gathered(const PlanNode& node, const Site& site);
@@ -69,7 +94,9 @@ class Lowering {
   Indexer indexer_;
   std::map<Key, Number> known_;
   std::map<Key, Number> pinned_;
+  std::map<int, Staged> staged_;
   std::set<int> touched_;
+  std::vector<Touch>* touches_ = nullptr;
 };
 
 // The type in which memory holds each part of an element.

@@ -104,17 +104,17 @@ void estimate_costs(Expression& expression) {
     PlanNode& node = expression.nodes[id];
     measure(node, expression);
     if (node.kind() == Kind::reduce && node.space.chunks == 1) node.follows = id;
-    std::vector<Footprint> footprints;
+    std::vector<SourceAxis> sources;
     for (const int input : node.inputs) {
       if (input == none) continue;
       const PlanNode& source = expression[input];
-      footprints.push_back({&source.shape, source.source_elements, source.fast_axis});
+      sources.push_back({&source.shape, source.source_elements, source.fast_axis});
       if (node.kind() == Kind::map && node.follows == none && source.shape == node.shape)
         node.follows = source.follows;
     }
     // It belongs in the kernel of the later reduction.
     if (node.kind() == Kind::map && follows_own_rows(node, expression)) node.follows = none;
-    node.fast_axis = fast_axis_of(node.operation, node.shape, footprints);
+    node.fast_axis = fast_axis_of(node.operation, node.shape, sources);
   }
 }
 

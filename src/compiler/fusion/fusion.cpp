@@ -25,8 +25,9 @@ struct Use {
 
 class Planner {
  public:
-  explicit Planner(const Expression& expression)
+  Planner(const Expression& expression, bool stages_neighbours)
       : expression_(expression),
+        stages_neighbours_(stages_neighbours),
         uses_(expression.size()),
         fusion_{
             {}, std::vector(expression.size(), none), std::vector<const char*>(expression.size())} {
@@ -60,6 +61,8 @@ class Planner {
     } else if (const char* reason =
                    store_policy::reason_to_store(node, summary_of_uses(id), expression_.target)) {
       store(id, reason);
+    } else if (stages_neighbours_ && store_policy::is_worth_staging(node, summary_of_uses(id))) {
+      store(id, store_policy::is_read_by_neighbours);
     }
     for (const Use& use : uses) compute(id, use);
   }
@@ -207,6 +210,7 @@ class Planner {
   }
 
   const Expression& expression_;
+  bool stages_neighbours_;
   std::vector<std::vector<Use>> uses_;
   std::map<std::pair<int, Path>, Path> paths_;
   Fusion fusion_;
@@ -216,6 +220,8 @@ class Planner {
 
 }  // namespace
 
-Fusion fuse(const Expression& expression) { return Planner(expression).run(); }
+Fusion fuse(const Expression& expression, bool stages_neighbours) {
+  return Planner(expression, stages_neighbours).run();
+}
 
 }  // namespace kiln

@@ -28,6 +28,8 @@ struct Fusion {
   std::vector<const char*> reasons;  // For each stored node; null if the caller asked for it.
 };
 
-Fusion fuse(const Expression& expression);
+// With `stages_neighbours`, what is read at several places is stored whatever a launch costs, in
+// the hope that it will be a stage of a stencil.
+Fusion fuse(const Expression& expression, bool stages_neighbours = false);
 
 }  // namespace kiln

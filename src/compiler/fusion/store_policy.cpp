@@ -82,6 +82,12 @@ const char* reason_to_store(const PlanNode& node, const Uses& uses, const Target
   return nullptr;
 }
 
+bool is_worth_staging(const PlanNode& node, const Uses& uses) {
+  const auto elements = static_cast<double>(node.elements());
+  return node.kind() == Kind::map && node.cost > trivial_cost && uses.count > 1 &&
+         uses.evaluations > 1.5 * elements && !is_expansion(node.elements(), node.source_elements);
+}
+
 // A kernel that assigns is never interrupted, so long work on the host goes before it.
 bool precedes_assignment(const NodeRef& source, Index written) {
   if (source->weight <= 1 || !can_be_interrupted() ||

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "compiler/codegen/sweep.h"
+#include "compiler/schedule/footprint.h"
 #include "compiler/schedule/transpose.h"
 #include "platform/settings.h"
 
@@ -17,6 +18,8 @@ constexpr int gpu_group_size = 256;
 // The interpreter pays for each instruction once in a block, but needs groups enough to share out.
 constexpr int cpu_group_size = 1024;
 constexpr int long_cpu_group_size = 4096;
+// So that a wavefront can pass through it a little at a time.
+constexpr int thin_cpu_group_size = 32;
 constexpr double most_coarsened_code = 4096;
 
 // What one pass along the rows does. A reduction that needs another's result waits for the next.
@@ -64,7 +67,9 @@ class Scheduler {
                  coarsened_axis_ == none && run_ == 0) {
         coarsen(first_long_axis(rows_shape_));
       } else {
-        return finished(lowering, groups);
+        Scheduled result = finished(lowering, groups);
+        result.footprint = footprint(run == 0 && run_ == 0 && !space_.by_subgroups, result.bytes);
+        return result;
       }
     }
   }
@@ -74,6 +79,25 @@ class Scheduler {
     const char* kind = space_.chunks > 1 ? "split" : space_.by_subgroups ? "row" : "column";
     if (space_.reduced == 0) kind = tiles_ ? "transpose" : "map";
     return text("{}_{}", kind, name_of(expression_[group_.outputs.back()]));
+  }
+
+  // Only an assignment or a large kernel may be part of a run that outgrows the cache.
+  std::optional<PlannedFootprint> footprint(bool is_flat, Index bytes) const {
+    const bool assigns = expression_[group_.outputs.back()].kind() == Kind::store;
+    if (is_gpu_ || tiles_ || sizes_.are_general() || rows_ == 1 ||
+        (!assigns && bytes < expression_.target.cache_bytes))
+      return std::nullopt;
+    const RowOrder order = {rows_shape_, is_flat,
+                            run_ != 0 ? run_ : threads_ / tiling_.subgroup * rows_per_thread_,
+                            run_ != 0 ? ceil_div(run_, threads_) : 1};
+    // Threads that work together touch what one would by itself.
+    return find_footprint(expression_, fusion_, index_, order,
+                          [&](Lowering& probe, const Site& row) {
+                            Tiling alone;
+                            alone.order = tiling_.order;
+                            alone.order.members = 1;
+                            lower_rows(probe, alone, coarsened({row}));
+                          });
   }
 
   void arrange_passes() {
@@ -130,12 +154,23 @@ class Scheduler {
     return suits ? side : 0;
   }
 
+  // As the update of an array's border does. Each element then has a page to itself.
+  bool writes_across_memory() const {
+    const PlanNode& output = expression_[group_.outputs.back()];
+    if (output.kind() != Kind::store || sizes_.are_general() || space_.reduced != 0 || rows_ < 256)
+      return false;
+    const int axis = first_long_axis(output.shape);
+    return output.shape[axis] == rows_ &&
+           output.operation.strides[axis] * size_of(output.type) >= 4096;
+  }
+
   void choose_threads() {
     const double place_code = choose_coarsening();
     threads_ = is_gpu_ ? gpu_group_size
                : rows_ >= Index{16} * long_cpu_group_size && !sizes_.are_general()
                    ? long_cpu_group_size
                    : cpu_group_size;
+    if (!is_gpu_ && writes_across_memory()) threads_ = thin_cpu_group_size;
     threads_ = tiles_ ? tiles_->threads : std::min(threads_, max_threads_);
     if (is_scan_ && is_gpu_ && options_.is_specialized && group_.code <= 32 &&
         length_ > ir::max_width) {

@@ -14,9 +14,10 @@ namespace kiln {
 
 struct Scheduled {
   ir::Kernel kernel;
-  Size groups;
-  Index bytes;
+  Size groups = 0;
+  Index bytes = 0;
   std::vector<Binding> arguments;
+  std::optional<PlannedFootprint> footprint;
 };
 
 class Lowering;

@@ -93,6 +93,11 @@ std::string processor_name() {
   return "CPU";
 }
 
+ptrdiff_t core_cache_bytes() {
+  const long bytes = sysconf(_SC_LEVEL2_CACHE_SIZE);
+  return bytes > 0 ? bytes : 1 << 20;
+}
+
 size_t usable_memory() {
   size_t bytes = memory_quota(content_of("/proc/self/cgroup"), "/sys/fs/cgroup")
                      .value_or(std::numeric_limits<Index>::max());

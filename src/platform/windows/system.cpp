@@ -89,6 +89,19 @@ std::string processor_name() {
   return name.empty() ? "CPU" : joined(split(name, ' '), " ");
 }
 
+ptrdiff_t core_cache_bytes() {
+  DWORD bytes = 0;
+  GetLogicalProcessorInformation(nullptr, &bytes);
+  std::vector<SYSTEM_LOGICAL_PROCESSOR_INFORMATION> parts(
+      bytes / sizeof(SYSTEM_LOGICAL_PROCESSOR_INFORMATION));
+  GetLogicalProcessorInformation(parts.data(), &bytes);
+  for (const auto& part : parts) {
+    if (part.Relationship == RelationCache && part.Cache.Level == 2 && part.Cache.Size > 0)
+      return part.Cache.Size;
+  }
+  return 1 << 20;
+}
+
 // A container is a job.
 size_t usable_memory() {
   MEMORYSTATUSEX status = {sizeof status};

@@ -1,240 +1,144 @@
 #include "backends/cpu/libraries/fft.h"
 
-#include <cstring>
+#include <complex>
+#include <numbers>
 
-#include "backends/cpu/libraries/blas_library.h"
+#include "backends/cpu/libraries/fftw.h"
+#include "backends/cpu/routines.h"
 #include "backends/cpu/threads.h"
-#include "backends/trials.h"
-#include "platform/system.h"
 #include "runtime/fft_plans.h"
-#include "runtime/vendor_library.h"
 
 namespace kiln::cpu {
 namespace {
 
-// A plan that is estimated, and not timed, gives the same bits in every run.
-constexpr unsigned estimate = 1U << 6;
-// Lines are copied in blocks that stay in the cache. Those that lie across memory need to be
-// several cache lines wide.
-constexpr Index block_bytes = 128 << 10;
-constexpr Index widest_block_bytes = 4 << 20;
-constexpr Index lines_across = 16;
-constexpr Index elements_per_task = 1 << 14;
+// A vector of such lines fits the second cache.
+constexpr Index longest_line = 8192;
+// With fewer, most lanes would idle.
+constexpr Index least_lines = 4;
+constexpr Index points_per_task = 1 << 12;
 
-struct Fftw {
-  using Execute = void(void* plan, void* in, void* out);
-  using PlanReal = void*(int rank, const int* lengths, int count, void* in, const int*, int in_step,
-                         int in_distance, void* out, const int*, int out_step, int out_distance,
-                         unsigned flags);
-  using PlanComplex = void*(int rank, const int* lengths, int count, void* in, const int*,
-                            int in_step, int in_distance, void* out, const int*, int out_step,
-                            int out_distance, int sign, unsigned flags);
-
-  template <class Function>
-  Function* import(const char* name) const {
-    return library.function<Function>(text("{}_{}", prefix, name).c_str());
+// Empty if a factor is too large.
+std::vector<int> radices_of(Index length) {
+  std::vector<int> radices;
+  for (; length % 4 == 0; length /= 4) radices.push_back(4);
+  for (int factor = 2; factor <= FourierLines::largest_radix; ++factor) {
+    for (; length % factor == 0; length /= factor) radices.push_back(factor);
   }
-
-  // FFTW exports a text such as "fftw-3.3.10-sse2". MKL's is only that of the interface.
-  std::string release() const {
-    const char* name = library.optional_function<const char>(text("{}_version", prefix).c_str());
-    const std::vector<std::string> parts = split(name != nullptr ? name : "", '-');
-    return parts.size() > 1 && parts[0] == "fftw" ? parts[1] : "";
-  }
-
-  Library library;
-  const char* prefix;
-  PlanComplex* plan_complex = import <PlanComplex>("plan_many_dft");
-  PlanReal* plan_from_real = import <PlanReal>("plan_many_dft_r2c");
-  PlanReal* plan_to_real = import <PlanReal>("plan_many_dft_c2r");
-  // By Fft::Kind.
-  std::array<Execute*, 4> execute = {
-      import <Execute>("execute_dft"), import <Execute>("execute_dft"),
-      import <Execute>("execute_dft_r2c"), import <Execute>("execute_dft_c2r")};
-  void (*destroy)(void*) = import <void(void*)>("destroy_plan");
-};
-
-// FFTW has one planner for all its users, with no lock, and fftw_cleanup ends every plan. So Kiln
-// uses an instance of its own. MKL has no such state, and must stay beside its other files.
-Library unshared(const Library& library) {
-  if (library.optional_function<void()>("DftiCommitDescriptor") != nullptr) return library;
-  return {load_private_copy(library.path()), library.path()};
+  // The last step has no roots to multiply by.
+  std::ranges::reverse(radices);
+  radices.push_back(1);
+  return length == 1 ? radices : std::vector<int>();
 }
 
-// MKL ends the process at its first plan if it cannot load a part of itself.
-void try_planning(const Library& library, std::string& prefix) {
-  std::array<double, 8> room{};
-  const int length = 2;
-  Fftw{library, prefix.c_str()}.plan_complex(1, &length, 1, &room[0], nullptr, 1, 2, &room[4],
-                                             nullptr, 1, 2, 1, estimate);
+// exp(-2 pi i `turn` / `length`), from the first eighth of the circle so that symmetries are exact.
+std::complex<double> root_of(Index turn, Index length) {
+  if (2 * turn > length) return std::conj(root_of(length - turn, length));
+  if (4 * turn > length) return -std::conj(root_of(length - 2 * turn, 2 * length));
+  if (8 * turn > length) {
+    const std::complex<double> rest = root_of(length - 4 * turn, 4 * length);
+    return {-rest.imag(), -rest.real()};
+  }
+  return std::polar(
+      1.0, -2 * std::numbers::pi * static_cast<double>(turn) / static_cast<double>(length));
 }
 
-template <bool is_double>
-const Fftw* fftw() {
-  static constexpr const char* precision = is_double ? "fftw" : "fftwf";
-  struct Imports : Fftw {
-    Imports(const Library& from) : Fftw{unshared(from), precision} {}
-  };
-  static const Fftw* const instance = [] {
-    LibraryRequest request = {
-        .purpose = is_double ? "FFTW for f64" : "FFTW for f32",
-        .files = {mkl_files.begin(), mkl_files.end()},
-        .remedy = is_double ? "Install libfftw3-double3" : "Install libfftw3-single3"};
-    const char* name = is_double ? "fftw3" : "fftw3f";
-    request.files.push_back(text(is_windows ? "{}.dll" : "lib{}.so.3", name));
-    if (is_windows) {
-      request.files.push_back(text("lib{}-3.dll", name));
-      request.remedy = "Put the folder of FFTW or MKL on PATH";
+struct Tables {
+  Tables(Index length, Index points) : radices(radices_of(points)) {
+    for (Index turn = 0; turn < length; ++turn) {
+      doubles.push_back(root_of(turn, length));
+      singles.emplace_back(doubles.back());
     }
-    request.trial = &fftw_trial;
-    request.trial_note = precision;
-    return open_vendor_library<Imports>("FFTs on the CPU", request);
-  }();
-  return instance;
-}
-
-// Only running a plan is safe from several threads.
-std::mutex& planner_mutex() {
-  static auto* const mutex = new std::mutex;
-  return *mutex;
-}
-
-struct Room {
-  explicit Room(Index bytes)
-      : memory(static_cast<std::byte*>(allocate_host_memory(bytes)), free_host_memory) {
-    if (!memory) throw std::bad_alloc();
-  }
-  std::unique_ptr<std::byte, void (*)(void*)> memory;
-};
-
-template <size_t size>
-void transpose(std::byte* to, Index to_step, const std::byte* from, Index from_step, Index rows,
-               Index columns) {
-  constexpr Index tile = 8;
-  for (Index first_row = 0; first_row < rows; first_row += tile) {
-    const Index last_row = std::min(first_row + tile, rows);
-    for (Index column = 0; column < columns; ++column) {
-      for (Index row = first_row; row < last_row; ++row)
-        std::memcpy(to + (column * to_step + row) * size, from + (row * from_step + column) * size,
-                    size);
-    }
-  }
-}
-
-// Transforms along one axis. Neighbours in a line are `inner` elements apart.
-class Pass {
- public:
-  Pass(const Fftw& library, DType type, Fft::Kind kind, Index length, Index inner, Index outer)
-      : library_(library), type_(type), kind_(kind), length_(length), inner_(inner), outer_(outer) {
-    const Index fitting = std::max<Index>(block_bytes / (length * size_of(type)), 1);
-    const Index across =
-        std::clamp<Index>(widest_block_bytes / (length * size_of(type)), 1, lines_across);
-    lines_ = inner == 1 ? std::min(fitting, outer) : std::min(std::max(fitting, across), inner);
-  }
-
-  void run(const std::byte* in, std::byte* out) const {
-    const std::shared_ptr<const void> plan = find_plan();
-    const Index per_slab = inner_ == 1 ? ceil_div(outer_, lines_) : ceil_div(inner_, lines_);
-    const Index blocks = inner_ == 1 ? per_slab : per_slab * outer_;
-    const Index grain =
-        std::max(elements_per_task / (lines_ * length_), blocks / (Index{4} * thread_count()));
-    run_in_ranges(blocks, grain, [&](Index first, Index last) {
-      const Room before(room_bytes());
-      const Room after(room_bytes());
-      for (Index block = first; block < last; ++block) {
-        const Index line = block % per_slab * lines_;
-        const Index count = std::min(lines_, (inner_ == 1 ? outer_ : inner_) - line);
-        if (count < lines_) std::memset(before.memory.get(), 0, room_bytes());
-        const Index start = (block / per_slab * inner_ * length_ + line) * size_of(type_);
-        const auto move = is_double(type_) ? transpose<16> : transpose<8>;
-        if (inner_ == 1) {
-          std::memcpy(before.memory.get(), in + line * in_bytes(), count * in_bytes());
-        } else {
-          move(before.memory.get(), distance(), in + start, inner_, length_, count);
-        }
-        library_.execute[kind_](const_cast<void*>(plan.get()), before.memory.get(),
-                                after.memory.get());
-        if (inner_ == 1) {
-          std::memcpy(out + line * out_bytes(), after.memory.get(), count * out_bytes());
-        } else {
-          move(out + start, inner_, after.memory.get(), distance(), count, length_);
-        }
+    for (Index bin = 0; bin < points; ++bin) {
+      Index place = 0;
+      for (Index rest = bin; const int radix : radices) {
+        place = place * radix + rest % radix;
+        rest /= radix;
       }
-    });
+      places.push_back(static_cast<int>(place));
+    }
+    places.push_back(static_cast<int>(points));
   }
 
- private:
-  // Between lines that are gathered. A power of two would put them all in one set of the cache.
-  Index distance() const { return inner_ == 1 ? length_ : length_ + 8; }
-  Index room_bytes() const { return lines_ * distance() * size_of(type_); }
-  Index half() const { return length_ / 2 + 1; }
-  Index line_bytes(bool is_real, bool is_half) const {
-    return is_real ? length_ * size_of(type_) / 2 : (is_half ? half() : length_) * size_of(type_);
-  }
-  Index in_bytes() const { return line_bytes(kind_ == Fft::from_real, kind_ == Fft::to_real); }
-  Index out_bytes() const { return line_bytes(kind_ == Fft::to_real, kind_ == Fft::from_real); }
-
-  void* make_plan() const {
-    const Room before(room_bytes());
-    const Room after(room_bytes());
-    const auto plan = [&](auto* function, Index in_distance, Index out_distance, auto... sign) {
-      const auto length = static_cast<int>(length_);
-      const std::lock_guard lock(planner_mutex());
-      return function(1, &length, lines_, before.memory.get(), nullptr, 1, in_distance,
-                      after.memory.get(), nullptr, 1, out_distance, sign..., estimate);
-    };
-    if (kind_ == Fft::from_real) return plan(library_.plan_from_real, length_, half());
-    if (kind_ == Fft::to_real) return plan(library_.plan_to_real, half(), length_);
-    return plan(library_.plan_complex, distance(), distance(), kind_ == Fft::forward ? -1 : 1);
-  }
-
-  std::shared_ptr<const void> find_plan() const {
-    static auto* const plans = new FftPlans<void>;
-    return plans->find_or_make({size_of(type_), kind_, length_, lines_, distance()}, [&] {
-      void* plan = make_plan();
-      if (plan == nullptr)
-        fail(Error::runtime, "{} made no plan for a length of {}", library_.library.path(),
-             length_);
-      return std::shared_ptr<void>(plan, [destroy = library_.destroy](void* unused) {
-        const std::lock_guard lock(planner_mutex());
-        destroy(unused);
-      });
-    });
-  }
-
-  const Fftw& library_;
-  DType type_;
-  Fft::Kind kind_;
-  Index length_, inner_, outer_;
-  Index lines_;  // In a block.
+  std::vector<int> radices, places;
+  std::vector<std::complex<double>> doubles;
+  std::vector<std::complex<float>> singles;
 };
+
+bool suits_own_loops(const FftPass& pass) {
+  return pass.length <= longest_line &&
+         (pass.inner == 1 ? pass.outer : pass.inner) >= least_lines &&
+         !radices_of(pass.length).empty();
+}
+
+void transform_side_by_side(const FftPass& pass) {
+  const Index length = pass.length;
+  const bool is_along = pass.inner == 1;
+  const Index neighbours = is_along ? pass.outer : pass.inner;
+  const bool is_real = pass.kind == Fft::from_real || pass.kind == Fft::to_real;
+  const Index points = is_real && length % 2 == 0 ? length / 2 : length;
+  static auto* const known = new FftPlans<Tables>;
+  const auto tables = known->find_or_make({length, points},
+                                          [&] { return std::make_shared<Tables>(length, points); });
+  const void* roots = tables->singles.data();
+  if (is_double(pass.type)) roots = tables->doubles.data();
+  const FourierLines plan = {static_cast<int>(length),
+                             is_real,
+                             pass.kind == Fft::inverse || pass.kind == Fft::to_real,
+                             tables->radices.data(),
+                             tables->places.data(),
+                             roots};
+  const FourierLoops loops = routines().fourier_loops(pass.type);
+  const Index spectrum = 2 * (is_real ? length / 2 + 1 : length);
+  const Index in_distance = !is_along                     ? 2 * pass.inner
+                            : pass.kind == Fft::from_real ? length
+                                                          : spectrum;
+  const Index out_distance = !is_along                   ? 2 * pass.inner
+                             : pass.kind == Fft::to_real ? length
+                                                         : spectrum;
+  const Index size = size_of(real_type(pass.type));
+  const Index per_slab = ceil_div(neighbours, loops.width);
+  run_in_ranges(
+      per_slab * (is_along ? 1 : pass.outer), points_per_task / (points * loops.width),
+      [&](Index first, Index last) {
+        std::byte* room = thread_scratch((points + 1) * 2 * size * loops.width);
+        for (Index number = first; number < last; ++number) {
+          const Index line = number % per_slab * loops.width;
+          const auto start = [&](Index distance) {
+            return size *
+                   (is_along ? line * distance : number / per_slab * distance * length + 2 * line);
+          };
+          (is_along ? loops.along : loops.across)(
+              plan, {pass.in + start(in_distance), pass.out + start(out_distance), in_distance,
+                     out_distance,
+                     static_cast<int>(std::min<Index>(loops.width, neighbours - line)), room});
+        }
+      });
+}
 
 }  // namespace
 
-const Trial fftw_trial = {"FFTW", try_planning};
-
-void open_fftw() {
-  fftw<false>();
-  fftw<true>();
-}
-
-bool transform_with_fftw(const Fft& fft) {
-  const Fftw* library = is_double(fft.type) ? fftw<true>() : fftw<false>();
-  if (library == nullptr || std::ranges::max(fft.extents) > INT32_MAX / 2) return false;
+bool transform_by_axes(const Fft& fft) {
   const bool is_real = fft.kind == Fft::from_real || fft.kind == Fft::to_real;
   const Shape stored = is_real ? with_extent(fft.extents, 0, fft.extents[0] / 2 + 1) : fft.extents;
   const Strides strides = dense_strides(stored);
-  const auto pass = [&](int axis, Fft::Kind kind, Address in, Address out) {
+  std::vector<FftPass> passes;
+  const auto add = [&](int axis, Fft::Kind kind, Address in, Address out) {
     const Index outer = element_count(stored) / strides[axis] / stored[axis] * fft.batches;
-    Pass(*library, fft.type, kind, fft.extents[axis], strides[axis], outer)
-        .run(in.pointer(), out.pointer());
+    passes.push_back(
+        {fft.type, kind, fft.extents[axis], strides[axis], outer, in.pointer(), out.pointer()});
   };
   const bool is_forward = fft.kind == Fft::forward || fft.kind == Fft::from_real;
   const Address spectrum = fft.kind == Fft::to_real ? fft.in : fft.out;
-  if (fft.kind != Fft::to_real) pass(0, fft.kind, fft.in, fft.out);
+  if (fft.kind != Fft::to_real) add(0, fft.kind, fft.in, fft.out);
   for (int axis = 1; axis < stored.size(); ++axis)
-    pass(axis, is_forward ? Fft::forward : Fft::inverse, spectrum, spectrum);
-  if (fft.kind == Fft::to_real) pass(0, fft.kind, fft.in, fft.out);
+    add(axis, is_forward ? Fft::forward : Fft::inverse, spectrum, spectrum);
+  if (fft.kind == Fft::to_real) add(0, fft.kind, fft.in, fft.out);
+  const auto is_possible = [](const FftPass& pass) {
+    return suits_own_loops(pass) || suits_fftw(pass);
+  };
+  if (!std::ranges::all_of(passes, is_possible)) return false;
+  for (const FftPass& pass : passes)
+    suits_own_loops(pass) ? transform_side_by_side(pass) : transform_with_fftw(pass);
   return true;
 }
 

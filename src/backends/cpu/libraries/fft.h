@@ -1,12 +1,11 @@
-// FFTs through FFTW's interface, from MKL or FFTW itself. Kiln shares the lines among its threads.
+// FFTs, an axis at a time. Kiln's own loops take many short lines side by side, and FFTW the rest.
 #pragma once
 
 #include "runtime/library_call.h"
 
 namespace kiln::cpu {
 
-void open_fftw();
-// False if neither library is installed, or a line is too long for it.
-bool transform_with_fftw(const Fft& fft);
+// False if it needs FFTW and cannot have it.
+bool transform_by_axes(const Fft& fft);
 
 }  // namespace kiln::cpu

@@ -1,0 +1,61 @@
+#include "backends/cpu/backlog.h"
+
+#include "backends/cpu/threads.h"
+
+namespace kiln::cpu {
+namespace {
+
+// Each is compared with all before it.
+constexpr size_t most_launches = 48;
+// In nanoseconds. A wavefront cannot be interrupted.
+constexpr double longest_time = 200'000'000;
+// In nanoseconds of one thread. A slower kernel hardly waits for memory.
+constexpr double most_time_per_byte = 0.4;
+
+}  // namespace
+
+bool Backlog::add(const Launch& launch) {
+  if (launch.footprint == nullptr) return false;
+  const auto& program = static_cast<const TieredProgram&>(launch.program);
+  const Index bytes = launch.footprint->swept_bytes();
+  const bool is_large = bytes >= 2 * cache_bytes_ * thread_count();
+  // A small one, such as the update of a border, only keeps a run of large ones going.
+  if (!is_large && !has_any_) return false;
+  const std::optional<double> time = program.expected_time(launch);
+  const double longest = longest_time * thread_count();
+  const auto charged = static_cast<double>(std::max(bytes, cache_bytes_));
+  if (!time || *time > std::min(most_time_per_byte * charged, longest / 2)) return false;
+  program.note_waiting(*time);
+  const std::lock_guard lock(mutex_);
+  const auto is_full = [&] {
+    double total = *time;
+    for (const WaitingLaunch& each : launches_) total += each.time;
+    return launches_.size() == most_launches || total > longest;
+  };
+  while (under_way_ || is_full()) run_first();
+  launches_.push_back({{program.shared_from_this(), &program},
+                       launch.groups,
+                       {launch.arguments.begin(), launch.arguments.end()},
+                       launch.bytes,
+                       *launch.footprint,
+                       *time});
+  has_any_ = true;
+  return true;
+}
+
+void Backlog::drain() {
+  if (!has_any_) return;
+  const std::lock_guard lock(mutex_);
+  while (!launches_.empty()) run_first();
+}
+
+void Backlog::run_first() {
+  if (!under_way_) under_way_.emplace(launches_, cache_bytes_);
+  under_way_->run();
+  const auto count = static_cast<ptrdiff_t>(under_way_->size());
+  under_way_.reset();
+  launches_.erase(launches_.begin(), launches_.begin() + count);
+  has_any_ = !launches_.empty();
+}
+
+}  // namespace kiln::cpu
