@@ -127,7 +127,7 @@ def main() -> None:
         peaks = [f"{found[name]['peak'] / 1e6:.1f}" for name in ("kiln", reference)]
         cells = [*map(milliseconds, times), f"{ratio:.2f}", milliseconds(own["first"]), *peaks]
         print_row(program.name, program.kind, *cells)
-    ratios["all loops"] = [each for kind in kinds[2:] for each in ratios.get(kind, [])]
+    ratios["all loops"] = [each for kind in kinds[3:] for each in ratios.get(kind, [])]
     print()
     for kind, own_ratios in ratios.items():
         if own_ratios:

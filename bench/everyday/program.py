@@ -15,7 +15,7 @@ class Program:
     """`step(np, *inputs)` gives results, which replace the first inputs of the next step."""
 
     step: Callable[..., Arrays]
-    kind: Literal["everyday", "ocean", "slices", "masks", "elements"]
+    kind: Literal["everyday", "ocean", "stencils", "slices", "masks", "elements"]
     inputs: Callable[[Generator, int], Arrays]
     cpu_size: int
     gpu_size: int
@@ -30,7 +30,7 @@ class Program:
     @property
     def is_compiled(self) -> bool:
         """A tracing compiler would unroll the other kinds for minutes."""
-        return self.kind in ("everyday", "ocean")
+        return self.kind in ("everyday", "ocean", "stencils")
 
 
 def noise(*shapes: int | tuple[int, ...], rng: Generator, dtype: str = "f8") -> list[Any]:

@@ -21,6 +21,8 @@ constexpr Index work_per_task = 1 << 19;
 constexpr Index least_task_columns = 96;
 // Halves are added up in singles, for which a task has this much room.
 constexpr Index most_columns_of_halves = 384;
+constexpr Index least_part_depth = 2 * most_block_depth;
+constexpr Index most_partial_results = 1 << 18;
 
 Index rounded_up(Index count, Index unit) { return ceil_div(count, unit) * unit; }
 
@@ -31,7 +33,7 @@ Index part_of(Index whole, Index parts, Index unit) {
 
 class Product {
  public:
-  explicit Product(const Gemm& gemm)
+  Product(const Gemm& gemm, int most_threads)
       : gemm_(gemm),
         loops_(routines().matrix_product(gemm.type)),
         size_(size_of(gemm.type)),
@@ -39,8 +41,9 @@ class Product {
         depth_(part_of(gemm.depth, ceil_div(gemm.depth, most_block_depth), 1)) {
     const double work = static_cast<double>(gemm.rows * gemm.columns * gemm.batches) *
                         static_cast<double>(gemm.depth);
-    shares_ = static_cast<Index>(std::clamp(work / work_per_task, 1.0, 8.0 * thread_count()));
-    const Index threads = std::min<Index>(shares_, thread_count());
+    shares_ = static_cast<Index>(
+        std::clamp(work / work_per_task, 1.0, most_threads > 1 ? 8.0 * most_threads : 1));
+    const Index threads = std::min<Index>(shares_, most_threads);
     rows_ = part_of(gemm.rows, ceil_div(gemm.rows * sum_size_, most_block_bytes), loops_.tile_rows);
     const Index blocks = gemm.batches * ceil_div(gemm.rows, rows_);
     // With few blocks, every thread gets a share of each.
@@ -133,11 +136,41 @@ class Product {
   Index shares_ = 1;
 };
 
+// A small result of long sums is cut along those, into parts that depend on the sizes alone.
+template <class Number>
+void multiply_in_parts(const Gemm& gemm) {
+  const Index elements = gemm.rows * gemm.columns;
+  const Index wanted = std::min(gemm.depth / least_part_depth, most_partial_results / elements);
+  const Index depth = ceil_div(gemm.depth, wanted);
+  const Index parts = ceil_div(gemm.depth, depth);
+  std::vector<Number> partial(parts * elements);
+  run_in_parallel(parts, [&](Index part) {
+    Gemm own = gemm;
+    own.depth = std::min(depth, gemm.depth - part * depth);
+    const Index skipped = part * depth * Index{sizeof(Number)};
+    own.lhs.address.offset += skipped * (gemm.lhs.form == MatrixForm::plain ? gemm.lhs.leading : 1);
+    own.rhs.address.offset += skipped * (gemm.rhs.form == MatrixForm::plain ? 1 : gemm.rhs.leading);
+    own.out = {{&partial[part * elements]}, gemm.rows};
+    Product(own, 1).run();
+  });
+  for (Index part = 1; part < parts; ++part)
+    std::transform(partial.data(), partial.data() + elements, &partial[part * elements],
+                   partial.data(), std::plus());
+  for (Index column = 0; column < gemm.columns; ++column)
+    std::copy_n(&partial[column * gemm.rows], gemm.rows,
+                gemm.out.address.pointer<Number>() + column * gemm.out.leading);
+}
+
 }  // namespace
 
 bool multiply_matrices(const Gemm& gemm) {
   if (is_complex(gemm.type)) return false;
-  Product(gemm).run();
+  if (gemm.type == DType::f16 || gemm.batches > 1 || gemm.depth < 4 * least_part_depth ||
+      16 * gemm.rows * gemm.columns > most_partial_results) {
+    Product(gemm, thread_count()).run();
+  } else {
+    gemm.type == DType::f32 ? multiply_in_parts<float>(gemm) : multiply_in_parts<double>(gemm);
+  }
   return true;
 }
 

@@ -147,19 +147,30 @@ Value Accesses::gather(const Places& places) {
   return writer_.get(result);
 }
 
-// With no mask, this is faster than the processor's own gather.
+Pointer Accesses::place_of_lane(const Places& places, const Pointer& first, int lane) {
+  const Value index = places.step ? integer(place_in_block(lane, width_, *places.step))
+                                  : writer_.make(places.origin.type, 0, "extractelement {}, i32 {}",
+                                                 places.origin, lane);
+  return writer_.element(first, places.type, index);
+}
+
+// With no mask, these two are faster than the processor's own gather and scatter.
 Value Accesses::load_one_by_one(const Places& places) {
   const Pointer first = places.step ? first_of(places, {}, {}) : places.memory;
   Value result = writer_.splat(integer(0, places.type), width_);
   for (int lane = 0; lane < width_; ++lane) {
-    const Value index =
-        places.step
-            ? integer(place_in_block(lane, width_, *places.step))
-            : writer_.make(places.origin.type, 0, "extractelement {}, i32 {}", places.origin, lane);
-    const Value one = writer_.read(writer_.element(first, places.type, index), places.type);
+    const Value one = writer_.read(place_of_lane(places, first, lane), places.type);
     result = writer_.make(places.type, width_, "insertelement {}, {}, i32 {}", result, one, lane);
   }
   return result;
+}
+
+void Accesses::store_one_by_one(const Places& places, const Value& lanes) {
+  const Pointer first = places.step ? first_of(places, {}, {}) : places.memory;
+  for (int lane = 0; lane < width_; ++lane) {
+    writer_.write(place_of_lane(places, first, lane),
+                  writer_.make(lanes.type, 0, "extractelement {}, i32 {}", lanes, lane));
+  }
 }
 
 void Accesses::prefetch(const Pointer& place) {
@@ -252,6 +263,8 @@ void Accesses::store(const Places& places, const Value& value, const Value& stre
   if (is_block(places.step))
     return writer_.when(places.allowed,
                         [&] { store_block(places, places.step.value_or(1), lanes, streams); });
+  if (!places.mask.exists())
+    return writer_.when(places.allowed, [&] { store_one_by_one(places, lanes); });
   const Value mask = whole_mask(places.allowed, places.mask);
   const Label done = writer_.label();
   writer_.jump(done, !writer_.any(mask));

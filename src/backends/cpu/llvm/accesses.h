@@ -48,7 +48,9 @@ class Accesses {
   Value masked_load(const Pointer& first, DType type, const Value& mask);
   void load_if_near(const Places& places, const Value& mask, const Slot& result, const Label& done);
   Value gather_narrow(const Places& places);
+  Pointer place_of_lane(const Places& places, const Pointer& first, int lane);
   Value load_one_by_one(const Places& places);
+  void store_one_by_one(const Places& places, const Value& lanes);
   Value gather(const Places& places);
   void store_whole(const Pointer& first, const Value& block, const Value& streams);
   void store_block(const Places& places, int64_t step, const Value& value, const Value& streams);

@@ -16,8 +16,10 @@ using ir::Instruction;
 using ir::none;
 using ir::Op;
 
-// Two registers with AVX2, whose work overlaps. More measure no faster, and compile slower.
+// Two registers with AVX2, whose work overlaps. More compile slower.
 constexpr int vector_lanes = 16;
+// In cycles. A processor looks past a shorter chain, to the next vector's work.
+constexpr double longest_hidden_chain = 120;
 
 // Writes what runs once for each group, and the segments between.
 class Outline {
@@ -176,11 +178,32 @@ class Outline {
 
 }  // namespace
 
+int lanes_for(const ir::Kernel& kernel, int vector_bytes) {
+  std::vector<double> ready(kernel.code.size());  // In cycles.
+  double chain = 0;
+  double busy = 0;
+  for (size_t id = 0; id < kernel.code.size(); ++id) {
+    const Instruction& instruction = kernel.code[id];
+    const Op op = instruction.op;
+    for (const int operand : instruction.operands) {
+      if (operand != none) ready[id] = std::max(ready[id], ready[operand]);
+    }
+    if (!is_elementwise(op) || !is_floating(instruction.type)) continue;
+    const bool is_function = is_maths(op) && op > Op::round;
+    const bool divides = op == Op::div || op == Op::sqrt || op == Op::rsqrt;
+    ready[id] += is_function ? 60 : divides ? 16 : 3;
+    busy += (is_function ? 8 : divides ? 4 : 0.3) * (size_of(instruction.type) == 8 ? 2 : 1);
+    chain = std::max(chain, ready[id]);
+  }
+  const bool waits = vector_bytes == 64 && chain > std::max(longest_hidden_chain, 1.5 * busy);
+  return std::min(waits ? 2 * vector_lanes : vector_lanes, kernel.threads);
+}
+
 std::optional<Source> source_of(const ir::Kernel& kernel, int vector_bytes) {
   const auto analysis = analyse_uniformity(kernel);
   if (!analysis || size_t{8} * longest_block_step * kernel.threads > zeros_reach)
     return std::nullopt;
-  Frame frame(*analysis, std::min(vector_lanes, kernel.threads));
+  Frame frame(*analysis, lanes_for(kernel, vector_bytes));
   frame.writer.line("%streams = trunc i32 %streaming to i1");
   const Value first = {DType::s64, 0, "%first"};
   frame.writer.count(Value{DType::s64, 0, "%last"} - first, 1, [&](const Value& iteration) {
