@@ -30,13 +30,29 @@ constexpr int instructions_per_function = 60;
 // LLVM's time grows faster than a kernel's length.
 constexpr size_t most_compiled_instructions = 6000;
 
-// Of the processors' time in the interpreter, when no processor is idle.
+// Of the processors' time in kernels, when no processor is idle.
 constexpr double share_for_compiling = 0.28;
 
 std::atomic<int64_t> spent_by_all = 0;
 std::atomic<int64_t> spent_compiling = cost_of_opening;
 std::atomic<int> under_way = 0;
+std::atomic<int> compilations_begun = 0;
 std::atomic<int> forks_when_started = 0;
+
+// The kernel that has lately spent most for what it would cost to compile goes first, or cheap ones
+// would use up the share as it comes. Threads may race, which only changes that order.
+bool is_most_deserving(double claim, int64_t now) {
+  constexpr int64_t life_of_claim = 100'000'000;
+  static std::atomic<double> best = 0;
+  static std::atomic<int64_t> renewed = 0;
+  static std::atomic<int> made_during = 0;
+  if (claim >= best || now - renewed > life_of_claim || made_during != compilations_begun) {
+    best = claim;
+    renewed = now;
+    made_during = compilations_begun.load();
+  }
+  return claim >= 0.7 * best;
+}
 
 // They are written, since even a masked load is slow on a page that is not mapped yet.
 const void* zeros() {
@@ -145,12 +161,16 @@ void MachineTier::consider(int64_t coming, Index threads) {
   // With no processor idle, opening holds the others up.
   const double share_for_opening = threads < thread_count() ? 1 : share_for_compiling;
   const bool may_open = static_cast<double>(all) * share_for_opening >= cost_of_opening;
-  if (own < cost_of_loading || (!Llvm::is_open() && !may_open) ||
-      under_way >= std::max(thread_count() / 2, 1) || is_compiler_lost())
+  if (own < cost_of_loading) return;
+  const bool is_first =
+      is_most_deserving(static_cast<double>(own) / static_cast<double>(cost_), spent_by_all);
+  if ((!Llvm::is_open() && !may_open) || under_way >= std::max(thread_count() / 2, 1) ||
+      is_compiler_lost())
     return;
-  const bool is_affordable = threads < thread_count() ||
-                             static_cast<double>(spent_compiling + cost_) <=
-                                 share_for_compiling * static_cast<double>(all * thread_count());
+  const bool is_affordable =
+      threads < thread_count() ||
+      (is_first && static_cast<double>(spent_compiling + cost_) <=
+                       share_for_compiling * static_cast<double>(all * thread_count()));
   const bool is_earned = is_affordable && 8 * own >= cost_;
   if ((!is_earned && stage == Stage::not_in_cache) ||
       !stage_.compare_exchange_strong(stage, Stage::under_way))
@@ -158,6 +178,7 @@ void MachineTier::consider(int64_t coming, Index threads) {
   forks_when_started = fork_count();
   ++under_way;
   if (is_earned) spent_compiling += cost_;
+  if (is_earned) ++compilations_begun;
   try {
     run_in_background(
         [tier = shared_from_this(), is_earned] { tier->compile_in_background(!is_earned); });
@@ -167,7 +188,7 @@ void MachineTier::consider(int64_t coming, Index threads) {
   }
 }
 
-void MachineTier::note_interpreted(int64_t time) {
+void MachineTier::note_run(int64_t time) {
   spent_ += time;
   spent_by_all += time;
 }

@@ -21,7 +21,7 @@ class MachineTier : public std::enable_shared_from_this<MachineTier> {
 
   // Before the interpreter runs it on so many threads, for about so many nanoseconds.
   void consider(int64_t coming, Index threads);
-  void note_interpreted(int64_t time);
+  void note_run(int64_t time);
 
  private:
   enum class Stage { untried, not_in_cache, under_way, failed, ready, abandoned };

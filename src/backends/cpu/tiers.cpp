@@ -78,10 +78,9 @@ std::optional<double> TieredProgram::expected_time(const Launch& launch) const {
 }
 
 void TieredProgram::note_waiting(double time) const {
-  if (!machine_->may_become_ready()) return;
   const auto share = static_cast<int64_t>(time) / thread_count();
-  machine_->consider(share, thread_count());
-  machine_->note_interpreted(share);
+  if (machine_->may_become_ready()) machine_->consider(share, thread_count());
+  machine_->note_run(share);
 }
 
 void TieredProgram::run_alone(const Launch& launch, Index first, Index last) const {
@@ -127,7 +126,7 @@ void TieredProgram::run_groups(const Launch& launch, Index begin, Index end) con
   });
   if (!is_timed) return;
   const int64_t time = nanoseconds_now() - start + 1;
-  if (!is_compiled) machine_->note_interpreted(time);
+  machine_->note_run(time);
   // Handing out tasks is not counted, or a launch that was once shared would always seem worth it.
   const double own =
       static_cast<double>(time) * (threads > 1 ? 0.7 * static_cast<double>(threads) : 1);

@@ -8,6 +8,7 @@
 #include "exec/update.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/image/host_regions.h"
 #include "ops/image/morphology.h"
 #include "ops/image/pixels.h"
 #include "ops/maths/maths.h"
@@ -137,8 +138,11 @@ void check_countable(const Array& mask) {
     fail(Error::size, "the image {} has more than 2^31 - 1 pixels", mask);
 }
 
+bool suits_host(const Array& mask) {
+  return mask.device().target().kind == TargetKind::cpu && !mask.is_empty();
+}
+
 Array forest_of(const Array& mask, Neighbours neighbours) {
-  check_countable(mask);
   Array parents = allocate(mask.device(), DType::s32, mask.shape());
   // A run ends with its group, so both kernels need the same groups.
   with_threads(mask.device(), [&](int threads) {
@@ -166,6 +170,8 @@ Array numbered_parts(const Array& mask, const Array& parents) {
 }  // namespace
 
 Array label_regions(const Array& mask, Neighbours neighbours) {
+  check_countable(mask);
+  if (suits_host(mask)) return label_on_host(mask, neighbours);
   return numbered_parts(mask, forest_of(mask, neighbours));
 }
 
@@ -191,6 +197,8 @@ Array label_bounds(const Array& labels, Index count, int axis) {
 }
 
 Array connected_to(const Array& seeds, const Array& mask, Neighbours neighbours) {
+  check_countable(mask);
+  if (suits_host(mask)) return connect_on_host(seeds, mask, neighbours);
   const Array inner_seeds = logical_and(seeds, mask);
   evaluate(std::array{mask, inner_seeds}, "a kernel of its own reads it");
   const Array parents = forest_of(mask, neighbours);

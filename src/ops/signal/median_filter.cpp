@@ -46,33 +46,77 @@ std::pair<Value, Value> bordered(Value at, Value extent, bool reflects, bool may
 
 enum Edge { zeros, reflection, repeated_reflection };
 
+using Keys = std::vector<Value>;
+
+// The one or two middle keys. Each column is sorted. Once the rows are too, a key has a rectangle
+// of smaller ones behind it and of larger ones ahead, which rules most of them out.
+Keys middle_of(std::span<const Keys> columns) {
+  const auto width = std::ssize(columns);
+  const auto height = std::ssize(columns.front());
+  const Index count = height * width;
+  Keys candidates;
+  Index smaller = 0;
+  for (Index i = 0; i < height; ++i) {
+    Keys row;
+    for (const Keys& column : columns) row.push_back(column[i]);
+    sort_by_network(row);
+    for (Index j = 0; j < width; ++j) {
+      if (count - (height - i) * (width - j) < (count - 1) / 2) {
+        ++smaller;
+      } else if ((i + 1) * (j + 1) - 1 <= count / 2) {
+        candidates.push_back(row[j]);
+      }
+    }
+  }
+  sort_by_network(candidates);
+  return {candidates.begin() + (count - 1) / 2 - smaller,
+          candidates.begin() + count / 2 + 1 - smaller};
+}
+
+// The pixels side by side that a thread takes, which share their sorted columns.
+Index strip_for(Index height, Index width) {
+  return width == 1 || height * width > 25 ? 1 : height * width > 9 ? 3 : 8;
+}
+
 // A window whose size is not fixed is walked in loops.
 void write_filter(ir::Builder& builder, Elements in, Elements out, Value total, Value rows,
                   Value columns, Value height, Value width, Index fixed_height, Index fixed_width,
                   Index edge) {
   const Value own = global_thread(builder, in.index_type());
+  const Index strip = fixed_height > 0 ? strip_for(fixed_height, fixed_width) : 1;
   builder.when(own < total, [&] {
-    const Value line = own / rows;
-    const Value row = own - line * rows;
-    const Value column = line % columns;
+    const Value strips = (columns + (strip - 1)) / strip;
+    const Value number = own / rows;
+    const Value row = own - number * rows;
+    const Value plane = number / strips;
+    const Value column = (number - plane * strips) * strip;
+    const auto place_of = [&](Value i, Value j) { return (plane * columns + j) * rows + i; };
     const auto key_at = [&](Value down, Value across) {
       const auto [i, has_row] =
           bordered(row + down, rows, edge != zeros, edge == repeated_reflection);
-      const auto [j, has_column] =
-          bordered(column + across, columns, edge != zeros, edge == repeated_reflection);
-      return key_of(cast(in.load((line - column + j) * rows + i, both(has_row, has_column)).real,
-                         widened(in.type())));
+      // The last strip may reach further than any window does.
+      const auto [j, has_column] = bordered(min(column + across, columns + (width - 1) / 2 - 1),
+                                            columns, edge != zeros, edge == repeated_reflection);
+      return key_of(
+          cast(in.load(place_of(i, j), both(has_row, has_column)).real, widened(in.type())));
     };
     const auto value = [&](Value key) { return value_of(key, widened(in.type())); };
     if (fixed_height > 0) {
-      std::vector<Value> keys;
-      for (Index at = 0; at < fixed_height * fixed_width; ++at)
-        keys.push_back(key_at(like(row, at % fixed_height - fixed_height / 2),
-                              like(row, at / fixed_height - fixed_width / 2)));
-      sort_by_network(keys);
-      const Value upper = value(keys[keys.size() / 2]);
-      return out.store(
-          own, keys.size() % 2 != 0 ? upper : average(value(keys[keys.size() / 2 - 1]), upper));
+      std::vector<Keys> sorted(strip + fixed_width - 1);
+      for (Index j = 0; j < std::ssize(sorted); ++j) {
+        for (Index i = 0; i < fixed_height; ++i)
+          sorted[j].push_back(
+              key_at(like(row, i - fixed_height / 2), like(row, j - fixed_width / 2)));
+        sort_by_network(sorted[j]);
+      }
+      for (Index j = 0; j < strip; ++j) {
+        const Keys middle = middle_of(std::span(sorted).subspan(j, fixed_width));
+        out.store(
+            place_of(row, column + j),
+            middle.size() == 1 ? value(middle[0]) : average(value(middle[0]), value(middle[1])),
+            j > 0 ? column + j < columns : Value());
+      }
+      return;
     }
     const auto for_each_key = [&](const KeyVisitor& visit) {
       builder.repeat(width, [&](Value across) {
@@ -127,10 +171,12 @@ Array rank_filter(const Array& x, const Array& offsets, Index rank, Index count)
 Array median_filter(const Array& x, Index height, Index width, bool reflects) {
   const bool is_small = height * width <= largest_network;
   const bool may_wrap = height / 2 >= x.size(0) || width / 2 >= x.size(1);
+  const Index strip = is_small ? strip_for(height, width) : 1;
+  const Index total = element_count(with_extent(x.shape(), 1, ceil_div(x.size(1), strip)));
   return with_threads(x.device(), [&](int threads) {
     Array result = allocate(x.device(), x.type(), x.shape());
-    launch<write_filter>("median_filter", x.device(), {ceil_div(x.elements(), threads), threads}, x,
-                         Out{result}, x.elements(), x.size(0), x.size(1), height, width,
+    launch<write_filter>("median_filter", x.device(), {ceil_div(total, threads), threads}, x,
+                         Out{result}, total, x.size(0), x.size(1), height, width,
                          Fixed{is_small ? height : 0}, Fixed{is_small ? width : 0},
                          Fixed{!reflects  ? zeros
                                : may_wrap ? repeated_reflection

@@ -147,30 +147,44 @@ Value Accesses::gather(const Places& places) {
   return writer_.get(result);
 }
 
-Pointer Accesses::place_of_lane(const Places& places, const Pointer& first, int lane) {
-  const Value index = places.step ? integer(place_in_block(lane, width_, *places.step))
-                                  : writer_.make(places.origin.type, 0, "extractelement {}, i32 {}",
-                                                 places.origin, lane);
-  return writer_.element(first, places.type, index);
+std::vector<Pointer> Accesses::places_of_lanes(const Places& places) {
+  std::vector<Pointer> all;
+  const Pointer first = places.step ? first_of(places, {}, {}) : places.memory;
+  for (int lane = 0; lane < width_; ++lane) {
+    const Value index =
+        places.step
+            ? integer(place_in_block(lane, width_, *places.step))
+            : writer_.make(places.origin.type, 0, "extractelement {}, i32 {}", places.origin, lane);
+    all.push_back(writer_.element(first, places.type, index));
+  }
+  return all;
 }
 
 // With no mask, these two are faster than the processor's own gather and scatter.
 Value Accesses::load_one_by_one(const Places& places) {
-  const Pointer first = places.step ? first_of(places, {}, {}) : places.memory;
   Value result = writer_.splat(integer(0, places.type), width_);
-  for (int lane = 0; lane < width_; ++lane) {
-    const Value one = writer_.read(place_of_lane(places, first, lane), places.type);
-    result = writer_.make(places.type, width_, "insertelement {}, {}, i32 {}", result, one, lane);
+  for (int lane = 0; const Pointer& place : places_of_lanes(places)) {
+    const Value one = writer_.read(place, places.type);
+    result = writer_.make(places.type, width_, "insertelement {}, {}, i32 {}", result, one, lane++);
   }
   return result;
 }
 
 void Accesses::store_one_by_one(const Places& places, const Value& lanes) {
-  const Pointer first = places.step ? first_of(places, {}, {}) : places.memory;
-  for (int lane = 0; lane < width_; ++lane) {
-    writer_.write(place_of_lane(places, first, lane),
-                  writer_.make(lanes.type, 0, "extractelement {}, i32 {}", lanes, lane));
-  }
+  for (int lane = 0; const Pointer& place : places_of_lanes(places))
+    writer_.write(place, writer_.make(lanes.type, 0, "extractelement {}, i32 {}", lanes, lane++));
+}
+
+std::vector<Value> Accesses::load_interleaved(const Places& places) {
+  const auto count = static_cast<int>(places.step.value_or(1));
+  const Value block =
+      writer_.read(first_of(places, places.allowed, zeros_), places.type, count * width_);
+  std::vector<Value> parts;
+  parts.reserve(count);
+  for (int part = 0; part < count; ++part)
+    parts.push_back(
+        writer_.shuffle(block, block, width_, [&](int lane) { return lane * count + part; }));
+  return parts;
 }
 
 void Accesses::prefetch(const Pointer& place) {

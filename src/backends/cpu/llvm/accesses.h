@@ -29,6 +29,8 @@ class Accesses {
 
   // The result may be a scalar if the step is 0.
   Value load(const Places& places);
+  // These, and the elements in the gaps between them. There is no mask.
+  std::vector<Value> load_interleaved(const Places& places);
   // Asks for what later lanes will load.
   void prefetch_beyond(const Places& places);
   void prefetch(const Pointer& place);
@@ -48,7 +50,7 @@ class Accesses {
   Value masked_load(const Pointer& first, DType type, const Value& mask);
   void load_if_near(const Places& places, const Value& mask, const Slot& result, const Label& done);
   Value gather_narrow(const Places& places);
-  Pointer place_of_lane(const Places& places, const Pointer& first, int lane);
+  std::vector<Pointer> places_of_lanes(const Places& places);
   Value load_one_by_one(const Places& places);
   void store_one_by_one(const Places& places, const Value& lanes);
   Value gather(const Places& places);

@@ -295,7 +295,14 @@ class Segment {
     switch (instruction.op) {
       case Op::thread: return cast(lane_, DType::s32);
       case Op::load: {
+        if (values_[id].exists()) return values_[id];
         const Places places = places_of(id);
+        if (const std::vector<int> loads = interleaved_from(id);
+            !loads.empty() && !places.mask.exists()) {
+          const std::vector<Value> parts = frame_.accesses.load_interleaved(places);
+          for (size_t part = 0; part < parts.size(); ++part) values_[loads[part]] = parts[part];
+          return parts.front();
+        }
         if (is_steady() && is_among_few_loads(id)) frame_.accesses.prefetch_beyond(places);
         return frame_.accesses.load(places);
       }
@@ -327,25 +334,27 @@ class Segment {
     return {index, constant};
   }
 
-  // The stores from this one on that fill the gaps between its lanes, in order. None unless nothing
-  // else meets that memory between them.
+  // The loads or stores from this one on that fill the gaps between its lanes, in order. None if
+  // anything else writes that memory between them, or reads it between stores.
   std::vector<int> interleaved_from(int first) const {
-    const Instruction& store = code_[first];
-    const int64_t step = step_of(store.operands[0]).value_or(0);
+    const Instruction& access = code_[first];
+    const int64_t step = step_of(access.operands[0]).value_or(0);
     if (step < 2 || step > longest_block_step) return {};
-    auto next = split_index(store.operands[0]);
-    std::vector<int> stores;
-    for (int id = first; id < end_ && code_[id].op < Op::stop && std::ssize(stores) < step; ++id) {
+    auto next = split_index(access.operands[0]);
+    std::vector<int> all;
+    for (int id = first; id < end_ && code_[id].op < Op::stop && std::ssize(all) < step; ++id) {
       const Instruction& other = code_[id];
       const bool accesses = other.op == Op::load || other.op == Op::store || other.op == Op::atomic;
-      if (!accesses || other.immediate != store.immediate) continue;
-      if (other.op != Op::store || other.operands[1] != store.operands[1] ||
-          split_index(other.operands[0]) != next)
-        return {};
-      stores.push_back(id);
+      if (!accesses || other.immediate != access.immediate) continue;
+      if (other.op != access.op) return {};
+      if (other.operands[1] != access.operands[1] || split_index(other.operands[0]) != next) {
+        if (access.op == Op::store) return {};
+        continue;
+      }
+      all.push_back(id);
       ++next.second;
     }
-    return std::ssize(stores) == step ? stores : std::vector<int>();
+    return std::ssize(all) == step ? all : std::vector<int>();
   }
 
   void write_store(int id) {
