@@ -23,6 +23,16 @@ class Faults(unittest.TestCase):
         # Other projects' libraries may abort when an allocation of theirs fails.
         alone = {"KILN_TUNED_LIBRARIES": "0", "KILN_CPU_COMPILER": "never"}
         self.survive(500, "heap", KILN_BACKEND="cpu", **alone)
+        for passes in ({"KILN_CPU_CACHE_BYTES": "2048"}, {"KILN_CPU_SCHEDULES": "gpu"}):
+            self.survive(
+                50,
+                "heap",
+                "stencils",
+                KILN_BACKEND="cpu",
+                KILN_SPECIALIZE="always",
+                **alone,
+                **passes,
+            )
 
     def test_the_cpu(self):
         self.survive(20, "memory", KILN_BACKEND="cpu")

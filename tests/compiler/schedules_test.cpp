@@ -49,6 +49,19 @@ TEST_F(Schedules, MapWithBorders) {
   }
 }
 
+TEST_F(Schedules, StepsOfAStencil) {
+  naive::Array x = numbers({45, 38});
+  array u = uploaded(x);
+  for (int step = 0; step < 5; ++step) {
+    u = af::shift(u, 1) - af::shift(u, 0, -1) + u * 2;
+    u.eval();
+    x = naive::generate(x.dims, [&](const At& at) {
+      return x[{(at[0] + 44) % 45, at[1], 0, 0}] - x[{at[0], (at[1] + 1) % 38, 0, 0}] + x[at] * 2;
+    });
+  }
+  EXPECT_TRUE(is(u, x));
+}
+
 TEST_F(Schedules, RowWithAnEpilogue) {
   for (const af::dim4& dims : {af::dim4(70, 5), af::dim4(1200, 2)}) {
     const naive::Array x = numbers(dims);

@@ -118,8 +118,8 @@ TEST(Matmul, TilesCoverRaggedEdgesInEveryFormAndType) {
   };
   int turn = 0;
   for (const af::dtype type : {f16, f32, f64, c32, c64}) {
-    for (const af::dim4& dims :
-         {af::dim4(65, 33, 70), af::dim4(129, 17, 24), af::dim4(1500, 65, 1403)}) {
+    for (const af::dim4& dims : {af::dim4(65, 33, 70), af::dim4(129, 17, 24),
+                                 af::dim4(1500, 65, 1403), af::dim4(21, 5003, 13)}) {
       const af::matProp left = forms[turn % 3];
       const af::matProp right = forms[(turn + turn / 3) % 3];
       ++turn;

@@ -39,7 +39,8 @@ array disc(dim_t side, double radius) {
 
 TEST(Regions, AgreeWithAFloodFill) {
   std::mt19937 random(1);
-  for (const af::dim4& dims : {af::dim4(20, 30), af::dim4(1100, 70), af::dim4(1, 50)}) {
+  for (const af::dim4& dims :
+       {af::dim4(20, 30), af::dim4(1100, 70), af::dim4(1, 50), af::dim4(128, 2100)}) {
     for (const int percent : {42, 60}) {
       std::bernoulli_distribution is_set(percent / 100.0);
       const auto mask = naive::generate(dims, [&](const At&) { return is_set(random); });

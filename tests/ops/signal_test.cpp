@@ -102,6 +102,28 @@ double real_inverse_at(const Vector& half, const af::dim4& stored, int rank, dim
   return total;
 }
 
+TEST(Fft, ManyShortLinesAlongAndAcrossMemory) {
+  std::mt19937 random(3);
+  for (const dim_t count : {2, 5, 6, 32, 45, 74, 77, 250, 2048, 2310}) {
+    for (const af::dtype type : {f32, f64}) {
+      const array x = naive::random_array({count, 21}, type, random);
+      const array half = af::fftR2C<1>(x);
+      EXPECT_TRUE(is_transform(half, x, 1, -1));
+      EXPECT_LE(distance(numbers_of(af::fftC2R<1>(half, count % 2 != 0, 0)), numbers_of(x)),
+                20 * naive::epsilon(type) * length(numbers_of(x)));
+      const array z = naive::random_array({19, count}, type == f32 ? c32 : c64, random);
+      EXPECT_TRUE(is_transform(af::ifft2Norm(z, 1), z, 2, 1));
+    }
+  }
+}
+
+TEST(Fft, ANanSpoilsOnlyItsOwnLine) {
+  array x = af::randu(64, 21);
+  x(5, 7) = af::NaN;
+  const array is_spoilt = af::anyTrue(af::isNaN(af::abs(af::fftR2C<1>(x))), 0);
+  EXPECT_TRUE(holds(af::where(is_spoilt), {7}));
+}
+
 TEST(Fft, TheRealInverseIgnoresWhatNoRealSignalHas) {
   std::mt19937 random(5);
   const std::vector<std::pair<int, af::dim4>> cases = {
@@ -260,8 +282,16 @@ TEST(Iir, FollowsItsRecurrence) {
 TEST(MedianFilter, TakesAnyWindow) {
   std::mt19937 random(6);
   const naive::Array x = naive::whole_numbers({37, 9, 2}, -100, 100, random);
-  for (const auto& [height, width] :
-       {std::pair<dim_t, dim_t>(3, 3), {4, 1}, {5, 7}, {1, 21}, {11, 11}, {10, 20}}) {
+  for (const auto& [height, width] : {std::pair<dim_t, dim_t>(3, 3),
+                                      {4, 1},
+                                      {2, 2},
+                                      {3, 2},
+                                      {5, 5},
+                                      {4, 6},
+                                      {5, 7},
+                                      {1, 21},
+                                      {11, 11},
+                                      {10, 20}}) {
     for (const af::borderType edge : {AF_PAD_ZERO, AF_PAD_SYM}) {
       const auto element = [&](At at) -> double {
         for (const int dim : {0, 1}) {

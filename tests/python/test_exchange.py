@@ -245,9 +245,9 @@ class Dispatch(unittest.TestCase):
             ufunc = getattr(np, name, None) or getattr(scipy.special, name)
             count = getattr(ufunc, "nin", 1)
             with self.subTest(name=name), np.errstate(all="ignore"):
-                wanted = ufunc(*[np.asarray(x)] * count)
-                got = ufunc(*[x] * count)
-                assert_same(got, wanted if hasattr(np, name) else wanted.astype(got.dtype), 32, 1)
+                # SciPy's releases differ on the type that small integers give.
+                host = np.asarray(x, None if hasattr(np, name) else float)
+                assert_same(ufunc(*[x] * count), ufunc(*[host] * count), 32, 1)
         self.assertEqual(launches_of(lambda: np.sum(np.exp(np.sin(x) * 2))), 0)
 
     @uses_host

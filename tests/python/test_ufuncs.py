@@ -40,6 +40,8 @@ class Calls(Case):
                     name,
                     *operands[: getattr(np, name).nin],
                     scale=name.startswith("log") or dtype == "complex128",
+                    # A complex power's error grows with its exponent.
+                    roundings=32 if (name, dtype) == ("power", "complex128") else 8,
                 )
 
     def test_edges_of_floats(self):

@@ -90,10 +90,19 @@ def _put(self: Array, /, indices: ArrayLike, values: ArrayLike, mode: str = "rai
 
 
 def _sort(
-    self: Array, /, axis: int = -1, kind: Any = None, order: Any = None, *, stable: Any = None
+    self: Array,
+    /,
+    axis: int = -1,
+    kind: Any = None,
+    order: Any = None,
+    *,
+    stable: Any = None,
+    descending: bool = False,
 ) -> None:
     """Sorts along an axis, in place."""
-    self[...] = kiln.sort(self, operator.index(axis), kind, order, stable=stable)
+    self[...] = kiln.sort(
+        self, operator.index(axis), kind, order, stable=stable, descending=descending
+    )
 
 
 def _partition(

@@ -26,13 +26,18 @@ void relax() {
 #endif
 }
 
+// Each thread starts on its own stretch of the tasks, and so meets the data that the last kernel
+// left in its cache. Then it takes what others have not reached, from their far ends.
 class Workers {
  public:
   const int forks = fork_count();
 
-  void start(int count) {
+  explicit Workers(int threads) : stretches_(threads) {}
+
+  void start() {
     try {
-      for (int worker = 0; worker < count; ++worker) std::thread([this] { serve(); }).detach();
+      for (size_t own = 1; own < stretches_.size(); ++own)
+        std::thread([this, own] { serve(own); }).detach();
     } catch (const std::system_error& error) {
       if (debugging(Debug::launches)) note("fewer threads than wanted: {}", error.what());
     }
@@ -42,15 +47,29 @@ class Workers {
     body_ = &body;
     failure_ = nullptr;
     unfinished_ = tasks;
-    tasks_ = tasks;
-    unclaimed_ = tasks;
+    const Index threads = std::min(std::ssize(stretches_), tasks);
+    for (Index own = 0; own < threads; ++own) {
+      stretches_[own].tasks.store({static_cast<uint32_t>(tasks * own / threads),
+                                   static_cast<uint32_t>(tasks * (own + 1) / threads)},
+                                  std::memory_order_release);
+    }
+    job_ = {job_.load().number + 1, static_cast<uint32_t>(threads)};
     wake(work_arrived_);
-    work();
+    work(0, threads);
     wait_until(work_done_, [&] { return unfinished_ == 0; });
     if (failure_) std::rethrow_exception(failure_);
   }
 
  private:
+  struct alignas(8) Tasks {
+    uint32_t begin, end;
+  };
+  struct alignas(128) Stretch {
+    std::atomic<Tasks> tasks = Tasks{};
+  };
+  struct alignas(8) Job {
+    uint32_t number, threads;
+  };
   struct Signal {
     std::condition_variable condition;
     std::atomic<int> sleepers = 0;
@@ -80,32 +99,41 @@ class Workers {
   }
 
   // A claimed task keeps its job alive, so a late thread never reads a finished one.
-  void work() {
-    for (Index left = unclaimed_; left > 0; left = unclaimed_) {
-      if (!unclaimed_.compare_exchange_weak(left, left - 1)) continue;
-      try {
-        (*body_)(tasks_ - left);
-      } catch (...) {
-        const std::lock_guard lock(mutex_);
-        failure_ = std::current_exception();
+  void work(size_t own, size_t threads) {
+    Index done = 0;
+    for (size_t turn = 0; turn < threads; ++turn) {
+      std::atomic<Tasks>& stretch = stretches_[(own + turn) % threads].tasks;
+      for (Tasks left = stretch; left.begin < left.end; left = stretch) {
+        const Tasks rest =
+            turn == 0 ? Tasks{left.begin + 1, left.end} : Tasks{left.begin, left.end - 1};
+        if (!stretch.compare_exchange_weak(left, rest)) continue;
+        try {
+          (*body_)(turn == 0 ? left.begin : rest.end);
+        } catch (...) {
+          const std::lock_guard lock(mutex_);
+          failure_ = std::current_exception();
+        }
+        ++done;
       }
-      if (--unfinished_ == 0) wake(work_done_);
+    }
+    if (done > 0 && (unfinished_ -= done) == 0) wake(work_done_);
+  }
+
+  [[noreturn]] void serve(size_t own) {
+    for (Job seen{};;) {
+      wait_until(work_arrived_, [&] { return job_.load().number != seen.number; });
+      seen = job_;
+      if (own < seen.threads) work(own, seen.threads);
     }
   }
 
-  [[noreturn]] void serve() {
-    for (;;) {
-      wait_until(work_arrived_, [&] { return unclaimed_ > 0; });
-      work();
-    }
-  }
-
+  std::vector<Stretch> stretches_;
   std::mutex mutex_;
   Signal work_arrived_, work_done_;
   const std::function<void(Index)>* body_ = nullptr;
   std::exception_ptr failure_;
-  Index tasks_ = 0;
-  std::atomic<Index> unclaimed_ = 0, unfinished_ = 0;
+  alignas(128) std::atomic<Job> job_ = Job{};
+  alignas(128) std::atomic<Index> unfinished_ = 0;
 };
 
 }  // namespace
@@ -138,13 +166,13 @@ void detail::share(Index tasks, const std::function<void(Index)>& body) {
   static auto* const turn = new std::mutex;
   static Workers* workers = nullptr;
   const std::unique_lock lock(*turn, std::try_to_lock);
-  if (!lock || thread_count() == 1) {
+  if (!lock || thread_count() == 1 || tasks > UINT32_MAX) {
     for (Index task = 0; task < tasks; ++task) body(task);
     return;
   }
   if (workers == nullptr || workers->forks != fork_count()) {
-    workers = new Workers;
-    workers->start(thread_count() - 1);
+    workers = new Workers(thread_count());
+    workers->start();
   }
   workers->share(tasks, body);
 }

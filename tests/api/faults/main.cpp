@@ -70,6 +70,19 @@ array loop_of_steps(const State& state) {
   return x;
 }
 
+array loop_of_stencils(const State& state) {
+  array x = af::tile(state.matrix, 9, 9);
+  const af::seq inner(1, 106);
+  for (int turn = 0; turn < 4; ++turn) {
+    retried([&] { x = (af::shift(x, 1) + af::shift(x, 0, -1) + x) / 3; });
+    retried([&] { x.eval(); });
+  }
+  for (int turn = 0; turn < 4; ++turn)
+    retried(
+        [&] { x(inner, inner) += (x(af::seq(2, 107), inner) - x(inner, af::seq(0, 105))) / 4; });
+  return x;
+}
+
 array loop_of_launches(const State& state) {
   array x = state.own;
   for (int turn = 0; turn < 100; ++turn) retried([&] { x.row(turn % 2) += x.col(3).T() / 8; });
@@ -79,6 +92,7 @@ array loop_of_launches(const State& state) {
 const std::vector<Program> programs = {
     {"updates", loop_of_updates},
     {"steps", loop_of_steps},
+    {"stencils", loop_of_stencils},
     {"launches", loop_of_launches},
     {"softmax", [](State& s) { return af::exp(s.matrix) / af::sum(af::exp(s.matrix), 0); }},
     {"pending", [](State& s) { return s.pending + af::shift(s.pending, 1); }},
