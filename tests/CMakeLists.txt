@@ -72,6 +72,7 @@ kiln_test_variant(cpu_general -${host_suites} KILN_SPECIALIZE=never KILN_CPU_ISA
 kiln_test_variant(cpu_as_gpu -${host_suites} KILN_CPU_SCHEDULES=gpu)
 kiln_test_variant(cpu_specialized -${host_suites} KILN_SPECIALIZE=always KILN_THREADS=3 KILN_CPU_CACHE_BYTES=512)
 kiln_test_variant(cpu_as_gpu_specialized -${host_suites} KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
+kiln_test_variant(cpu_as_gpu_tuned Tuning.*:Schedules.* KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TUNE=always)
 # Compiling every kernel is slow, so only a sample is.
 kiln_test_variant(cpu_compiled Schedules.*:Maths.*:Arithmetic.*:Stray*Mirrored*:Morphology.*:Regions.*:Fusion*
                   KILN_CPU_COMPILER=always KILN_CPU_CACHE_BYTES=4096)

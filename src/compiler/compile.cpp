@@ -6,6 +6,7 @@
 #include "compiler/schedule/stencil.h"
 #include "compiler/simplify/simplify.h"
 #include "compiler/simplify/split_reductions.h"
+#include "platform/disk_cache.h"
 #include "platform/settings.h"
 
 namespace kiln {
@@ -18,7 +19,38 @@ struct Compiled {
   ProgramRef program;
   int groups = 1;
   std::vector<int> outputs;
+  std::string tuning_recipe;
 };
+
+// In seconds, on a large GPU.
+double rough_time_of(Index bytes, double work) {
+  return std::max(static_cast<double>(bytes) / 3e12, work / 2e13);
+}
+
+// Empty if it is not worth tuning.
+std::string tuning_recipe_of(const Scheduled& scheduled, const Group& group,
+                             const Expression& expression, const Device& device) {
+  constexpr double shortest_tuned = 20e-6;
+  const When wanted = settings().tuning;
+  const bool is_long =
+      device.info().is_gpu && rough_time_of(scheduled.bytes, group.work) >= shortest_tuned;
+  if (expression.target.kind != TargetKind::gpu || expression.sizes.are_general() ||
+      is_sequence(expression) || (wanted == When::automatic ? !is_long : wanted == When::never))
+    return "";
+  std::string recipe = text("best of {} schedules on {} {}, {} groups", tunings.size(),
+                            device.info().backend, device.info().name, scheduled.groups.value);
+  for (const Binding& binding : scheduled.arguments) {
+    if (binding.source == Binding::fixed) recipe += text(" {}", binding.word);
+  }
+  return recipe + text(" {}", std::hash<std::string>()(describe(scheduled.kernel)));
+}
+
+std::optional<size_t> tuning_kept_for(const std::string& recipe) {
+  const std::optional<std::string> kept = DiskCache(DiskCache::user_folder()).find(recipe);
+  return kept && settings().tuning != When::always
+             ? std::optional(std::stoul(*kept) % tunings.size())
+             : std::nullopt;
+}
 
 // The planner goes from the results down, so at first it charges a node for all that lies before.
 Fusion fused_twice(Expression& expression, bool stages_neighbours) {
@@ -57,7 +89,8 @@ std::optional<Compiled> compiled_stencil(const Expression& expression, const Fus
   }
 }
 
-Compiled compiled(const Expression& expression, const Fusion& fusion, int group, Device& device) {
+Compiled compiled(const Expression& expression, const Fusion& fusion, int group, Device& device,
+                  size_t tuning) {
   if (auto stencil = compiled_stencil(expression, fusion, group, device))
     return *std::move(stencil);
   Compiled result;
@@ -65,8 +98,18 @@ Compiled compiled(const Expression& expression, const Fusion& fusion, int group,
   for (int part = group + 1 - result.groups; part <= group; ++part)
     std::ranges::copy(fusion.groups[part].outputs, std::back_inserter(result.outputs));
   for (int max_threads = device.target().max_threads;;) {
-    result.scheduled = is_sequence(expression) ? schedule_sequence(expression, fusion, max_threads)
-                                               : schedule(expression, fusion, group, max_threads);
+    result.scheduled = is_sequence(expression)
+                           ? schedule_sequence(expression, fusion, max_threads)
+                           : schedule(expression, fusion, group, max_threads, {});
+    result.tuning_recipe =
+        tuning_recipe_of(result.scheduled, fusion.groups[group], expression, device);
+    if (!result.tuning_recipe.empty()) {
+      const std::optional<size_t> kept = tuning_kept_for(result.tuning_recipe);
+      if (kept) result.tuning_recipe.clear();
+      if (kept.value_or(tuning) != 0)
+        result.scheduled =
+            schedule(expression, fusion, group, max_threads, tunings[kept.value_or(tuning)]);
+    }
     try {
       result.program = device.program_soon(result.scheduled.kernel);
       return result;
@@ -78,7 +121,8 @@ Compiled compiled(const Expression& expression, const Fusion& fusion, int group,
 
 }  // namespace
 
-Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment, Device& device) {
+Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment, Device& device,
+                 size_t tuning) {
   const auto captured = static_cast<int>(nodes.size());
   Plan plan{.sizes = std::move(sizes), .costs = std::vector<float>(captured)};
   Expression expression = {device.target(), std::move(nodes), plan.sizes, knows_alignment,
@@ -96,7 +140,8 @@ Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment,
   std::vector<size_t> last_step(plan.slots);
   std::vector<int> temporaries;
   for (auto left = static_cast<int>(fusion.groups.size()); left > 0;) {
-    auto [scheduled, program, groups, outputs] = compiled(expression, fusion, left - 1, device);
+    auto [scheduled, program, groups, outputs, recipe] =
+        compiled(expression, fusion, left - 1, device, tuning);
     left -= groups;
     for (const Binding& binding : scheduled.arguments) {
       if (binding.source == Binding::buffer) last_step[binding.word] = plan.steps.size();
@@ -110,6 +155,8 @@ Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment,
                        std::move(scheduled.footprint)};
     programs.push_back(std::move(program));
     for (const Group& part : std::span(fusion.groups).subspan(left, groups)) step.work += part.work;
+    if (!recipe.empty()) plan.untuned_time += rough_time_of(step.bytes, step.work);
+    step.tuning_recipe = std::move(recipe);
     for (const int output : outputs) {
       const PlanNode& node = expression[output];
       step.assigns |= node.kind() == Kind::store;

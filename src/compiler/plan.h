@@ -45,11 +45,16 @@ struct Plan {
     std::vector<Output> outputs;
     std::vector<int> expired;  // Buffers that nothing needs afterwards.
     bool assigns = false;
+    std::string tuning_recipe;  // For the disk cache, if it is worth tuning and has not been.
   };
 
   std::vector<Step> steps;
   int slots = 0;
   Sizes sizes;
+  // In seconds, roughly: of those steps, and of all their runs so far. The graph's lock guards
+  // that.
+  double untuned_time = 0;
+  mutable double time_run = 0;
   std::vector<float> costs;  // Of an element of each of the capture's nodes.
 };
 

@@ -35,6 +35,7 @@ void Capture::clear() {
   if (!twins_.empty()) twins_.clear();
   prepared.plan.reset();
   prepared.programs.clear();
+  step_times.clear();
 }
 
 Capture::Outcome Capture::take(std::span<const Array> arrays, const Execution& how) {

@@ -39,6 +39,7 @@ class Capture {
   Prepared prepared;
   std::vector<uint64_t> arguments;
   Footprint footprint;
+  std::vector<double> step_times;  // In seconds. Empty unless the tuner wants them.
 
  private:
   // What the capture needs of one node.

@@ -1,11 +1,14 @@
 #include "exec/executor.h"
 
+#include <chrono>
+
 #include "base/own_of_thread.h"
 #include "exec/bounds.h"
 #include "exec/call.h"
 #include "exec/plan_cache.h"
 #include "exec/queue.h"
 #include "exec/reclaim.h"
+#include "exec/tuner.h"
 #include "platform/settings.h"
 
 namespace kiln {
@@ -56,6 +59,18 @@ const Footprint* footprint_of(const PlannedFootprint& planned, Capture& capture)
   return &footprint;
 }
 
+double seconds_to_run(Device& device, const Launch& launch) {
+  device.wait();
+  const auto start = std::chrono::steady_clock::now();
+  device.launch(launch);
+  try {
+    device.wait();
+  } catch (const std::exception&) {
+    return INFINITY;  // The launch stands, so a later call reports this.
+  }
+  return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+}
+
 void run(Capture& capture, Device& device, const char* reason) {
   const Plan& plan = *capture.prepared.plan;
   auto& buffers = capture.buffers;
@@ -78,10 +93,18 @@ void run(Capture& capture, Device& device, const char* reason) {
     });
     const double scale =
         static_cast<double>(value_of(step.volume, values)) / static_cast<double>(step.volume.value);
-    device.launch({**program++, value_of(step.groups, values), capture.arguments,
-                   static_cast<Index>(static_cast<double>(step.bytes) * scale), step.work * scale,
-                   step.assigns,
-                   step.footprint ? footprint_of(*step.footprint, capture) : nullptr});
+    const Launch launch = {**program++,
+                           value_of(step.groups, values),
+                           capture.arguments,
+                           static_cast<Index>(static_cast<double>(step.bytes) * scale),
+                           step.work * scale,
+                           step.assigns,
+                           step.footprint ? footprint_of(*step.footprint, capture) : nullptr};
+    if (capture.step_times.empty() || step.tuning_recipe.empty()) {
+      device.launch(launch);
+    } else {
+      capture.step_times[&step - plan.steps.data()] = seconds_to_run(device, launch);
+    }
     for (const int slot : step.expired) buffers[slot].reset();
   }
 }
@@ -107,6 +130,7 @@ size_t execute(std::span<const Array> arrays, const Execution& how) {
     lock.unlock();
     run(capture, capture.device(), how.reason);
     lock.lock();
+    if (!capture.step_times.empty()) note_times(capture);
   }
   capture.install(capture.is_empty() ? std::span<const float>() : capture.prepared.plan->costs);
   return capture.arrays_taken();

@@ -3,6 +3,7 @@
 #include "base/lru_cache.h"
 #include "compiler/compile.h"
 #include "compiler/size_class.h"
+#include "exec/tuner.h"
 #include "platform/settings.h"
 
 namespace kiln {
@@ -108,7 +109,11 @@ bool find_or_make(Capture& capture, bool is_optional, std::unique_lock<BriefMute
     key.insert(key.end(), capture.sizes.begin(), capture.sizes.end());
   };
   make_exact();
-  if (find_plan(key, capture.prepared)) return true;
+  if (find_plan(key, capture.prepared)) {
+    if (capture.prepared.plan->untuned_time > 0 && tune(capture, lock))
+      plans().known.keep(key, capture.prepared.plan);
+    return true;
+  }
   const size_t hash = KeyHash()(capture.sizes) + length;
   key.resize(length);
   if (prepare_general(capture, hash, is_optional, lock)) return true;

@@ -77,6 +77,7 @@ Settings read_settings() {
     result.threads = std::max(1, usable_processors() / processes);
   result.debug = integer_setting("KILN_DEBUG", 0, 4);
   result.specialization = when_setting("KILN_SPECIALIZE");
+  result.tuning = when_setting("KILN_TUNE");
   result.cpu_compiler = when_setting("KILN_CPU_COMPILER");
   result.gpu_schedules = choice_setting("KILN_CPU_SCHEDULES", {"cpu", "gpu"}) == "gpu";
   result.cache_bytes = integer_setting("KILN_CPU_CACHE_BYTES", 64, 1 << 30);

@@ -20,6 +20,7 @@ struct Settings {
   int debug = 0;
   When specialization = When::automatic;
   When cpu_compiler = When::automatic;
+  When tuning = When::automatic;
   int cache_bytes = 0;         // What the CPU takes a core's cache to hold; 0 to ask the system.
   bool gpu_schedules = false;  // The CPU runs kernels shaped for a GPU.
   std::string instruction_set;

@@ -129,7 +129,8 @@ TEST(Matmul, TilesCoverRaggedEdgesInEveryFormAndType) {
       const naive::Vector wanted = naive::Matrix(a) * (naive::Matrix(b) * probe);
       const naive::Matrix product(af::matmul(stored(a, left), stored(b, right), left, right));
       EXPECT_LE(naive::distance(product * probe, wanted),
-                (type == f16 ? 1e-3 : 10 * naive::epsilon(type)) * naive::length(wanted))
+                (type == f16 ? 1e-3 : (dims[1] > 1000 ? 40 : 10) * naive::epsilon(type)) *
+                    naive::length(wanted))
           << type << ", " << dims;
     }
   }

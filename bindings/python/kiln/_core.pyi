@@ -145,6 +145,7 @@ class Array:
         order: None = None,
         *,
         stable: bool | None = None,
+        descending: bool = False,
     ) -> None: ...
     def argsort(
         self,

@@ -116,7 +116,7 @@ class Workers {
         ++done;
       }
     }
-    if (done > 0 && (unfinished_ -= done) == 0) wake(work_done_);
+    if (done > 0 && unfinished_.fetch_sub(done) == done) wake(work_done_);
   }
 
   [[noreturn]] void serve(size_t own) {

@@ -21,6 +21,7 @@ constexpr int long_cpu_group_size = 4096;
 // So that a wavefront can pass through it a little at a time.
 constexpr int thin_cpu_group_size = 32;
 constexpr double most_coarsened_code = 4096;
+constexpr double most_tuned_code = 6000;
 
 // What one pass along the rows does. A reduction that needs another's result waits for the next.
 struct Pass {
@@ -30,7 +31,8 @@ struct Pass {
 
 class Scheduler {
  public:
-  Scheduler(const Expression& expression, const Fusion& fusion, int group, int max_threads)
+  Scheduler(const Expression& expression, const Fusion& fusion, int group, int max_threads,
+            const Tuning& tuning)
       : expression_(expression),
         fusion_(fusion),
         index_(group),
@@ -49,6 +51,7 @@ class Scheduler {
       tiles_ = find_tiles(expression, fusion, group, max_threads);
     space_.by_subgroups ? choose_subgroups() : choose_threads();
     if (sizes_.are_general()) choose_for_any_size();
+    if (!is_scan_ && !tiles_ && group_.shared_distance == 0) apply(tuning);
   }
 
   // Only by making the kernel do we learn how wide its indices are and where its axes merge.
@@ -193,11 +196,39 @@ class Scheduler {
     } else if (may_widen && !has_wide_rows &&
                (rows_ >= (space_.reduced == 0 ? 1 << 16 : 1 << 18) || is_forced)) {
       rows_per_thread_ = ir::max_width;
-      packs_rows_ = rows_shape_[first_long_axis(rows_shape_)] % ir::max_width == 0 ||
-                    (rows_ % ir::max_width == 0 && space_.reduced == 0 && !group_.has_views);
+      packs_rows_ = can_pack_rows();
     } else if (may_widen && !tiling_.is_unrolled) {
       tiling_.width = ir::max_width;
     }
+  }
+
+  bool can_pack_rows() const {
+    return rows_shape_[first_long_axis(rows_shape_)] % rows_per_thread_ == 0 ||
+           (rows_ % rows_per_thread_ == 0 && space_.reduced == 0 && !group_.has_views &&
+            strip_ == 1);
+  }
+
+  void apply(const Tuning& tuning) {
+    if (tuning.threads != 0) threads_ = std::clamp(tuning.threads, tiling_.subgroup, max_threads_);
+    if (space_.by_subgroups || (tuning.rows_per_thread == 0 && tuning.strip == 0)) return;
+    const int rows = tuning.rows_per_thread != 0 ? tuning.rows_per_thread : rows_per_thread_;
+    const Index copies = (tiling_.is_unrolled ? length_ : tiling_.width) *
+                         std::max(tuning.strip, 1) * rows *
+                         (coarsened_axis_ != none ? space_.shape[coarsened_axis_] : 1);
+    if (group_.code * static_cast<double>(copies) > most_tuned_code) return;
+    if (tuning.strip != 0) {
+      std::vector<int> axes;
+      for (int axis = first_long_axis(rows_shape_) + 1; axis < rows_shape_.size(); ++axis) {
+        if (rows_shape_[axis] >= 4 * tuning.strip) axes.push_back(axis);
+      }
+      if (axes.empty() || space_.chunks > 1) return;
+      strip_axis_ = tuning.strips_last_axis ? axes.back() : axes.front();
+      strip_ = tuning.strip;
+      rows_shape_[strip_axis_] = ceil_div(rows_shape_[strip_axis_], strip_);
+      rows_ = element_count(rows_shape_);
+    }
+    rows_per_thread_ = rows;
+    packs_rows_ = rows == 1 || (rows <= ir::max_width && can_pack_rows());
   }
 
   void choose_scan_subgroup(Index layers) {
@@ -306,6 +337,29 @@ class Scheduler {
     return all;
   }
 
+  // The last strip overlaps the one before it, so that no guard keeps neighbours from sharing a
+  // load. But what is assigned may be read too, and must be done only once.
+  std::vector<Site> in_strips(Indexer& indexer, const std::vector<Site>& rows) const {
+    if (strip_ == 1) return rows;
+    const Index extent = space_.shape[strip_axis_];
+    const bool overlaps = extent % strip_ != 0 && std::ranges::none_of(group_.outputs, [&](int id) {
+                            return expression_[id].kind() == Kind::store;
+                          });
+    std::vector<Site> all;
+    for (Index step = 0; step < strip_; ++step) {
+      for (const Site& row : rows) {
+        AffineIndex first = row.at[strip_axis_] * strip_;
+        if (overlaps)
+          first = indexer.atom(min(indexer.emit(first), indexer.size(extent - strip_)), 0,
+                               extent - strip_);
+        Site& site = all.emplace_back(row);
+        site.guard = both(row.guard, indexer.below(first + step, extent));
+        site.at[strip_axis_] = within(first + step, 0, extent - 1);
+      }
+    }
+    return all;
+  }
+
   // Each group stays within one run of `run_` rows, so only whole groups need dividing.
   Size lower_runs(Lowering& lowering, const AffineIndex& thread) const {
     Indexer& indexer = lowering.indexer();
@@ -353,7 +407,7 @@ class Scheduler {
         rows.push_back(
             row_at(indexer, flat, packs_rows_ || step == 0 ? Value() : indexer.below(flat, count)));
       }
-      lower_rows(lowering, tiling_, coarsened(rows));
+      lower_rows(lowering, tiling_, coarsened(in_strips(indexer, rows)));
     });
     return groups;
   }
@@ -416,6 +470,8 @@ class Scheduler {
   bool is_flat_ = false;
   Index run_ = 0;
   int coarsened_axis_ = none;
+  int strip_axis_ = none;
+  Index strip_ = 1;
 };
 
 }  // namespace
@@ -427,8 +483,9 @@ Scheduled finished(Lowering& lowering, Size groups) {
   return result;
 }
 
-Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_threads) {
-  return Scheduler(expression, fusion, group, max_threads).run();
+Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_threads,
+                   const Tuning& tuning) {
+  return Scheduler(expression, fusion, group, max_threads, tuning).run();
 }
 
 }  // namespace kiln

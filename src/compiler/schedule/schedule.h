@@ -9,6 +9,7 @@
 
 #include "compiler/fusion/fusion.h"
 #include "compiler/plan.h"
+#include "compiler/schedule/tuning.h"
 
 namespace kiln {
 
@@ -23,6 +24,7 @@ struct Scheduled {
 class Lowering;
 Scheduled finished(Lowering& lowering, Size groups);
 
-Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_threads);
+Scheduled schedule(const Expression& expression, const Fusion& fusion, int group, int max_threads,
+                   const Tuning& tuning);
 
 }  // namespace kiln
