@@ -4,6 +4,8 @@
 #include "compiler/expression.h"
 #include "runtime/device.h"
 
+#include <optional>
+
 namespace kiln {
 
 // Where one argument of a kernel comes from.

@@ -11,6 +11,8 @@
 #include "exec/tuner.h"
 #include "platform/settings.h"
 
+#include <cmath>
+
 namespace kiln {
 namespace {
 

@@ -8,6 +8,8 @@
 #include "platform/disk_cache.h"
 #include "platform/settings.h"
 
+#include <cmath>
+
 namespace kiln {
 namespace {
 
@@ -80,17 +82,17 @@ Prepared winner_of(const Contest& own) {
     const std::string recipe = plan.steps[step].tuning_recipe;
     if (recipe.empty()) continue;
     const auto time_of = [&](const Rival& rival) {
-      return rival.times.empty() ? INFINITY
-                                 : rival.times[step] * (rival.tuning == 0 ? 1 : least_gain);
+      const bool is_known = !rival.times.empty() && !own.rivals.front().times.empty();
+      return !is_known ? INFINITY : rival.times[step] * (rival.tuning == 0 ? 1 : least_gain);
     };
     const Rival& best = *std::ranges::min_element(own.rivals, {}, time_of);
     plan.steps[step] = best.prepared.plan->steps[step];
     winner.programs[step] = best.prepared.programs[step];
     cache.keep(recipe, std::to_string(best.tuning));
     if (debugging(Debug::launches)) {
+      const double share = best.tuning == 0 ? 1 : best.times[step] / own.rivals.front().times[step];
       note("tuned {}: schedule {} takes {:.0f}% of the time", winner.programs[step]->name,
-           best.tuning,
-           100 * time_of(best) / (best.tuning == 0 ? 1 : least_gain) / time_of(own.rivals.front()));
+           best.tuning, 100 * share);
     }
   }
   winner.plan = std::make_shared<const Plan>(std::move(plan));

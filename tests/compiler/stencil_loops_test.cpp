@@ -4,6 +4,10 @@
 
 #include "support/naive.h"
 
+#include <algorithm>
+
+#include <cmath>
+
 namespace {
 
 using af::array;

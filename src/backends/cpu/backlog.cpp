@@ -18,7 +18,7 @@ bool Backlog::add(const Launch& launch) {
   if (launch.footprint == nullptr) return false;
   const auto& program = static_cast<const TieredProgram&>(launch.program);
   const Index bytes = launch.footprint->swept_bytes();
-  const bool is_large = bytes >= 2 * cache_bytes_ * thread_count();
+  const bool is_large = bytes >= 2 * cache_bytes_ * std::min(thread_count(), 4);
   // A small one, such as the update of a border, only keeps a run of large ones going.
   if (!is_large && !has_any_) return false;
   const std::optional<double> time = program.expected_time(launch);

@@ -7,6 +7,8 @@
 #include "backends/cpu/interpreter/bytecode.h"
 #include "backends/cpu/machine_tier.h"
 
+#include <optional>
+
 namespace kiln::cpu {
 
 class TieredProgram final : public Program {

@@ -35,7 +35,8 @@ Index total_of(const std::map<uint64_t, Index>& bytes) {
 
 // A band in the middle shows what each further launch would cost.
 Wavefront::Wavefront(std::span<const WaitingLaunch> launches, Index cache_bytes) {
-  const Index threads = thread_count();
+  // In a single band, a periodic border would make its start wait for its end.
+  const Index threads = std::max(thread_count(), 2);
   std::vector<Range> trial;
   std::map<uint64_t, Index> swept;  // By buffer.
   double time = 0;
@@ -47,7 +48,8 @@ Wavefront::Wavefront(std::span<const WaitingLaunch> launches, Index cache_bytes)
     const double loss =
         std::max(1 - static_cast<double>(band.size() * threads + threads) / blocks, 0.0);
     // It lags behind the first launch by as much as it has lost at one end.
-    const double lag = loss / 2 * static_cast<double>(total_of(swept) / threads);
+    const double lag =
+        loss / 2 * static_cast<double>(total_of(swept)) / static_cast<double>(threads);
     const bool is_small = launch.footprint.swept_bytes() < cache_bytes;
     if (!stages_.empty() && !is_small &&
         (loss > most_lost ||
@@ -67,7 +69,7 @@ Wavefront::Wavefront(std::span<const WaitingLaunch> launches, Index cache_bytes)
   if (size() == 1) return;
   const double fineness =
       std::min<double>(affordable_loss * time / (lost + 1), most_bands_per_thread);
-  bands_.resize(threads > 1 ? threads * std::max<Index>(static_cast<Index>(fineness), 1) : 1);
+  bands_.resize(threads * std::max<Index>(static_cast<Index>(fineness), 1));
   waves_ = 1 + total_of(swept) / std::ssize(bands_) * waves_in_cache / cache_bytes;
 }
 

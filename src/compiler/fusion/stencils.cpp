@@ -6,6 +6,8 @@
 #include "compiler/codegen/lowering.h"
 #include "platform/settings.h"
 
+#include <cmath>
+
 namespace kiln {
 namespace {
 

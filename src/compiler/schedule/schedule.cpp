@@ -90,9 +90,10 @@ class Scheduler {
     if (is_gpu_ || tiles_ || sizes_.are_general() || rows_ == 1 ||
         (!assigns && bytes < expression_.target.cache_bytes))
       return std::nullopt;
-    const RowOrder order = {rows_shape_, is_flat,
-                            run_ != 0 ? run_ : threads_ / tiling_.subgroup * rows_per_thread_,
-                            run_ != 0 ? ceil_div(run_, threads_) : 1};
+    const RowOrder order = {
+        rows_shape_, is_flat,
+        run_ != 0 ? run_ : Index{threads_} / tiling_.subgroup * rows_per_thread_,
+        run_ != 0 ? ceil_div(run_, threads_) : 1};
     // Threads that work together touch what one would by itself.
     return find_footprint(expression_, fusion_, index_, order,
                           [&](Lowering& probe, const Site& row) {
@@ -219,7 +220,7 @@ class Scheduler {
     if (tuning.strip != 0) {
       std::vector<int> axes;
       for (int axis = first_long_axis(rows_shape_) + 1; axis < rows_shape_.size(); ++axis) {
-        if (rows_shape_[axis] >= 4 * tuning.strip) axes.push_back(axis);
+        if (rows_shape_[axis] >= Index{4} * tuning.strip) axes.push_back(axis);
       }
       if (axes.empty() || space_.chunks > 1) return;
       strip_axis_ = tuning.strips_last_axis ? axes.back() : axes.front();

@@ -2,7 +2,10 @@
 // along a periodic axis. Along any other its value is nonsense, which no true element reads.
 #include "compiler/schedule/stencil.h"
 
+#include "base/text.h"
 #include "compiler/codegen/lowering.h"
+
+#include <bit>
 
 namespace kiln {
 namespace {

@@ -6,6 +6,8 @@
 
 #include "ir/builder.h"
 
+#include <limits>
+
 namespace kiln::ops::special {
 
 using ir::Op;
