@@ -93,7 +93,7 @@ int main(int argc, char** argv) {
   };
   print_shape({side, side});
   print_shape({side - 3, side + 3});
-  for (const dim_t thin : {3, 16, 100}) {
+  for (const dim_t thin : {3, 11, 16, 100}) {
     print_shape({thin, side * side / thin});
     print_shape({side * side / thin, thin});
   }

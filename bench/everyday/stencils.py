@@ -20,6 +20,7 @@ def waves(np: Any, u: Any, before: Any) -> Arrays:
 
 def plate(np: Any, u: Any) -> Arrays:
     u[1:-1, 1:-1] += 0.2 * laplacian(u)
+    u[0], u[:, -1] = 1, 0
     return (u,)
 
 

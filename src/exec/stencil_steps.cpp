@@ -30,8 +30,8 @@ std::optional<StencilStep> as_stencil_step(std::span<const Array> arrays) {
     if (kind == Kind::leaf || kind == Kind::constant) continue;
     const bool shifts = kind == Kind::view && node.shape.size() <= most_stencil_rank &&
                         is_shift(node.operation, node.shape, node.inputs[0]->shape);
-    const bool only_moves_leaf = moves_elements(kind) && node.inputs[0]->is_leaf();
-    if (kind != Kind::map && !shifts && !only_moves_leaf) return std::nullopt;
+    const bool only_places_data = moves_elements(kind) && node.inputs[0]->weight <= 3;
+    if (kind != Kind::map && !shifts && !only_places_data) return std::nullopt;
     for (int axis = 0; axis < std::min(node.shape.size(), most_stencil_rank); ++axis) {
       Reach& own = halos[position][axis];
       own = halos[node.inputs[0]->walk_position][axis];

@@ -153,22 +153,36 @@ void store_in_step(const Array& target, const Window& place, const Array& values
   if (!values.node()->is_leaf()) become_part(values, target, place);
 }
 
-// How far the window stands from the start of each axis, if it is the interior of the array.
-std::optional<Indices> corner_of_interior(const Shape& whole, const Window& part) {
-  if (part.shape.size() != whole.size() || 2 * element_count(part.shape) < element_count(whole))
-    return std::nullopt;
-  Indices corner = whole;
+struct Box {
+  Indices corner;
+  Shape shape;  // It has all the array's axes.
+};
+
+std::optional<Box> box_of(const Shape& whole, const Window& part) {
+  Box box = {whole, Shape::filled(whole.size(), 1)};
   const Strides strides = dense_strides(whole);
-  Index offset = part.offset;
-  for (int axis = whole.size() - 1; axis >= 0; --axis) {
-    const Index spare = whole[axis] - part.shape[axis];
-    for (corner[axis] = 0; corner[axis] < widest_border && offset >= strides[axis]; ++corner[axis])
-      offset -= strides[axis];
-    if ((part.shape[axis] > 1 && part.strides[axis] != strides[axis]) || offset >= strides[axis] ||
-        corner[axis] > spare || spare - corner[axis] > widest_border)
-      return std::nullopt;
+  for (int axis = 0, next = 0; axis < part.shape.size(); ++axis) {
+    if (part.shape[axis] == 1) continue;
+    while (next < whole.size() && (whole[next] == 1 || strides[next] != part.strides[axis])) ++next;
+    if (next == whole.size()) return std::nullopt;
+    box.shape[next++] = part.shape[axis];
   }
-  return corner;
+  for (int axis = 0; axis < whole.size(); ++axis) {
+    box.corner[axis] = part.offset / strides[axis] % whole[axis];
+    if (box.corner[axis] + box.shape[axis] > whole[axis]) return std::nullopt;
+  }
+  return box;
+}
+
+bool is_interior(const Shape& whole, const Window& part) {
+  if (2 * element_count(part.shape) < element_count(whole)) return false;
+  const std::optional<Box> box = box_of(whole, part);
+  for (int axis = 0; box && axis < whole.size(); ++axis) {
+    if (std::max(box->corner[axis], whole[axis] - box->shape[axis] - box->corner[axis]) >
+        widest_border)
+      return false;
+  }
+  return box.has_value();
 }
 
 const Formula merge_formula = {"merge",
@@ -190,14 +204,15 @@ const Formula merge_formula = {"merge",
 
 // Replaces the target by a new array, in one pass, where writing in place would take two.
 bool merge(Array& target, const Window& part, const Array& values) {
-  const std::optional<Indices> corner = corner_of_interior(target.shape(), part);
-  if (!corner || target.node()->is_exposed) return false;
+  const std::optional<Box> box = box_of(target.shape(), part);
+  if (!box || target.node()->is_exposed) return false;
   std::vector<AxisMap> axes(target.rank());
   for (int axis = 0; axis < target.rank(); ++axis)
-    axes[axis] = AxisMap::from(axis, -(*corner)[axis], 1, Border::zero);
-  const Array everywhere = constant(target.device(), {DType::b8, 1}, part.shape);
+    axes[axis] = AxisMap::from(axis, -box->corner[axis], 1, Border::zero);
+  const Array everywhere = constant(target.device(), {DType::b8, 1}, box->shape);
   const Array is_inside = view(everywhere, target.shape(), axes);
-  const Array placed = view(broadcast(values, part.shape), target.shape(), std::move(axes));
+  const Array placed =
+      view(reshape(broadcast(values, part.shape), box->shape), target.shape(), std::move(axes));
   Array merged = map(merge_formula, target.type(), {&is_inside, &placed, &target});
   evaluate_soon({&merged, 1}, is_assigned);
   target = std::move(merged);
@@ -290,9 +305,14 @@ bool is_in_stencil_loop(const Array& target) {
 // `place` and `reach` count through the flattened target.
 void write(Array& target, const Window& place, const Window& reach, Sources sources,
            std::vector<Array> companions = {}) {
-  const bool may_merge = sources.size() == 1 && !target.node()->is_exposed &&
-                         corner_of_interior(target.shape(), place).has_value();
+  const bool may_merge =
+      sources.size() == 1 && !target.node()->is_exposed && is_interior(target.shape(), place);
   if (may_merge && (known_value(target) || is_in_stencil_loop(target)) &&
+      merge(target, place, *sources[0]))
+    return;
+  // Fixed values at a border, or a source, can join the step before them.
+  if (sources.size() == 1 && companions.empty() && target.node()->weight > 1 &&
+      sources[0]->node()->weight == 1 && is_in_stencil_loop(target) &&
       merge(target, place, *sources[0]))
     return;
   prepare_sources(sources, element_count(place.shape));

@@ -127,8 +127,11 @@ class Simulation {
     Region from = to;
     to[dim] = run_of(border, 1);
     from[dim] = run_of(source, 1);
-    part_of(target.own, to) = part_of(target.own, from);
+    const bool is_fixed = below(2) == 0;
+    if (is_fixed) part_of(target.own, to) = 7;
+    if (!is_fixed) part_of(target.own, to) = part_of(target.own, from);
     target.plain = naive::generate(dims_, [&](At at) {
+      if (at[dim] == border && is_fixed) return 7.0;
       if (at[dim] == border) at[dim] = source;
       return target.plain[at];
     });
@@ -150,9 +153,9 @@ class Simulation {
     Field& target = fields_[below(2)];
     Field& source = fields_[below(2)];
     const dim_t kind = below(10);
-    if (kind < 5) return replace(target, source);
-    if (kind < 8) return update_interior(target, source);
-    kind == 8 ? copy_border(target) : mix_in_totals(target, source);
+    if (kind < 4) return replace(target, source);
+    if (kind < 7) return update_interior(target, source);
+    kind < 9 ? copy_border(target) : mix_in_totals(target, source);
   }
 
   std::mt19937 random_;

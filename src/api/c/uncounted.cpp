@@ -126,7 +126,7 @@ af_array wrap(std::shared_ptr<Uncounted> uncounted) {
   OwnedHandle own(wrap(constant(uncounted->mask().device(), {uncounted->type()}, column(1))));
   Handle& handle = *find_handle(own.get());
   const std::lock_guard lock(uncounted_handles().mutex);
-  uncounted_handles().handles.try_emplace(&handle, std::move(uncounted));
+  uncounted_handles().handles[&handle] = std::move(uncounted);
   handle.is_uncounted = true;
   return own.release();
 }

@@ -1,6 +1,7 @@
 #include "backends/cpu/llvm/segment.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 #include "backends/cpu/llvm/arithmetic.h"
@@ -13,6 +14,9 @@ namespace {
 using ir::Instruction;
 using ir::none;
 using ir::Op;
+
+// A shorter run would not repay aligning, whose first and last lines are written twice.
+constexpr int least_aligned_vectors = 32;
 
 class Segment {
  public:
@@ -37,10 +41,12 @@ class Segment {
     const Label advanced = writer_.label();
     writer_.place(again);
     first_ = writer_.get(next);
+    const bool overlaps = may_repeat_lanes();
+    if (overlaps) first_ = apply(Op::min, first_, integer(lanes - width_));
     Run run(integer(lanes) - first_, lanes);
-    const auto whole_vectors = [&] {
-      Value length = run.length() & integer(-width_);
-      if (run.may_end_early()) writer_.jump(general, length <= integer(0));
+    const auto steady_length = [&] {
+      Value length = overlaps ? run.length() : run.length() & integer(-width_);
+      if (run.may_end_early()) writer_.jump(general, length < integer(width_));
       writer_.set(next, first_ + length);
       return length;
     };
@@ -48,14 +54,24 @@ class Segment {
     for (const int gate : frame_.gates) {
       if (uniformities_[gate].level != Level::run) continue;
       writer_.when(!start_of(gate, run), [&] {
-        whole_vectors();
+        steady_length();
         writer_.jump(advanced);
       });
     }
     for_each_input([&](int id) { start_of(id, run); });
     if (frame_.gates.empty() && uniformities_[begin_].segment < frame_.busiest_segment)
       guess_next_loads();
-    writer_.count(whole_vectors(), width_, [&](const Value& offset) { write_vector(offset); });
+    const Value length = steady_length();
+    if (overlaps) {
+      const Value lead = select(length < integer(int64_t{least_aligned_vectors} * width_),
+                                integer(0), misalignment());
+      const Value last = length - integer(width_);
+      writer_.count(length + lead, width_, [&](const Value& offset) {
+        write_vector(apply(Op::min, apply(Op::max, offset - lead, integer(0)), last));
+      });
+    } else {
+      writer_.count(length, width_, [&](const Value& offset) { write_vector(offset); });
+    }
     if (run.may_end_early()) {
       writer_.jump(advanced);
       writer_.place(general);
@@ -74,6 +90,40 @@ class Segment {
   }
   bool has_work(int id) const {
     return uniformities_[id].level == Level::vector || is_collective(code_[id].op);
+  }
+
+  // Then a run's first and last vectors overlap their neighbours. So it needs no masks at its end,
+  // and its stores can be aligned.
+  bool may_repeat_lanes() const {
+    bool stores = false;
+    for (int id = begin_; id < end_; ++id) {
+      const Instruction& instruction = code_[id];
+      if (!has_work(id)) continue;
+      if (instruction.op == Op::atomic ||
+          (instruction.op == Op::set && !is_own(instruction.operands[0])) ||
+          (instruction.op == Op::store && !is_only_written(instruction.immediate)))
+        return false;
+      stores |= instruction.op == Op::store;
+    }
+    return stores;
+  }
+
+  // How many lanes past a vector's boundary the run's first plain store is.
+  Value misalignment() {
+    for (int id = begin_; id < end_; ++id) {
+      const Instruction& store = code_[id];
+      const int index = store.operands[0];
+      if (store.op != Op::store || uniformities_[index].level != Level::run ||
+          uniformities_[index].steady != 1)
+        continue;
+      const Value address = writer_.address(
+          writer_.element(frame_.memories[store.immediate], store.type, starts_[index]),
+          DType::s64);
+      return apply(Op::shift_right, address,
+                   integer(std::countr_zero(static_cast<unsigned>(size_of(store.type))))) &
+             integer(width_ - 1);
+    }
+    return integer(0);
   }
 
   // What the vectors' instructions take from those of the run.
