@@ -21,6 +21,7 @@ import numpy
 from everyday import PROGRAMS
 from everyday.libraries import LIBRARIES
 from everyday.program import Arrays, Program
+from everyday.roofline import least_seconds
 from measuring import PEER_ENVIRONMENT, milliseconds, print_heading, print_row, score
 
 LEAST_RUNS = 5
@@ -37,7 +38,10 @@ def measure(program: Program, name: str, options: argparse.Namespace) -> None:
     is_gpu = options.backend == "cuda"
     size = max(round((program.gpu_size if is_gpu else program.cpu_size) * options.scale), 1)
     inputs = program.inputs(numpy.random.default_rng(0), size)
-    if is_gpu and program.halves_on_gpu:
+    if options.doubles:
+        wider = {"f": "f8", "c": "c16"}
+        inputs = [each.astype(wider.get(each.dtype.kind, each.dtype)) for each in inputs]
+    elif is_gpu and program.halves_on_gpu:
         inputs = [each.astype("f2") for each in inputs]
     step = library.bind(program.step)
 
@@ -57,6 +61,7 @@ def measure(program: Program, name: str, options: argparse.Namespace) -> None:
     first, results = run()
     flat = [library.to_host(each).ravel() for each in results]
     numpy.savez(options.save, *(each[:: 1 + each.size // SAMPLES] for each in flat))
+    result_bytes = sum(each.nbytes for each in flat)
     del results, flat
     times: list[float] = []
     deadline = time.perf_counter() + options.seconds
@@ -65,7 +70,9 @@ def measure(program: Program, name: str, options: argparse.Namespace) -> None:
     # The earlier runs warm it up.
     seconds = statistics.median(times[len(times) // 2 :] or [first])
     peak = library.peak_of(run) if library.peak_of else math.nan
-    print(json.dumps({"seconds": seconds, "first": first, "peak": peak}))
+    has_roofline = name == "kiln" and program.flops and options.seconds > 0
+    floor = least_seconds(program, inputs, result_bytes, is_gpu) if has_roofline else math.nan
+    print(json.dumps({"seconds": seconds, "first": first, "peak": peak, "floor": floor}))
 
 
 def require_agreement(what: str, found: Path, wanted: Path) -> None:
@@ -100,6 +107,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=names + kinds, default=names, metavar="NAME")
     parser.add_argument("--compilers", nargs="*", choices=["jax", "torch"], help="default: all")
     parser.add_argument("--scale", type=float, default=1, help="multiplies each program's size")
+    parser.add_argument("--doubles", action="store_true", help="makes all floats float64")
     parser.add_argument("--seconds", type=float, default=1, help="of timing; 0 only checks")
     parser.add_argument("--measure", choices=LIBRARIES, help=argparse.SUPPRESS)
     parser.add_argument("--save", help=argparse.SUPPRESS)
@@ -114,7 +122,15 @@ def main() -> None:
         compilers = [name for name in ("jax", "torch") if importlib.util.find_spec(name)]
     peers = [reference, *compilers]
     print_heading(
-        "Program", "Kind", "Kiln, ms", *peers, "Ratio", "First call, ms", "Peak MB", reference
+        "Program",
+        "Kind",
+        "Kiln, ms",
+        *peers,
+        "Ratio",
+        "Of roofline",
+        "First call, ms",
+        "Peak MB",
+        reference,
     )
     ratios: dict[str, list[float]] = {}
     for program in chosen:
@@ -125,7 +141,14 @@ def main() -> None:
         ratios.setdefault(program.kind, []).append(ratio)
         times = [found[name]["seconds"] if name in found else math.inf for name in ("kiln", *peers)]
         peaks = [f"{found[name]['peak'] / 1e6:.1f}" for name in ("kiln", reference)]
-        cells = [*map(milliseconds, times), f"{ratio:.2f}", milliseconds(own["first"]), *peaks]
+        share = own["floor"] / own["seconds"]
+        cells = [
+            *map(milliseconds, times),
+            f"{ratio:.2f}",
+            "" if math.isnan(share) else f"{share:.0%}",
+            milliseconds(own["first"]),
+            *peaks,
+        ]
         print_row(program.name, program.kind, *cells)
     ratios["all loops"] = [each for kind in kinds[3:] for each in ratios.get(kind, [])]
     print()

@@ -86,10 +86,45 @@ def columns(np: Any, table: Any) -> Arrays:
     return (totals[30:] - totals[:-30],)
 
 
+def decode_flops(_x: Any, *layers: Any) -> float:
+    return float(sum(2 * each.size for each in layers if each.ndim == 2))
+
+
 PROGRAMS = [
-    Program(attention, "everyday", attention_inputs, 1000, 3000, halves_on_gpu=True),
-    Program(feed_forward, "everyday", feed_forward_inputs, 500, 16000, halves_on_gpu=True),
-    Program(decode, "everyday", decode_inputs, 4, 12, steps=4, counts=True),
-    Program(k_means, "everyday", k_means_inputs, 50_001, 1_000_001, steps=5),
-    Program(columns, "everyday", lambda rng, n: noise((n, 11), rng=rng), 300_001, 3_000_001),
+    Program(
+        attention,
+        "everyday",
+        attention_inputs,
+        1000,
+        3000,
+        halves_on_gpu=True,
+        flops=lambda q, *_: 4 * q.size * q.shape[1],
+    ),
+    Program(
+        feed_forward,
+        "everyday",
+        feed_forward_inputs,
+        500,
+        16000,
+        halves_on_gpu=True,
+        flops=lambda x, *_: 16 * x.size * x.shape[1],
+    ),
+    Program(decode, "everyday", decode_inputs, 4, 12, steps=4, counts=True, flops=decode_flops),
+    Program(
+        k_means,
+        "everyday",
+        k_means_inputs,
+        50_001,
+        1_000_001,
+        steps=5,
+        flops=lambda centres, points, _: 4 * len(centres) * points.size,
+    ),
+    Program(
+        columns,
+        "everyday",
+        lambda rng, n: noise((n, 11), rng=rng),
+        300_001,
+        3_000_001,
+        flops=lambda x: 7 * x.size,
+    ),
 ]

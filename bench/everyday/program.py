@@ -22,6 +22,7 @@ class Program:
     steps: int = 1
     counts: bool = False  # The step also takes its number, as `turn`.
     halves_on_gpu: bool = False
+    flops: Callable[..., float] | None = None  # Roughly, of one step on these inputs.
 
     @property
     def name(self) -> str:

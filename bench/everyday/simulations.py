@@ -1,5 +1,7 @@
 """Fields and particles."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy
@@ -98,12 +100,43 @@ def matrices(rng: Generator, count: int) -> Arrays:
     return noise(*[(count, 3, 3)] * 3, rng=rng, dtype="f4")
 
 
+def each(count: float) -> Callable[..., float]:
+    """So many for each element of the first input."""
+    return lambda first, *_: count * first.size
+
+
 PROGRAMS = [
-    Program(maxwell, "everyday", fields, 101, 301, steps=10),
-    Program(small_grid, "everyday", seeded_dish, 202, 202, steps=300),
-    Program(escape, "everyday", lambda *given: [plane(*given)] * 2, 701, 3001, steps=60),
-    Program(neighbours, "everyday", neighbours_inputs, 50_001, 1_000_001, steps=5),
-    Program(spectral, "everyday", spectral_inputs, 256, 1024, steps=10),
-    Program(rotations, "everyday", matrices, 100_001, 2_000_001),
-    Program(oscillators, "everyday", lambda rng, n: noise(n, n, rng=rng), 30_001, 10**6, steps=100),
+    Program(maxwell, "everyday", fields, 101, 301, steps=10, flops=each(30)),
+    Program(small_grid, "everyday", seeded_dish, 202, 202, steps=300, flops=each(24)),
+    Program(
+        escape, "everyday", lambda *given: [plane(*given)] * 2, 701, 3001, steps=60, flops=each(11)
+    ),
+    Program(
+        neighbours,
+        "everyday",
+        neighbours_inputs,
+        50_001,
+        1_000_001,
+        steps=5,
+        flops=each(40 * 17 / 3),
+    ),
+    Program(
+        spectral,
+        "everyday",
+        spectral_inputs,
+        256,
+        1024,
+        steps=10,
+        flops=lambda w, *_: w.size * (50 * math.log2(len(w)) + 50),
+    ),
+    Program(rotations, "everyday", matrices, 100_001, 2_000_001, flops=each(15)),
+    Program(
+        oscillators,
+        "everyday",
+        lambda rng, n: noise(n, n, rng=rng),
+        30_001,
+        10**6,
+        steps=100,
+        flops=each(46),
+    ),
 ]

@@ -2,6 +2,8 @@
 #include <cmath>
 #include <complex>
 
+#include <numeric>
+
 #include "support/naive.h"
 
 namespace {
@@ -90,6 +92,16 @@ TEST(Scan, RestartsWhereTheKeyChanges) {
       }
     }
   }
+}
+
+TEST(Scan, ALongLineKeepsEveryBitOfWideNumbers) {
+  std::mt19937 random(5);
+  naive::Array x = naive::whole_numbers({1'100'003}, -1'000'000, 1'000'000, random);
+  for (double& value : x.values) value *= 4099;
+  naive::Array sums = x;
+  std::partial_sum(x.values.begin(), x.values.end(), sums.values.begin());
+  for (const af::dtype type : {f64, s64})
+    EXPECT_TRUE(matches(af::accum(af::eval(naive::to_device(x, type))), sums));
 }
 
 TEST(Scan, TakesComplexNumbers) {

@@ -83,8 +83,8 @@ Array cumulative(Combine combine, const Array& x, int axis, const Restarts& rest
   if (is_traced(values) && !(orders(combine) && is_complex(x.type())))
     return traced::cumulative(combine, values, axis, restarts);
   // Integers give the same sums either way, so lazy ones stay fused.
-  const bool suits_one_pass =
-      size_of(x.type()) == 4 && (is_floating(x.type()) || current_layout(x));
+  const bool suits_one_pass = size_of(x.type()) >= 4 && !is_complex(x.type()) &&
+                              (is_floating(x.type()) || current_layout(x));
   if (combine == Combine::sum && !restarts && suits_one_pass && x.size(axis) == x.elements() &&
       x.elements() > (1 << 16)) {
     if (auto sums = single_pass_sum(x)) return *std::move(sums);

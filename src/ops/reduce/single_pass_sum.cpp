@@ -12,47 +12,63 @@ using ir::Op;
 using ir::Value;
 
 constexpr int threads = 256;
-// Odd, so that the threads' runs start in different banks.
-constexpr int run = 31;
-constexpr Index tile_length = Index{threads} * run;
 
-// Atomics have 32 bits, so a sum is posted in two halves, each with a mark above it.
+// A tile takes 32 KB. The number is odd, so that the threads' runs start in different banks.
+int run_of(DType type) { return 128 / size_of(type) - 1; }
+int parts_of(DType type) { return size_of(type) / 2; }
+
+// Atomics have 32 bits, so a sum is posted 16 at a time, each with a mark above it.
 class LookBack {
  public:
-  explicit LookBack(Elements words) : words_(words) {}
+  LookBack(Elements words, DType type)
+      : words_(words),
+        type_(type),
+        word_(size_of(type) == 8 ? DType::u64 : DType::u32),
+        parts_(parts_of(type)) {}
 
   void post(Value place, Value sum, Value guard) const {
-    const Value bits = bit_cast(sum, DType::u32);
-    words_.add_atomically(2 * place, (bits & (mark - 1)) | mark, guard);
-    words_.add_atomically(2 * place + 1, (bits >> 16) | mark, guard);
+    for (int part = 0; part < parts_; ++part) {
+      const Value bits = cast(bit_cast(sum, word_) >> (16 * part), DType::u32);
+      words_.add_atomically(parts_ * place + part, (bits & (mark - 1)) | mark, guard);
+    }
   }
 
   // The total of `count` sums from `first` on, once they are all there.
-  Value total(Value first, Value count, DType type) const {
+  Value total(Value first, Value count) const {
     ir::Builder& builder = *first.builder;
     const Value thread = cast(builder.thread(), first.type());
     const Value nothing = builder.integer(0, DType::u32);
-    const Value start = select(thread < count, nothing, mark);
-    const std::array halves = {builder.variable(start), builder.variable(start)};
-    builder.repeat_while([&] { return (halves[0].get() & halves[1].get()) < mark; },
-                         [&] {
-                           for (const int half : {0, 1})
-                             halves[half].set(words_.update_atomically(
-                                 Op::add, 2 * (first + thread) + half, nothing));
-                         });
-    return builder.reduce(
-        Op::add, bit_cast((halves[0].get() - mark) | (halves[1].get() << 16), type), threads);
+    std::vector<ir::Variable> parts(parts_);
+    for (ir::Variable& part : parts) part = builder.variable(select(thread < count, nothing, mark));
+    const auto is_missing = [&] {
+      Value all = like(nothing, mark);
+      for (const ir::Variable& part : parts) all = all & part.get();
+      return all < mark;
+    };
+    builder.repeat_while(is_missing, [&] {
+      for (int part = 0; part < parts_; ++part)
+        parts[part].set(
+            words_.update_atomically(Op::add, parts_ * (first + thread) + part, nothing));
+    });
+    Value bits = builder.integer(0, word_);
+    for (int part = 0; part < parts_; ++part)
+      bits = bits | (cast(parts[part].get() - mark, word_) << (16 * part));
+    return builder.reduce(Op::add, bit_cast(bits, type_), threads);
   }
 
  private:
   static constexpr int mark = 1 << 16;
 
   Elements words_;
+  DType type_, word_;
+  int parts_;
 };
 
 void write_sums(ir::Builder& builder, Elements in, Elements out, Elements words, Value length,
                 Value tiles) {
-  const LookBack look_back(words);
+  const LookBack look_back(words, in.type());
+  const int run = run_of(in.type());
+  const int tile_length = threads * run;
   const Value own = cast(builder.group(), length.type());
   const Value thread = builder.thread();
   const ir::MemoryId staged = builder.shared(in.type(), tile_length);
@@ -77,9 +93,9 @@ void write_sums(ir::Builder& builder, Elements in, Elements out, Elements words,
   const Value block = own / threads;
   const Value rank = own % threads;
   look_back.post(own, whole, equal(thread, 0));
-  const Value within_block = look_back.total(own - rank, rank, in.type());
+  const Value within_block = look_back.total(own - rank, rank);
   look_back.post(tiles + block, within_block + whole, equal(thread, 0) & equal(rank, threads - 1));
-  const Value before = look_back.total(tiles, block, in.type()) + within_block;
+  const Value before = look_back.total(tiles, block) + within_block;
   for (int iteration = 0; iteration < run; ++iteration) {
     const Value at = thread + iteration * threads;
     const Value owner = cast(cast(at, DType::u32) / run, DType::s32);
@@ -92,9 +108,10 @@ void write_sums(ir::Builder& builder, Elements in, Elements out, Elements words,
 
 std::optional<Array> single_pass_sum(const Array& line) {
   Device& device = line.device();
-  const Index tiles = ceil_div(line.elements(), tile_length);
+  const Index tiles = ceil_div(line.elements(), Index{threads} * run_of(line.type()));
   if (!device.target().groups_may_wait || tiles > Index{threads} * threads) return std::nullopt;
-  const Array look_back = constant(device, {DType::u32}, {2 * (tiles + threads)});
+  const Array look_back =
+      constant(device, {DType::u32}, {parts_of(line.type()) * (tiles + threads)});
   Array result = allocate(device, line.type(), line.shape());
   launch<write_sums>("single_pass_sum", device, {tiles, threads}, line, Out{result}, Out{look_back},
                      line.elements(), tiles);

@@ -7,7 +7,8 @@
 
 namespace kiln::ops {
 
-// `line` is a vector of a 4-byte type. Nothing if the device or the length does not suit.
+// `line` is a vector of real numbers of 4 or 8 bytes. Nothing if the device or the length does not
+// suit.
 std::optional<Array> single_pass_sum(const Array& line);
 
 }  // namespace kiln::ops
