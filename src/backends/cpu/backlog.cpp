@@ -7,6 +7,7 @@ namespace {
 
 // Each is compared with all before it.
 constexpr size_t most_launches = 48;
+constexpr int most_small_in_a_row = 12;
 // In nanoseconds. A wavefront cannot be interrupted.
 constexpr double longest_time = 200'000'000;
 // In nanoseconds of one thread. A slower kernel hardly waits for memory.
@@ -18,9 +19,11 @@ bool Backlog::add(const Launch& launch) {
   if (launch.footprint == nullptr) return false;
   const auto& program = static_cast<const TieredProgram&>(launch.program);
   const Index bytes = launch.footprint->swept_bytes();
-  const bool is_large = bytes >= 2 * cache_bytes_ * std::min(thread_count(), 4);
-  // A small one, such as the update of a border, only keeps a run of large ones going.
-  if (!is_large && !has_any_) return false;
+  const bool is_large =
+      bytes >= 2 * cache_bytes_ * std::min(thread_count(), 4) && launch.bytes >= cache_bytes_ / 4;
+  // A few small ones, such as the updates of borders, only keep a run of large ones going.
+  small_in_a_row_ = is_large ? 0 : std::min(small_in_a_row_ + 1, most_small_in_a_row + 1);
+  if (!is_large && (!has_any_ || small_in_a_row_ > most_small_in_a_row)) return false;
   const std::optional<double> time = program.expected_time(launch);
   const double longest = longest_time * thread_count();
   const auto charged = static_cast<double>(std::max(bytes, cache_bytes_));

@@ -22,6 +22,7 @@ class Backlog {
 
   std::atomic<bool>& has_any_;
   const Index cache_bytes_;
+  std::atomic<int> small_in_a_row_ = 0;
   std::mutex mutex_;
   std::vector<WaitingLaunch> launches_;
   std::optional<Wavefront> under_way_;

@@ -14,7 +14,7 @@ constexpr double affordable_loss = 0.04;
 constexpr Index most_bands_per_thread = 4;
 // Fewer gain more from a slower cache than from another pass over memory.
 constexpr size_t least_stages_in_cache = 6;
-constexpr Index waves_in_cache = 4;
+constexpr Index waves_in_cache = 2;
 constexpr double time_per_task = 20'000;  // In nanoseconds.
 
 void run_blocks(const WaitingLaunch& launch, Range blocks, bool stays_in_cache) {
@@ -53,7 +53,7 @@ Wavefront::Wavefront(std::span<const WaitingLaunch> launches, Index cache_bytes)
     const bool is_small = launch.footprint.swept_bytes() < cache_bytes;
     if (!stages_.empty() && !is_small &&
         (loss > most_lost ||
-         (size() >= least_stages_in_cache && lag > static_cast<double>(cache_bytes) / 2)))
+         (size() >= least_stages_in_cache && lag > static_cast<double>(cache_bytes))))
       break;
     for (const Conflict& conflict : stage.conflicts) {
       stages_[conflict.earlier].shares_output |= conflict.first->is_written;

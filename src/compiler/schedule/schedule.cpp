@@ -18,8 +18,8 @@ constexpr int gpu_group_size = 256;
 // The interpreter pays for each instruction once in a block, but needs groups enough to share out.
 constexpr int cpu_group_size = 1024;
 constexpr int long_cpu_group_size = 4096;
-// So that a wavefront can pass through it a little at a time.
-constexpr int thin_cpu_group_size = 32;
+// So that a wavefront can pass through a border a little at a time.
+constexpr Index border_groups = 256;
 constexpr double most_coarsened_code = 4096;
 constexpr double most_tuned_code = 6000;
 
@@ -161,7 +161,8 @@ class Scheduler {
   // As the update of an array's border does. Each element then has a page to itself.
   bool writes_across_memory() const {
     const PlanNode& output = expression_[group_.outputs.back()];
-    if (output.kind() != Kind::store || sizes_.are_general() || space_.reduced != 0 || rows_ < 256)
+    if (output.kind() != Kind::store || sizes_.are_general() || space_.reduced != 0 ||
+        group_.code > 6)
       return false;
     const int axis = first_long_axis(output.shape);
     return output.shape[axis] == rows_ &&
@@ -174,7 +175,8 @@ class Scheduler {
                : rows_ >= Index{16} * long_cpu_group_size && !sizes_.are_general()
                    ? long_cpu_group_size
                    : cpu_group_size;
-    if (!is_gpu_ && writes_across_memory()) threads_ = thin_cpu_group_size;
+    if (!is_gpu_ && writes_across_memory())
+      threads_ = power_of_two(rows_ / border_groups, 8, threads_);
     threads_ = tiles_ ? tiles_->threads : std::min(threads_, max_threads_);
     if (is_scan_ && is_gpu_ && options_.is_specialized && group_.code <= 32 &&
         length_ > ir::max_width) {

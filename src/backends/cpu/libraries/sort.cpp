@@ -46,14 +46,13 @@ const Highway* open_sorts() {
       "sorts on the CPU",
       {.purpose = "Highway", .files = {"libhwy_contrib.so.1"}, .remedy = "Install libhwy1"});
 #ifdef __x86_64__
-  // Its AVX3 and AVX3_DL targets compress into memory, which is several times slower on AMD's
-  // cores.
+  // Its AVX3 and AVX3_DL targets compress into memory, which is several times slower on Zen 4.
   constexpr int64_t slow_targets = 1 << 7 | 1 << 8;
   auto* disable =
       opened == nullptr
           ? nullptr
           : opened->library.optional_function<void(int64_t)>("_ZN3hwy14DisableTargetsEl");
-  if (disable != nullptr && __builtin_cpu_is("amd")) disable(slow_targets);
+  if (disable != nullptr && __builtin_cpu_is("amdfam19h")) disable(slow_targets);
 #endif
   return opened;
 }
@@ -178,10 +177,10 @@ auto splitters_of(const Line& line, Index length, Index buckets) {
   return tree;
 }
 
-// A sample sort: the threads deal the line into buckets, and then each sorts one.
-template <class Line>
-void sort_together(const Line line, Index length, Index buckets, typename Line::Item* items) {
-  const auto tree = splitters_of(line, length, buckets);
+// These two give where each bucket starts, and the last one's end.
+template <class Line, class Tree>
+std::vector<Index> deal(const Line line, Index length, Index buckets, const Tree& tree,
+                        typename Line::Item* items) {
   const auto for_each_item = [&, line, buckets](Index part, const auto& visit) {
     const Index end = length * (part + 1) / buckets;
     for (Index at = length * part / buckets; at < end; ++at) {
@@ -206,9 +205,43 @@ void sort_together(const Line line, Index length, Index buckets, typename Line::
       next[bucket] = items + starts[bucket * buckets + part];
     for_each_item(part, [&](Index bucket, auto item) { *next[bucket]++ = item; });
   });
+  std::vector<Index> ends;
+  for (Index bucket = 0; bucket <= buckets; ++bucket) ends.push_back(starts[bucket * buckets]);
+  return ends;
+}
+
+// Two buckets need no counting: each thread fills its half from both ends.
+template <class Line>
+std::vector<Index> deal_in_two(const Line line, Index length, const typename Line::Item splitter,
+                               typename Line::Item* items) {
+  std::array<Index, 2> middles{};
+  run_in_parallel(2, [&](Index part) {
+    const Index end = length * (part + 1) / 2;
+    Index low = length * part / 2;
+    Index high = end - 1;
+    for (Index at = low; at < end; ++at) {
+      const auto item = line.read(at);
+      const Index is_high = splitter < item ? 1 : 0;
+      items[low] = items[high] = item;
+      low += 1 - is_high;
+      high -= is_high;
+    }
+    middles[part] = low;
+  });
+  const Index astray = std::min(length / 2 - middles[0], middles[1] - length / 2);
+  std::swap_ranges(items + middles[0], items + middles[0] + astray, items + middles[1] - astray);
+  return {0, middles[0] + middles[1] - length / 2, length};
+}
+
+// A sample sort: the threads deal the line into buckets, and then each sorts one.
+template <class Line>
+void sort_together(const Line line, Index length, Index buckets, typename Line::Item* items) {
+  const auto tree = splitters_of(line, length, buckets);
+  const std::vector<Index> starts = buckets == 2 ? deal_in_two(line, length, tree[1], items)
+                                                 : deal(line, length, buckets, tree, items);
   run_in_parallel(buckets, [&](Index bucket) {
-    const Index first = starts[bucket * buckets];
-    const Index end = starts[(bucket + 1) * buckets];
+    const Index first = starts[bucket];
+    const Index end = starts[bucket + 1];
     Sorter()(items + first, end - first);
     for (Index at = first; at < end; ++at) line.write(at, items[at]);
   });
