@@ -14,7 +14,7 @@ SECONDS = 0.2
 def _best_seconds(work: Callable[[], Any]) -> float:
     import kiln
 
-    times = []
+    times: list[float] = []
     deadline = time.perf_counter() + SECONDS
     while len(times) < 3 or time.perf_counter() < deadline:
         start = time.perf_counter()

@@ -7,10 +7,10 @@
 #include "backends/cpu/interpreter/interpreter.h"
 #include "backends/cpu/llvm/llvm.h"
 #include "backends/cpu/llvm/source.h"
-#include "backends/cpu/threads.h"
 #include "ir/builder.h"
 #include "platform/machine_code.h"
 #include "platform/settings.h"
+#include "runtime/host_threads.h"
 #include "support/libraries.h"
 
 namespace kiln::cpu {

@@ -1,6 +1,6 @@
 #include "backends/cpu/backlog.h"
 
-#include "backends/cpu/threads.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

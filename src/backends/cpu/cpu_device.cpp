@@ -11,11 +11,11 @@
 #include "backends/cpu/libraries/product.h"
 #include "backends/cpu/libraries/sort.h"
 #include "backends/cpu/llvm/llvm.h"
-#include "backends/cpu/threads.h"
 #include "backends/cpu/tiers.h"
 #include "platform/exit.h"
 #include "platform/settings.h"
 #include "platform/system.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

@@ -5,7 +5,6 @@
 
 #include "backends/cpu/interpreter/interpreter.h"
 #include "backends/cpu/llvm/llvm.h"
-#include "backends/cpu/threads.h"
 #include "base/error.h"
 #include "platform/background.h"
 #include "platform/disk_cache.h"
@@ -13,6 +12,7 @@
 #include "platform/fork.h"
 #include "platform/machine_code.h"
 #include "platform/settings.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

@@ -1,9 +1,9 @@
 #include "backends/cpu/tiers.h"
 
 #include "backends/cpu/interpreter/interpreter.h"
-#include "backends/cpu/threads.h"
 #include "base/interrupt.h"
 #include "platform/settings.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

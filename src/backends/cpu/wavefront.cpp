@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "backends/cpu/threads.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

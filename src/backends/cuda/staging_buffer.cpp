@@ -1,7 +1,7 @@
 #include "backends/cuda/staging_buffer.h"
 
 #include "backends/cpu/routines.h"
-#include "backends/cpu/threads.h"
+#include "runtime/host_threads.h"
 
 namespace kiln {
 namespace {

@@ -4,8 +4,8 @@
 #include <cstring>
 #include <numeric>
 
-#include "backends/cpu/threads.h"
 #include "exec/evaluate.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::ops {
 namespace {

@@ -5,9 +5,9 @@
 
 #include "backends/cpu/interpreter/linear.h"
 #include "backends/cpu/interpreter/lookahead.h"
-#include "backends/cpu/threads.h"
 #include "base/own_of_thread.h"
 #include "base/scalar.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

@@ -3,10 +3,10 @@
 #include <filesystem>
 
 #include "backends/cpu/libraries/blas.h"
-#include "backends/cpu/threads.h"
 #include "backends/trials.h"
 #include "platform/exit.h"
 #include "platform/fork.h"
+#include "runtime/host_threads.h"
 #include "runtime/vendor_library.h"
 
 namespace kiln::cpu {

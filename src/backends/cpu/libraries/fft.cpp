@@ -5,8 +5,8 @@
 
 #include "backends/cpu/libraries/fftw.h"
 #include "backends/cpu/routines.h"
-#include "backends/cpu/threads.h"
 #include "runtime/fft_plans.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

@@ -3,10 +3,10 @@
 #include <cstring>
 
 #include "backends/cpu/libraries/blas_library.h"
-#include "backends/cpu/threads.h"
 #include "backends/trials.h"
 #include "platform/system.h"
 #include "runtime/fft_plans.h"
+#include "runtime/host_threads.h"
 #include "runtime/vendor_library.h"
 
 namespace kiln::cpu {

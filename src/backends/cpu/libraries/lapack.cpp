@@ -5,10 +5,10 @@
 
 #include "backends/cpu/libraries/blas_library.h"
 #include "backends/cpu/libraries/eigen/eigen.h"
-#include "backends/cpu/threads.h"
 #include "base/error.h"
 #include "base/scalar.h"
 #include "platform/exit.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

@@ -3,7 +3,7 @@
 #include <complex>
 #include <ranges>
 
-#include "backends/cpu/threads.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

@@ -1,7 +1,7 @@
 #include "backends/cpu/libraries/matrix_vector.h"
 
 #include "backends/cpu/routines.h"
-#include "backends/cpu/threads.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

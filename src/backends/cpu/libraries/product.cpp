@@ -3,8 +3,8 @@
 #include <numeric>
 
 #include "backends/cpu/routines.h"
-#include "backends/cpu/threads.h"
 #include "base/half.h"
+#include "runtime/host_threads.h"
 
 namespace kiln::cpu {
 namespace {

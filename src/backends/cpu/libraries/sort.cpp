@@ -3,8 +3,8 @@
 #include <bit>
 #include <numeric>
 
-#include "backends/cpu/threads.h"
 #include "platform/native.h"
+#include "runtime/host_threads.h"
 #include "runtime/vendor_library.h"
 
 namespace kiln::cpu {

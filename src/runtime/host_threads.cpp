@@ -1,4 +1,4 @@
-#include "backends/cpu/threads.h"
+#include "runtime/host_threads.h"
 
 #include <atomic>
 #include <chrono>
