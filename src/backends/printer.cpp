@@ -126,7 +126,7 @@ std::string Printer::arithmetic(Op op, DType type, const std::string& a,
 
 std::string Printer::conversion(const std::string& x, DType from, DType to) const {
   if (to == DType::b8) return text("{} != 0", x);
-  if (to == DType::f16 || from == DType::f16) return text("{}_to_{}({})", from, to, x);
+  if (is_narrow_float(to) || is_narrow_float(from)) return text("{}_to_{}({})", from, to, x);
   return is_floating(from) && !is_floating(to) ? float_to_integer(x, from, to)
                                                : text("({}){}", to, x);
 }

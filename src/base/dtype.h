@@ -6,9 +6,14 @@
 
 namespace kiln {
 
-// The order is that of af_dtype.
-enum class DType : uint8_t { f32, c32, f64, c64, b8, s32, u32, u8, s64, u64, s16, u16, f16, s8 };
-inline constexpr int dtype_count = 14;
+// clang-format off
+enum class DType : uint8_t {
+  f32, c32, f64, c64, b8, s32, u32, u8, s64, u64, s16, u16, f16, s8,  // In af_dtype's order.
+  bf16, f8e4m3, f8e5m2,
+};
+// clang-format on
+inline constexpr int arrayfire_dtype_count = 14;
+inline constexpr int dtype_count = 17;
 
 enum class TypeKind : uint8_t { boolean, signed_integer, unsigned_integer, real, complex };
 
@@ -36,6 +41,9 @@ inline constexpr std::array<TypeTraits, dtype_count> type_traits = {{
     {"u16", "uint16", TypeKind::unsigned_integer, 2, DType::u16},
     {"f16", "float16", TypeKind::real, 2, DType::f16},
     {"s8", "int8", TypeKind::signed_integer, 1, DType::s8},
+    {"bf16", "bfloat16", TypeKind::real, 2, DType::bf16},
+    {"f8e4m3", "float8_e4m3fn", TypeKind::real, 1, DType::f8e4m3},
+    {"f8e5m2", "float8_e5m2", TypeKind::real, 1, DType::f8e5m2},
 }};
 
 constexpr const TypeTraits& traits_of(DType type) { return type_traits[static_cast<int>(type)]; }
@@ -47,6 +55,8 @@ constexpr DType real_type(DType type) { return traits_of(type).part; }
 constexpr bool is_complex(DType type) { return kind_of(type) == TypeKind::complex; }
 constexpr bool is_real_floating(DType type) { return kind_of(type) == TypeKind::real; }
 constexpr bool is_floating(DType type) { return kind_of(type) >= TypeKind::real; }
+// Such a type is only stored. Its arithmetic is done in f32, and rounded.
+constexpr bool is_narrow_float(DType type) { return is_real_floating(type) && size_of(type) < 4; }
 constexpr bool is_integer(DType type) { return !is_floating(type) && type != DType::b8; }
 constexpr bool is_signed_integer(DType type) { return kind_of(type) == TypeKind::signed_integer; }
 constexpr bool is_double(DType type) { return real_type(type) == DType::f64; }
@@ -55,7 +65,7 @@ constexpr DType complex_type(DType type) { return is_double(type) ? DType::c64 :
 // The type in which arithmetic on `type` is done: nothing narrower than 32 bits.
 constexpr DType widened(DType type) {
   if (size_of(type) >= 4) return type;
-  if (type == DType::f16) return DType::f32;
+  if (is_narrow_float(type)) return DType::f32;
   return is_signed_integer(type) ? DType::s32 : DType::u32;
 }
 

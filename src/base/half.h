@@ -1,4 +1,4 @@
-// IEEE binary16 conversions, free of branches so that loops over them vectorise.
+// Conversions of the 16-bit floats, free of branches so that loops over them vectorise.
 // They are `static` because they are also compiled for instruction sets the machine may lack.
 #pragma once
 
@@ -37,6 +37,16 @@ static inline uint16_t double_to_half(double value) {
   bits -= static_cast<uint32_t>(value < 0 ? back < value : back > value);
   bits |= static_cast<uint32_t>(back != value);
   return float_to_half(std::bit_cast<float>(bits));
+}
+
+static inline float bfloat_to_float(uint16_t bfloat) {
+  return std::bit_cast<float>(uint32_t{bfloat} << 16);
+}
+
+static inline uint16_t float_to_bfloat(float value) {
+  const auto bits = std::bit_cast<uint32_t>(value);
+  const uint32_t rounded = bits + 0x7fffU + (bits >> 16 & 1);
+  return static_cast<uint16_t>((value != value ? bits | 0x400000U : rounded) >> 16);
 }
 
 }  // namespace kiln

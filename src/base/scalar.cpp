@@ -5,6 +5,7 @@
 #include <cstring>
 #include <limits>
 
+#include "base/float8.h"
 #include "base/half.h"
 
 namespace kiln {
@@ -38,11 +39,35 @@ uint64_t saturate(double value, DType type) {
   return value <= -limit ? highest + 1 : encode_integer(static_cast<int64_t>(value), type);
 }
 
+uint64_t encode_float8(float value, Float8 format) {
+  const uint64_t sign = std::signbit(value) ? 0x80 : 0;
+  if (std::isnan(value)) return sign | format.nan;
+  const float size = std::min(std::abs(value), 0x1p20F);
+  const int least = 1 - format.bias;
+  const int exponent = size == 0 ? least : std::max(std::ilogb(size), least);
+  const auto digits = std::lrint(std::ldexp(size, format.fraction_bits - exponent));
+  return sign |
+         std::min<uint64_t>(((exponent - least) << format.fraction_bits) + digits, format.overflow);
+}
+
+double decode_float8(uint64_t bits, Float8 format) {
+  const int size = static_cast<int>(bits & 0x7f);
+  const int exponent = std::max(size >> format.fraction_bits, 1);
+  double value = std::ldexp(size - ((exponent - 1) << format.fraction_bits),
+                            exponent - format.bias - format.fraction_bits);
+  if ((bits & 0x7f) >= format.overflow)
+    value = (bits & ((1U << format.fraction_bits) - 1)) == 0 ? infinity : std::nan("");
+  return (bits & 0x80) != 0 ? -value : value;
+}
+
 }  // namespace
 
 uint64_t encode(double value, DType type) {
   switch (type) {
     case DType::f16: return double_to_half(value);
+    case DType::bf16: return float_to_bfloat(static_cast<float>(value));
+    case DType::f8e4m3:
+    case DType::f8e5m2: return encode_float8(static_cast<float>(value), Float8::of(type));
     case DType::f32: return std::bit_cast<uint32_t>(static_cast<float>(value));
     case DType::f64: return std::bit_cast<uint64_t>(value);
     case DType::b8: return value != 0 ? 1 : 0;
@@ -58,6 +83,9 @@ uint64_t encode_integer(int64_t value, DType type) {
 double decode(uint64_t bits, DType type) {
   switch (type) {
     case DType::f16: return half_to_float(static_cast<uint16_t>(bits));
+    case DType::bf16: return bfloat_to_float(static_cast<uint16_t>(bits));
+    case DType::f8e4m3:
+    case DType::f8e5m2: return decode_float8(bits, Float8::of(type));
     case DType::f32: return std::bit_cast<float>(static_cast<uint32_t>(bits));
     case DType::f64: return std::bit_cast<double>(bits);
     case DType::s8: return static_cast<int8_t>(bits);
@@ -91,8 +119,13 @@ void Scalar::write(void* memory) const {
   if (is_complex(type)) copy_part(static_cast<char*>(memory) + part, &imag, part);
 }
 
-Scalar Scalar::lowest(DType type) { return of(type == DType::b8 ? 0 : -infinity, type); }
+Scalar Scalar::lowest(DType type) {
+  if (type == DType::f8e4m3) return {type, highest(type).real | 0x80};
+  return of(type == DType::b8 ? 0 : -infinity, type);
+}
+
 Scalar Scalar::highest(DType type) {
+  if (type == DType::f8e4m3) return {type, Float8::of(type).overflow - 1};
   return type == DType::b8 ? Scalar{type, UINT8_MAX} : of(infinity, type);
 }
 

@@ -16,7 +16,7 @@ Number converted(Number number, DType type) {
 
 Number trace(const Formula& formula, std::span<Number> operands, DType result) {
   for (Number& operand : operands) {
-    if (operand.real.type() == DType::f16 && &formula != &identity_formula) {
+    if (is_narrow_float(operand.real.type()) && &formula != &identity_formula) {
       operand = cast(operand.real, DType::f32);
     }
   }

@@ -21,7 +21,7 @@ struct Number {
   bool is_complex() const { return imag.exists(); }
 };
 
-// An element as a function of the same element of each operand. f16 operands arrive as f32, and
+// An element as a function of the same element of each operand. Narrow floats arrive as f32, and
 // the result is cast to the array's type. b8 operands arrive as truth values.
 struct Formula {
   const char* name;

@@ -48,7 +48,8 @@ class Reader {
     take(key_.data(), key_length, "its key");
     const auto size = number<int64_t>("its size");
     const auto type = number<uint8_t>("its type");
-    if (type >= dtype_count) damaged(text("its type is {}, which is not an af_dtype", type));
+    if (type >= arrayfire_dtype_count)
+      damaged(text("its type is {}, which is not an af_dtype", type));
     type_ = static_cast<DType>(type);
     take(shape_.begin(), 4 * sizeof(Index), "its dims");
     const std::optional<Index> bytes = bytes_of(type_, shape_);

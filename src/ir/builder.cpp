@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
+#include "base/float8.h"
 #include "base/scalar.h"
+#include "ir/narrow_floats.h"
 
 namespace kiln::ir {
 namespace {
@@ -163,11 +165,13 @@ Value Builder::cast(Value value, DType type) {
     return is_floating(source.type) ? constant(number, type)
                                     : integer(static_cast<int64_t>(number), type);
   }
-  // Back ends convert f16 only to and from the other floats, where f32 loses nothing that matters.
-  const bool has_half = source.type == DType::f16 || type == DType::f16;
+  // Back ends convert f16 to and from f32, f64 to f16, and f32 to bf16.
+  const bool has_narrow = is_narrow_float(source.type) || is_narrow_float(type);
   const bool is_direct = source.type == DType::f32 || type == DType::f32 ||
                          (source.type == DType::f64 && type == DType::f16);
-  if (has_half && !is_direct) return cast(cast(value, DType::f32), type);
+  if (has_narrow && !is_direct) return cast(cast(value, DType::f32), type);
+  if (is_float8(type)) return round_to_float8(value, type);
+  if (is_narrow_float(source.type) && source.type != DType::f16) return widen_to_f32(value);
   return pure(make(Op::cast, type, value));
 }
 

@@ -112,7 +112,7 @@ class Checker {
 
   DType named_type() const {
     const auto number = static_cast<int>(given_->type);
-    if (number < 0 || number >= dtype_count)
+    if (number < 0 || number >= arrayfire_dtype_count)
       fail(Error::type, "type is {}, which is not an af_dtype", number);
     const auto type = static_cast<DType>(number);
     require(!is_complex(type), "has the type {}, but types must be real", type);

@@ -160,6 +160,7 @@ class Device {
   virtual bool run(const SparseProduct& /*product*/) { return false; }
   virtual bool run(const Recurrence& /*recurrence*/) { return false; }
   virtual bool run(const Correlation& /*work*/) { return false; }
+  virtual bool run(const Attention& /*work*/) { return false; }
 
   std::atomic<bool> has_backlog_ = false;
 

@@ -1,8 +1,9 @@
 // The CPU's inner loops, of which there is one set for each instruction set. Its interpreter runs
 // them, and so does work that is too small for a kernel.
 //
-// A lane is 4 or 8 bytes wide. Narrow integers are held extended, f16 as its bits, and truth as
-// 0 or -1. A single value is an int64_t: its lane, extended by the sign if the type has one.
+// A lane is 4 or 8 bytes wide. Narrow integers are held extended, narrow floats as their bits, and
+// truth as 0 or -1. A single value is an int64_t: its lane, extended by the sign if the type has
+// one.
 #pragma once
 
 #include <cstddef>

@@ -1,6 +1,7 @@
 #include "runtime/library_call.h"
 
 #include "base/text.h"
+#include "runtime/attention.h"
 
 namespace kiln {
 
@@ -41,6 +42,11 @@ std::string describe(const Correlation& work) {
   constexpr std::array names = {"NN convolution", "NN data gradient", "NN filter gradient"};
   return text("{} of {}{} and {}", names.at(work.kind), work.type, work.signal.shape,
               work.filter.shape);
+}
+
+std::string describe(const Attention& work) {
+  return text("attention{} of {} {}[{} {} {}]", work.is_backward() ? " gradient" : "",
+              work.heads * work.batches, work.type, work.queries, work.keys, work.width);
 }
 
 std::string describe(const Gemm& gemm) {

@@ -24,7 +24,8 @@ struct Address {
 
 enum class MatrixForm { plain, transposed, adjoint };
 
-// out = lhs * rhs for each of `batches` column-major matrices.
+// out = lhs * rhs for each of `batches` column-major matrices. Sums are taken in the widened type,
+// and then cast to the result's.
 struct Gemm {
   struct Matrix {
     Address address;
@@ -35,7 +36,10 @@ struct Gemm {
   DType type;
   Index rows, columns, depth, batches;
   Matrix lhs, rhs, out;
+  DType result_type = type;
 
+  // Whether it has one of the four types of BLAS throughout.
+  bool is_plain() const { return result_type == type && is_floating(type) && size_of(type) >= 4; }
   bool fits_in_32_bits() const {
     return std::max({rows, columns, depth, batches, lhs.leading, rhs.leading}) <= INT32_MAX;
   }
@@ -131,6 +135,8 @@ struct Correlation {
   Part signal, filter, output;
 };
 
+struct Attention;  // attention.h
+
 // The pattern's fields are the type's letter, "or" or "un", and "sy" or "he". `letters` has those
 // of f32, c32, f64 and c64.
 std::string lapack_name(const char* pattern, DType type, const char* letters);
@@ -140,6 +146,7 @@ std::string describe(const Fft& fft);
 std::string describe(const SparseProduct& product);
 std::string describe(const Recurrence& recurrence);
 std::string describe(const Correlation& work);
+std::string describe(const Attention& work);
 std::string describe(const Gemm& gemm);
 std::string describe(const Sort& sort);
 

@@ -27,7 +27,7 @@ nb::dlpack::dtype dlpack_type(DType type) {
 }
 
 DType type_of(nb::dlpack::dtype given) {
-  for (int type = 0; type < dtype_count; ++type) {
+  for (int type = 0; type < arrayfire_dtype_count; ++type) {
     if (dlpack_type(static_cast<DType>(type)) == given) return static_cast<DType>(type);
   }
   throw nb::buffer_error(

@@ -9,12 +9,12 @@ namespace {
 
 struct Tables {
   Tables() {
-    for (int type = 0; type < dtype_count; ++type)
+    for (int type = 0; type < arrayfire_dtype_count; ++type)
       dtypes[type] = numpy().attr("dtype")(type_traits[type].numpy_name).release();
-    for (int type = 0; type < dtype_count; ++type)
+    for (int type = 0; type < arrayfire_dtype_count; ++type)
       scalar_types[type] = nb::object(dtypes[type].attr("type")).release().ptr();
-    for (int a = 0; a < dtype_count; ++a) {
-      for (int b = 0; b < dtype_count; ++b)
+    for (int a = 0; a < arrayfire_dtype_count; ++a) {
+      for (int b = 0; b < arrayfire_dtype_count; ++b)
         promotions[a][b] = *find(numpy().attr("promote_types")(dtypes[a], dtypes[b]));
     }
   }
@@ -26,9 +26,9 @@ struct Tables {
     return static_cast<DType>(found - dtypes.begin());
   }
 
-  std::array<nb::handle, dtype_count> dtypes;
-  std::array<PyObject*, dtype_count> scalar_types{};
-  std::array<std::array<DType, dtype_count>, dtype_count> promotions{};
+  std::array<nb::handle, arrayfire_dtype_count> dtypes;
+  std::array<PyObject*, arrayfire_dtype_count> scalar_types{};
+  std::array<std::array<DType, arrayfire_dtype_count>, arrayfire_dtype_count> promotions{};
 };
 
 // The module makes them as it is imported.
@@ -73,14 +73,14 @@ nb::handle numpy() {
 nb::handle to_python(DType type) { return tables().dtypes[static_cast<int>(type)]; }
 
 DType to_dtype(nb::handle dtype) {
-  for (int type = 0; type < dtype_count; ++type) {
+  for (int type = 0; type < arrayfire_dtype_count; ++type) {
     if (dtype.is(tables().dtypes[type])) return static_cast<DType>(type);
   }
   if (PyType_Check(dtype.ptr())) {
     // Kiln's scalar types derive from NumPy's.
     const auto* base =
         reinterpret_cast<PyObject*>(reinterpret_cast<PyTypeObject*>(dtype.ptr())->tp_base);
-    for (int type = 0; type < dtype_count; ++type) {
+    for (int type = 0; type < arrayfire_dtype_count; ++type) {
       const PyObject* own = tables().scalar_types[type];
       if (own == dtype.ptr() || own == base) return static_cast<DType>(type);
     }

@@ -188,7 +188,7 @@ bool is_on_device(af_source source) {
 
 DType to_dtype(af_dtype type) {
   const auto number = static_cast<int>(type);
-  if (number < 0 || number >= dtype_count)
+  if (number < 0 || number >= arrayfire_dtype_count)
     fail(Error::type, "type is {}, which is not an af_dtype", number);
   return static_cast<DType>(number);
 }

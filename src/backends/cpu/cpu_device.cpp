@@ -41,7 +41,7 @@ DeviceInfo host_info() {
 // vectors lie along the rows, so it needs enough of those.
 bool suits_blas(const Gemm& gemm) {
   constexpr Index least_rows = 8;
-  return gemm.type != DType::f16 &&
+  return gemm.is_plain() &&
          (is_complex(gemm.type) || routines().vector_bytes < 32 || gemm.rows < least_rows);
 }
 
@@ -115,6 +115,8 @@ class CpuDevice final : public Device {
   bool uses_libraries() const { return target().kind == TargetKind::cpu; }
 
   bool run(const Gemm& gemm) override {
+    if (gemm.result_type != gemm.type || !(gemm.is_plain() || gemm.type == DType::f16))
+      return false;
     if (uses_libraries() && multiply_by_vector(gemm)) return true;
     return uses_libraries() && multiply_in_slices(gemm, [](const Gemm& slice) {
              return (suits_blas(slice) && multiply_by_blas(slice)) || multiply_matrices(slice);

@@ -322,9 +322,12 @@ auto with_type(DType type, const Visit& visit) {
     case DType::f32: return visit(float{});
     case DType::f64: return visit(double{});
     case DType::s8: return visit(int8_t{});
+    case DType::f8e4m3:
+    case DType::f8e5m2:
     case DType::u8: return visit(uint8_t{});
     case DType::s16: return visit(int16_t{});
     case DType::u16:
+    case DType::bf16:
     case DType::f16: return visit(uint16_t{});
     case DType::u32: return visit(uint32_t{});
     case DType::s64: return visit(int64_t{});
@@ -339,6 +342,8 @@ Arithmetic cast_routine(DType from, DType to) {
   if (from == DType::f16) {
     return unary<uint32_t>([](uint32_t x) { return half_to_float(static_cast<uint16_t>(x)); });
   }
+  if (to == DType::bf16)
+    return unary<float>([](float x) -> uint32_t { return float_to_bfloat(x); });
   if (to == DType::f16) {
     if (from == DType::f64)
       return unary<double>([](double x) -> uint32_t { return double_to_half(x); });

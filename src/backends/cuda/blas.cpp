@@ -15,7 +15,7 @@ bool Libraries::multiply(const Gemm& gemm, bool allows_tf32) {
   if (cublas == nullptr) return false;
   const Factors factors(gemm.type);
   const int type = data_type(gemm.type);
-  const bool is_rounded = allows_tf32 && gemm.type != DType::f16;
+  const bool is_rounded = allows_tf32 && gemm.is_plain();
   const int precision = is_double(gemm.type) ? Cublas::compute_f64
                         : is_rounded         ? Cublas::compute_tf32
                                              : Cublas::compute_f32;
@@ -24,8 +24,8 @@ bool Libraries::multiply(const Gemm& gemm, bool allows_tf32) {
   call(cublas->gemm, blas_, static_cast<int>(lhs.form), static_cast<int>(rhs.form), gemm.rows,
        gemm.columns, gemm.depth, factors.one.data(), lhs.address.pointer(), type, lhs.leading,
        lhs.batch_stride, rhs.address.pointer(), type, rhs.leading, rhs.batch_stride,
-       factors.zero.data(), out.address.pointer(), type, out.leading, out.batch_stride,
-       gemm.batches, precision, Cublas::default_algorithm);
+       factors.zero.data(), out.address.pointer(), data_type(gemm.result_type), out.leading,
+       out.batch_stride, gemm.batches, precision, Cublas::default_algorithm);
   return true;
 }
 

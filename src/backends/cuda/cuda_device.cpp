@@ -325,7 +325,11 @@ class CudaDevice final : public Device, private Submitter {
   }
 
   bool run(const Gemm& gemm) override {
-    if (!gemm.fits_in_32_bits() || !call_library([&] { return libraries().has_blas(); }))
+    const bool has_halves = is_narrow_float(gemm.type) && size_of(gemm.type) == 2 &&
+                            (gemm.type == DType::f16 || gpu_.capability >= 80) &&
+                            (gemm.result_type == gemm.type || gemm.result_type == DType::f32);
+    if (!(gemm.is_plain() || has_halves) || !gemm.fits_in_32_bits() ||
+        !call_library([&] { return libraries().has_blas(); }))
       return false;
     const auto base = [](const Gemm::Matrix& matrix) {
       return std::bit_cast<uint64_t>(matrix.address.memory);

@@ -14,6 +14,7 @@ struct Cudnn {
   static constexpr int forward_by_table = 1, forward_without_room = 0, repeatable_gradient = 1;
 
   static constexpr int data_type(DType type) {
+    if (type == DType::bf16) return 9;
     return type == DType::f16 ? 2 : type == DType::f64 ? 1 : 0;
   }
   // The first is version 8's status.

@@ -11,8 +11,13 @@ namespace kiln::cuda {
 
 // A cudaDataType.
 constexpr int data_type(DType type) {
-  if (type == DType::f16) return 2;
-  return (is_complex(type) ? 4 : 0) + (is_double(type) ? 1 : 0);
+  switch (type) {
+    case DType::f16: return 2;
+    case DType::s8: return 3;
+    case DType::s32: return 10;
+    case DType::bf16: return 14;
+    default: return (is_complex(type) ? 4 : 0) + (is_double(type) ? 1 : 0);
+  }
 }
 
 // A function in its four types. `lapack_name` explains the pattern.

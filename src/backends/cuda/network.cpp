@@ -33,7 +33,7 @@ size_t most_room(const Correlation& work) {
 }
 
 int math_for(DType type, bool allows_tf32) {
-  if (type == DType::f16) return Cudnn::tensor_math;
+  if (is_narrow_float(type)) return Cudnn::tensor_math;
   return type == DType::f32 && !allows_tf32 ? Cudnn::unrounded_math : Cudnn::default_math;
 }
 

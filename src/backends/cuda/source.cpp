@@ -13,8 +13,8 @@ using ir::Op;
 
 constexpr const char* types_prelude = R"(typedef float f32; typedef double f64; typedef bool b8;
 typedef signed char s8; typedef short s16; typedef int s32; typedef long long s64;
-typedef unsigned char u8; typedef unsigned short u16, f16; typedef unsigned u32;
-typedef unsigned long long u64;
+typedef unsigned char u8, f8e4m3, f8e5m2; typedef unsigned short u16, f16, bf16;
+typedef unsigned u32; typedef unsigned long long u64;
 template <class T, int n> struct alignas(n * sizeof(T) < 16 ? n * sizeof(T) : 16) Wide { T at[n]; };
 template <class To, class From> __device__ To bit_cast(From x) {
   union { From from; To to; } both = {x};
@@ -38,6 +38,19 @@ __device__ f16 f64_to_f16(f64 x) {
   f16 y;
   asm("cvt.rn.f16.f64 %0, %1;" : "=h"(y) : "d"(x));
   return y;
+}
+)";
+
+// The instruction that rounds two at once has several times the throughput of that for one.
+constexpr const char* bfloat_prelude = R"(
+__device__ bf16 f32_to_bf16(f32 x) {
+  u32 y = __float_as_uint(x);
+#if __CUDA_ARCH__ >= 800
+  asm("cvt.rn.bf16x2.f32 %0, %1, 0f00000000;" : "=r"(y) : "f"(x));
+#else
+  y = x != x ? y | 0x400000 : y + 0x7fff + (y >> 16 & 1);
+#endif
+  return y >> 16;
 }
 )";
 
@@ -86,6 +99,7 @@ class CudaPrinter final : public Printer {
   std::string opening() const override {
     std::string source = types_prelude;
     if (uses(DType::f16)) source += half_prelude;
+    if (uses(DType::bf16)) source += bfloat_prelude;
     if (uses(Op::reduce)) source += reduce_prelude;
     if (uses(Op::scan)) source += scan_prelude;
     source += text("\nextern \"C\" __global__ void __launch_bounds__({}) kiln_{}({}) {{\n",

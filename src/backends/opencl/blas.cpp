@@ -65,7 +65,7 @@ bool multiply_with_clblast(const Gemm& gemm, cl_command_queue queue) {
   };
   // Its kernels count in 32 bits, and it would add halves in half precision.
   if (work < least_work || std::min({gemm.rows, gemm.columns, gemm.depth}) < shortest_side ||
-      gemm.batches > most_batches || gemm.type == DType::f16 ||
+      gemm.batches > most_batches || !gemm.is_plain() ||
       std::max({reach(gemm.lhs), reach(gemm.rhs), reach(gemm.out)}) > INT32_MAX / 2) {
     return false;
   }

@@ -15,7 +15,8 @@ using ir::Op;
 
 constexpr const char* types_prelude = R"(#pragma OPENCL FP_CONTRACT OFF
 typedef float f32; typedef bool b8; typedef char s8; typedef short s16; typedef int s32;
-typedef long s64; typedef uchar u8; typedef ushort u16, f16; typedef uint u32; typedef ulong u64;
+typedef long s64; typedef uchar u8, f8e4m3, f8e5m2; typedef ushort u16, f16, bf16;
+typedef uint u32; typedef ulong u64;
 )";
 
 constexpr const char* double_prelude = R"(#pragma OPENCL EXTENSION cl_khr_fp64 : enable
@@ -27,6 +28,12 @@ constexpr const char* from_half =
     "f32 f16_to_f32(f16 x) { return vload_half(0, (const half*)&x); }\n";
 constexpr const char* to_half =
     "f16 {0}_to_f16({0} x) {{ f16 y; vstore_half_rte(x, 0, (half*)&y); return y; }}\n";
+
+constexpr const char* to_bfloat = R"(bf16 f32_to_bf16(f32 x) {
+  const u32 y = as_uint(x);
+  return (x != x ? y | 0x400000 : y + 0x7fff + (y >> 16 & 1)) >> 16;
+}
+)";
 
 // The arguments are the function's name, its type, and how it combines a and b.
 constexpr const char* reduce_function = R"(
@@ -76,8 +83,8 @@ f32 {0}({1}f32* place, f32 amount) {{
 // Built-in functions and vectors have the language's own names for types in theirs.
 const char* native_name(DType type) {
   constexpr std::array<const char*, dtype_count> names = {
-      "float", "",     "double", "",      "bool",   "int",    "uint",
-      "uchar", "long", "ulong",  "short", "ushort", "ushort", "char"};
+      "float", "",      "double", "",       "bool", "int",    "uint",  "uchar", "long",
+      "ulong", "short", "ushort", "ushort", "char", "ushort", "uchar", "uchar"};
   return names[static_cast<int>(type)];
 }
 
@@ -99,6 +106,7 @@ class OpenClPrinter final : public Printer {
     if (uses(DType::f64)) source += double_prelude;
     if (uses(DType::f16)) source += from_half + text(to_half, DType::f32);
     if (uses(DType::f16) && uses(DType::f64)) source += text(to_half, DType::f64);
+    if (uses(DType::bf16)) source += to_bfloat;
     std::set<std::string> functions;
     std::set<std::string> locals;
     for (const Instruction& instruction : kernel().code) {

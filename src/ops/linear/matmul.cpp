@@ -66,14 +66,15 @@ bool is_best_fused(const Shape& shape, Index depth, const Target& target) {
 }
 
 std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const Shape& shape,
-                                     const Shape& result_shape) {
+                                     const Shape& result_shape, DType result_type) {
   const DType type = lhs.array.type();
   const Operand left(lhs);
   const Operand right(rhs);
-  Array result = allocate(lhs.array.device(), type, result_shape);
+  Array result = allocate(lhs.array.device(), result_type, result_shape);
   const Strides strides = dense_strides(shape);
   const Gemm::Matrix out = {{result.node()->storage->buffer.memory()}, shape[0], strides[2]};
-  Gemm gemm = {type, shape[0], shape[1], lhs.columns(), shape[2], left.matrix, right.matrix, out};
+  Gemm gemm = {type,        shape[0],     shape[1], lhs.columns(), shape[2],
+               left.matrix, right.matrix, out,      result_type};
   const std::array parts = {std::pair(&gemm.lhs, left.strides[3]),
                             std::pair(&gemm.rhs, right.strides[3]),
                             std::pair(&gemm.out, strides[3])};
@@ -86,7 +87,8 @@ std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const
   }
   for (Index outer = 0; outer < (axes_merge ? 1 : shape[3]); ++outer) {
     if (!result.device().perform(gemm)) return std::nullopt;
-    for (const auto& [matrix, stride] : parts) matrix->address.offset += stride * size_of(type);
+    for (const auto& [matrix, stride] : parts)
+      matrix->address.offset += stride * size_of(matrix == &gemm.out ? result_type : type);
   }
   return result;
 }
@@ -108,29 +110,30 @@ Array laid_for_sum(const Factor& factor, int first, int rank) {
   return reshape(is_vector && !conjugates ? x : factor.formed(), shape);
 }
 
-Array portable_product(const Factor& lhs, const Factor& rhs, const Shape& result_shape) {
+Array portable_product(const Factor& lhs, const Factor& rhs, const Shape& result_shape,
+                       DType type) {
   const auto is_batched = [&](int axis) { return lhs.array.size(axis) * rhs.array.size(axis) > 1; };
   const int rank = is_batched(3) ? 5 : is_batched(2) ? 4 : 3;
   const DType wide = widened(lhs.array.type());
   const Array terms =
       cast(laid_for_sum(lhs, 0, rank), wide) * cast(laid_for_sum(rhs, 1, rank), wide);
-  return reshape(cast(sum(terms, axis_bit(1)), lhs.array.type()), result_shape);
+  return reshape(cast(sum(terms, axis_bit(1)), type), result_shape);
 }
 
 Array stored_product(const Factor& lhs, const Factor& rhs, const Shape& shape,
-                     const Shape& result_shape) {
-  if (auto result = library_product(lhs, rhs, shape, result_shape)) return *std::move(result);
+                     const Shape& result_shape, DType type) {
+  if (auto result = library_product(lhs, rhs, shape, result_shape, type)) return *std::move(result);
   constexpr Index shortest_tiled = 24;
   if (lhs.array.device().target().kind == TargetKind::gpu &&
       std::min(shape[0], shape[1]) >= shortest_tiled &&
       element_count(shape) * 16 >= lhs.columns()) {
     return reshape(tiled_product(with_four_axes(lhs.array), lhs.form, with_four_axes(rhs.array),
-                                 rhs.form, shape),
+                                 rhs.form, shape, type),
                    result_shape);
   }
-  const DType type = lhs.array.type();
-  const DType wide = widened(type);
-  if (wide == type) return portable_product(lhs, rhs, result_shape);
+  const DType wide = widened(lhs.array.type());
+  if (!is_floating(wide) || (wide == lhs.array.type() && wide == type))
+    return portable_product(lhs, rhs, result_shape, type);
   return cast(product({cast(lhs.array, wide), lhs.form}, {cast(rhs.array, wide), rhs.form}, shape,
                       result_shape),
               type);
@@ -158,24 +161,36 @@ Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, Mat
   return *shape;
 }
 
-Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form) {
-  if (is_traced(lhs, rhs)) return traced::matmul(lhs, lhs_form, rhs, rhs_form);
+Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,
+             std::optional<DType> type) {
+  if (is_traced(lhs, rhs)) {
+    if (type.value_or(lhs.type()) == lhs.type())
+      return traced::matmul(lhs, lhs_form, rhs, rhs_form);
+    const DType wide = size_of(*type) > size_of(lhs.type()) ? *type : lhs.type();
+    return cast(matmul(cast(lhs, wide), lhs_form, cast(rhs, wide), rhs_form), *type);
+  }
   const Shape shape = product_shape(lhs, lhs_form, rhs, rhs_form);
-  return product({lhs, lhs_form}, {rhs, rhs_form}, shape, shape);
+  return product({lhs, lhs_form}, {rhs, rhs_form}, shape, shape, type);
 }
 
-Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Shape& result_shape) {
+Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Shape& result_shape,
+              std::optional<DType> result_type) {
   Device& device = lhs.array.device();
-  const DType type = lhs.array.type();
+  const DType factor_type = lhs.array.type();
+  const DType type = result_type.value_or(factor_type);
   if (lhs.array.is_empty() || rhs.array.is_empty()) return constant(device, {type}, result_shape);
+  if (size_of(real_type(type)) > size_of(real_type(widened(factor_type)))) {
+    return product({cast(lhs.array, type), lhs.form}, {cast(rhs.array, type), rhs.form}, shape,
+                   result_shape);
+  }
   const Factor left = untransposed(lhs);
   const Factor right = untransposed(rhs);
-  const Index depth = left.columns();
-  if (!is_floating(type) || is_best_fused(shape, depth, device.target()))
-    return portable_product(left, right, result_shape);
-  const auto routine = [forms = std::pair(left.form, right.form), shape, result_shape](
+  if ((!is_floating(factor_type) && factor_type != DType::s8) ||
+      is_best_fused(shape, left.columns(), device.target()))
+    return portable_product(left, right, result_shape, type);
+  const auto routine = [forms = std::pair(left.form, right.form), shape, result_shape, type](
                            const Array& a, const Array& b) {
-    return stored_product({a, forms.first}, {b, forms.second}, shape, result_shape);
+    return stored_product({a, forms.first}, {b, forms.second}, shape, result_shape, type);
   };
   return call({type, result_shape}, routine, left.array, right.array);
 }

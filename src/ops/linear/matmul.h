@@ -21,11 +21,14 @@ struct Factor {
 // Fails if the operands do not fit each other.
 Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form);
 
-// The operands have one type and four axes, of which the last two are batches and stretch.
-Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form);
+// The operands have one type and four axes, of which the last two are batches and stretch. Sums are
+// taken in at least 32 bits, and then cast to `type`, which is by default the operands'.
+Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,
+             std::optional<DType> type = {});
 
 // The same for factors of up to four axes, through which no gradient passes. `shape` is the
 // product's, and the result gets any other that has as many elements.
-Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Shape& result_shape);
+Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Shape& result_shape,
+              std::optional<DType> type = {});
 
 }  // namespace kiln::ops

@@ -118,7 +118,7 @@ void write_product(ir::Builder& builder, Elements out, Value rows, Value columns
                    Elements rhs, Index rhs_traits, Value rhs_leading, Value rhs_inner,
                    Value rhs_outer) {
   const Tiling tiling = {static_cast<int>(side), static_cast<int>(per_thread)};
-  const DType type = widened(out.type());
+  const DType type = widened(lhs.type());
   const int tile = tiling.tile();
   const Value down = (rows + (tile - 1)) / tile;
   const Value across = (columns + (tile - 1)) / tile;
@@ -194,7 +194,7 @@ struct StoredFactor {
 }  // namespace
 
 Array tiled_product(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,
-                    const Shape& shape) {
+                    const Shape& shape, DType type) {
   const StoredFactor a(lhs, lhs_form != MatrixForm::plain, lhs_form);
   const StoredFactor b(rhs, rhs_form == MatrixForm::plain, rhs_form);
   const Index depth = lhs.size(lhs_form == MatrixForm::plain ? 1 : 0);
@@ -205,7 +205,7 @@ Array tiled_product(const Array& lhs, MatrixForm lhs_form, const Array& rhs, Mat
     const Tiling tiling = {1 << std::countr_zero(static_cast<unsigned>(most_threads)) / 2,
                            is_large ? 8 : 4};
     const Index tiles = ceil_div(shape[0], tiling.tile()) * ceil_div(shape[1], tiling.tile());
-    Array result = allocate(lhs.device(), lhs.type(), shape);
+    Array result = allocate(lhs.device(), type, shape);
     launch<write_product>("matmul", lhs.device(),
                           {tiles * shape[2] * shape[3], tiling.side * tiling.side}, Out{result},
                           shape[0], shape[1], depth, shape[2], Fixed{tiling.side},

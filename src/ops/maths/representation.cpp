@@ -129,7 +129,7 @@ Array reinterpreted(const Array& x, DType type) {
   if (type == DType::b8) return cast(reinterpreted(x, DType::u8), type);
   const int size = size_of(x.type());
   const auto fuses = [&](DType each) {
-    return size_of(each) == size && !is_complex(each) && each != DType::f16;
+    return size_of(each) == size && !is_complex(each) && !is_narrow_float(each);
   };
   if (fuses(x.type()) && fuses(type)) {
     static const Formula formula = {"bit_cast",

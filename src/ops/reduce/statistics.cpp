@@ -217,7 +217,7 @@ Array covariance(const Array& x, const Array& y, AxisSet axes, int correction) {
 // It does not depend on the units, so data whose squares leave the range is measured in others.
 Array correlation(const Array& x, const Array& y) {
   const auto [value, is_safe] = correlation_of(x, y);
-  if (!is_floating(x.type()) || x.type() == DType::f16 || x.is_empty()) return value;
+  if (!is_floating(x.type()) || is_narrow_float(x.type()) || x.is_empty()) return value;
   evaluate(std::array{value, is_safe});
   if (first_element(is_safe).real != 0) return value;
   return correlation_of(x / unit_of(x, every_axis), y / unit_of(y, every_axis)).value;

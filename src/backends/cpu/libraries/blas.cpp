@@ -49,7 +49,7 @@ void multiply_as(const BlasLibrary& blas, const Gemm& gemm, Index batch) {
 }  // namespace
 
 bool multiply_with(const BlasLibrary& blas, const Gemm& gemm) {
-  if (gemm.type == DType::f16 || !gemm.fits_in_32_bits()) return false;
+  if (!gemm.is_plain() || !gemm.fits_in_32_bits()) return false;
   const Index work = gemm.rows * gemm.columns * gemm.depth;
   const Index grain = work > largest_single_threaded ? gemm.batches : work_per_task / (work + 1000);
   blas.run_batches(gemm.batches, grain, [&](Index batch) {

@@ -115,8 +115,7 @@ Value Accesses::gather_narrow(const Places& places) {
   words.allowed = places.allowed;
   words.mask = places.mask;
   const Value shift = cast((at & number(4 / size - 1)) * (int64_t{8} * size), DType::u32);
-  return cast(apply(Op::shift_right, gather(words), shift),
-              places.type == DType::f16 ? DType::u16 : places.type);
+  return cast(apply(Op::shift_right, gather(words), shift), size == 1 ? DType::u8 : DType::u16);
 }
 
 Value Accesses::gather(const Places& places) {

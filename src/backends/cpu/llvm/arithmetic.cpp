@@ -135,6 +135,15 @@ Value half_converted(const Value& x, DType type) {
                        type_name(type, x.width));
 }
 
+Value rounded_to_bfloat(const Value& x) {
+  const auto word = [](int64_t value) { return integer(value, DType::u32); };
+  const auto upper = [&](const Value& bits) { return apply(Op::shift_right, bits, word(16)); };
+  const Value bits = bit_cast(x, DType::u32);
+  const Value rounded = bits + word(0x7fff) + (upper(bits) & word(1));
+  return converted("trunc", upper(select(apply(Op::equal, x, x), rounded, bits | word(0x400000))),
+                   DType::bf16);
+}
+
 }  // namespace
 
 Value apply(Op op, const Value& a, const Value& b) {
@@ -163,6 +172,7 @@ Value multiply_add(const Value& a, const Value& b, const Value& c) {
 Value cast(const Value& x, DType type) {
   if (x.type == type) return x;
   if (type == DType::b8) return apply(Op::not_equal, x, integer(0, x.type));
+  if (type == DType::bf16) return rounded_to_bfloat(x);
   if (x.type == DType::f16 || type == DType::f16) return half_converted(x, type);
   const bool grows = x.type == DType::b8 || size_of(type) > size_of(x.type);
   if (is_floating(x.type))

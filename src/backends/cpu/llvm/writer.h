@@ -10,8 +10,8 @@
 
 namespace kiln::cpu::llvm {
 
-// A scalar, or a vector of `width` lanes. f16 is held as its bits. A default Value is "no value";
-// as a mask it means "every lane".
+// A scalar, or a vector of `width` lanes. A narrow float is held as its bits. A default Value is
+// "no value"; as a mask it means "every lane".
 struct Value {
   DType type = DType::b8;
   int width = 0;
