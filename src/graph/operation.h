@@ -3,6 +3,7 @@
 
 #include <array>
 #include <memory>
+#include <optional>
 #include <vector>
 
 #include "base/shape.h"
@@ -20,16 +21,17 @@ enum class Kind : uint8_t {
   map,        // A formula over inputs, whose axes of extent 1 stretch.
   view,       // The input at other coordinates.
   reshape,
-  gather,  // Inputs: the array, and for each element of the result its position along `axes`.
-  reduce,  // Inputs: the array and, to find a position, the label of each element.
-  scan,    // Inputs: the array, what precedes each line and, if it restarts, where.
-  store,   // Inputs: values and, if they scatter, their offsets. Writes to existing memory.
-  call,    // One result of a routine (exec/call.h). It has run before any kernel is planned.
+  gather,   // Inputs: the array, and for each element of the result its position along `axes`.
+  reduce,   // Inputs: the array and, to find a position, the label of each element.
+  scan,     // Inputs: the array, what precedes each line and, if it restarts, where.
+  store,    // Inputs: values and, if they scatter, their offsets. Writes to existing memory.
+  call,     // One result of a routine (exec/call.h). It has run before any kernel is planned.
+  product,  // Of two matrices in memory, on a device's matrix units (exec/product.h).
 };
 
 // Whether its elements owe nothing to the size or the order of other arrays.
 constexpr bool is_source(Kind kind) {
-  return kind == Kind::leaf || kind == Kind::generator || kind == Kind::call;
+  return kind == Kind::leaf || kind == Kind::generator || kind >= Kind::call;
 }
 constexpr bool moves_elements(Kind kind) { return kind == Kind::view || kind == Kind::reshape; }
 
@@ -63,6 +65,9 @@ struct Operation {
   uint8_t fast_axis = 0;      // That of a reduction's or a scan's input, when it was called.
   bool starts_stage = false;  // A queued store that must wait for all threads of those before it.
   AxisSet axes = 0;
+  uint8_t run = 0;  // If not 0, the neighbours that a thread of a reduction should take at once.
+  // Of a product, or a call that is one: whether it takes each factor's transpose.
+  std::optional<std::array<bool, 2>> transposes;
   const Formula* formula = nullptr;
   std::shared_ptr<const void> owner;  // Of the formula, or else the call.
   const Generator* generator = nullptr;

@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -116,6 +117,10 @@ constexpr bool is_elementwise(Op op) { return op >= Op::add && op <= Op::copysig
 
 inline constexpr int none = -1;
 inline constexpr int max_width = 4;
+// A load, unlike a store, may take 16 bytes of a narrow type.
+constexpr int max_load_width(DType type) {
+  return size_of(type) < 4 ? 16 / size_of(type) : max_width;
+}
 
 struct Instruction {
   Op op;
@@ -145,12 +150,27 @@ struct Memory {
   bool is_private = false;  // Each thread has its own.
 };
 
+// A matrix product, of which each work-group finds a tile in its memory when it starts. Tiles are
+// numbered in column-major order, and then by batch.
+struct Product {
+  // The kernel's last parameters, all s64, describe each factor in turn: its buffer, its offset,
+  // four extents, and the strides of the last three. A batch axis of extent 1 stretches.
+  static constexpr int parameters_per_factor = 9;
+
+  DType type;                            // Of the factors.
+  std::array<bool, 2> lies_along_depth;  // Whether the first of those axes is the one summed over.
+  int rows, columns;                     // Of a tile.
+  int pitch;                             // Between its columns.
+  int memory;                            // That holds it, in the result's type.
+};
+
 struct Kernel {
   std::string name;  // A C identifier.
   int threads = 1;   // In each work-group. With a reduction or a scan, a power of two.
   std::vector<Parameter> parameters;
   std::vector<Memory> memories;
   std::vector<Instruction> code;
+  std::optional<Product> product;  // Only for a target that has matrix units.
 };
 
 // A readable listing. Two kernels with the same listing are the same kernel.

@@ -20,7 +20,7 @@ struct Target {
   // A group's threads do, so barriers may stand in any branch. In return, its size is a power of
   // two and there is no private memory.
   bool runs_in_step = false;
-  bool has_matrix_units = false;   // Its kernels may have the instruction `product`.
+  bool has_matrix_units = false;   // So a kernel may start from a matrix product.
   int max_threads = 4096;          // In a work-group; a power of two.
   int largest_group = 1024;        // For users' kernels.
   size_t shared_bytes = 48 << 10;  // Of work-group memory.

@@ -1,0 +1,27 @@
+// Scaled dot-product attention, in memory that is linear in the lengths.
+#pragma once
+
+#include <cmath>
+
+#include "exec/primitives.h"
+#include "runtime/attention.h"
+
+namespace kiln::ops {
+
+// What becomes of the product of a query and a key before the softmax.
+struct Scoring {
+  double scale = 1;
+  Band band;
+  // It stretches to (keys, queries, heads, batches). If it is b8, a false one's score becomes
+  // `fill`. Floats are added.
+  std::optional<Array> mask;
+  double fill = -INFINITY;
+};
+
+// `query` is (width, queries, heads, batches), `key` is (width, keys, key_heads, batches) and
+// `value` is (value_width, keys, key_heads, batches), all of one real floating type. Each run of
+// heads / key_heads shares its keys and values. The result is (value_width, queries, heads,
+// batches).
+Array attention(const Array& query, const Array& key, const Array& value, const Scoring& scoring);
+
+}  // namespace kiln::ops
