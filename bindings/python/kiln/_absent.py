@@ -8,6 +8,8 @@ from typing import Any
 import numpy as np
 
 from kiln import _core, _host
+from kiln._scalar_types import ml_type
+from kiln._types import ML_TYPES
 
 # These take long to import, or few programs use them.
 _LATE = {
@@ -38,6 +40,8 @@ class _OnTheHost(ModuleType):
 
 
 def attribute(name: str) -> Any:
+    if name in ML_TYPES:
+        return ml_type(name)
     if name in ("ma", "polynomial"):
         return _OnTheHost(f"numpy.{name}")
     if name in _LATE:

@@ -11,7 +11,7 @@ from kiln import _core, _folds, _orders
 from kiln._arguments import WEAK, ArrayLike, as_array
 from kiln._core import Array
 from kiln._exchange import asarray, from_dlpack
-from kiln._types import Axes, DeviceLike, DTypeLike, default_dtype, result_type
+from kiln._types import Axes, DeviceLike, DTypeLike, default_dtype, kind_of, result_type
 
 __all__ = [
     "Array", "array", "asanyarray", "asarray", "asarray_chkfinite", "ascontiguousarray",
@@ -78,7 +78,7 @@ def asarray_chkfinite(
 ) -> Array:
     """As `asarray`, but an infinity or a NaN is a ValueError. It waits for the device."""
     x = asarray(a, dtype, order)
-    if x.dtype.kind in "fc" and not _core.all(_core.isfinite(x)):
+    if kind_of(x.dtype) in "fc" and not _core.all(_core.isfinite(x)):
         raise ValueError("the array holds an infinity or a NaN")
     return x
 

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from kiln import _core, _orders
 from kiln._core import Array, Device
-from kiln._types import DeviceLike, DTypeLike, astype, fitted
+from kiln._types import DeviceLike, DTypeLike, astype, fitted, kind_of
 
 
 class DLDeviceType(IntEnum):
@@ -89,7 +89,7 @@ def stacked(items: Any, dtype: DTypeLike | None, device: Device) -> Array:
     parts = [asarray(item, dtype, device=device) for item in items]
     if len(shapes := {part.shape for part in parts}) > 1:
         raise ValueError(f"the list is ragged: its items have shapes {sorted(shapes)}")
-    if not device.has_doubles and any(part.dtype.kind in "fc" for part in parts):
+    if not device.has_doubles and any(kind_of(part.dtype) in "fc" for part in parts):
         # Python's ints would make it double.
         parts = [
             _core.cast(part, "float32") if type(item) is int else part

@@ -8,13 +8,14 @@ from kiln import _core
 from kiln._core import Array
 from kiln._exchange import asarray
 from kiln._trees import mapped
+from kiln._types import kind_of
 
 __all__ = ["grad", "value_and_grad"]
 
 
 def _watched(recording: _core.Recording, value: Any) -> Array:
     x = asarray(value)
-    if x.dtype.kind not in "fc":
+    if kind_of(x.dtype) not in "fc":
         raise TypeError(f"an argument is {x.dtype}, but only floats have gradients")
     return recording.watch(x)
 
@@ -23,7 +24,7 @@ def _one_number(value: Any) -> Array:
     if not isinstance(value, Array | float):
         raise TypeError(f"the function gave a {type(value).__name__}, but must give an array")
     x = asarray(value)
-    if x.dtype.kind != "f" or x.size != 1:
+    if kind_of(x.dtype) != "f" or x.size != 1:
         raise TypeError(
             f"the function gave {x.dtype} of shape {x.shape}, but must give one real float"
         )

@@ -12,7 +12,7 @@ from kiln._core import Array
 from kiln._creation import arange, full, linspace, meshgrid, plain
 from kiln._exchange import asarray
 from kiln._manipulation import concatenate, stack, with_rank
-from kiln._types import DTypeLike
+from kiln._types import DTypeLike, kind_of
 
 __all__ = ["c_", "index_exp", "indices", "ix_", "mgrid", "ogrid", "r_", "s_"]
 
@@ -61,7 +61,7 @@ class _Grid:
         if isinstance(key, slice):
             return _range_of(key)
         lines = [_range_of(part) for part in key]
-        has_floats = any(x.dtype.kind == "f" for x in lines)
+        has_floats = any(kind_of(x.dtype) == "f" for x in lines)
         return _grid(lines, _types.default_dtype("f" if has_floats else "i", None), self._is_sparse)
 
 

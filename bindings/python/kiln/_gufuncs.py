@@ -1,5 +1,6 @@
 """NumPy's ufuncs that work on whole vectors and matrices."""
 
+from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,8 @@ import numpy as np
 import kiln
 from kiln import _core, _products
 from kiln._arguments import as_arrays
-from kiln._core import Array
+from kiln._core import Array, Device
+from kiln._types import DType, is_ml_type, result_type
 from kiln._ufunc import Function, signature_for, ufunc
 
 __all__ = ["matmul", "matvec", "vecdot", "vecmat"]
@@ -24,9 +26,26 @@ class _Product(ufunc):
         self._ranks, self.signature = ranks, pattern
         self.__signature__ = signature_for(2, 1, ("axes", None), ("axis", -1), ("keepdims", False))
 
+    def resolve_dtypes(self, dtypes: tuple[Any, ...], **how: Any) -> tuple[DType, ...]:
+        given = [each for each in dtypes[:2] if isinstance(each, np.dtype)]
+        signature = how.get("signature")
+        wanted = None if isinstance(signature, str | None) else signature[-1]
+        common = result_type(*given or [float]) if wanted is None else np.dtype(wanted)
+        if not is_ml_type(common):
+            return super().resolve_dtypes(dtypes, **how)
+        # NumPy has no products of these types.
+        for each in given:
+            if not np.can_cast(each, common, casting := how.get("casting", "same_kind")):
+                raise TypeError(
+                    f"{self.__name__} cannot cast {each} to {common} with casting {casting!r}"
+                )
+        return (common,) * 3
+
     def _compute(
         self,
         operands: list[Any],
+        types: Sequence[DType],
+        device: Device,
         axes: Any = None,
         axis: int | None = None,
         keepdims: bool = False,
@@ -38,7 +57,7 @@ class _Product(ufunc):
             raise TypeError(f"{self.__name__} takes axis or axes, but not both")
         given: Any = [axis] * 3 if axis is not None else axes
         if given is None:
-            result = super()._compute(operands, **others)
+            result = super()._compute(operands, types, device, **others)
             return result[..., None] if keepdims else result
         places = [(each,) if np.ndim(each) == 0 else tuple(each) for each in given]
         if len(places) != 3 and (len(places), self._ranks) != (2, (1, 1)):
@@ -47,11 +66,18 @@ class _Product(ufunc):
             kiln.moveaxis(x, own, range(-len(own), 0))
             for x, own in zip(as_arrays(*operands), places, strict=False)
         ]
-        result = super()._compute(moved, **others)
+        result = super()._compute(moved, types, device, **others)
         if self._ranks == (1, 1) and not keepdims:
             return result
         last = places[2] if len(places) == 3 else (-1,)
         return kiln.moveaxis(result[..., None] if keepdims else result, range(-len(last), 0), last)
+
+
+class _Matmul(_Product):
+    """The engine gets the result's type, so that narrow operands are read as they are."""
+
+    def _apply(self, operands: list[Any], types: Sequence[DType], device: Device) -> Any:
+        return self._function(*operands, types[-1])
 
 
 def _checked(name: str, x1: Any, x2: Any, ranks: tuple[int, int]) -> list[Array]:
@@ -75,7 +101,7 @@ def _vecmat(x1: Any, x2: Any) -> Array:
     return a.conj() @ b if a.ndim == 1 else (a.conj()[..., None, :] @ b)[..., 0, :]
 
 
-matmul: ufunc = _Product(
+matmul: ufunc = _Matmul(
     _core.matmul, "matmul", (2, 2), "(n?,k),(k,m?)->(n?,m?)", "x1 @ x2, for stacks of matrices."
 )
 vecdot: ufunc = _Product(

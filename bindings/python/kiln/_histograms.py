@@ -14,7 +14,7 @@ from kiln._core import Array, cast, gather, reshape, stop_gradient, where
 from kiln._exchange import asarray
 from kiln._quantiles import percentile
 from kiln._sorting import searchsorted, sort
-from kiln._types import default_dtype, fitted
+from kiln._types import default_dtype, fitted, kind_of
 
 __all__ = ["bincount", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
@@ -123,7 +123,7 @@ def _span(ends: Ends) -> float:
 
 def _edge_type(x: Array, ends: Ends) -> np.dtype[Any]:
     dtype = np.result_type(*ends, x.dtype)
-    is_usable = dtype.kind == "f" and (x.device.has_doubles or dtype.itemsize < 8)
+    is_usable = kind_of(dtype) == "f" and (x.device.has_doubles or dtype.itemsize < 8)
     return dtype if is_usable else default_dtype("f", x.device)
 
 
@@ -161,7 +161,7 @@ def _binned(x: Array, edges: Array | npt.NDArray[Any]) -> tuple[Array, Array]:
     """Each element's bin, or -1, and the edges on the device. The last bin holds its upper edge."""
     x, last = stop_gradient(x), edges.size - 2
     limits = on_device = as_array(edges, x.device)
-    if "f" in (x.dtype.kind, edges.dtype.kind):
+    if "f" in (kind_of(x.dtype), kind_of(edges.dtype)):
         dtype = fitted(np.promote_types(x.dtype, edges.dtype), x.device)
         x, limits = cast(x, dtype), cast(limits, dtype)
     if isinstance(edges, Array):

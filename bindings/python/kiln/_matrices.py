@@ -11,6 +11,7 @@ from kiln._core import Array, Device
 from kiln._creation import arange, diagonal_numbers, ones
 from kiln._indexing import nonzero
 from kiln._manipulation import moveaxis, repeated_positions, with_axes
+from kiln._types import kind_of
 
 __all__ = [
     "diag", "diag_indices", "diag_indices_from", "diagflat", "diagonal", "mask_indices",
@@ -57,7 +58,7 @@ def vander(x: ArrayLike, N: int | None = None, increasing: bool = False) -> Arra
     exponents = _core.iota(count, "int64", x.device)
     exponents = exponents if increasing else count - 1 - exponents
     # Repeated squaring fuses, and is exact for integers.
-    has_wide_floats = x.dtype.kind not in "fc" or x.device.has_doubles
+    has_wide_floats = kind_of(x.dtype) not in "fc" or x.device.has_doubles
     square = (x * _core.constant((), 1, "int64" if has_wide_floats else bool, x.device))[:, None]
     powers = _core.constant((x.size, count), 1, square.dtype, x.device)
     for bit in range(max(count - 1, 0).bit_length()):

@@ -9,7 +9,7 @@ from kiln import _core, _reductions
 from kiln._arguments import ArrayLike, as_array
 from kiln._core import Array, isnan
 from kiln._reductions import Reduce, into, lost_freedom, mask_for, spread
-from kiln._types import Axes, DTypeLike
+from kiln._types import Axes, DTypeLike, kind_of
 
 __all__ = [
     "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmin", "nanprod",
@@ -19,14 +19,14 @@ __all__ = [
 
 def _without_nan(a: ArrayLike, stand_in: float) -> Array:
     x = as_array(a)
-    return _core.where(isnan(x), stand_in, x) if x.dtype.kind in "fc" else x
+    return _core.where(isnan(x), stand_in, x) if kind_of(x.dtype) in "fc" else x
 
 
 def _counted(a: Array, where: ArrayLike, dtype: DTypeLike | None = None) -> ArrayLike:
     """`where`, less the NaNs."""
-    if a.dtype.kind not in "fc":
+    if kind_of(a.dtype) not in "fc":
         return where
-    if dtype is not None and np.dtype(dtype).kind not in "fc":
+    if dtype is not None and kind_of(np.dtype(dtype)) not in "fc":
         raise TypeError(f"dtype is {np.dtype(dtype)}, but must be inexact, as a is")
     return ~isnan(a) if where is True else mask_for(a, where) & ~isnan(a)
 
@@ -81,7 +81,7 @@ def _extreme(
     initial: ArrayLike,
     where: ArrayLike,
 ) -> Array:
-    if a.dtype.kind not in "fc":
+    if kind_of(a.dtype) not in "fc":
         return reduce(a, axis, out, keepdims, initial, where)
     start = None if initial is None else _without_nan(as_array(initial, a.device), worst)
     best = reduce(_without_nan(a, worst), axis, None, keepdims, start, where)
@@ -117,7 +117,7 @@ def nanmax(
 
 def _position(find: Reduce, worst: float, a: Array, axis: int | None, keepdims: bool) -> Array:
     found = find(_without_nan(a, worst), axis, keepdims)
-    if a.dtype.kind in "fc":
+    if kind_of(a.dtype) in "fc":
         is_lost = _core.any(_core.all(isnan(a), axis))
         _core.eval(found, is_lost)
         if is_lost:
@@ -165,7 +165,7 @@ def _spread(
 ) -> Array:
     counted = _counted(a, where, dtype)
     result = spread(takes_root, a, axis, dtype, ddof, keepdims, counted, centre)
-    if a.dtype.kind not in "fc" or ddof <= 0:
+    if kind_of(a.dtype) not in "fc" or ddof <= 0:
         return result
     return _core.where(_core.sum(counted, axis, None, keepdims) > ddof, result, math.nan)
 

@@ -11,7 +11,7 @@ from kiln import _core, _elementwise
 from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, delivered, device_of
 from kiln._core import Array, cast, where
 from kiln._exchange import asarray
-from kiln._types import default_dtype, result_type
+from kiln._types import default_dtype, kind_of, result_type
 from kiln._ufunc import has_own_rules
 
 __all__ = [
@@ -25,7 +25,7 @@ _UNTYPED = (*WEAK, type(None))
 
 
 def _inexact(x: Array) -> Array:
-    return x if x.dtype.kind in "fc" else cast(x, default_dtype("f", x.device))
+    return x if kind_of(x.dtype) in "fc" else cast(x, default_dtype("f", x.device))
 
 
 def clip(
@@ -105,7 +105,7 @@ def nan_to_num(
     if given.dtype.kind == "c":
         result = _core.make_complex(mended(given.real), mended(given.imag))
     else:
-        result = mended(given) if given.dtype.kind == "f" else cast(given, given.dtype)
+        result = mended(given) if kind_of(given.dtype) == "f" else cast(given, given.dtype)
     changes = not copy and isinstance(x, Array | np.ndarray) and not _core.is_scalar(given)
     return delivered(result, x) if changes else result if result.ndim > 0 else result[()]
 

@@ -13,6 +13,7 @@ from kiln._arguments import ArrayLike, as_array
 from kiln._core import Array
 from kiln._creation import full, linspace
 from kiln._manipulation import along, flip, moveaxis, with_extent
+from kiln._types import kind_of
 
 __all__ = ["pad"]
 
@@ -74,7 +75,7 @@ def _with_statistics(name: str, x: Array, axis: int, widths: _Pair, lengths: _Pa
 
     def statistic(part: slice) -> Array:
         found = getattr(kiln, name)(x[along(axis, part)], axis=axis, keepdims=True)
-        is_rounded = x.dtype.kind in "iu" and found.dtype.kind == "f"
+        is_rounded = x.dtype.kind in "iu" and kind_of(found.dtype) == "f"
         return _core.cast(_core.round(found) if is_rounded else found, x.dtype)
 
     extent = x.shape[axis]

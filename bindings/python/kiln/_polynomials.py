@@ -13,7 +13,7 @@ from kiln._core import Array, cast, join, reshape
 from kiln._correlation import convolve
 from kiln._reductions import inexact_type
 from kiln._sorting import sort
-from kiln._types import default_dtype, fitted
+from kiln._types import default_dtype, fitted, kind_of
 
 __all__ = [
     "poly", "poly1d", "polyadd", "polyder", "polydiv", "polyfit", "polyint", "polymul", "polysub",
@@ -193,7 +193,7 @@ def polyfit(
     _check_samples(x, y, w)
     count = int(deg) + 1
     cutoff = len(x) * np.finfo(x.dtype).eps if rcond is None else rcond
-    x = cast(x, default_dtype(x.dtype.kind, x.device))
+    x = cast(x, default_dtype(kind_of(x.dtype), x.device))
     powers = [_zeros(len(x), x) + 1]
     for _ in range(count - 1):
         powers.append(powers[-1] * x)

@@ -10,7 +10,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays, delivered
 from kiln._core import Array, reshape
-from kiln._types import Axes, DTypeLike
+from kiln._types import Axes, DTypeLike, kind_of, widened
 
 __all__ = ["cross", "dot", "inner", "kron", "outer", "tensordot", "trace", "vdot"]
 
@@ -24,7 +24,7 @@ def dot(a: ArrayLike, b: ArrayLike, out: Array | None = None) -> Array:
         a, b = as_arrays(a, b)
     if a.ndim == 0 or (rank := b.ndim) == 0:
         product = _core.multiply(a, b)
-        if product.ndim == 2 and product.dtype.kind in "fc":
+        if product.ndim == 2 and kind_of(product.dtype) in "fc":
             product = _core.laid_out(product, None)
     else:
         product = a @ b if rank <= 2 else tensordot(a, b, (-1, -2))
@@ -83,7 +83,7 @@ def vecdot(x1: ArrayLike, x2: ArrayLike, /, *, axis: int = -1) -> Array:
         raise ValueError(f"shapes {x1.shape} and {x2.shape} differ along axis {axis}")
     dtype = kiln.result_type(first, second)
     # A product of halves may overflow where their total does not.
-    products = _core.conj(_core.cast(first, "float32" if dtype == "float16" else dtype)) * second
+    products = _core.conj(_core.cast(first, widened(dtype))) * second
     return _core.cast(_core.sum(products, axis=-1, dtype=products.dtype), dtype)
 
 

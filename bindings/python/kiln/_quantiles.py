@@ -12,7 +12,7 @@ from kiln._core import Array, cast, gather, isnan, reshape, where
 from kiln._exchange import asarray
 from kiln._reductions import inexact_type, into, weights_for
 from kiln._sorting import argsort, sort
-from kiln._types import Axes, default_dtype
+from kiln._types import Axes, default_dtype, kind_of
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
@@ -50,7 +50,7 @@ def _median(a: Array, axis: Axes | None, keepdims: bool, skips_nan: bool) -> Arr
     if a.size == 0:
         return _core.mean(a, axis, keepdims)
     rows, shape = _as_rows(a, axis, keepdims)
-    if a.dtype.kind != "c" and not (skips_nan and a.dtype.kind == "f"):
+    if a.dtype.kind != "c" and not (skips_nan and kind_of(a.dtype) == "f"):
         return reshape(_core.middle(rows, 1), shape)[()]
     ordered = sort(rows)
     count = _numbers_in(ordered)
@@ -124,7 +124,7 @@ def _neighbours(rows: Array, q: Any, method: str, skips_nan: bool) -> tuple[Arra
         low = gather(ordered, cast(places, "int64"), 1)
         high = gather(ordered, cast(_core.minimum(places + 1, count - 1), "int64"), 1)
         last = ordered[:, -1:]
-    if rows.dtype.kind == "f" and not skips_nan:
+    if kind_of(rows.dtype) == "f" and not skips_nan:
         low = where(isnan(last), last, low)
         high = where(isnan(last), last, high)
     return low, high, share
@@ -177,7 +177,7 @@ def _quantile(
     given = q if type(q) is Array else np.asarray(q)
     if not ((given >= 0) & (given <= whole)).all():
         raise ValueError(f"q is {q}, but must be in the range [0, {whole}]")
-    skips_nan = skips_nan and a.dtype.kind == "f"
+    skips_nan = skips_nan and kind_of(a.dtype) == "f"
     fractions = given.reshape(-1) / whole
     rows, shape = _as_rows(a, axis, keepdims)
     if a.size == 0:
@@ -194,7 +194,7 @@ def _quantile(
             if type(q) not in (int, float) and a.device.has_doubles:
                 dtype = np.promote_types(a.dtype, fractions.dtype)
             share = asarray(share, dtype=dtype, device=a.device)
-            own = a.dtype if a.dtype.kind == "f" else dtype
+            own = a.dtype if kind_of(a.dtype) == "f" else dtype
             found = _blended(cast(found, own), cast(high, own), share)
     result = _core.laid_out(reshape(found.T, (*given.shape, *shape)), None)
     return into(result[()], out)

@@ -11,7 +11,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays, delivered
 from kiln._core import Array, broadcast_to, cast, reshape
 from kiln._exchange import asarray
-from kiln._types import Axes, DType, DTypeLike, default_dtype
+from kiln._types import Axes, DType, DTypeLike, default_dtype, kind_of, widened
 
 __all__ = [
     "all", "amax", "amin", "any", "argmax", "argmin", "average", "count_nonzero", "cumprod",
@@ -26,7 +26,7 @@ into: Callable[[Array, Any], Array] = functools.partial(delivered, casting="unsa
 
 def inexact_type(x: Array) -> DType:
     """That of a mean of x."""
-    return x.dtype if x.dtype.kind in "fc" else default_dtype("f", x.device)
+    return x.dtype if kind_of(x.dtype) in "fc" else default_dtype("f", x.device)
 
 
 def mask_for(a: Array, where: ArrayLike) -> Array:
@@ -250,9 +250,7 @@ def _quotient(total: Array, count: Array | float) -> Array:
 
 def _mean_where(a: Array, mask: Array, axis: Axes | None, dtype: DType, keepdims: bool) -> Array:
     # Totals soon overflow float16.
-    total = _core.sum(
-        _core.where(mask, a, False), axis, "float32" if dtype == "float16" else dtype, keepdims
-    )
+    total = _core.sum(_core.where(mask, a, False), axis, widened(dtype), keepdims)
     return _quotient(total, _core.sum(mask, axis, None, keepdims))
 
 
@@ -272,7 +270,7 @@ def mean(
         return _by_own("mean", locals())
     a = as_array(a)
     wanted = inexact_type(a) if dtype is None else np.dtype(dtype)
-    if where is True and wanted.kind in "fc":
+    if where is True and kind_of(wanted) in "fc":
         result = _core.mean(cast(a, wanted), axis, keepdims)
     else:
         result = cast(_mean_where(a, mask_for(a, where), axis, wanted, keepdims), wanted)
@@ -290,7 +288,7 @@ def spread(
     centre: ArrayLike,
 ) -> Array:
     wanted = inexact_type(a) if dtype is None else np.dtype(dtype)
-    if where is True and centre is None and wanted.kind in "fc":
+    if where is True and centre is None and kind_of(wanted) in "fc":
         floats = cast(a, np.promote_types(inexact_type(a), wanted))
         result = (_core.std if takes_root else _core.var)(floats, axis, ddof, keepdims)
         return result if dtype is None else cast(result, wanted)
@@ -301,7 +299,7 @@ def spread(
     is_complex = gaps.dtype.kind == "c"
     squares = _core.real(gaps) ** 2 + _core.imag(gaps) ** 2 if is_complex else gaps * gaps
     wanted = inexact_type(_core.real(a)) if dtype is None else wanted
-    total = _core.sum(squares, axis, "float32" if wanted == "float16" else wanted, keepdims)
+    total = _core.sum(squares, axis, widened(wanted), keepdims)
     count = cast(_core.sum(mask, axis, None, keepdims), default_dtype("f", a.device))
     result = _quotient(total, _core.maximum(count - ddof, 0))
     return cast(_core.sqrt(result) if takes_root else result, wanted)

@@ -1,7 +1,9 @@
 """NumPy's scalar types and constants."""
 
 import builtins
+import functools
 from math import e, inf, nan, pi
+from types import ModuleType
 from typing import Any
 
 import numpy as np
@@ -19,6 +21,7 @@ from numpy import (
 from kiln import _core
 from kiln._core import Array
 from kiln._exchange import asarray
+from kiln._types import ml_dtypes
 
 __all__ = [
     "False_", "ScalarType", "True_", "bool", "bool_", "byte", "bytes_", "cdouble", "character",
@@ -77,9 +80,22 @@ def _dtype_for(kind: type, attribute: str) -> np.dtype[Any]:
     return np.dtype(kind.__name__)
 
 
-def _stand_in(name: str, doc: str) -> Any:
+def _stand_in(name: str, doc: str, source: ModuleType = np) -> Any:
     members = {"__module__": "kiln", "__doc__": doc, "__slots__": ()}
-    return _StandIn(name, (getattr(np, name),), members)
+    return _StandIn(name, (getattr(source, name),), members)
+
+
+@functools.cache
+def ml_type(name: str) -> Any:
+    """The package makes these only when they are asked for, since ml_dtypes may be missing."""
+    return _stand_in(name, _ML_DOCS[name], ml_dtypes())
+
+
+_ML_DOCS = {
+    "bfloat16": "A float of 16 bits, with the range of float32 and 8 significant bits.",
+    "float8_e4m3fn": "A float of 8 bits, 4 of them significant. It reaches 448, and no infinity.",
+    "float8_e5m2": "A float of 8 bits, 3 of them significant. It reaches 57344, and infinity.",
+}
 
 
 generic = _stand_in("generic", "Any scalar.")

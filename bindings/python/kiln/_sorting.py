@@ -10,7 +10,7 @@ from kiln import _core, _indexing
 from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array, cast, gather, isnan, join, reshape, where
 from kiln._exchange import asarray
-from kiln._types import default_dtype, fitted
+from kiln._types import default_dtype, fitted, kind_of
 
 __all__ = [
     "argpartition", "argsort", "digitize", "lexsort", "partition", "searchsorted", "sort",
@@ -147,7 +147,7 @@ def run_starts(x: Array, equal_nan: bool) -> Array:
     """Whether each element of a vector, or row of a matrix, is unlike the one before it."""
     later, earlier = x[1:], x[:-1]
     differs = later != earlier
-    if equal_nan and x.dtype.kind in "fc":
+    if equal_nan and kind_of(x.dtype) in "fc":
         differs = differs & ~(isnan(later) & isnan(earlier))
     first = _core.constant(min(len(x), 1), True, bool, x.device)
     return join([first, differs if x.ndim == 1 else _core.any(differs, 1)], 0)
@@ -182,7 +182,7 @@ def comparable(members: ArrayLike, wanted: ArrayLike) -> tuple[Array, Array, Arr
     if members.dtype == wanted.dtype:
         return members, wanted, None
     dtype = np.promote_types(members.dtype, wanted.dtype)
-    if dtype.kind == "f" and members.dtype.kind in "iu" and wanted.dtype.kind in "iu":
+    if kind_of(dtype) == "f" and members.dtype.kind in "iu" and wanted.dtype.kind in "iu":
         limits = np.iinfo(members.dtype)
         sides = where(wanted < limits.min, -1, wanted > limits.max)
         return members, cast(wanted, members.dtype), sides
@@ -217,7 +217,7 @@ def digitize(x: ArrayLike, bins: ArrayLike, right: bool = False) -> Array:
     # Edges that the host has are checked there, with no wait.
     known = bins if type(bins) is Array else np.asarray(bins)
     x, edges = as_arrays(x, bins)
-    if x.dtype.kind == "f" and not hasattr(bins, "dtype"):
+    if kind_of(x.dtype) == "f" and not hasattr(bins, "dtype"):
         edges = cast(edges, fitted(np.promote_types(x.dtype, edges.dtype), x.device))
     if "c" in (x.dtype.kind, edges.dtype.kind):
         raise TypeError(f"x is {x.dtype} and bins is {edges.dtype}, but both must be real")

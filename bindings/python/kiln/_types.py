@@ -1,7 +1,9 @@
 """Element types, which are NumPy's own, and what each device has."""
 
 import builtins
+import importlib
 from collections.abc import Sequence
+from types import ModuleType
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -37,7 +39,37 @@ KINDS = {
 }
 
 
+ML_TYPES = ("bfloat16", "float8_e4m3fn", "float8_e5m2")
+
+
+def ml_dtypes() -> ModuleType:
+    """It gives NumPy the types that are named in `ML_TYPES`."""
+    try:
+        return importlib.import_module("ml_dtypes")
+    except ImportError as error:
+        raise ImportError(
+            "bfloat16 and the 8-bit floats need the package ml_dtypes: pip install ml_dtypes"
+        ) from error
+
+
+def is_ml_type(dtype: DType) -> builtins.bool:
+    return dtype.isbuiltin == 2 and dtype.type.__name__ in ML_TYPES
+
+
+def kind_of(dtype: DType) -> str:
+    """NumPy's letter, but "f" for all of Kiln's real floats. NumPy takes bfloat16 for a record."""
+    kind = dtype.kind
+    return "f" if kind == "V" and is_ml_type(dtype) else kind
+
+
+def widened(dtype: DType) -> DType:
+    """Narrow floats are computed in float32."""
+    return float32 if dtype.itemsize < 4 and kind_of(dtype) == "f" else dtype
+
+
 def is_supported(dtype: DType) -> builtins.bool:
+    if dtype.isbuiltin == 2:
+        return is_ml_type(dtype)
     return dtype.kind in "biufc" and dtype.itemsize <= (16 if dtype.kind == "c" else 8)
 
 
@@ -65,9 +97,9 @@ def fitted(dtype: DType, device: DeviceLike | None) -> DType:
 
 def as_floats(x: Array) -> Array:
     """In at least single precision, as the factorisations and transforms need."""
-    if x.dtype.kind not in "fc":
+    if kind_of(x.dtype) not in "fc":
         return _core.cast(x, default_dtype("f", x.device))
-    return _core.cast(x, float32) if x.dtype == float16 else x
+    return _core.cast(x, float32) if x.dtype.itemsize < 4 else x
 
 
 def astype(
@@ -106,7 +138,7 @@ def isdtype(dtype: DTypeLike, kind: DTypeLike | tuple[DTypeLike, ...]) -> builti
         return np.dtype(dtype) == kind
     if kind not in KINDS:
         raise ValueError(f"kind is {kind!r}, but must be a dtype or one of {', '.join(KINDS)}")
-    return np.dtype(dtype).kind in KINDS[kind]
+    return kind_of(np.dtype(dtype)) in KINDS[kind]
 
 
 class _Limits:

@@ -9,7 +9,7 @@ import numpy as np
 
 from kiln import _core, _folds, _orders
 from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, device_of
-from kiln._core import Array
+from kiln._core import Array, Device
 from kiln._types import Axes, DType, DTypeLike, fitted
 
 __all__ = ["ufunc"]
@@ -132,8 +132,7 @@ class ufunc(_core.Shortcut):
             types = self._types_for(operands, signature, casting)
             if signature is None:
                 types = [fitted(each, device) for each in types]
-            operands = [_as_type(x, own, device) for x, own in zip(operands, types, strict=False)]
-        result = self._compute(operands, **core_options)
+        result = self._compute(operands, types, device, **core_options)
         parts = list(result) if self.nout > 1 else [result]
         if signature is not None:
             parts = list(map(_as_type, parts, types[self.nin :]))
@@ -142,10 +141,16 @@ class ufunc(_core.Shortcut):
             parts = [_orders.laid_out(part, model, order) for part in parts]
         return self._store(tuple(parts) if self.nout > 1 else parts[0], outs, where, casting)
 
-    def _compute(self, operands: list[Any], **core_options: Any) -> Any:
+    def _compute(
+        self, operands: list[Any], types: Sequence[DType], device: Device, **core_options: Any
+    ) -> Any:
+        """`types` has those of the operands and the results, or else is empty."""
         if core_options:
             raise TypeError(f"{self.__name__} has no argument called {next(iter(core_options))}")
-        return self._function(*operands)
+        return self._apply(operands, types, device) if types else self._function(*operands)
+
+    def _apply(self, operands: list[Any], types: Sequence[DType], device: Device) -> Any:
+        return self._function(*map(_as_type, operands, types, [device] * self.nin))
 
     def _outputs(self, args: tuple[Any, ...], out: Any) -> tuple[Any, ...]:
         if not self.nin <= len(args) <= self.nargs:
@@ -279,7 +284,7 @@ class ufunc(_core.Shortcut):
             raise TypeError(f"a is a {type(a).__name__}, but must be an array")
 
 
-def _as_type(x: Any, dtype: DType, device: _core.Device | None = None) -> Array:
+def _as_type(x: Any, dtype: DType, device: Device | None = None) -> Array:
     if type(x) is not Array:
         return _core.constant((), x, dtype, device)[()]
     return x.astype(dtype, copy=False)

@@ -225,11 +225,11 @@ Array rounded(const Array& x) {
   return is_floating(x.type()) ? cast(function(cast(x, widened(x.type()))), x.type()) : x;
 }
 
-// A function of several steps rounds to float16 only at the end.
+// A function of several steps rounds to a narrow float only at the end.
 template <Array (*function)(const Array&, const Array&)>
 Array compound(const Array& a, const Array& b) {
-  if (a.type() != DType::f16) return function(a, b);
-  return cast(function(cast(a, DType::f32), cast(b, DType::f32)), DType::f16);
+  if (!is_narrow_float(a.type())) return function(a, b);
+  return cast(function(cast(a, DType::f32), cast(b, DType::f32)), a.type());
 }
 
 Array add(const Array& a, const Array& b) { return a.type() == DType::b8 ? bit_or(a, b) : a + b; }

@@ -19,6 +19,9 @@ bool is_cuda(const Device& device) { return device.info().backend == Backend::cu
 nb::dlpack::dtype dlpack_type(DType type) {
   using Code = nb::dlpack::dtype_code;
   const Code code = is_complex(type)          ? Code::Complex
+                    : type == DType::bf16     ? Code::Bfloat
+                    : type == DType::f8e4m3   ? Code::Float8_E4M3FN
+                    : type == DType::f8e5m2   ? Code::Float8_E5M2
                     : is_floating(type)       ? Code::Float
                     : type == DType::b8       ? Code::Bool
                     : is_signed_integer(type) ? Code::Int
@@ -27,7 +30,7 @@ nb::dlpack::dtype dlpack_type(DType type) {
 }
 
 DType type_of(nb::dlpack::dtype given) {
-  for (int type = 0; type < arrayfire_dtype_count; ++type) {
+  for (int type = 0; type < dtype_count; ++type) {
     if (dlpack_type(static_cast<DType>(type)) == given) return static_cast<DType>(type);
   }
   throw nb::buffer_error(
@@ -36,8 +39,11 @@ DType type_of(nb::dlpack::dtype given) {
 
 nb::object to_numpy(const Array& x) {
   nb::object host = numpy().attr("empty")(to_python(x.shape()), to_python(x.type()));
-  const auto buffer = nb::cast<nb::ndarray<>>(host);
-  unlocked([&] { download(x, buffer.data()); });
+  // No format is asked for, since the types of ml_dtypes have none.
+  Py_buffer buffer;
+  if (PyObject_GetBuffer(host.ptr(), &buffer, PyBUF_WRITABLE) != 0) throw nb::python_error();
+  const std::unique_ptr<Py_buffer, void (*)(Py_buffer*)> guard(&buffer, PyBuffer_Release);
+  unlocked([&] { download(x, buffer.buf); });
   return host;
 }
 

@@ -18,7 +18,17 @@ namespace {
 
 using namespace ops;
 
-Array product(nb::handle x1, nb::handle x2) {
+// NumPy would first cast the factors to the result's type. Narrow ones may stay as they are if that
+// type holds their values, and their totals cannot overflow where its own would not.
+bool may_stay_narrow(DType factors, DType result, Index depth) {
+  constexpr Index most_exact_terms = 1 << 16;
+  if (is_complex(result) || size_of(result) <= size_of(factors)) return false;
+  if (is_narrow_float(factors)) return is_floating(result);
+  return is_integer(factors) && size_of(factors) == 1 &&
+         (is_integer(result) || depth <= most_exact_terms);
+}
+
+Array product(nb::handle x1, nb::handle x2, nb::handle dtype = nb::none()) {
   const Variable* known = variable_of(x1) != nullptr ? variable_of(x1) : variable_of(x2);
   Device* device = known != nullptr ? &known->device() : nullptr;
   const Array a = to_array(x1, device);
@@ -29,10 +39,12 @@ Array product(nb::handle x1, nb::handle x2) {
     fail(Error::size, "shapes {} and {} cannot be multiplied as matrices", shape_text(a.shape()),
          shape_text(b.shape()));
   }
-  const DType type = promoted(a.type(), b.type());
+  const DType common = promoted(a.type(), b.type());
+  const DType result = dtype.is_none() ? common : to_dtype(dtype);
+  const DType type = may_stay_narrow(common, result, a.size(0)) ? common : result;
   const Unlocked guard(a.rank() > 1 || b.rank() > 1 || may_launch(a, &b));
   // The engine sees each matrix as its transpose, so the factors change places.
-  return stacked_product(cast(b, type), cast(a, type));
+  return stacked_product(cast(b, type), cast(a, type), result);
 }
 
 // The axes have been checked.
@@ -161,7 +173,7 @@ void add_products(Slots& slots) {
 }
 
 void bind_products(nb::module_& module) {
-  module.def("matmul", product);
+  module.def("matmul", product, nb::arg(), nb::arg(), nb::arg("dtype").none() = nb::none());
   module.def("contract", contraction);
   module.def("sliding_products", sliding_sums);
   module.def("einsum_labels", [](const std::string& text, const std::vector<int>& ranks) {

@@ -7,34 +7,54 @@
 namespace kiln::python {
 namespace {
 
+// NumPy has ArrayFire's types. The others come from ml_dtypes, which is imported only at need.
+constexpr int numpy_type_count = arrayfire_dtype_count;
+
+bool is_numpys(DType type) { return static_cast<int>(type) < numpy_type_count; }
+
 struct Tables {
   Tables() {
-    for (int type = 0; type < arrayfire_dtype_count; ++type)
-      dtypes[type] = numpy().attr("dtype")(type_traits[type].numpy_name).release();
-    for (int type = 0; type < arrayfire_dtype_count; ++type)
-      scalar_types[type] = nb::object(dtypes[type].attr("type")).release().ptr();
-    for (int a = 0; a < arrayfire_dtype_count; ++a) {
-      for (int b = 0; b < arrayfire_dtype_count; ++b)
+    for (int type = 0; type < numpy_type_count; ++type) add(type);
+    for (int a = 0; a < numpy_type_count; ++a) {
+      for (int b = 0; b < numpy_type_count; ++b)
         promotions[a][b] = *find(numpy().attr("promote_types")(dtypes[a], dtypes[b]));
     }
   }
 
+  void add(int type) {
+    dtypes[type] = numpy().attr("dtype")(type_traits[type].numpy_name).release();
+    scalar_types[type] = nb::object(dtypes[type].attr("type")).release().ptr();
+  }
+
+  bool is_complete() const { return scalar_types.back() != nullptr; }
+
+  void complete() {
+    if (is_complete()) return;
+    nb::module_::import_("kiln._types").attr("ml_dtypes")();
+    for (int type = numpy_type_count; type < dtype_count; ++type) add(type);
+  }
+
   std::optional<DType> find(nb::handle dtype) const {
-    const auto* found =
-        std::ranges::find_if(dtypes, [&](auto known) { return known.equal(dtype); });
+    const auto* found = std::ranges::find_if(
+        dtypes, [&](auto known) { return known.is_valid() && known.equal(dtype); });
     if (found == dtypes.end()) return std::nullopt;
     return static_cast<DType>(found - dtypes.begin());
   }
 
-  std::array<nb::handle, arrayfire_dtype_count> dtypes;
-  std::array<PyObject*, arrayfire_dtype_count> scalar_types{};
-  std::array<std::array<DType, arrayfire_dtype_count>, arrayfire_dtype_count> promotions{};
+  std::array<nb::handle, dtype_count> dtypes;
+  std::array<PyObject*, dtype_count> scalar_types{};
+  std::array<std::array<DType, numpy_type_count>, numpy_type_count> promotions{};
 };
 
-// The module makes them as it is imported.
-const Tables& tables() {
-  static const Tables instance;
+// The module makes them as it is imported. The GIL guards them.
+Tables& tables() {
+  static Tables instance;
   return instance;
+}
+
+bool is_from_ml_dtypes(nb::handle scalar_type) {
+  return std::string_view(reinterpret_cast<PyTypeObject*>(scalar_type.ptr())->tp_name)
+      .starts_with("ml_dtypes.");
 }
 
 int rank_of_kind(DType type) {
@@ -70,29 +90,43 @@ nb::handle numpy() {
   return module;
 }
 
-nb::handle to_python(DType type) { return tables().dtypes[static_cast<int>(type)]; }
+nb::handle to_python(DType type) {
+  if (!is_numpys(type)) tables().complete();
+  return tables().dtypes[static_cast<int>(type)];
+}
 
 DType to_dtype(nb::handle dtype) {
-  for (int type = 0; type < arrayfire_dtype_count; ++type) {
+  for (int type = 0; type < dtype_count; ++type) {
     if (dtype.is(tables().dtypes[type])) return static_cast<DType>(type);
   }
   if (PyType_Check(dtype.ptr())) {
     // Kiln's scalar types derive from NumPy's.
     const auto* base =
         reinterpret_cast<PyObject*>(reinterpret_cast<PyTypeObject*>(dtype.ptr())->tp_base);
-    for (int type = 0; type < arrayfire_dtype_count; ++type) {
+    for (int type = 0; type < dtype_count; ++type) {
       const PyObject* own = tables().scalar_types[type];
-      if (own == dtype.ptr() || own == base) return static_cast<DType>(type);
+      if (own != nullptr && (own == dtype.ptr() || own == base)) return static_cast<DType>(type);
     }
     if (dtype.is(nb::handle(&PyFloat_Type))) return DType::f64;
     if (dtype.is(nb::handle(&PyLong_Type))) return DType::s64;
     if (dtype.is(nb::handle(&PyBool_Type))) return DType::b8;
   }
+  for (int type = numpy_type_count; type < dtype_count && PyUnicode_Check(dtype.ptr()); ++type) {
+    if (PyUnicode_CompareWithASCIIString(dtype.ptr(), type_traits[type].numpy_name) == 0)
+      tables().complete();
+  }
   const nb::object given = numpy().attr("dtype")(dtype);
+  if (is_from_ml_dtypes(nb::object(given.attr("type")))) tables().complete();
   if (const auto type = tables().find(given)) return *type;
   if (!nb::cast<bool>(given.attr("isnative"))) {
     fail(Error::type,
          "dtype is {}, but Kiln has only the machine's byte order. byteswap() reverses the bytes",
+         nb::str(given).c_str());
+  }
+  if (is_from_ml_dtypes(nb::object(given.attr("type")))) {
+    fail(Error::type,
+         "dtype is {}, but of ml_dtypes' types Kiln has only bfloat16, float8_e4m3fn and "
+         "float8_e5m2",
          nb::str(given).c_str());
   }
   fail(Error::type,
@@ -106,13 +140,19 @@ DType type_of_values(nb::handle array) {
   return to_dtype(nb::cast<bool>(dtype.attr("isnative")) ? dtype : dtype.attr("newbyteorder")());
 }
 
-std::string name_of(DType type) { return nb::str(to_python(type)).c_str(); }
+std::string name_of(DType type) { return traits_of(type).numpy_name; }
 
 DType promoted(DType a, DType b) {
-  return tables().promotions[static_cast<int>(a)][static_cast<int>(b)];
+  if (is_numpys(a) && is_numpys(b))
+    return tables().promotions[static_cast<int>(a)][static_cast<int>(b)];
+  if (a == b) return a;
+  // These are the rules of ml_dtypes 0.7. Earlier versions refuse some pairs.
+  if (is_numpys(a) || b == DType::bf16) std::swap(a, b);
+  if (size_of(b) == 1 && (a == DType::bf16 || !is_floating(b))) return a;
+  return is_numpys(b) ? promoted(DType::f32, b) : DType::f32;
 }
 
-DType floating(DType type) { return promoted(type, DType::f16); }
+DType floating(DType type) { return is_floating(type) ? type : promoted(type, DType::f16); }
 
 DType fitted(DType type, const Device& device) {
   if (!is_double(type) || device.target().has_doubles) return type;
@@ -137,6 +177,7 @@ std::optional<DType> type_of_number(nb::handle number) {
 }
 
 std::optional<Scalar> numpy_scalar(nb::handle object) {
+  if (!tables().is_complete() && is_from_ml_dtypes(object.type())) tables().complete();
   const auto& types = tables().scalar_types;
   const auto* found = std::ranges::find(types, object.type().ptr());
   if (found == types.end()) return std::nullopt;

@@ -63,20 +63,22 @@ Shape batches_of(const Shape& matrices) {
   return {matrices.begin() + std::min(matrices.size(), 2), matrices.end()};
 }
 
-Array stacked_product(const Array& lhs, const Array& rhs) {
+Array stacked_product(const Array& lhs, const Array& rhs, std::optional<DType> result_type) {
   constexpr MatrixForm plain = MatrixForm::plain;
+  const DType type = result_type.value_or(rhs.type());
+  if (size_of(real_type(type)) > size_of(real_type(widened(rhs.type()))))
+    return stacked_product(cast(lhs, type), cast(rhs, type));
   if (lhs.rank() == 1 && rhs.rank() == 1) {
     if (is_short_dot_in_memory(lhs, rhs))
-      return product({lhs, MatrixForm::transposed}, {rhs}, {1, 1, 1, 1}, {});
+      return product({lhs, MatrixForm::transposed}, {rhs}, {1, 1, 1, 1}, {}, type);
     const Array wide = cast(rhs, widened(rhs.type()));
-    return reshape(cast(sum(wide * cast(lhs, wide.type()), every_axis), rhs.type()), {});
+    return reshape(cast(sum(wide * cast(lhs, wide.type()), every_axis), type), {});
   }
   const Shape batches = broadcast_shape(batches_of(lhs.shape()), batches_of(rhs.shape())).value();
   const Shape rows = lhs.rank() > 1 ? Shape{lhs.size(0)} : Shape{};
   const Shape columns = rhs.rank() > 1 ? Shape{rhs.size(1)} : Shape{};
   const Shape shape = concatenated(concatenated(rows, columns), batches);
-  if (element_count(shape) == 0 || rhs.size(0) == 0)
-    return constant(rhs.device(), {rhs.type()}, shape);
+  if (element_count(shape) == 0 || rhs.size(0) == 0) return constant(rhs.device(), {type}, shape);
   // One matrix takes a whole stack as more columns.
   const bool folds =
       rhs.rank() > 2 && lhs.rank() <= 2 && !rhs.node()->borrows && !traced_source(rhs);
@@ -84,17 +86,17 @@ Array stacked_product(const Array& lhs, const Array& rhs) {
     const Factor first = {lhs, lhs.rank() == 1 ? MatrixForm::transposed : plain};
     const Shape whole = {first.rows(), rhs.size(1), extent_of(batches, 0), extent_of(batches, 1)};
     // A library has a routine for one column, and none for one row.
-    if (whole[0] > 1 || whole[1] == 1) return product(first, {rhs}, whole, shape);
+    if (whole[0] > 1 || whole[1] == 1) return product(first, {rhs}, whole, shape, type);
     return product({rhs, MatrixForm::transposed},
                    {lhs, lhs.rank() == 1 ? plain : MatrixForm::transposed},
-                   {whole[1], 1, whole[2], whole[3]}, shape);
+                   {whole[1], 1, whole[2], whole[3]}, shape, type);
   }
   const Shape shared = folds ? Shape{} : batches;
   const Array left = as_factor(lhs.rank() == 1 ? reshape(lhs, {1, lhs.size(0)}) : lhs, shared);
   const Array right =
       as_factor(folds ? reshape(rhs, {rhs.size(0), rhs.elements() / rhs.size(0)}) : rhs, shared);
-  if (left.size(0) > 1) return reshape(matmul(left, plain, right, plain), shape);
-  return reshape(matmul(right, MatrixForm::transposed, transpose(left), plain), shape);
+  if (left.size(0) > 1) return reshape(matmul(left, plain, right, plain, type), shape);
+  return reshape(matmul(right, MatrixForm::transposed, transpose(left), plain, type), shape);
 }
 
 Array contract(const Array& lhs, const Indices& lhs_axes, const Array& rhs,

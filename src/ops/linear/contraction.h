@@ -9,8 +9,8 @@ namespace kiln::ops {
 Shape batches_of(const Shape& matrices);
 
 // Of stacks of matrices whose batches stretch to each other. An operand of rank 1 is a row on the
-// left and a column on the right, and the result lacks that axis.
-Array stacked_product(const Array& lhs, const Array& rhs);
+// left and a column on the right, and the result lacks that axis. `type` is as for `matmul`.
+Array stacked_product(const Array& lhs, const Array& rhs, std::optional<DType> type = {});
 
 // The sum of products over pairs of axes. The result has the other axes of `lhs`, and then those of
 // `rhs`.

@@ -9,7 +9,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array
 from kiln._core import Array
-from kiln._types import Axes, as_floats
+from kiln._types import Axes, as_floats, kind_of
 from kiln.linalg._factorisations import svdvals
 from kiln.linalg._stacks import float_matrices, identities_for
 
@@ -60,7 +60,7 @@ def norm(
         inner = -2 if abs(ord) == 1 else -1
         sizes = svdvals(stack) if abs(ord) == 2 else vector_norm(stack, axis=inner, ord=1)
         norms = vector_norm(sizes, axis=-1, ord=math.copysign(math.inf, ord))
-    norms = _core.cast(norms, x.dtype) if x.dtype.kind == "f" else norms
+    norms = _core.cast(norms, x.dtype) if kind_of(x.dtype) == "f" else norms
     return kiln.expand_dims(norms, axes) if keepdims else norms
 
 

@@ -11,7 +11,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays
 from kiln._core import Array, is_all_finite, reshape
-from kiln._types import DType, DTypeLike, as_floats
+from kiln._types import DType, DTypeLike, as_floats, kind_of
 
 
 def matrices(x: ArrayLike, is_square: bool = False) -> Array:
@@ -54,7 +54,7 @@ def checked(check_finite: bool, *operands: ArrayLike) -> list[Array]:
     """As arrays, after SciPy's check."""
     arrays = as_arrays(*operands)
     for x in arrays if check_finite else ():
-        if x.dtype.kind in "fc" and not is_all_finite(x):
+        if kind_of(x.dtype) in "fc" and not is_all_finite(x):
             raise ValueError(f"an array of shape {x.shape} holds a NaN or an infinity")
     return arrays
 

@@ -16,7 +16,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array
-from kiln._types import Axes, DType, default_dtype
+from kiln._types import Axes, DType, default_dtype, kind_of, widened
 from kiln.ndimage._windows import (
     Output,
     check_mode,
@@ -149,7 +149,7 @@ class _Spline:
             ]
             values = _core.where(functools.reduce(operator.and_, tests), values, self._cval)
         dtype = type_of(self._output, self._default)
-        if dtype.kind in "iu" and values.dtype.kind == "f":
+        if dtype.kind in "iu" and kind_of(values.dtype) == "f":
             values = _core.cast(values + _core.copysign(0.5, values), dtype)
         return finished(values, self._output, dtype)
 

@@ -15,7 +15,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import DTypeLike, default_dtype
+from kiln._types import DTypeLike, default_dtype, kind_of
 from kiln.ndimage._windows import line_along
 
 __all__ = [
@@ -94,7 +94,7 @@ class _Regions(_Region):
         return _core.where(self.counts() > 0, best, False)
 
     def medians(self) -> Array:
-        x = self.values if self.values.dtype.kind == "f" else _floats(self.values)
+        x = self.values if kind_of(self.values.dtype) == "f" else _floats(self.values)
         ordered = x[kiln.lexsort((x, self._groups))]
         counts = self.counts()
         starts = counts.cumsum() - counts

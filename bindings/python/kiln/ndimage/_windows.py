@@ -17,7 +17,7 @@ from kiln import _core
 from kiln._arguments import delivered
 from kiln._core import Array
 from kiln._creation import plain
-from kiln._types import Axes, DType, default_dtype
+from kiln._types import Axes, DType, default_dtype, kind_of
 
 # None, a type, or an array.
 Output: TypeAlias = Any
@@ -96,7 +96,7 @@ def converted(x: Array, dtype: DType) -> Array:
     """Floats are cut to integers, which then wrap, as in C."""
     if x.dtype.kind == "c" and dtype.kind != "c":
         raise RuntimeError(f"output is {dtype}, but the result is complex")
-    if x.dtype.kind == "f" and dtype.kind in "biu" and dtype != np.uint64:
+    if kind_of(x.dtype) == "f" and dtype.kind in "biu" and dtype != np.uint64:
         x = _core.cast(x, np.int32 if dtype.itemsize < 4 else np.int64)
     return _core.cast(x, dtype)
 

@@ -10,7 +10,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import Axes, DeviceLike, DType, as_floats
+from kiln._types import Axes, DeviceLike, DType, as_floats, kind_of
 
 # A float, or an array of NumPy's or Kiln's.
 Real: TypeAlias = Any
@@ -46,7 +46,7 @@ def location(name: str, value: ArrayLike) -> Real:
     if isinstance(value, float | int):
         return float(value)
     value = value if type(value) is Array else np.asarray(value)
-    if value.dtype.kind not in "biuf":
+    if kind_of(value.dtype) not in "biuf":
         raise TypeError(f"{name} is {value.dtype}, but must be real")
     if type(value) is Array:
         return as_floats(value)
@@ -99,7 +99,7 @@ def bound(name: str, value: Any, excess: int, dtype: DType, device: DeviceLike |
         value = int(value)
     else:
         value = value if isinstance(value, Array) else np.asarray(value)
-        if value.dtype.kind not in "biuf":
+        if kind_of(value.dtype) not in "biuf":
             raise TypeError(f"{name} is {value.dtype}, but must be integers")
     if anywhere((value < least + excess) | (value > most + excess)):
         raise ValueError(f"{name} is {value}, which is out of bounds for {dtype}")

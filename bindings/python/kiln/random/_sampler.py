@@ -11,7 +11,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike, delivered, device_of
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import DeviceLike, DType, DTypeLike, default_dtype, dtype_of
+from kiln._types import DeviceLike, DType, DTypeLike, default_dtype, dtype_of, kind_of
 from kiln.random._bit_generators import BitGenerator
 from kiln.random._parameters import (
     Drawn,
@@ -74,7 +74,7 @@ class Sampler:
     def _setting(self, dtype: DTypeLike | None, *given: Any) -> tuple[DType, DeviceLike | None]:
         device = self._device_among(*given)
         dtype = default_dtype("f", device) if dtype is None else dtype_of(dtype)
-        if dtype.kind != "f":
+        if kind_of(dtype) != "f":
             raise TypeError(f"dtype is {dtype}, but must be real and floating")
         return dtype, device
 

@@ -13,7 +13,7 @@ import kiln.linalg as _numpy
 from kiln import _core, _rest_of_scipy
 from kiln._arguments import ArrayLike
 from kiln._core import Array
-from kiln._types import Axes, as_floats, default_dtype
+from kiln._types import Axes, as_floats, default_dtype, kind_of
 from kiln.linalg import (
     LinAlgError,
     LinAlgWarning,
@@ -115,7 +115,7 @@ def inv(
 def det(a: ArrayLike, overwrite_a: bool = False, check_finite: bool = True) -> Array:
     """The determinant of each matrix, in double precision where the device has it."""
     value = _numpy.det(checked(check_finite, a)[0])
-    return _core.cast(value, default_dtype(value.dtype.kind, value.device))[()]
+    return _core.cast(value, default_dtype(kind_of(value.dtype), value.device))[()]
 
 
 def norm(

@@ -16,7 +16,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_arrays
 from kiln._core import Array
-from kiln._types import Axes, DType, as_floats, fitted, result_type
+from kiln._types import Axes, DType, as_floats, fitted, kind_of, result_type
 from kiln.ndimage._windows import padded, shifted
 
 __all__ = [
@@ -95,7 +95,7 @@ def convolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", method: str = "
     if not 0 < rank <= x.ndim or x.size == 0 or taps.size == 0:
         raise ValueError(f"shape {x.shape} cannot be convolved with shape {taps.shape}")
     taps = taps.reshape((1,) * (x.ndim - rank) + taps.shape)
-    if dtype.kind in "fc":
+    if kind_of(dtype) in "fc":
         working = np.promote_types(dtype, np.float32)
     elif method != "direct" and _fits_doubles(x, taps):
         working = np.dtype(float)
@@ -104,7 +104,7 @@ def convolve(in1: ArrayLike, in2: ArrayLike, mode: str = "full", method: str = "
     result = _convolved(
         _core.cast(x, working), _core.cast(taps, working), rank, mode, _METHODS[method]
     )
-    if dtype.kind not in "fc" and working.kind == "f":
+    if kind_of(dtype) not in "fc" and kind_of(working) == "f":
         result = _core.cast(_core.round(result), np.int64)
     return _core.cast(result, dtype)
 

@@ -15,7 +15,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays
 from kiln._core import Array
-from kiln._types import Axes, as_floats, fitted, result_type
+from kiln._types import Axes, as_floats, fitted, kind_of, result_type
 from kiln.ndimage import convolve1d, median_filter
 from kiln.ndimage._windows import Host, each
 
@@ -28,7 +28,7 @@ __all__ = [
 def _alike(*operands: ArrayLike) -> list[Array]:
     arrays = as_arrays(*operands)
     dtype = result_type(*arrays)
-    dtype = np.promote_types(dtype, np.float32) if dtype.kind in "fc" else np.dtype(float)
+    dtype = np.promote_types(dtype, np.float32) if kind_of(dtype) in "fc" else np.dtype(float)
     dtype = fitted(dtype, arrays[0].device)
     return [_core.cast(array, dtype) for array in arrays]
 

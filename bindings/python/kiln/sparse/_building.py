@@ -11,7 +11,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays
 from kiln._core import Array
-from kiln._types import Axes, DTypeLike, as_floats, default_dtype
+from kiln._types import Axes, DTypeLike, as_floats, default_dtype, widened
 from kiln.sparse._arithmetic import Arithmetic
 from kiln.sparse._formats import coo_array, coo_matrix, csr_array, csr_matrix
 from kiln.sparse._storage import Shape, to_shape
@@ -42,9 +42,7 @@ def _from_diagonals(lines: list[Array], offsets: list[int], shape: Shape) -> csr
     if not steps:
         return csr_array(shape, dtype=lines[0].dtype, device=device)
     parts = list(map(by_row, steps))
-    table = _core.allocate(
-        (rows, len(steps)), "float32" if lines[0].dtype == "float16" else lines[0].dtype, device
-    )
+    table = _core.allocate((rows, len(steps)), widened(lines[0].dtype), device)
     for place, part in enumerate(parts):
         table[:, place] = part
     kept = kiln.flatnonzero(table)

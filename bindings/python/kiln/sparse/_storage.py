@@ -9,7 +9,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, delivered, device_of
 from kiln._core import Array, Device
-from kiln._types import DeviceLike, DType, DTypeLike, default_dtype
+from kiln._types import DeviceLike, DType, DTypeLike, default_dtype, widened
 
 Shape = tuple[int, int]
 
@@ -27,7 +27,7 @@ def to_shape(shape: Any) -> Shape:
 
 def _to_values(x: ArrayLike, dtype: DTypeLike | None, device: DeviceLike | None) -> Array:
     values = kiln.asarray(x, dtype=dtype, device=device)
-    return _core.cast(values, "float32") if values.dtype == "float16" else values
+    return values.astype(widened(values.dtype), copy=False)
 
 
 def _to_indices(x: ArrayLike, device: Device) -> Array:

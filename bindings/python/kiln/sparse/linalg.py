@@ -19,7 +19,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array, is_all_finite
 from kiln._products import vdot
-from kiln._types import as_floats
+from kiln._types import as_floats, kind_of
 from kiln.linalg._stacks import solved
 from kiln.linalg._triangles import lu_solve, packed_lu
 from kiln.sparse import _in_scipy
@@ -64,7 +64,7 @@ class _System:
         b = as_floats(as_array(b, A.device if issparse(A) or isinstance(A, Array) else None))
         if b.ndim == 0 or b.shape[1:] not in ((), (1,)):
             raise ValueError(f"b has shape {b.shape}, but must be a vector or a column")
-        if (dtype := getattr(A, "dtype", None)) is not None and dtype.kind in "fc":
+        if (dtype := getattr(A, "dtype", None)) is not None and kind_of(dtype) in "fc":
             b = _core.cast(b, kiln.result_type(b, dtype))
         b, self.side = b.ravel(), len(b)
         self.times = _product(A, self.side, "A", b)

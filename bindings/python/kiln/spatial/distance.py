@@ -13,7 +13,7 @@ import kiln
 from kiln import _core, _rest_of_scipy
 from kiln._arguments import ArrayLike, as_array, as_arrays, delivered
 from kiln._core import Array
-from kiln._types import default_dtype
+from kiln._types import default_dtype, kind_of
 
 __all__ = [
     "braycurtis", "canberra", "cdist", "chebyshev", "cityblock", "correlation", "cosine",
@@ -28,7 +28,8 @@ def _vectors(u: ArrayLike, v: ArrayLike) -> list[Array]:
     if u.ndim == 0 or u.shape[-1:] != v.shape[-1:]:
         raise ValueError(f"shapes {u.shape} and {v.shape} are not those of vectors of one length")
     return [
-        x if x.dtype.kind in "fc" else _core.cast(x, default_dtype("f", x.device)) for x in (u, v)
+        x if kind_of(x.dtype) in "fc" else _core.cast(x, default_dtype("f", x.device))
+        for x in (u, v)
     ]
 
 

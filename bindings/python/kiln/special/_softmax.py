@@ -6,13 +6,13 @@ from typing import Any
 from kiln import _core
 from kiln._arguments import WEAK, ArrayLike, as_array, device_of
 from kiln._core import Array
-from kiln._types import Axes, default_dtype, result_type
+from kiln._types import Axes, default_dtype, kind_of, result_type
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
 
 
 def _floats(x: Array) -> Array:
-    return x if x.dtype.kind in "fc" else _core.cast(x, default_dtype("f", x.device))
+    return x if kind_of(x.dtype) in "fc" else _core.cast(x, default_dtype("f", x.device))
 
 
 def _greatest(x: Array, axis: Axes | None) -> Array:
