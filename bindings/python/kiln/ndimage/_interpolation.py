@@ -16,7 +16,7 @@ from numpy.lib.array_utils import normalize_axis_index, normalize_axis_tuple
 from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array
-from kiln._types import Axes, DType, default_dtype, kind_of, widened
+from kiln._types import Axes, DType, default_dtype, kind_of
 from kiln.ndimage._windows import (
     Output,
     check_mode,
