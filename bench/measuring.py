@@ -1,4 +1,4 @@
-"""What run.py and images.py share: timing, running `kiln bench`, and printing tables."""
+"""What the benchmarks share: timing, running `kiln bench`, and printing tables."""
 
 import argparse
 import json
@@ -18,7 +18,6 @@ import numpy as np
 
 # The same method as src/cli/bench.cpp.
 WARM_UP_RUNS = 3
-WARM_UP_SECONDS = 0.5
 LEAST_RUNS = 7
 SECONDS_TO_SPEND = 0.5
 
@@ -46,7 +45,9 @@ class KilnRun:
     outputs: list[Any]
 
 
-def timed(work: Callable[[], object]) -> Timing:
+def timed(work: Callable[[], object], seconds: float = SECONDS_TO_SPEND) -> Timing:
+    """It warms up for as long as it then times."""
+
     def times(least_runs: int, least_seconds: float) -> list[float]:
         found: list[float] = []
         spent = 0.0
@@ -58,8 +59,8 @@ def timed(work: Callable[[], object]) -> Timing:
         return found
 
     [first] = times(1, 0)
-    times(WARM_UP_RUNS - 1, WARM_UP_SECONDS)
-    return Timing(statistics.median(times(LEAST_RUNS, SECONDS_TO_SPEND)), first)
+    times(WARM_UP_RUNS - 1, seconds)
+    return Timing(statistics.median(times(LEAST_RUNS, seconds)), first)
 
 
 def run_kiln(

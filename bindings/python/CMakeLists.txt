@@ -76,6 +76,9 @@ kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_ind
 kiln_python_test(workloads RUN ${PROJECT_SOURCE_DIR}/bench/python.py --check --kiln $<TARGET_FILE:kiln>)
 kiln_python_test(everyday RUN -m everyday --compilers --seconds 0 --scale 0.2
                  SETTINGS PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
+kiln_python_test(language_models RUN -m language_models --libraries kiln --seconds 0 --scale 0.05
+                 --only decoding vector product _64_grouped
+                 SETTINGS PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
 kiln_python_test(sweep RUN -m functions --check
                  SETTINGS KILN_STRICT=1 PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)
 kiln_python_test(functions_as_gpu RUN -m unittest ${comparisons}
