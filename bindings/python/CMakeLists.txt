@@ -68,7 +68,7 @@ foreach(file IN LISTS tests)
   kiln_python_test(${name} RUN -m unittest ${module})
 endforeach()
 # These compare each function with NumPy's or SciPy's.
-set(comparisons test_calculus test_creation test_linalg test_manipulation test_ndarray test_ndimage test_products
+set(comparisons test_attention test_calculus test_creation test_linalg test_manipulation test_ndarray test_ndimage test_products
                 test_reductions test_scipy test_sorting test_special test_statistics test_ufuncs)
 kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra test_programs
                  test_loops.RandomLoops test_loops.Updates test_loops.Masks

@@ -44,6 +44,7 @@ from kiln._selection import *
 from kiln._windows import *
 from kiln._einsum import *
 from kiln._products import *
+from kiln._attention import *
 from kiln._calculus import *
 from kiln._correlation import *
 from kiln._histograms import *

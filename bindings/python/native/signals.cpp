@@ -5,6 +5,7 @@
 
 #include "ops/image/distance.h"
 #include "ops/image/regions.h"
+#include "ops/network/attention.h"
 #include "ops/network/layer.h"
 #include "ops/signal/convolve.h"
 #include "ops/signal/fft.h"
@@ -37,6 +38,16 @@ Variable special_of(std::string_view name, nb::handle dtype, const nb::args& giv
     operands.push_back(operand);
   }
   return result_among(unlocked([&] { return special_function(name, type, operands); }), objects);
+}
+
+// The shapes and types have been checked.
+Array attention_of(const Array& query, const Array& key, const Array& value, nb::handle mask,
+                   double scale, bool is_causal, Index window) {
+  Scoring scoring = {scale, band_of(query.size(1), key.size(1), is_causal, window)};
+  if (!mask.is_none()) scoring.mask = to_array(mask);
+  for (const Array& other : {key, value, scoring.mask.value_or(key)})
+    check_same_device(query.device(), other.device());
+  return unlocked([&] { return attention(query, key, value, scoring); });
 }
 
 }  // namespace
@@ -74,6 +85,8 @@ void bind_signals(nb::module_& module) {
         return std::pair(nearest.squares, nearest.positions);
       });
   module.def("special", special_of);
+  module.def("attention", attention_of, nb::arg(), nb::arg(), nb::arg(), nb::arg().none(),
+             nb::arg(), nb::arg(), nb::arg());
   using Pair = std::array<Index, 2>;
   define_slow(
       module, "convolve_layer",

@@ -14,6 +14,7 @@
 #include <af/internal.h>
 #include <arrayfire.h>
 #include <kiln/aggregate.h>
+#include <kiln/attention.h>
 #include <kiln/devices.h>
 #include <kiln/files.h>
 #include <kiln/linear.h>

@@ -20,3 +20,10 @@ array convolve2GradientNN(const array& incoming_gradient, const array& original_
 // NOLINTEND(performance-unnecessary-value-param)
 
 }  // namespace af
+
+af::array kiln::attention(const af::array& query, const af::array& key, const af::array& value,
+                          const attention_options& options) {
+  const kiln_attention_options plain = {options.scale, options.causal, options.window,
+                                        options.mask.isempty() ? nullptr : options.mask.get()};
+  return af::calls::make(kiln_attention, query, key, value, &plain);
+}
