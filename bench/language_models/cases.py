@@ -140,7 +140,7 @@ class Decoding:
 
 @dataclass(frozen=True)
 class Product:
-    """`x` is rows × depth and `w` is columns × depth. The copy has only `x`."""
+    """`x` is rows by depth and `w` is columns by depth. The copy has only `x`."""
 
     name: str
     rows: int

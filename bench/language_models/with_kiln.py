@@ -5,7 +5,6 @@ from collections.abc import Sequence
 from typing import Any
 
 import kiln
-
 from language_models import plain
 from language_models.cases import Attention, Inputs, Product, Training
 from language_models.library import Call, Trainer

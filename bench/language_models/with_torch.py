@@ -1,4 +1,4 @@
-"""PyTorch's own layers, compiled, and replayed as one CUDA graph. Uncompiled, it is the reference."""
+"""PyTorch's own layers, compiled and replayed as a CUDA graph. Uncompiled, it is the reference."""
 
 import contextlib
 import math
