@@ -74,7 +74,7 @@ kiln_test_variant(cpu_specialized -${host_suites} KILN_SPECIALIZE=always KILN_TH
 kiln_test_variant(cpu_as_gpu_specialized -${host_suites} KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
 kiln_test_variant(cpu_as_gpu_tuned Tuning.*:Schedules.* KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TUNE=always)
 # Compiling every kernel is slow, so only a sample is.
-kiln_test_variant(cpu_compiled Schedules.*:Maths.*:Arithmetic.*:Stray*Mirrored*:Morphology.*:Regions.*:Fusion*
+kiln_test_variant(cpu_compiled Schedules.*:Maths.*:Arithmetic.*:Stray*Mirrored*:Morphology.*:Regions.*:Fusion*:NarrowCasts.*
                   KILN_CPU_COMPILER=always KILN_CPU_CACHE_BYTES=4096)
 kiln_test_variant(cpu_as_gpu_compiled Schedules.* KILN_CPU_COMPILER=always KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always)
 kiln_test_configuration(cpu_checked KILN_BACKEND=cpu KILN_CHECK=1 GTEST_FILTER=CheckedIndices.*)
@@ -96,7 +96,7 @@ set(memory_tests DevicePointer.*:Memory.*:Events.*:Managed.*:OwnContext.*)
 set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
 kiln_test_shards(opencl 4 KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
 kiln_test_configuration(opencl_sample ${sample} "POCL_DEVICES=pthread basic"
-                        GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Arithmetic.EdgesOfArrays:Arithmetic.CastsOfFloats*:${memory_tests})
+                        GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Arithmetic.EdgesOfArrays:Arithmetic.CastsOfFloats*:NarrowCasts.Floats*:${memory_tests})
 kiln_test_configuration(opencl_one_thread ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*:Mersenne.*)
 find_file(KILN_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
 if(KILN_OCLGRIND)

@@ -64,6 +64,13 @@
 #ifndef AF_ENUM
 #define AF_ENUM enum
 #endif
+/* In C++ an enum holds only as many bits as its greatest name needs, and kiln/types.h has further
+   types. No switch has to handle a name that is marked as unused. */
+#if defined(__cplusplus) && (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 12))
+#define AF_DTYPE_ROOM , af_dtype_room __attribute__((unused)) = 127
+#else
+#define AF_DTYPE_ROOM
+#endif
 
 /* Extents, and positions along them. */
 typedef long long dim_t;
@@ -101,8 +108,9 @@ typedef AF_ENUM{AF_SUCCESS = 0,
 
 /* The type of an array's elements: float, complex, bool, signed or unsigned, and the bits of a real
    number. */
-typedef AF_ENUM{f32 = 0, c32 = 1, f64 = 2, c64 = 3,  b8 = 4,   s32 = 5,  u32 = 6,
-                u8 = 7,  s64 = 8, u64 = 9, s16 = 10, u16 = 11, f16 = 12, s8 = 13} af_dtype;
+typedef AF_ENUM{
+    f32 = 0, c32 = 1, f64 = 2, c64 = 3,  b8 = 4,   s32 = 5,  u32 = 6,
+    u8 = 7,  s64 = 8, u64 = 9, s16 = 10, u16 = 11, f16 = 12, s8 = 13 AF_DTYPE_ROOM} af_dtype;
 
 /* Where a pointer points. */
 typedef AF_ENUM{afDevice = 0, afHost = 1} af_source;

@@ -16,7 +16,7 @@ namespace kiln {
 namespace detail {
 
 template <class T>
-using Computed = std::conditional_t<std::is_same_v<T, af_half>, float, T>;
+using Computed = std::conditional_t<is_narrow_float<T>, float, T>;
 
 // Where an element lies.
 struct Cell {
@@ -78,8 +78,8 @@ class Element : public Value<detail::Computed<T>> {
   detail::Cell cell_;
 };
 
-// An array inside a kernel. T is a type of Value, or af::half, which is computed as a float.
-// Outside the array, loads give 0 and stores do nothing.
+// An array inside a kernel. T is a type of Value, or af::half or bfloat16, which are computed as
+// floats. Outside the array, loads give 0 and stores do nothing.
 template <class T, class Item>
 class TracedArray {
  public:

@@ -39,6 +39,13 @@ AFAPI af_err kiln_svd(af_array* u, af_array* s, af_array* vt, af_array in, bool 
 AFAPI af_err kiln_solve(af_array* x, af_array a, af_array b);
 AFAPI af_err kiln_inverse(af_array* out, af_array in);
 
+/* As af_matmul of dense matrices, for a result of the given type. The operands have one type, or
+   are both 8-bit floats. Sums are taken in at least 32 bits, and rounded once. Floats give floats
+   that are real or complex as they are. s8 and u8 give real floats, or integers of 32 or 64 bits.
+ */
+AFAPI af_err kiln_matmul(af_array* out, af_array lhs, af_array rhs, af_dtype type,
+                         af_mat_prop optLhs, af_mat_prop optRhs);
+
 /* A sum of products in Einstein's notation, such as "ij,jk->ik". Each input has a letter for each
    of its dims, from dim 0 on, and dims of 1 at its end need none. "..." stands for the dims that
    are left. A letter that an input repeats picks its diagonal, and one that the result lacks is
@@ -88,6 +95,9 @@ AFAPI af::array svdvals(const af::array& in);
 
 AFAPI af::array solve(const af::array& a, const af::array& b);
 AFAPI af::array inverse(const af::array& in);
+
+AFAPI af::array matmul(const af::array& lhs, const af::array& rhs, af::dtype type,
+                       af::matProp optLhs = AF_MAT_NONE, af::matProp optRhs = AF_MAT_NONE);
 
 AFAPI af::array einsum(const char* subscripts, const std::vector<af::array>& inputs);
 

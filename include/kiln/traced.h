@@ -4,6 +4,7 @@
 #include <af/exception.h>
 #include <af/half.h>
 #include <kiln/instructions.h>
+#include <kiln/types.h>
 
 #include <cstring>
 #include <type_traits>
@@ -22,12 +23,16 @@ namespace detail {
 }
 
 template <class T>
+inline constexpr bool is_narrow_float = std::is_same_v<T, af_half> || std::is_same_v<T, bfloat16>;
+
+template <class T>
 constexpr af_dtype dtype_of() {
-  static_assert(std::is_arithmetic_v<T> || std::is_same_v<T, af_half>, "kernels have real numbers");
+  static_assert(std::is_arithmetic_v<T> || is_narrow_float<T>, "kernels have real numbers");
   static_assert(sizeof(T) <= 8 && !std::is_same_v<T, char>,
                 "use bool, signed char or unsigned char");
   constexpr bool is_signed = std::is_signed_v<T>;
   if (std::is_same_v<T, bool>) return b8;
+  if (std::is_same_v<T, bfloat16>) return bf16;
   if (!std::is_integral_v<T>) return sizeof(T) == 8 ? f64 : sizeof(T) == 4 ? f32 : f16;
   if (sizeof(T) <= 2) return sizeof(T) == 1 ? (is_signed ? s8 : u8) : (is_signed ? s16 : u16);
   return sizeof(T) == 4 ? (is_signed ? s32 : u32) : (is_signed ? s64 : u64);

@@ -144,7 +144,9 @@ class Reader:
             if words := prose(found[0]):
                 self.open_group, self.comment = None, words
         elif found := DIRECTIVE.match(text, position):
-            macro = re.match(r"#define (?!AF_FOR_EACH|AF_ENUM)(\w+)(\(.*?\))?", found[0])
+            macro = re.match(
+                r"#define (?!AF_FOR_EACH|AF_ENUM|AF_DTYPE_ROOM)(\w+)(\(.*?\))?", found[0]
+            )
             if macro and self.comment:
                 self.add(Declaration(macro[1], macro[0]))
             elif found[0].startswith("#define"):

@@ -149,6 +149,7 @@ def escaped(comment: str) -> str:
 def code_of(declaration: Declaration) -> str:
     """As its user sees it."""
     code = re.sub(r'AF_DEPRECATED\((".*?")\)', r"[[deprecated(\1)]]", declaration.code)
+    code = code.replace(" AF_DTYPE_ROOM", "")
     if values := re.fullmatch(r"typedef AF_ENUM\{([^*]*)\} (\w+;)", code):
         items = ", ".join(item.strip().replace(" ", "\0") for item in values[1].split(","))
         return f"typedef enum {{\n{filled(items, '  ')}\n}} {values[2]}".replace("\0", " ")

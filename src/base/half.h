@@ -29,14 +29,18 @@ static inline uint16_t float_to_half(float value) {
   return static_cast<uint16_t>(half | (bits >> 16 & 0x8000U));
 }
 
-// Rounds once: the step through float rounds to odd, which a second rounding cannot spoil.
-static inline uint16_t double_to_half(double value) {
+// Rounds to odd, so that going on to a narrow float gives what one rounding would have.
+static inline float double_to_odd_float(double value) {
   const auto near = static_cast<float>(value);
   const auto back = static_cast<double>(near);
   auto bits = std::bit_cast<uint32_t>(near);
   bits -= static_cast<uint32_t>(value < 0 ? back < value : back > value);
   bits |= static_cast<uint32_t>(back != value);
-  return float_to_half(std::bit_cast<float>(bits));
+  return std::bit_cast<float>(bits);
+}
+
+static inline uint16_t double_to_half(double value) {
+  return float_to_half(double_to_odd_float(value));
 }
 
 static inline float bfloat_to_float(uint16_t bfloat) {

@@ -65,9 +65,9 @@ double decode_float8(uint64_t bits, Float8 format) {
 uint64_t encode(double value, DType type) {
   switch (type) {
     case DType::f16: return double_to_half(value);
-    case DType::bf16: return float_to_bfloat(static_cast<float>(value));
+    case DType::bf16: return float_to_bfloat(double_to_odd_float(value));
     case DType::f8e4m3:
-    case DType::f8e5m2: return encode_float8(static_cast<float>(value), Float8::of(type));
+    case DType::f8e5m2: return encode_float8(double_to_odd_float(value), Float8::of(type));
     case DType::f32: return std::bit_cast<uint32_t>(static_cast<float>(value));
     case DType::f64: return std::bit_cast<uint64_t>(value);
     case DType::b8: return value != 0 ? 1 : 0;

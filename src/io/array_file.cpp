@@ -160,6 +160,7 @@ int append(File& file, std::string_view key, const Array& x) {
 int save_array(const fs::path& path, std::string_view key, const Array& x, bool appends) {
   if (std::ssize(key) > longest_key)
     fail(Error::argument, "key has {} bytes, and the limit is {}", key.size(), longest_key);
+  require_standard_type(x, "ArrayFire's array file");
   evaluate(x);
   if (appends) {
     File(path, "ab", Error::argument).close();  // It makes the file if there is none.

@@ -1,5 +1,6 @@
 #include "io/elements.h"
 
+#include "base/type_numbers.h"
 #include "exec/evaluate.h"
 
 namespace kiln::io {
@@ -40,6 +41,12 @@ void write_elements(File& file, const Array& x) {
     x.device().read(bytes.data(), place, bytes.size());
     file.write({bytes.data(), bytes.size()});
   });
+}
+
+void require_standard_type(const Array& x, const char* format) {
+  if (is_arrayfires(x.type())) return;
+  fail(Error::type, "{} cannot hold {}. Save it as safetensors, or cast it to f32, which is exact",
+       format, x);
 }
 
 std::optional<Index> bytes_of(DType type, const Shape& shape) {

@@ -25,6 +25,9 @@ Array read_elements(const ReadBytes& read, Device& device, DType type, const Sha
 // Little-endian. Truth values are 0 or 1.
 void write_elements(File& file, const Array& x);
 
+// Fails unless the type is one that ArrayFire and NumPy have. `format` is for the message.
+void require_standard_type(const Array& x, const char* format);
+
 // The bytes that so many elements take. Nothing if an extent is negative or the array too large.
 std::optional<Index> bytes_of(DType type, const Shape& shape);
 

@@ -15,7 +15,7 @@ using namespace ops;
 constexpr std::string_view magic = "\x93NUMPY";
 constexpr uint32_t longest_header = 1 << 20;
 constexpr size_t data_alignment = 64;
-// In the order of DType.
+
 // Such as "f4".
 std::string code_of(const TypeTraits& traits) {
   return text("{}{}", traits.numpy_name[0], traits.size);
@@ -131,8 +131,9 @@ std::pair<Header, int64_t> read_header(const ByteSource& file) {
 
 DType type_named(std::string_view whole, const std::string& file) {
   const std::string_view code = whole.substr(whole.find_first_of("<>|=") == 0 ? 1 : 0);
-  std::array<std::string, dtype_count> type_codes;
-  std::ranges::transform(type_traits, type_codes.begin(), code_of);
+  std::array<std::string, arrayfire_dtype_count> type_codes;
+  std::ranges::transform(std::span(type_traits).first(type_codes.size()), type_codes.begin(),
+                         code_of);
   const auto* found = std::ranges::find(type_codes, code);
   if (found == type_codes.end()) {
     fail(Error::type, "\"{}\" has the type '{}', but must have one of {}", file,
@@ -192,6 +193,7 @@ std::string read_npy_text(const ByteSource& file) {
 }
 
 void write_npy(const std::filesystem::path& path, const Array& x) {
+  require_standard_type(x, "a .npy file");
   std::string header =
       text("{{'descr': '{}{}', 'fortran_order': {}, 'shape': ({}{}), }}",
            size_of(x.type()) == 1 ? '|' : '<', code_of(traits_of(x.type())),

@@ -89,7 +89,7 @@ class SparseReader {
 
   // The narrowest of a sparse matrix's types that NumPy would promote it to.
   static Array floats(const Array& x) {
-    if (is_floating(x.type()) && x.type() != DType::f16) return x;
+    if (is_floating(x.type()) && !is_narrow_float(x.type())) return x;
     return cast(x, size_of(x.type()) <= 2 ? DType::f32 : DType::f64);
   }
 

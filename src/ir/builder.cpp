@@ -169,7 +169,12 @@ Value Builder::cast(Value value, DType type) {
   const bool has_narrow = is_narrow_float(source.type) || is_narrow_float(type);
   const bool is_direct = source.type == DType::f32 || type == DType::f32 ||
                          (source.type == DType::f64 && type == DType::f16);
-  if (has_narrow && !is_direct) return cast(cast(value, DType::f32), type);
+  if (has_narrow && !is_direct) {
+    // An integer that f32 would round is too large for any narrow float but bf16.
+    const bool rounds_twice =
+        source.type == DType::f64 || (size_of(source.type) >= 4 && type == DType::bf16);
+    return cast(rounds_twice ? round_to_odd_f32(value) : cast(value, DType::f32), type);
+  }
   if (is_float8(type)) return round_to_float8(value, type);
   if (is_narrow_float(source.type) && source.type != DType::f16) return widen_to_f32(value);
   return pure(make(Op::cast, type, value));

@@ -19,6 +19,14 @@ Value widen_to_f32(Value narrow) {
   return as_half((bits & 0x80) << 8 | size | ((size + 0x80) & 0x4000)) * 256.0;
 }
 
+Value round_to_odd_f32(Value wide) {
+  const Value nearest = cast(wide, DType::f32);
+  const Value back = cast(nearest, wide.type());
+  const Value is_past = select(nearest < 0, back < wide, wide < back);
+  const Value bits = bit_cast(nearest, DType::u32) - cast(is_past, DType::u32);
+  return bit_cast(bits | cast(not_equal(back, wide), DType::u32), DType::f32);
+}
+
 Value round_to_float8(Value f32, DType type) {
   const Float8 format = Float8::of(type);
   const int dropped = 23 - format.fraction_bits;

@@ -1,6 +1,7 @@
 #include "kernels/listing.h"
 
 #include "base/error.h"
+#include "base/type_numbers.h"
 
 namespace kiln::kernels {
 namespace {
@@ -111,10 +112,7 @@ class Checker {
   }
 
   DType named_type() const {
-    const auto number = static_cast<int>(given_->type);
-    if (number < 0 || number >= arrayfire_dtype_count)
-      fail(Error::type, "type is {}, which is not an af_dtype", number);
-    const auto type = static_cast<DType>(number);
+    const DType type = type_numbered(given_->type);
     require(!is_complex(type), "has the type {}, but types must be real", type);
     return type;
   }

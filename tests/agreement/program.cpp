@@ -15,6 +15,7 @@ using af::dim4;
 bool is_among(af::dtype type, const Types& types) { return std::ranges::count(types, type) > 0; }
 
 double tolerance_of(af::dtype type) {
+  if (type == kiln::bf16) return 3e-2;
   return type == f16 ? 4e-3 : type == f64 || type == c64 ? 1e-11 : 1e-4;
 }
 

@@ -41,10 +41,12 @@ using Types = std::vector<af::dtype>;
 inline const Types singles = {f32, f64};
 inline const Types complexes = {c32, c64};
 inline const Types fields = {f32, f64, c32, c64};
-inline const Types floats = {f16, f32, f64};
+inline const Types floats = {f16, kiln::bf16, f32, f64};
 inline const Types integers = {s8, u8, s16, u16, s32, u32, s64, u64};
-inline const Types reals = {f16, f32, f32, f64, s8, u8, s16, u16, s32, u32, s64, u64, b8};
-inline const Types all_types = {f16, f32, f64, c32, c64, s8, u8, s16, u16, s32, u32, s64, u64, b8};
+inline const Types reals = {f16, kiln::bf16, f32, f32, f64, s8,  u8,
+                            s16, u16,        s32, u32, s64, u64, b8};
+inline const Types all_types = {f16, kiln::bf16, f32, f64, c32, c64, s8, u8,
+                                s16, u16,        s32, u32, s64, u64, b8};
 
 class Program {
  public:

@@ -117,6 +117,7 @@ TEST(CudaImports, CublasMatchesItsHeader) {
   EXPECT_IMPORTS(cublas.set_math_mode, cublasSetMathMode);
   EXPECT_IMPORTS(cublas.trsm[DType::c64], cublasZtrsm);
   EXPECT_EQ(data_type(DType::f16), CUDA_R_16F);
+  EXPECT_EQ(data_type(DType::bf16), CUDA_R_16BF);
   EXPECT_EQ(data_type(DType::f32), CUDA_R_32F);
   EXPECT_EQ(data_type(DType::f64), CUDA_R_64F);
   EXPECT_EQ(data_type(DType::c32), CUDA_C_32F);

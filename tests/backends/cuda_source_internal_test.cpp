@@ -84,6 +84,8 @@ TEST_F(CudaSource, EveryTypeCompilesInEverySchedule) {
     const uint64_t before = device->compilations();
     evaluate(cast(pow(x, y) / maximum(x, y), DType::s16));
     evaluate(transpose(x));
+    if (is_narrow_float(type))
+      evaluate(cast(input(DType::f64, {99}), type) + cast(input(DType::s64, {99}), type));
     evaluate(std::array{sum(x, every_axis), locate(Extreme::least, x, 1, DType::u32).position});
     evaluate(cumulative(Combine::sum, x, 0, is_zero(x)));
     if (!is_complex(type)) evaluate(sort_with_origins(x, 0, Order::ascending).values);

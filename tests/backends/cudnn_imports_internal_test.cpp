@@ -49,6 +49,7 @@ TEST(CudnnImports, ConstantsMatchTheHeader) {
   EXPECT_EQ(Cudnn::repeatable_gradient, CUDNN_CONVOLUTION_BWD_DATA_ALGO_1);
   EXPECT_EQ(Cudnn::repeatable_gradient, CUDNN_CONVOLUTION_BWD_FILTER_ALGO_1);
   EXPECT_EQ(Cudnn::data_type(DType::f16), CUDNN_DATA_HALF);
+  EXPECT_EQ(Cudnn::data_type(DType::bf16), CUDNN_DATA_BFLOAT16);
   EXPECT_EQ(Cudnn::data_type(DType::f32), CUDNN_DATA_FLOAT);
   EXPECT_EQ(Cudnn::data_type(DType::f64), CUDNN_DATA_DOUBLE);
   EXPECT_TRUE(Cudnn::is_unsupported(CUDNN_STATUS_NOT_SUPPORTED));

@@ -49,14 +49,16 @@ TEST_F(ArrayFile, AppendsEveryType) {
   std::mt19937 random(1);
   const naive::Array x = naive::whole_numbers({5, 40, 2, 3}, 0, 100, random);
   int place = 0;
-  for (const af::dtype type : naive::real_types) {
+  std::vector types(naive::real_types.begin(), naive::real_types.end());
+  std::erase(types, kiln::bf16);
+  for (const af::dtype type : types) {
     const array larger = af::eval(af::tile(naive::to_device(x, type), 2));
     EXPECT_EQ(af::saveArray("same", larger.rows(5, 9), path, true), place++);
   }
   af::saveArray("", array(), path, true);
   af::saveArray("z", af::constant(af::cdouble(1, 2), 1, c64), path, true);
-  for (unsigned at = 0; at < naive::real_types.size(); ++at) {
-    EXPECT_EQ(af::readArray(path, at).type(), naive::real_types[at]);
+  for (unsigned at = 0; at < types.size(); ++at) {
+    EXPECT_EQ(af::readArray(path, at).type(), types[at]);
     EXPECT_TRUE(naive::matches(af::readArray(path, at), x));
   }
   EXPECT_EQ(af::readArrayCheck(path, "same"), 0);

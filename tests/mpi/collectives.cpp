@@ -126,6 +126,8 @@ void check_edge_cases() {
   // In f16 itself, each 1 would be lost.
   expect_same(mpi::all_reduce(af::constant(rank == 0 ? 2048 : 1, 3, f16)),
               af::constant(2047 + ranks, 3).as(f16), "a sum rounded once");
+  expect_same(mpi::all_reduce(af::constant(rank == 0 ? 256 : 1, 3, kiln::bf16)),
+              af::constant(255 + ranks, 3).as(kiln::bf16), "a sum of bf16 rounded once");
 
   const af::array locked = af::range(6);
   locked.lock();

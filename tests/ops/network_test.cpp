@@ -77,7 +77,7 @@ void expect_right(const Layer& layer, af::dtype type = f32) {
   const array incoming = naive::to_device(gradient, type);
   const auto expect = [&](const array& got, const naive::Array& values) {
     EXPECT_EQ(got.type(), type);
-    EXPECT_TRUE(matches(got, values, type == f16 ? 1e-3 : 0));
+    EXPECT_TRUE(matches(got, values, af::getSizeOf(type) > 2 ? 0 : type == f16 ? 1e-3 : 8e-3));
   };
   expect(layer.convolve(x, weights), wanted.output);
   expect(layer.gradient(incoming, x, weights, AF_CONV_GRADIENT_DATA), wanted.signal_gradient);
@@ -85,7 +85,7 @@ void expect_right(const Layer& layer, af::dtype type = f32) {
 }
 
 TEST(Network, MatchesTheDefinitionInEachType) {
-  for (const af::dtype type : {f16, f32, f64}) {
+  for (const af::dtype type : {f16, kiln::bf16, f32, f64}) {
     expect_right({{9, 8, 11, 2}, {3, 2, 11, 4}, {2, 1}, {1, 2}, {1, 2}}, type);
     expect_right({{5, 4, 11, 3}, {1, 1, 11, 2}}, type);
     expect_right({{24, 23, 8, 4}, {3, 3, 8, 32}, {1, 1}, {1, 1}}, type);

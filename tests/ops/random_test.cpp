@@ -18,7 +18,7 @@ TEST(Random, PhiloxGivesItsKnownAnswers) {
 }
 
 TEST(Random, ValuesDoNotDependOnTheKernelTheyAreFusedInto) {
-  for (const af::dtype type : {f16, f32, f64, u8, s64, c32}) {
+  for (const af::dtype type : {f16, kiln::bf16, kiln::f8e4m3, f32, f64, u8, s64, c32}) {
     for (const auto draw : {af_random_uniform, af_random_normal}) {
       if (draw == af_random_normal && (type == u8 || type == s64)) continue;
       const auto fresh = [&] {
@@ -37,7 +37,7 @@ TEST(Random, ValuesDoNotDependOnTheKernelTheyAreFusedInto) {
 
 TEST(Random, EveryEngineHasTheRightMoments) {
   for (const af::randomEngineType kind : engine_types) {
-    for (const af::dtype type : {f16, f32, f64}) {
+    for (const af::dtype type : {f16, kiln::bf16, f32, f64}) {
       af::randomEngine engine(kind, 3);
       const array uniform = af::randu(200000, type, engine);
       const array normal = af::randn(200000, type, engine);

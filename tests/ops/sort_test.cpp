@@ -88,7 +88,7 @@ TEST(Sort, TakesPatternsThatFoolSampling) {
 
 TEST(Sort, PutsNaNLast) {
   const naive::Array x = {{9}, {0, NAN, INFINITY, -0.0, -NAN, -INFINITY, 0, -1, -0.0}};
-  for (const af::dtype type : {f16, f32, f64}) {
+  for (const af::dtype type : {f16, kiln::bf16, f32, f64}) {
     expect_sorts(x, type, 0, true);
     expect_sorts(x, type, 0, false);
   }

@@ -3,6 +3,7 @@
 
 #include <arrayfire.h>
 #include <gtest/gtest.h>
+#include <kiln/types.h>
 
 #include <array>
 #include <functional>
@@ -55,6 +56,7 @@ size_t extra_peak(const std::function<void()>& call);
 unsigned long long launches(const std::function<void()>& call);
 unsigned long long compilations(const std::function<void()>& call);
 
-inline constexpr std::array real_types = {f16, f32, f64, s8, u8, s16, u16, s32, u32, s64, u64};
+inline constexpr std::array real_types = {f16, kiln::bf16, f32, f64, s8,  u8,
+                                          s16, u16,        s32, u32, s64, u64};
 
 }  // namespace naive

@@ -9,6 +9,7 @@
 #include "ops/data/arrange.h"
 #include "ops/linear/contraction.h"
 #include "ops/linear/einsum.h"
+#include "ops/linear/matmul.h"
 #include "ops/maths/maths.h"
 #include "ops/signal/sliding.h"
 #include "ops/sparse/arithmetic.h"
@@ -21,7 +22,6 @@ using namespace ops;
 // NumPy would first cast the factors to the result's type. Narrow ones may stay as they are if that
 // type holds their values, and their totals cannot overflow where its own would not.
 bool may_stay_narrow(DType factors, DType result, Index depth) {
-  constexpr Index most_exact_terms = 1 << 16;
   if (is_complex(result) || size_of(result) <= size_of(factors)) return false;
   if (is_narrow_float(factors)) return is_floating(result);
   return is_integer(factors) && size_of(factors) == 1 &&

@@ -4,6 +4,7 @@
 
 #include <af/array.h>
 #include <af/exception.h>
+#include <kiln/types.h>
 #include <mpi.h>
 
 #include <algorithm>
@@ -179,12 +180,10 @@ class Call {
 
   // Such as "rank 2 calls gather on f32[3 * 1 1] root=0 dim=1".
   std::string description() const {
-    static const char* const types[] = {"f32", "c32", "f64", "c64", "b8",  "s32", "u32",
-                                        "u8",  "s64", "u64", "s16", "u16", "f16", "s8"};
     static const char* const arguments[] = {" op=", " root=", " dim=", " width=", " edge="};
     std::string text = "rank " + std::to_string(rank) + " calls " + name();
     if (terms_[static_cast<int>(Term::type)] != open) {
-      text += std::string(" on ") + types[type()];
+      text += std::string(" on ") + type_name(type());
       for (int term = first_dim; term < first_dim + 4; ++term) {
         text += term == first_dim ? "[" : " ";
         text += terms_[term] == open ? "*" : std::to_string(terms_[term]);

@@ -29,8 +29,8 @@ inline int sharers_of_processors(MPI_Comm machine) {
   return std::max(sharers, 1);
 }
 
-// The same elements in a form that every MPI combines rightly. MPI has no f16, Open MPI's vector
-// code saturates sums of short integers, and several compare unsigned integers as if signed.
+// The same elements in a form that every MPI combines rightly. MPI has no narrow floats, Open MPI's
+// vector code saturates sums of short integers, and several compare unsigned integers as if signed.
 inline af::array to_reducible(const af::array& in, af::binaryOp op) {
   const bool compares = op == AF_BINARY_MIN || op == AF_BINARY_MAX;
   if (in.iscomplex() && compares)
@@ -39,7 +39,7 @@ inline af::array to_reducible(const af::array& in, af::binaryOp op) {
   if (in.type() == u32 && compares) return in.as(s64);
   if (in.type() == u64 && compares) return (in ^ (1ULL << 63)).as(s64);
   if (in.isinteger()) return af::getSizeOf(in.type()) < 4 ? in.as(s32) : in;
-  const af::array wide = in.type() == f16 ? in.as(f32) : in;
+  const af::array wide = af::getSizeOf(in.type()) < 4 ? in.as(f32) : in;
   const double infinity = std::numeric_limits<double>::infinity();
   return compares ? af::select(af::isNaN(wide), op == AF_BINARY_MIN ? infinity : -infinity, wide)
                   : wide;

@@ -5,6 +5,7 @@
 #include "api/c/sparse_handles.h"
 #include "api/c/uncounted.h"
 #include "backends/registry.h"
+#include "base/type_numbers.h"
 #include "exec/bounds.h"
 #include "exec/exposure.h"
 #include "exec/queue.h"
@@ -186,12 +187,7 @@ bool is_on_device(af_source source) {
   return source == afDevice;
 }
 
-DType to_dtype(af_dtype type) {
-  const auto number = static_cast<int>(type);
-  if (number < 0 || number >= arrayfire_dtype_count)
-    fail(Error::type, "type is {}, which is not an af_dtype", number);
-  return static_cast<DType>(number);
-}
+DType to_dtype(af_dtype type) { return type_numbered(type); }
 
 Scalar to_scalar(double value, DType type) {
   if (type != DType::b8) return Scalar::of(value, type);
@@ -245,9 +241,12 @@ Array empty_array(DType type) { return allocate(active_device(), type, column(0)
 
 DType promoted(DType a, DType b) {
   using enum DType;
-  constexpr std::array ascending = {b8,  s8,  u8,  s16, u16, s32, u32,
-                                    s64, u64, f16, f32, f64, c32, c64};
+  constexpr std::array ascending = {b8,     s8,     u8,  s16,  u16, s32, u32, s64, u64,
+                                    f8e4m3, f8e5m2, f16, bf16, f32, f64, c32, c64};
   if (a == b) return a;
+  // Two narrow floats meet in f32, as in Python, unless they are bf16 and one of 8 bits.
+  if (is_narrow_float(a) && is_narrow_float(b))
+    return (a == bf16 || b == bf16) && size_of(a) != size_of(b) ? bf16 : f32;
   const DType higher = *std::max(std::ranges::find(ascending, a), std::ranges::find(ascending, b));
   return higher == c32 && (a == f64 || b == f64) ? c64 : higher;
 }

@@ -96,7 +96,7 @@ af_err maths(af_array* out, af_array in, Op op, const char* function = __builtin
       out, [&] { return each_element(in, work); }, function);
 }
 
-// A function of several steps, which rounds to f16 only at the end.
+// A function of several steps, which rounds to a narrow float only at the end.
 af_err compound(af_array* out, af_array in, Unary steps,
                 const char* function = __builtin_FUNCTION()) {
   const auto work = [&](const Array& given) {
@@ -289,7 +289,7 @@ af_err af_cast(af_array* out, af_array in, af_dtype type) {
     if (find_sparse(in) == nullptr)
       return each_element(in, [&](const Array& x) { return convert(x, to_dtype(type)); });
     const ops::Sparse matrix = unwrap_sparse(in);
-    if (!is_floating(to_dtype(type)) || type == f16)
+    if (!is_floating(to_dtype(type)) || is_narrow_float(to_dtype(type)))
       fail(Error::type, "in {} cannot become {}", matrix, to_dtype(type));
     return wrap(matrix.with_values(convert(matrix->values, to_dtype(type))));
   });

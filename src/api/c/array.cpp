@@ -6,6 +6,7 @@
 #include "api/c/sparse_handles.h"
 #include "api/c/uncounted.h"
 #include "backends/registry.h"
+#include "base/type_numbers.h"
 #include "exec/exposure.h"
 #include "exec/queue.h"
 #include "exec/tracing.h"
@@ -179,7 +180,7 @@ af_err af_get_elements(dim_t* elems, af_array arr) {
   return entry(elems, [&] { return described(arr).elements(); });
 }
 af_err af_get_type(af_dtype* type, af_array arr) {
-  return entry(type, [&] { return element_type(arr); });
+  return entry(type, [&] { return number_of(element_type(arr)); });
 }
 af_err af_get_numdims(unsigned* result, af_array arr) {
   return entry(result, [&] { return numdims(described(arr).shape()); });

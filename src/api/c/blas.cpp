@@ -2,6 +2,7 @@
 
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
+#include "base/float8.h"
 #include "kiln/linear.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/einsum.h"
@@ -56,6 +57,23 @@ Array dense_product(af_array lhs, af_array rhs, MatrixForm lhs_form, MatrixForm 
     return ops::matmul(ops::cast(a, DType::f32), lhs_form, ops::cast(b, DType::f32), rhs_form);
   check_types(a, b);
   return ops::matmul(a, lhs_form, b, rhs_form);
+}
+
+// The type in which the engine is given the factors, which loses nothing of theirs.
+DType factor_type(const Array& a, const Array& b, Index depth, DType result) {
+  if (is_integer(a.type()) && size_of(a.type()) == 1 && a.type() == b.type()) {
+    if (!is_real_floating(result) && (!is_integer(result) || size_of(result) < 4))
+      fail(Error::type, "type is {}, but must be a real float, or an integer of 32 or 64 bits",
+           result);
+    return is_floating(result) && depth > ops::most_exact_terms ? widened(result) : a.type();
+  }
+  const bool are_float8 = is_float8(a.type()) && is_float8(b.type());
+  if (!are_float8) check_types(a, b);
+  if (!is_floating(result) || is_complex(result) != is_complex(a.type())) {
+    fail(Error::type, "type is {}, but must be a {} float, as lhs {} is", result,
+         is_complex(a.type()) ? "complex" : "real", a);
+  }
+  return a.type() == b.type() ? a.type() : DType::bf16;
 }
 
 // At least one operand is sparse.
@@ -134,6 +152,18 @@ af_err af_matmul(af_array* out, af_array lhs, af_array rhs, af_mat_prop optLhs,
     if (find_sparse(lhs) != nullptr || find_sparse(rhs) != nullptr)
       return sparse_product(lhs, rhs, lhs_form, rhs_form);
     return wrap(dense_product(lhs, rhs, lhs_form, rhs_form));
+  });
+}
+
+af_err kiln_matmul(af_array* out, af_array lhs, af_array rhs, af_dtype type, af_mat_prop optLhs,
+                   af_mat_prop optRhs) {
+  return entry(out, [&] {
+    const MatrixForm lhs_form = to_form(optLhs, "optLhs");
+    const Array a = unwrap(lhs, "lhs");
+    const Array b = unwrap(rhs, "rhs");
+    const DType factors = factor_type(a, b, ops::Factor{a, lhs_form}.columns(), to_dtype(type));
+    return ops::matmul(ops::cast(a, factors), lhs_form, ops::cast(b, factors),
+                       to_form(optRhs, "optRhs"), to_dtype(type));
   });
 }
 

@@ -75,7 +75,7 @@ void solve_by(ops::IterativeSolution (*method)(const ops::IterativeProblem&), af
          matrix, sides);
   if (matrix.type() != sides.type())
     fail(Error::different_types, "a {} and b {} must have one type", matrix, sides);
-  if (!is_floating(sides.type()) || sides.type() == DType::f16)
+  if (!is_floating(sides.type()) || is_narrow_float(sides.type()))
     fail(Error::type, "b is {}, but must be f32, f64, c32 or c64", sides);
   if (!(options.tolerance >= 0))
     fail(Error::argument, "tolerance is {}, but must not be negative", options.tolerance);

@@ -21,13 +21,13 @@ using ops::Vectors;
 
 enum Needs { any_matrices = 0, one_matrix = 1, square = 2 };
 
-// f16 is worked on as f32.
+// Narrow floats are worked on as f32.
 class Operand {
  public:
   Operand(const Array& array, int needs, const char* name = "in",
           Error type_error = Error::argument)
-      : matrix(ops::cast(array, array.type() == DType::f16 ? DType::f32 : array.type())),
-        is_half_(array.type() == DType::f16) {
+      : matrix(ops::cast(array, is_narrow_float(array.type()) ? DType::f32 : array.type())),
+        own_type_(array.type()) {
     if (array.is_empty()) return;
     if (!is_floating(array.type())) fail(type_error, "{} is {}, but must be floating", name, array);
     if ((needs & one_matrix) != 0 && numdims(array.shape()) > 2)
@@ -40,13 +40,13 @@ class Operand {
 
   bool is_empty() const { return matrix.is_empty(); }
   Array result(const Array& x) const {
-    return is_half_ && x.type() == DType::f32 ? ops::cast(x, DType::f16) : x;
+    return is_narrow_float(own_type_) && x.type() == DType::f32 ? ops::cast(x, own_type_) : x;
   }
   Array nothing(DType type) const { return result(empty_array(type)); }
   Array nothing() const { return nothing(matrix.type()); }
 
  private:
-  bool is_half_;
+  DType own_type_;
 };
 
 Array leading(const Array& x, int axis, Index count) { return ops::slice(x, axis, {0, count}); }

@@ -35,7 +35,7 @@ Windows to_windows(unsigned stride_dims, const dim_t* strides, unsigned padding_
 Array signal_operand(af_array handle, const char* name) {
   Array signal = unwrap(handle, name);
   if (!is_real_floating(signal.type()))
-    fail(Error::type, "{} is {}, but must be f16, f32 or f64", name, signal);
+    fail(Error::type, "{} is {}, but must be real and floating", name, signal);
   return signal;
 }
 

@@ -14,7 +14,9 @@ namespace {
 // The type holds this and every smaller whole number.
 double greatest_label(DType type) {
   if (!is_floating(type)) return Scalar::highest(type).value().real();
-  return type == DType::f16 ? 0x1p11 : type == DType::f32 ? 0x1p24 : 0x1p53;
+  double limit = 1;
+  while (limit < 0x1p53 && Scalar::of(limit + 1, type).value() == limit + 1) limit *= 2;
+  return limit;
 }
 
 double extreme_value(ops::Extreme which, const Array& x) {

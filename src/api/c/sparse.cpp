@@ -20,7 +20,7 @@ Format to_format(af_storage storage, const char* name) {
 }
 
 void require_floats(DType type, const char* name) {
-  if (!is_floating(type) || type == DType::f16)
+  if (!is_floating(type) || is_narrow_float(type))
     fail(Error::different_types, "{} is {}, but must be f32, f64, c32 or c64", name, type);
 }
 

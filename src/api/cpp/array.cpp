@@ -19,11 +19,9 @@ af_array from_memory(const dim4& dims, const void* pointer, source src, dtype ty
 }
 
 void require_type(const array& in, dtype wanted, const char* function) {
-  constexpr const char* names[] = {"f32", "c32", "f64", "c64", "b8",  "s32", "u32",
-                                   "u8",  "s64", "u64", "s16", "u16", "f16", "s8"};
   if (in.type() == wanted) return;
-  refuse(AF_ERR_TYPE, std::string(function) + ": the array is " + names[in.type()] +
-                          ", but T is for " + names[wanted]);
+  refuse(AF_ERR_TYPE, std::string(function) + ": the array is " + kiln::type_name(in.type()) +
+                          ", but T is for " + kiln::type_name(wanted));
 }
 
 array::array_proxy part_of(const array& parent, const index& s0, const index& s1, const index& s2,

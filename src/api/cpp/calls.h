@@ -19,6 +19,7 @@
 #include <kiln/files.h>
 #include <kiln/linear.h>
 #include <kiln/statistics.h>
+#include <kiln/types.h>
 
 // A widely used half-precision class. Programs link against instances of our templates for it.
 namespace half_float {
@@ -41,19 +42,24 @@ using cl_mem = struct _cl_mem*;
 #endif
 
 // clang-format off
-// Calls EACH(Type) for the types of elements, and for the kinds of half.
+// Calls EACH(Type) for the types of elements, and for the floats of 16 bits.
 #define KILN_FOR_EACH_ELEMENT(EACH) \
   EACH(float) EACH(double) EACH(cfloat) EACH(cdouble) EACH(char) EACH(signed char) \
   EACH(unsigned char) EACH(short) EACH(unsigned short) EACH(int) EACH(unsigned) EACH(long long) \
   EACH(unsigned long long)
 // clang-format on
-#define KILN_FOR_EACH_HALF(EACH) EACH(af_half) EACH(half_float::half) EACH(__half)
+#define KILN_FOR_EACH_HALF(EACH) \
+  EACH(af_half) EACH(half_float::half) EACH(__half) EACH(kiln::bfloat16)
 
 namespace af::calls {
 
 template <class T>
-inline constexpr bool is_half =
-    std::is_same_v<T, af_half> || std::is_same_v<T, half_float::half> || std::is_same_v<T, __half>;
+inline constexpr bool is_half = std::is_same_v<T, af_half> || std::is_same_v<T, half_float::half> ||
+                                std::is_same_v<T, __half> || std::is_same_v<T, kiln::bfloat16>;
+
+constexpr bool is_narrow_float(dtype type) {
+  return type == f16 || type == kiln::bf16 || type == kiln::f8e4m3 || type == kiln::f8e5m2;
+}
 
 template <class T>
 inline constexpr bool is_complex = std::is_same_v<T, cfloat> || std::is_same_v<T, cdouble>;
@@ -61,7 +67,7 @@ inline constexpr bool is_complex = std::is_same_v<T, cfloat> || std::is_same_v<T
 template <class T>
 constexpr dtype type_of() {
   if constexpr (is_half<T>) {
-    return f16;
+    return std::is_same_v<T, kiln::bfloat16> ? kiln::bf16 : f16;
   } else if constexpr (std::is_same_v<T, bool>) {
     return b8;
   } else if constexpr (std::is_same_v<T, long>) {
@@ -158,7 +164,7 @@ T from_parts(double real, double imag) {
     using Part = typename dtype_traits<T>::base_type;
     return {static_cast<Part>(real), static_cast<Part>(imag)};
   } else if constexpr (is_half<T>) {
-    return constant(real, 1, f16).scalar<T>();
+    return constant(real, 1, type_of<T>()).template scalar<T>();
   } else if constexpr (std::is_integral_v<T> && !std::is_same_v<T, bool>) {
     // As a cast of arrays does. C++ leaves what does not fit undefined.
     constexpr T lowest = std::numeric_limits<T>::lowest();

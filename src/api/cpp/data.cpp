@@ -23,7 +23,7 @@ array constant(T val, const dim4& dims, dtype ty) {
   } else if constexpr (std::is_integral_v<T>) {
     // Through a double, a long would lose digits, and a negative number would not wrap.
     const bool is_integer =
-        ty != f16 && ty != f32 && ty != f64 && ty != c32 && ty != c64 && ty != b8;
+        !is_narrow_float(ty) && ty != f32 && ty != f64 && ty != c32 && ty != c64 && ty != b8;
     if (!is_integer || (ty == type_of<T>() && sizeof(T) < 8))
       return constant(static_cast<double>(val), dims, ty);
     if (ty == u64)

@@ -76,6 +76,11 @@ array svdvals(const array& in) {
 array solve(const array& a, const array& b) { return make(kiln_solve, a, b); }
 array inverse(const array& in) { return make(kiln_inverse, in); }
 
+array matmul(const array& lhs, const array& rhs, af::dtype type, af::matProp optLhs,
+             af::matProp optRhs) {
+  return make(kiln_matmul, lhs, rhs, type, optLhs, optRhs);
+}
+
 array einsum(const char* subscripts, const std::vector<array>& inputs) {
   std::vector<af_array> handles;
   handles.reserve(inputs.size());

@@ -16,7 +16,7 @@ array operand(const Number& value, const array& other) {
   } else if (type == f32 || type == f64 || type == c32 || type == c64 || own == b8) {
     own = type;
   } else if (std::is_floating_point_v<Number>) {
-    own = type == f16 ? f16 : f32;
+    own = is_narrow_float(type) ? type : f32;
   }
   return constant(value, 1, own);
 }

@@ -60,7 +60,7 @@ const Cudnn* Libraries::network_library() const {
 
 bool Libraries::correlate(const Correlation& work) {
   if (!suits_cudnn(work.signal) || !suits_cudnn(work.filter) || !suits_cudnn(work.output) ||
-      !has_short_reach(work)) {
+      !has_short_reach(work) || size_of(work.type) == 1) {
     return false;
   }
   const Cudnn* cudnn = network_library();

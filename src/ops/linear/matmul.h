@@ -21,6 +21,9 @@ struct Factor {
 // Fails if the operands do not fit each other.
 Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form);
 
+// So many products of 8-bit integers cannot overflow a sum of 32 bits.
+inline constexpr Index most_exact_terms = 1 << 16;
+
 // The operands have one type and four axes, of which the last two are batches and stretch. Sums are
 // taken in at least 32 bits, and then cast to `type`, which is by default the operands'.
 Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,

@@ -139,7 +139,10 @@ Array next_after(const Array& from, const Array& towards) {
         const Value x = operands[0].real;
         const Value y = operands[1].real;
         const int width = 8 * size_of(type);
-        const DType word = width == 64 ? DType::u64 : width == 32 ? DType::u32 : DType::u16;
+        const DType word = width == 64   ? DType::u64
+                           : width == 32 ? DType::u32
+                           : width == 16 ? DType::u16
+                                         : DType::u8;
         const Value bits = cast(bit_cast(cast(x, type), word), widened(word));
         const Value least = select(y < 0, like(bits, (uint64_t{1} << (width - 1)) + 1), 1);
         const Value next =

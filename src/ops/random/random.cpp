@@ -2,6 +2,7 @@
 // consecutive counters.
 #include "ops/random/random.h"
 
+#include "base/float8.h"
 #include "compiler/codegen/indexer.h"
 #include "ops/data/create.h"
 #include "ops/maths/elementwise.h"
@@ -92,6 +93,8 @@ Array RandomEngine::draw(Device& device, Distribution distribution, DType type,
 Array RandomEngine::draw_next(Device& device, Distribution distribution, DType type,
                               const Shape& shape) {
   check_shape(shape);
+  // A byte for each element would leave out most of the small values, and the tails.
+  if (is_float8(type)) return cast(draw_next(device, distribution, DType::f32, shape), type);
   if (algorithm_ == Algorithm::mersenne)
     return draw_twisted(twisters_, seed_, device, distribution, type, shape);
   constexpr auto uniform = Distribution::uniform;
