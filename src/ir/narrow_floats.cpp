@@ -22,7 +22,7 @@ Value widen_to_f32(Value narrow) {
 Value round_to_odd_f32(Value wide) {
   const Value nearest = cast(wide, DType::f32);
   const Value back = cast(nearest, wide.type());
-  const Value is_past = select(nearest < 0, back < wide, wide < back);
+  const Value is_past = select(wide < 0, back < wide, wide < back);
   const Value bits = bit_cast(nearest, DType::u32) - cast(is_past, DType::u32);
   return bit_cast(bits | cast(not_equal(back, wide), DType::u32), DType::f32);
 }

@@ -8,7 +8,7 @@ import numpy.typing as npt
 
 from kiln import _core, _orders
 from kiln._core import Array, Device
-from kiln._types import DeviceLike, DTypeLike, astype, fitted, kind_of
+from kiln._types import DeviceLike, DType, DTypeLike, astype, fitted, is_ml_type, kind_of
 
 
 class DLDeviceType(IntEnum):
@@ -128,13 +128,21 @@ def from_dlpack(x: Any, /, *, device: DeviceLike | None = None, copy: bool | Non
         if copy is False:
             raise BufferError("x is not aligned, or not in the machine's byte order")
         return _core.from_host(x, None, device or home)
+    dtype = None
+    if isinstance(x, np.ndarray) and is_ml_type(x.dtype):
+        x, dtype = x.view(_bits_of(x.dtype)), x.dtype
     order = {"stream": _core.stream_of(home)} if home.backend == "cuda" else {}
     sharing = {"copy": False} if copy is False else {}
     try:
         capsule = x.__dlpack__(max_version=DLPACK_VERSION, **order, **sharing)
     except TypeError:
         capsule = x.__dlpack__(**order)
-    return asarray(_core.from_capsule(capsule, home), device=device, copy=copy or None)
+    return asarray(_core.from_capsule(capsule, home, dtype), device=device, copy=copy or None)
+
+
+def _bits_of(dtype: DType) -> str:
+    """NumPy's DLPack lacks the types of ml_dtypes, so they pass as these integers."""
+    return f"u{dtype.itemsize}"
 
 
 def _device_for(kind: int, number: int) -> Device:
@@ -198,7 +206,11 @@ def to_numpy(
     if x.device.backend != "cpu":
         raise ValueError(f"copy is False, but the array is on {x.device}")
     # The loan, unlike x itself, is never copied, and NumPy 2.0 could not ask for that.
-    return np.asarray(np.from_dlpack(_core.lent(x, LEGACY_STREAM)), dtype=dtype, copy=False)
+    if is_ml_type(x.dtype):
+        shared = np.from_dlpack(_core.lent(x, LEGACY_STREAM, _bits_of(x.dtype))).view(x.dtype)
+    else:
+        shared = np.from_dlpack(_core.lent(x, LEGACY_STREAM))
+    return np.asarray(shared, dtype=dtype, copy=False)
 
 
 def to_device(x: Array, device: DeviceLike, /, *, stream: None = None) -> Array:

@@ -16,7 +16,7 @@ from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._creation import device_for, floats_unless
 from kiln._exchange import asarray, to_numpy
-from kiln._trees import mapped
+from kiln._trees import leaves, mapped
 from kiln._types import DTypeLike
 
 __all__ = [
@@ -40,6 +40,17 @@ def _downloaded(value: Any) -> Any:
     return mapped(_readable, value)
 
 
+def _for_npy(value: Any) -> Any:
+    """NumPy would write the types of ml_dtypes as nameless bytes, or as a type it cannot read."""
+    for x in leaves(value):
+        if isinstance(x, Array | np.ndarray | np.generic) and _types.is_ml_type(x.dtype):
+            raise TypeError(
+                f"a .npy file cannot hold {x.dtype}. Save it as safetensors, or cast it to "
+                "float32, which is exact"
+            )
+    return _downloaded(value)
+
+
 def _uploaded(value: Any, like: ArrayLike = None) -> Any:
     if type(value) is list:
         return [_uploaded(item, like) for item in value]
@@ -53,19 +64,19 @@ def _type_for(dtype: Any, like: ArrayLike) -> Any:
 
 def save(file: File, arr: ArrayLike, allow_pickle: bool = True) -> None:
     """Writes one array as a .npy file. That ending is added to a name that lacks it."""
-    np.save(file, _downloaded(arr), allow_pickle)
+    np.save(file, _for_npy(arr), allow_pickle)
 
 
 def savez(file: File, *args: ArrayLike, allow_pickle: bool = True, **kwds: ArrayLike) -> None:
     """Writes arrays as a .npz archive, under their keywords, or else as arr_0, arr_1 and so on."""
-    np.savez(file, *_downloaded(args), allow_pickle=allow_pickle, **_downloaded(kwds))
+    np.savez(file, *_for_npy(args), allow_pickle=allow_pickle, **_for_npy(kwds))
 
 
 def savez_compressed(
     file: File, *args: ArrayLike, allow_pickle: bool = True, **kwds: ArrayLike
 ) -> None:
     """As `savez`, with each array deflated."""
-    np.savez_compressed(file, *_downloaded(args), allow_pickle=allow_pickle, **_downloaded(kwds))
+    np.savez_compressed(file, *_for_npy(args), allow_pickle=allow_pickle, **_for_npy(kwds))
 
 
 class Archive(Mapping[str, Any]):

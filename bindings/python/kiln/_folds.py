@@ -12,7 +12,7 @@ from kiln import _core, _indexing
 from kiln._arguments import ArrayLike, as_array, delivered
 from kiln._core import Array, Device, broadcast_to, cast, reshape
 from kiln._exchange import asarray
-from kiln._types import Axes, DType, DTypeLike, fitted
+from kiln._types import Axes, DType, DTypeLike, as_wide, fitted, is_ml_type
 
 if TYPE_CHECKING:
     from kiln._ufunc import ufunc
@@ -113,6 +113,9 @@ def reduce(
     def as_rows(y: Array) -> Array:
         return reshape(_core.permute_dims(broadcast_to(y, x.shape), (*axes, *others)), shape)
 
+    own = x.dtype
+    if name in _ASSOCIATIVE and is_ml_type(own):
+        x = as_wide(x)
     start = None if function.identity is None else _identity(function, x)
     start = start if initial is None else asarray(initial, x.dtype, device=x.device)
     if start is None and (where is not True or shape[0] == 0):
@@ -121,6 +124,7 @@ def reduce(
     result: Any = _folded(function, as_rows(x), start, mask) if shape[0] > 0 else start
     kept = [1 if each in axes else extent for each, extent in enumerate(x.shape)]
     result = reshape(broadcast_to(result, shape[1:]), kept if keepdims else shape[1:])
+    result = result if own == x.dtype else cast(result, own)
     return delivered(result[()], out, "unsafe")
 
 

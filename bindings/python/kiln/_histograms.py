@@ -14,7 +14,7 @@ from kiln._core import Array, cast, gather, reshape, stop_gradient, where
 from kiln._exchange import asarray
 from kiln._quantiles import percentile
 from kiln._sorting import searchsorted, sort
-from kiln._types import default_dtype, fitted, kind_of
+from kiln._types import default_dtype, fitted, is_ml_type, kind_of
 
 __all__ = ["bincount", "histogram", "histogram2d", "histogram_bin_edges", "histogramdd"]
 
@@ -186,6 +186,8 @@ def _samples(a: ArrayLike, bins: Any, weights: ArrayLike) -> tuple[Array, Array 
         if weights.shape != x.shape:
             raise ValueError(f"weights has shape {weights.shape}, but a has {x.shape}")
         weights = reshape(weights, -1)
+    if is_ml_type(x.dtype):  # It has too few digits for evenly spaced edges.
+        x = cast(x, "float32")
     return reshape(cast(x, "uint8") if x.dtype == bool else x, -1), weights
 
 

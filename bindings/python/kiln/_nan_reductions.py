@@ -9,7 +9,7 @@ from kiln import _core, _reductions
 from kiln._arguments import ArrayLike, as_array
 from kiln._core import Array, isnan
 from kiln._reductions import Reduce, into, lost_freedom, mask_for, spread
-from kiln._types import Axes, DTypeLike, kind_of
+from kiln._types import Axes, DTypeLike, as_wide, kind_of
 
 __all__ = [
     "nanargmax", "nanargmin", "nancumprod", "nancumsum", "nanmax", "nanmean", "nanmin", "nanprod",
@@ -83,12 +83,13 @@ def _extreme(
 ) -> Array:
     if kind_of(a.dtype) not in "fc":
         return reduce(a, axis, out, keepdims, initial, where)
-    start = None if initial is None else _without_nan(as_array(initial, a.device), worst)
-    best = reduce(_without_nan(a, worst), axis, None, keepdims, start, where)
+    # float8_e4m3fn has no infinity.
+    start = None if initial is None else _without_nan(as_wide(as_array(initial, a.device)), worst)
+    best = reduce(_without_nan(as_wide(a), worst), axis, None, keepdims, start, where)
     is_found = _core.any(_counted(a, where), axis, keepdims)
     if initial is not None:
         is_found = is_found | (initial == initial)
-    return into(_core.where(is_found, best, math.nan), out)
+    return into(_core.where(is_found, best, math.nan).astype(a.dtype, copy=False), out)
 
 
 def nanmin(
@@ -116,7 +117,7 @@ def nanmax(
 
 
 def _position(find: Reduce, worst: float, a: Array, axis: int | None, keepdims: bool) -> Array:
-    found = find(_without_nan(a, worst), axis, keepdims)
+    found = find(_without_nan(as_wide(a), worst), axis, keepdims)
     if kind_of(a.dtype) in "fc":
         is_lost = _core.any(_core.all(isnan(a), axis))
         _core.eval(found, is_lost)

@@ -11,7 +11,7 @@ from kiln import _core, _elementwise
 from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, delivered, device_of
 from kiln._core import Array, cast, where
 from kiln._exchange import asarray
-from kiln._types import default_dtype, kind_of, result_type
+from kiln._types import default_dtype, finfo, kind_of, result_type
 from kiln._ufunc import has_own_rules
 
 __all__ = [
@@ -96,7 +96,7 @@ def nan_to_num(
     """Replaces NaN and the infinities, by default with 0 and the largest floats of the type."""
 
     def mended(part: Array) -> Array:
-        largest = float(np.finfo(part.dtype).max)
+        largest = finfo(part.dtype).max
         high, low = largest if posinf is None else posinf, -largest if neginf is None else neginf
         bounded = where(part == math.inf, high, where(part == -math.inf, low, part))
         return cast(where(_core.isnan(part), nan, bounded), part.dtype)

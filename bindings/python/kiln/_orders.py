@@ -84,7 +84,7 @@ def _outline(
     x: Array, address: int, shape: Sequence[int], strides: Sequence[int]
 ) -> npt.NDArray[Any]:
     """It only says where the elements are, and must never be read."""
-    layout = {"shape": shape, "strides": strides, "typestr": x.dtype.str}
+    layout = {"shape": shape, "strides": strides, "typestr": f"|V{x.dtype.itemsize}"}
     return np.asarray(SimpleNamespace(__array_interface__={**layout, "data": (address, True)}))
 
 

@@ -13,7 +13,7 @@ from kiln._core import Array, cast, join, reshape
 from kiln._correlation import convolve
 from kiln._reductions import inexact_type
 from kiln._sorting import sort
-from kiln._types import default_dtype, fitted, kind_of
+from kiln._types import default_dtype, fitted, is_ml_type, kind_of, widened
 
 __all__ = [
     "poly", "poly1d", "polyadd", "polyder", "polydiv", "polyfit", "polyint", "polymul", "polysub",
@@ -141,7 +141,7 @@ def poly(seq_of_zeros: ArrayLike) -> Any:
         raise ValueError(f"seq_of_zeros has shape {zeros.shape}, but must be a vector or square")
     if zeros.size == 0:
         return 1.0
-    zeros = cast(zeros, "float64" if zeros.dtype == "float16" else inexact_type(zeros))
+    zeros = cast(zeros, "float64" if zeros.itemsize < 4 else inexact_type(zeros))
     result = _zeros(1 + len(zeros), zeros)
     result[0] = 1
     for count, root in enumerate(zeros, 1):
@@ -192,7 +192,8 @@ def polyfit(
     w = None if w is None else as_array(w, x.device)
     _check_samples(x, y, w)
     count = int(deg) + 1
-    cutoff = len(x) * np.finfo(x.dtype).eps if rcond is None else rcond
+    precision = widened(x.dtype) if is_ml_type(x.dtype) else x.dtype
+    cutoff = len(x) * np.finfo(precision).eps if rcond is None else rcond
     x = cast(x, default_dtype(kind_of(x.dtype), x.device))
     powers = [_zeros(len(x), x) + 1]
     for _ in range(count - 1):

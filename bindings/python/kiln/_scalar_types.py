@@ -21,7 +21,7 @@ from numpy import (
 from kiln import _core
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import ml_dtypes
+from kiln._types import ML_TYPES, ml_dtypes
 
 __all__ = [
     "False_", "ScalarType", "True_", "bool", "bool_", "byte", "bytes_", "cdouble", "character",
@@ -47,11 +47,15 @@ class _StandIn(type):
 
     def __instancecheck__(cls, x: Any) -> builtins.bool:
         if type(x) is Array:
-            return _core.is_scalar(x) and issubclass(x.dtype.type, cls.__bases__[0])
-        return isinstance(x, cls.__bases__[0])
+            return _core.is_scalar(x) and issubclass(x.dtype.type, cls)
+        return isinstance(x, cls.__bases__[0]) or issubclass(type(x), cls)
 
     def __subclasscheck__(cls, other: type) -> builtins.bool:
-        return issubclass(other, cls.__bases__[0])
+        base = cls.__bases__[0]
+        if issubclass(other, base):
+            return True
+        # NumPy puts the types of ml_dtypes in none of its families.
+        return other.__name__ in ML_TYPES and issubclass(np.floating, base)
 
     def __eq__(cls, other: object) -> Any:
         return other is cls or other is cls.__bases__[0] or NotImplemented

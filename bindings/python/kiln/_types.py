@@ -67,6 +67,11 @@ def widened(dtype: DType) -> DType:
     return float32 if dtype.itemsize < 4 and kind_of(dtype) == "f" else dtype
 
 
+def as_wide(x: Array) -> Array:
+    """For work of several steps, which should round to a narrow float only at its end."""
+    return x if (wide := widened(x.dtype)) is x.dtype else _core.cast(x, wide)
+
+
 def is_supported(dtype: DType) -> builtins.bool:
     if dtype.isbuiltin == 2:
         return is_ml_type(dtype)
@@ -165,13 +170,20 @@ class _Limits:
 
 
 def _plain(value: Any) -> Any:
-    return float(value) if isinstance(value, np.floating) else value
+    is_float = isinstance(value, np.generic) and kind_of(value.dtype) == "f"
+    return float(value) if is_float else value
+
+
+def _float_limits(dtype: Any) -> Any:
+    is_narrow = not isinstance(dtype, float | complex) and is_ml_type(np.dtype(dtype))
+    return ml_dtypes().finfo(np.dtype(dtype)) if is_narrow else np.finfo(dtype)
 
 
 class finfo(_Limits):
     """The limits of a floating type, such as `eps`, `max` and `tiny`, as Python's numbers."""
 
-    _model, _standard = np.finfo, ("bits", "eps", "max", "min", "smallest_normal")
+    _model = staticmethod(_float_limits)
+    _standard = ("bits", "eps", "max", "min", "smallest_normal")
 
 
 class iinfo(_Limits):
@@ -199,7 +211,7 @@ class __array_namespace_info__:
     def dtypes(
         self, *, device: DeviceLike | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """Only the standard's, so without float16."""
+        """Only the standard's, so without the narrow floats."""
         found: list[DType] = [bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64]
         found += [float32, complex64]
         if device_of(device).has_doubles:

@@ -252,10 +252,10 @@ Array converted_angle(const Array& x) {
 
 // As NumPy's, it is positive for both zeros, and for every half.
 Array spacing(const Array& x) {
-  const Array up = scalar_like(x, INFINITY);
+  const Array up = constant(x.device(), Scalar::highest(x.type()), {});
   const Array away =
       x.type() == DType::f16 ? up : select(less(x, scalar_like(x, 0)), negate(up), up);
-  return select(is_infinite(x), scalar_like(x, NAN), next_after(x, away) - x);
+  return select(equal(absolute(x), up), scalar_like(x, NAN), next_after(x, away) - x);
 }
 
 Array heaviside(const Array& x, const Array& at_zero) {

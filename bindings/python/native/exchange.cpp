@@ -54,8 +54,8 @@ nb::object to_bytes(const Array& x) {
   return bytes;
 }
 
-// The result has __dlpack__. `stream` is the consumer's.
-nb::object lent(Variable& x, intptr_t stream) {
+// The result has __dlpack__. `stream` is the consumer's, and `type` has the size of the elements.
+nb::object lent_as(Variable& x, intptr_t stream, DType type) {
   Device& device = x.device();
   const bool is_empty = element_count(x.shape()) == 0;
   Variable::Loan loan =
@@ -83,7 +83,7 @@ nb::object lent(Variable& x, intptr_t stream) {
   const auto tensor = [&]<class... Access>() -> nb::object {
     return nb::ndarray<nb::array_api, Access...>(
                memory, shape.size(), shape.data(), owner, loan.layout.strides.begin(),
-               dlpack_type(x.type()),
+               dlpack_type(type),
                is_cuda(device) ? nb::device::cuda::value : nb::device::cpu::value,
                device.info().ordinal)
         .cast(nb::rv_policy::reference);
@@ -115,8 +115,8 @@ void mark_as_copy(const nb::capsule& capsule) {
 
 // The engine's arrays have ascending axes, the first of which has no gaps. So the memory becomes
 // such an array, and a selection puts its axes right.
-Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Device& device) {
-  const DType type = type_of(tensor.dtype());
+Variable shared_with(const nb::ndarray<nb::ro>& tensor, DType type, bool is_read_only,
+                     Device& device) {
   Shape shape(tensor.shape_ptr(), tensor.shape_ptr() + tensor.ndim());
   Strides strides(tensor.stride_ptr(), tensor.stride_ptr() + tensor.ndim());
   std::ranges::reverse(shape);
@@ -163,12 +163,16 @@ Variable shared_with(const nb::ndarray<nb::ro>& tensor, bool is_read_only, Devic
                         is_read_only);
 }
 
-Variable from_capsule(nb::handle capsule, nb::handle device) {
+// `dtype` is None, or another type of the elements' size.
+Variable from_capsule(nb::handle capsule, nb::handle device, nb::handle dtype) {
+  const auto shared = [&](const nb::ndarray<nb::ro>& tensor, bool is_read_only) {
+    const DType type = dtype.is_none() ? type_of(tensor.dtype()) : to_dtype(dtype);
+    return shared_with(tensor, type, is_read_only, to_device(device));
+  };
   nb::ndarray<> writable;
-  if (nb::try_cast(capsule, writable, false))
-    return shared_with(nb::ndarray<nb::ro>(writable), false, to_device(device));
+  if (nb::try_cast(capsule, writable, false)) return shared(nb::ndarray<nb::ro>(writable), false);
   nb::ndarray<nb::ro> readable;
-  if (nb::try_cast(capsule, readable, false)) return shared_with(readable, true, to_device(device));
+  if (nb::try_cast(capsule, readable, false)) return shared(readable, true);
   throw nb::buffer_error("__dlpack__ did not give an unused DLPack capsule");
 }
 
@@ -198,10 +202,15 @@ void bind_exchange(nb::module_& module) {
     Device& wanted = to_device(device);
     return result_like(unlocked([&] { return moved_to(wanted, value); }), x);
   });
-  module.def("lent", lent);
+  module.def(
+      "lent",
+      [](Variable& x, intptr_t stream, nb::handle dtype) {
+        return lent_as(x, stream, dtype.is_none() ? x.type() : to_dtype(dtype));
+      },
+      nb::arg(), nb::arg(), nb::arg().none() = nb::none());
   module.def("has_negative_strides", has_negative_strides);
   module.def("mark_as_copy", mark_as_copy);
-  module.def("from_capsule", from_capsule);
+  module.def("from_capsule", from_capsule, nb::arg(), nb::arg(), nb::arg().none() = nb::none());
   module.def("stream_of", [](nb::handle device) {
     Device& owner = to_device(device);
     return std::bit_cast<uintptr_t>(unlocked([&] { return owner.native_handles().queue; }));

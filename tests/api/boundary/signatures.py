@@ -33,7 +33,7 @@ def parameters_of(function, text):
 def values_of(body):
     values = []
     for item in body.split(","):
-        number = re.search(r"= *(-?\d+)\s*$", item)
+        number = re.search(r"= *(-?\d+)\s*(AF_DTYPE_ROOM)?$", item)
         if number or "=" not in item:
             values.append(int(number[1]) if number else values[-1] + 1 if values else 0)
     return values

@@ -15,7 +15,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import DTypeLike, default_dtype, kind_of
+from kiln._types import DTypeLike, default_dtype, finfo, kind_of
 from kiln.ndimage._windows import line_along
 
 __all__ = [
@@ -28,6 +28,8 @@ __all__ = [
 def _worst(x: Array, is_least: bool) -> Any:
     if x.dtype.kind in "iu":
         return np.iinfo(x.dtype).max if is_least else np.iinfo(x.dtype).min
+    if x.dtype.name == "float8_e4m3fn":  # It has no infinity.
+        return finfo(x).max if is_least else finfo(x).min
     return is_least if x.dtype.kind == "b" else math.inf if is_least else -math.inf
 
 

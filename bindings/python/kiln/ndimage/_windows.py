@@ -17,7 +17,7 @@ from kiln import _core
 from kiln._arguments import delivered
 from kiln._core import Array
 from kiln._creation import plain
-from kiln._types import Axes, DType, default_dtype, kind_of
+from kiln._types import Axes, DType, default_dtype, kind_of, widened
 
 # None, a type, or an array.
 Output: TypeAlias = Any
@@ -87,7 +87,7 @@ def type_of(output: Output, default: DType) -> DType:
 def working_type(x: Array, result: DType) -> DType:
     """Single precision only if both the input and the result have no more."""
     is_complex = x.dtype.kind == "c" or result.kind == "c"
-    if all(dtype.char in "efF" for dtype in (x.dtype, result)):
+    if all(widened(dtype).char in "fF" for dtype in (x.dtype, result)):
         return np.dtype("F" if is_complex else "f")
     return default_dtype("c" if is_complex else "f", x.device)
 

@@ -12,7 +12,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import DeviceLike, fitted, is_supported
+from kiln._types import DeviceLike, finfo, fitted, is_supported, kind_of
 from kiln.random._distributions import Distributions
 from kiln.random._parameters import Drawn, Size, anywhere, as_shape, between, refuse
 
@@ -96,8 +96,8 @@ class Choices(Distributions):
             raise ValueError(
                 f"p has shape {np.shape(chances)}, but a has {population} to choose from"
             )
-        narrow = getattr(p, "dtype", None) in (np.float32, np.float16)
-        slack = float(np.finfo(p.dtype if narrow else float).eps) ** 0.5
+        has_floats = hasattr(p, "dtype") and kind_of(p.dtype) == "f"
+        slack = finfo(p.dtype if has_floats and p.dtype.itemsize < 8 else float).eps ** 0.5
         if anywhere(abs(chances.sum() - 1) > slack):
             raise ValueError(f"p adds up to {float(chances.sum())}, but must add up to 1")
         if size is None:

@@ -13,7 +13,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike
 from kiln._core import Array
 from kiln._exchange import asarray
-from kiln._types import DTypeLike
+from kiln._types import DTypeLike, widened
 from kiln.random._parameters import (
     Drawn,
     Real,
@@ -295,6 +295,6 @@ class Distributions(Sampler):
 
 
 def _wide_enough(dtype: DTypeLike | None) -> DTypeLike | None:
-    if dtype is not None and np.dtype(dtype) == np.float16:
-        raise TypeError("dtype is float16, but must be float32 or float64")
+    if dtype is not None and widened(np.dtype(dtype)) != np.dtype(dtype):
+        raise TypeError(f"dtype is {np.dtype(dtype)}, but must be float32 or float64")
     return dtype

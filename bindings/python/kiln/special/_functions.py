@@ -11,7 +11,7 @@ import kiln
 from kiln import _core, _rest_of_scipy
 from kiln._arguments import WEAK, ArrayLike, as_array, delivered, device_of
 from kiln._core import Array
-from kiln._types import DType, fitted
+from kiln._types import DType, fitted, is_ml_type
 from kiln._ufunc import ufunc
 
 __all__ = [
@@ -27,15 +27,32 @@ __all__ = [
 _SINGLE, _DOUBLE = np.dtype(np.float32), np.dtype(np.float64)
 
 
+def _is_narrow(dtype: Any) -> bool:
+    return isinstance(dtype, np.dtype) and is_ml_type(dtype)
+
+
+def _rounded(result: Array, operands: Sequence[Any]) -> Array:
+    """To the operands' type, if that is one of ml_dtypes'. SciPy has no rule for those."""
+    if result.dtype is not _SINGLE:
+        return result
+    dtypes = {x.dtype for x in operands if hasattr(x, "dtype")}
+    return (
+        _core.cast(result, own) if len(dtypes) == 1 and _is_narrow(own := dtypes.pop()) else result
+    )
+
+
 def _type_for(operands: Sequence[Any]) -> DType | None:
-    """Single precision if every array has it, and otherwise double. None if any is complex."""
+    """Single precision if every array has it or a type of ml_dtypes, and otherwise double.
+
+    None if any is complex.
+    """
     is_single = None
     for x in operands:
         dtype = getattr(x, "dtype", None)
         if type(x) is complex or (dtype is not None and dtype.kind == "c"):
             return None
         if dtype is not None:
-            is_single = dtype == _SINGLE and is_single is not False
+            is_single = (dtype == _SINGLE or _is_narrow(dtype)) and is_single is not False
     return _SINGLE if is_single else _DOUBLE
 
 
@@ -54,7 +71,7 @@ def floats(name: str, *operands: ArrayLike) -> list[Array]:
 def _formula(name: str, *operands: Any) -> Any:
     if (dtype := _type_for(operands)) is None:
         return _rest_of_scipy.run("special", name, "complex numbers", *operands)
-    return _core.special(name, dtype, *operands)
+    return _rounded(_core.special(name, dtype, *operands), operands)
 
 
 def _native(name: str, count: int, doc: str) -> ufunc:
@@ -70,7 +87,7 @@ def composed(name: str, count: int, function: Callable[..., Array], doc: str) ->
             return function(*operands)
         if _type_for(operands) is None:
             return _rest_of_scipy.run("special", name, "complex numbers", *operands)
-        return function(*floats(name, *operands))
+        return _rounded(function(*floats(name, *operands)), operands)
 
     return ufunc(on_floats, name, count, doc=doc, module=__package__)
 

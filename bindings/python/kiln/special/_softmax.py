@@ -6,13 +6,18 @@ from typing import Any
 from kiln import _core
 from kiln._arguments import WEAK, ArrayLike, as_array, device_of
 from kiln._core import Array
-from kiln._types import Axes, default_dtype, kind_of, result_type
+from kiln._types import Axes, as_wide, default_dtype, kind_of, result_type
 
 __all__ = ["log_softmax", "logsumexp", "softmax"]
 
 
 def _floats(x: Array) -> Array:
     return x if kind_of(x.dtype) in "fc" else _core.cast(x, default_dtype("f", x.device))
+
+
+def _like(given: Array, result: Array) -> Array:
+    """Narrow floats are rounded only here."""
+    return result if given.itemsize >= 4 else _core.cast(result, given.dtype)
 
 
 def _greatest(x: Array, axis: Axes | None) -> Array:
@@ -26,16 +31,18 @@ def _finite(x: Array) -> Array:
 
 def softmax(x: ArrayLike, axis: Axes | None = None) -> Array:
     """exp(x) over its sum along the axes."""
-    x = _floats(as_array(x))
-    odds: Array = _core.exp(x - _greatest(x, axis))
-    return odds / odds.sum(axis=axis, keepdims=True)
+    given = _floats(as_array(x))
+    wide = as_wide(given)
+    odds: Array = _core.exp(wide - _greatest(wide, axis))
+    return _like(given, odds / odds.sum(axis=axis, keepdims=True))
 
 
 def log_softmax(x: ArrayLike, axis: Axes | None = None) -> Array:
     """The logarithm of softmax, which stays finite where that underflows."""
-    x = _floats(as_array(x))
-    shifted: Array = x - _finite(_greatest(x, axis))
-    return shifted - _core.log(_core.exp(shifted).sum(axis=axis, keepdims=True))
+    given = _floats(as_array(x))
+    wide = as_wide(given)
+    shifted: Array = wide - _finite(_greatest(wide, axis))
+    return _like(given, shifted - _core.log(_core.exp(shifted).sum(axis=axis, keepdims=True)))
 
 
 def logsumexp(
@@ -50,9 +57,10 @@ def logsumexp(
     x = as_array(a, device)
     if b is not None:
         b = b if type(b) in WEAK else as_array(b, device)
-        x = _floats(_core.cast(x, result_type(x, b)))
-        x = _core.where(b == 0, -math.inf, x)
-    x = _floats(x if x.ndim > 0 else x[None])
+        x = _core.cast(x, result_type(x, b))
+    given = _floats(x)
+    x = as_wide(given) if b is None else _core.where(b == 0, -math.inf, as_wide(given))
+    x = x if x.ndim > 0 else x[None]
     shift = _finite(_greatest(x, axis)) if x.size > 0 else x.real.sum(axis=axis, keepdims=True)
     shifted = x - shift
     # The greatest terms' 1s are added up apart, so that a sum just over 1 keeps its digits.
@@ -67,6 +75,7 @@ def logsumexp(
     if x.dtype.kind != "c":
         logarithm = _core.where((whole == 1) & (abs(excess) < 0.5), _core.log1p(excess), logarithm)
     results = [logarithm + shift, _core.sign(total)][: 2 if return_sign else 1]
+    results = [_like(given, each) for each in results]
     if not keepdims:
         results = [each.squeeze(axis)[()] for each in results]
     return tuple(results) if return_sign else results[0]
