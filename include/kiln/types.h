@@ -31,9 +31,8 @@ inline const char* type_name(af_dtype type) {
 }
 
 // The element of a bf16 array. Its bits are the upper half of a float's.
-struct bfloat16 {
-  unsigned short bits;
-
+class bfloat16 {
+ public:
   // It is 0, or the nearest to the value. A tie goes to the even one.
   bfloat16() : bits(0) {}
   explicit bfloat16(float value) {
@@ -51,6 +50,9 @@ struct bfloat16 {
     std::memcpy(&value, &word, sizeof value);
     return value;
   }
+
+  // As they lie in memory.
+  unsigned short bits;
 };
 
 }  // namespace kiln

@@ -72,7 +72,7 @@ def prose(comment: str) -> str:
 
 def statement_at(text: str, start: int) -> str:
     """Up to a semicolon, or to the end of a function's body."""
-    is_type = re.match(r"typedef|struct|static const|__extension__", text[start:])
+    is_type = re.match(r"typedef|(template <>\s)?struct|static const|__extension__", text[start:])
     depth = 0
     for position in range(start, len(text)):
         depth += {"{": 1, "}": -1}.get(text[position], 0)

@@ -74,7 +74,11 @@ class PyTorch(unittest.TestCase):
         for dtype in ("bool", "int8", "float16", "complex128"):
             x = kiln.astype(kiln.arange(5), dtype)
             assert_same(kiln.asarray(self.torch.from_dlpack(x)), np.arange(5).astype(dtype))
-        self.assertRaises(BufferError, kiln.from_dlpack, theirs.bfloat16())
+        for dtype in ("bfloat16", "float8_e4m3fn", "float8_e5m2"):
+            narrow = kiln.from_dlpack(theirs.to(getattr(self.torch, dtype)))
+            self.assertEqual(str(narrow.dtype), dtype)
+            self.assertEqual(self.torch.from_dlpack(narrow).float().tolist(), narrow.tolist())
+        self.assertRaises(BufferError, kiln.from_dlpack, theirs.to(self.torch.float8_e4m3fnuz))
 
     def test_it_waits_for_kiln(self):
         for value, stream in enumerate(self.streams, 1):
