@@ -37,7 +37,7 @@ endif()
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
      base/*.cpp platform/*.cpp loader/*.cpp ir/*.cpp runtime/*.cpp backends/*.cpp graph/*.cpp compiler/*.cpp
      exec/*.cpp kernels/*.cpp ops/*.cpp transforms/*.cpp io/*.cpp plot/*.cpp)
-list(FILTER engine_sources EXCLUDE REGEX "/(routines|eigen/[^/]+)\\.cpp$")
+list(FILTER engine_sources EXCLUDE REGEX "/(routines|product_routines|eigen/[^/]+)\\.cpp$")
 if(WIN32)
   list(FILTER engine_sources EXCLUDE REGEX "/(linux/[^/]+|windows/trial_main\\.cpp)$")
 else()
@@ -79,18 +79,18 @@ target_compile_options(kiln_eigen PRIVATE -O2)
 set_target_properties(kiln_eigen PROPERTIES UNITY_BUILD ${KILN_UNITY})
 target_sources(kiln_engine PRIVATE $<TARGET_OBJECTS:kiln_eigen>)
 
-# The interpreter's loops, once for each instruction set. Only maths.h may fuse arithmetic.
+# The loops of the interpreter and of products, once for each instruction set. Only maths.h may fuse arithmetic.
 function(kiln_add_routines name)
-  add_library(kiln_${name} OBJECT backends/cpu/routines.cpp)
+  add_library(kiln_${name} OBJECT backends/cpu/routines.cpp backends/cpu/product_routines.cpp)
   target_link_libraries(kiln_${name} PRIVATE kiln_headers)
-  target_compile_definitions(kiln_${name} PRIVATE KILN_ROUTINES=${name}_routines)
+  target_compile_definitions(kiln_${name} PRIVATE KILN_ROUTINES=${name}_routines KILN_PRODUCTS=${name}_products)
   target_compile_options(kiln_${name} PRIVATE
                          -O3 -fno-math-errno -fno-trapping-math -ffp-contract=off -Wno-psabi ${ARGN})
   target_sources(kiln_engine PRIVATE $<TARGET_OBJECTS:kiln_${name}>)
 endfunction()
 kiln_add_routines(baseline)
 if(CMAKE_SYSTEM_PROCESSOR MATCHES "x86_64|AMD64")
-  kiln_add_routines(avx2 -mavx2 -mfma)
+  kiln_add_routines(avx2 -mavx2 -mfma -mf16c)
   kiln_add_routines(avx512 -mfma -mavx512f -mavx512vl -mavx512bw -mavx512dq -mprefer-vector-width=512)
 endif()
 

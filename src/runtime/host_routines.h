@@ -55,42 +55,6 @@ struct Transfer {
                   int count);
 };
 
-// Each of `count` results is the sum of `depth` products of the vector with a line of the matrix.
-// The lines lie along memory, or across it. The order of a sum depends on nothing else.
-struct MatrixVector {
-  using Loop = void (*)(void* out, const void* matrix, int64_t leading, const void* vector,
-                        int64_t count, int64_t depth);
-  Loop along, across;
-};
-
-// The steps of a product of real matrices. Halves are packed as singles, and added up in those.
-struct MatrixProduct {
-  static constexpr int tile_columns = 6;
-
-  // The left one's rows, or the right one's columns. One of the two distances is 1.
-  struct Factor {
-    const void* first;
-    int64_t across;  // From one of those to the next.
-    int64_t along;   // From one term of a sum to the next.
-  };
-  struct Tile {
-    const void* lhs;  // Packed.
-    Factor rhs;       // It has all of a tile's columns.
-    void* out;
-    int64_t leading;
-    int rows, columns, depth;
-    bool adds;         // To what `out` holds.
-    const void* next;  // A line that will soon be needed.
-  };
-
-  int tile_rows;
-  // Each tile's rows come together, for one step of the depth after another.
-  void (*pack_rows)(void* packed, Factor lhs, int rows, int depth);
-  // Those of one tile.
-  Factor (*pack_columns)(void* packed, Factor rhs, int columns, int depth);
-  void (*multiply)(const Tile& tile);
-};
-
 // Transforms of lines of one length, a vector of lines at a time.
 struct FourierLines {
   static constexpr int largest_radix = 37;
@@ -121,6 +85,8 @@ struct FourierLoops {
 
 using Fill = void (*)(void* lanes, int64_t first, int64_t step, int count);
 
+struct ProductRoutines;  // backends/cpu/product_routines.h
+
 struct Routines {
   const char* name;
   int vector_bytes;  // For compiled kernels; 0 if the set lacks instructions that they need.
@@ -131,8 +97,7 @@ struct Routines {
   // A copy that bypasses the caches. The writer must fence before others read.
   void (*stream)(void* to, const void* from, size_t bytes);
   void (*fence)();
-  MatrixVector (*matrix_vector)(DType type);  // f32 or f64.
-  MatrixProduct (*matrix_product)(DType type);
+  const ProductRoutines& products;
   FourierLoops (*fourier_loops)(DType type);  // c32 or c64.
 };
 

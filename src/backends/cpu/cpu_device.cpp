@@ -1,6 +1,7 @@
 #include "backends/cpu/cpu_device.h"
 
 #include "backends/cpu/backlog.h"
+#include "backends/cpu/libraries/attention.h"
 #include "backends/cpu/libraries/blas.h"
 #include "backends/cpu/libraries/fft.h"
 #include "backends/cpu/libraries/fftw.h"
@@ -115,12 +116,14 @@ class CpuDevice final : public Device {
   bool uses_libraries() const { return target().kind == TargetKind::cpu; }
 
   bool run(const Gemm& gemm) override {
-    if (gemm.result_type != gemm.type || !(gemm.is_plain() || gemm.type == DType::f16))
-      return false;
-    if (uses_libraries() && multiply_by_vector(gemm)) return true;
-    return uses_libraries() && multiply_in_slices(gemm, [](const Gemm& slice) {
+    if (!uses_libraries() || !(gemm.is_plain() || has_product_loops(gemm))) return false;
+    return multiply_by_vector(gemm) || multiply_in_slices(gemm, [](const Gemm& slice) {
              return (suits_blas(slice) && multiply_by_blas(slice)) || multiply_matrices(slice);
            });
+  }
+  bool run(const Attention& work) override {
+    if (uses_libraries()) attend(work);
+    return uses_libraries();
   }
   bool run(const Fft& fft) override { return uses_libraries() && transform_by_axes(fft); }
 

@@ -2,16 +2,17 @@
 // vector has a line of its own, so all sets give the same bits, and no line affects another.
 #pragma once
 
-#include "backends/cpu/product_loops.h"
+#include "backends/cpu/vectors.h"
+#include "runtime/host_routines.h"
 
 namespace kiln::cpu {
 namespace {
 
 template <class T>
 struct FftLoops {
-  using Vector = typename ProductLoops<T>::Vector;
-  using Lanes = std::make_index_sequence<ProductLoops<T>::width>;
-  static constexpr int width = ProductLoops<T>::width;
+  using Vector = typename Vectors<T>::Vector;
+  using Lanes = std::make_index_sequence<Vectors<T>::width>;
+  static constexpr int width = Vectors<T>::width;
 
   struct Point {
     Vector real, imag;
@@ -135,7 +136,7 @@ struct FftLoops {
       if (lines == width && count == width) {
 #pragma GCC unroll 16
         for (int line = 0; line < width; ++line)
-          square[line] = ProductLoops<T>::load(first + line * distance + start);
+          square[line] = Vectors<T>::load(first + line * distance + start);
         transpose(square);
 #pragma GCC unroll 16
         for (int at = 0; at < width; ++at) put(start + at, square[at]);
@@ -160,7 +161,7 @@ struct FftLoops {
         transpose(square);
 #pragma GCC unroll 16
         for (int line = 0; line < width; ++line)
-          ProductLoops<T>::store(first + line * distance + start, square[line]);
+          Vectors<T>::store(first + line * distance + start, square[line]);
         continue;
       }
       for (int at = start; at < start + count; ++at) {

@@ -10,8 +10,7 @@
 
 #include "backends/cpu/fft_loops.h"
 #include "backends/cpu/maths_table.h"
-#include "backends/cpu/matrix_vector_loops.h"
-#include "backends/cpu/product_loops.h"
+#include "backends/cpu/product_routines.h"
 #include "base/half.h"
 
 namespace kiln::cpu {
@@ -551,6 +550,6 @@ constexpr int vector_bytes = 0;
 
 const Routines KILN_ROUTINES = {name,     vector_bytes,   arithmetic,     pair_routine,
                                 transfer, fill<uint32_t>, fill<uint64_t>, stream,
-                                fence,    matrix_vector,  matrix_product, fourier_loops};
+                                fence,    KILN_PRODUCTS,  fourier_loops};
 
 }  // namespace kiln::cpu

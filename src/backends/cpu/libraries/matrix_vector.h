@@ -6,7 +6,7 @@
 
 namespace kiln::cpu {
 
-// False unless it is such a product, of f32 or f64.
+// False unless it is such a product, of real numbers.
 bool multiply_by_vector(const Gemm& gemm);
 
 }  // namespace kiln::cpu

@@ -2,8 +2,8 @@
 
 #include <numeric>
 
+#include "backends/cpu/product_routines.h"
 #include "backends/cpu/routines.h"
-#include "base/half.h"
 #include "runtime/host_threads.h"
 
 namespace kiln::cpu {
@@ -12,6 +12,7 @@ namespace {
 using Factor = MatrixProduct::Factor;
 
 constexpr int tile_columns = MatrixProduct::tile_columns;
+// So many products of s8 still add up exactly in a single.
 constexpr Index most_block_depth = 384;
 // Of a block's column.
 constexpr Index most_block_bytes = 1024;
@@ -19,8 +20,8 @@ constexpr Index most_block_bytes = 1024;
 constexpr Index work_per_task = 1 << 19;
 // Each task packs the left factor afresh, which fewer columns would not repay.
 constexpr Index least_task_columns = 96;
-// Halves are added up in singles, for which a task has this much room.
-constexpr Index most_columns_of_halves = 384;
+// A narrow result is added up apart, for which a task has this much room.
+constexpr Index most_narrowed_columns = 384;
 constexpr Index least_part_depth = 2 * most_block_depth;
 constexpr Index most_partial_results = 1 << 18;
 
@@ -31,11 +32,15 @@ Index part_of(Index whole, Index parts, Index unit) {
   return rounded_up(ceil_div(whole, parts), unit);
 }
 
+Conversion narrowing_of(const Gemm& gemm) {
+  return routines().products.narrowing(widened(gemm.type), gemm.result_type);
+}
+
 class Product {
  public:
   Product(const Gemm& gemm, int most_threads)
       : gemm_(gemm),
-        loops_(routines().matrix_product(gemm.type)),
+        loops_(routines().products.matrix_product(gemm.type)),
         size_(size_of(gemm.type)),
         sum_size_(size_of(widened(gemm.type))),
         depth_(part_of(gemm.depth, ceil_div(gemm.depth, most_block_depth), 1)) {
@@ -53,7 +58,7 @@ class Product {
     if (blocks * parts < threads)
       rows_ = std::min(
           rows_, part_of(gemm.rows, ceil_div(threads, gemm.batches * parts), loops_.tile_rows));
-    if (has_halves()) parts = std::max(parts, ceil_div(gemm.columns, most_columns_of_halves));
+    if (narrows()) parts = std::max(parts, ceil_div(gemm.columns, most_narrowed_columns));
     columns_ = part_of(gemm.columns, parts, tile_columns);
   }
 
@@ -70,7 +75,7 @@ class Product {
   }
 
  private:
-  bool has_halves() const { return size_ != sum_size_; }
+  bool narrows() const { return gemm_.result_type != widened(gemm_.type); }
 
   // `lines` are the rows of the left factor, or the columns of the right.
   Factor factor_at(const Gemm::Matrix& matrix, bool are_lines_adjacent, Index batch, Index line,
@@ -82,17 +87,34 @@ class Product {
             across, along};
   }
 
+  // The tile's sums are singles, which hold no more than one block's exactly.
+  void multiply_integers(MatrixProduct::Tile tile) const {
+    constexpr Index most_rows = 64;
+    std::array<float, most_rows * tile_columns> sums;
+    auto* out = static_cast<uint32_t*>(std::exchange(tile.out, sums.data()));
+    const Index leading = std::exchange(tile.leading, most_rows);
+    const uint32_t kept = std::exchange(tile.adds, false) ? UINT32_MAX : 0;
+    loops_.multiply(tile);
+    const int rows = tile.rows;
+    for (int column = 0; column < tile.columns; ++column, out += leading) {
+      for (int row = 0; row < rows; ++row)
+        out[row] = (out[row] & kept) + static_cast<int32_t>(sums[column * most_rows + row]);
+    }
+  }
+
   void multiply_block(Index batch, Index first_row, Index first_column) const {
     const auto rows = static_cast<int>(std::min(rows_, gemm_.rows - first_row));
     const Index columns = std::min(columns_, gemm_.columns - first_column);
     std::byte* packed_rows = thread_scratch(
-        ((rows_ + tile_columns) * depth_ + (has_halves() ? rows_ * columns : 0)) * sum_size_);
+        ((rows_ + tile_columns) * depth_ + (narrows() ? rows_ * columns : 0)) * sum_size_);
     std::byte* packed_columns = packed_rows + rows_ * depth_ * sum_size_;
+    const Index result_size = size_of(gemm_.result_type);
     std::byte* result =
         gemm_.out.address.pointer() +
-        (batch * gemm_.out.batch_stride + first_column * gemm_.out.leading + first_row) * size_;
-    std::byte* sums = has_halves() ? packed_columns + tile_columns * depth_ * sum_size_ : result;
-    MatrixProduct::Tile tile = {.leading = has_halves() ? rows_ : gemm_.out.leading};
+        (batch * gemm_.out.batch_stride + first_column * gemm_.out.leading + first_row) *
+            result_size;
+    std::byte* sums = narrows() ? packed_columns + tile_columns * depth_ * sum_size_ : result;
+    MatrixProduct::Tile tile = {.leading = narrows() ? rows_ : gemm_.out.leading};
     for (Index step = 0; step < gemm_.depth; step += depth_) {
       tile.depth = static_cast<int>(std::min(depth_, gemm_.depth - step));
       tile.adds = step > 0;
@@ -104,25 +126,26 @@ class Product {
         tile.columns = static_cast<int>(std::min<Index>(tile_columns, columns - column));
         const Factor given = factor_at(gemm_.rhs, gemm_.rhs.form != MatrixForm::plain, batch,
                                        first_column + column, step);
-        const bool suits = given.along == 1 && tile.columns == tile_columns && !has_halves();
+        const bool suits = given.along == 1 && size_ == sum_size_;
         tile.rhs =
             suits ? given : loops_.pack_columns(packed_columns, given, tile.columns, tile.depth);
         for (int row = 0, number = 0; row < rows; row += loops_.tile_rows, ++number) {
           tile.rows = std::min(loops_.tile_rows, rows - row);
           tile.lhs = packed_rows + Index{row} * tile.depth * sum_size_;
+          tile.lhs_along =
+              tile.rows == loops_.tile_rows ? tile.rows : loops_.packed_along(tile.rows);
           tile.out = sums + (column * tile.leading + row) * sum_size_;
           tile.next = static_cast<const std::byte*>(given.first) +
                       (tile_columns + number) * given.across * size_;
-          loops_.multiply(tile);
+          gemm_.type == DType::s8 ? multiply_integers(tile) : loops_.multiply(tile);
         }
       }
     }
-    for (Index column = 0; has_halves() && column < columns; ++column) {
-      const float* first = reinterpret_cast<const float*>(sums) + column * rows_;
-      std::transform(first, first + rows,
-                     reinterpret_cast<uint16_t*>(result) + column * gemm_.out.leading,
-                     float_to_half);
-    }
+    if (!narrows()) return;
+    const Conversion narrow = narrowing_of(gemm_);
+    for (Index column = 0; column < columns; ++column)
+      narrow(result + column * gemm_.out.leading * result_size, sums + column * rows_ * sum_size_,
+             1, rows);
   }
 
   const Gemm& gemm_;
@@ -147,29 +170,38 @@ void multiply_in_parts(const Gemm& gemm) {
   run_in_parallel(parts, [&](Index part) {
     Gemm own = gemm;
     own.depth = std::min(depth, gemm.depth - part * depth);
-    const Index skipped = part * depth * Index{sizeof(Number)};
+    const Index skipped = part * depth * size_of(gemm.type);
     own.lhs.address.offset += skipped * (gemm.lhs.form == MatrixForm::plain ? gemm.lhs.leading : 1);
     own.rhs.address.offset += skipped * (gemm.rhs.form == MatrixForm::plain ? 1 : gemm.rhs.leading);
+    own.result_type = widened(gemm.type);
     own.out = {{&partial[part * elements]}, gemm.rows};
     Product(own, 1).run();
   });
   for (Index part = 1; part < parts; ++part)
     std::transform(partial.data(), partial.data() + elements, &partial[part * elements],
                    partial.data(), std::plus());
-  for (Index column = 0; column < gemm.columns; ++column)
-    std::copy_n(&partial[column * gemm.rows], gemm.rows,
-                gemm.out.address.pointer<Number>() + column * gemm.out.leading);
+  for (Index column = 0; column < gemm.columns; ++column) {
+    narrowing_of(gemm)(
+        gemm.out.address.pointer() + column * gemm.out.leading * size_of(gemm.result_type),
+        &partial[column * gemm.rows], 1, gemm.rows);
+  }
 }
 
 }  // namespace
 
+bool has_product_loops(const Gemm& gemm) {
+  return (is_real_floating(gemm.type) || gemm.type == DType::s8) && narrowing_of(gemm) != nullptr;
+}
+
 bool multiply_matrices(const Gemm& gemm) {
   if (is_complex(gemm.type)) return false;
-  if (gemm.type == DType::f16 || gemm.batches > 1 || gemm.depth < 4 * least_part_depth ||
+  if (gemm.batches > 1 || gemm.depth < 4 * least_part_depth ||
       16 * gemm.rows * gemm.columns > most_partial_results) {
     Product(gemm, thread_count()).run();
+  } else if (gemm.type == DType::s8) {
+    multiply_in_parts<uint32_t>(gemm);
   } else {
-    gemm.type == DType::f32 ? multiply_in_parts<float>(gemm) : multiply_in_parts<double>(gemm);
+    gemm.type == DType::f64 ? multiply_in_parts<double>(gemm) : multiply_in_parts<float>(gemm);
   }
   return true;
 }

@@ -6,6 +6,9 @@
 
 namespace kiln::cpu {
 
+// Whether these loops, and those for a vector, take its types.
+bool has_product_loops(const Gemm& gemm);
+
 // False if they are complex. The order of each sum depends on the shapes alone.
 bool multiply_matrices(const Gemm& gemm);
 
