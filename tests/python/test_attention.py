@@ -1,8 +1,12 @@
 """`kiln.attention` and its gradients, against their definitions in double precision."""
 
 import itertools
+import os
+import subprocess
+import sys
 import unittest
 
+import ml_dtypes
 import numpy as np
 
 import kiln
@@ -111,11 +115,23 @@ class Results(Case):
                 self.check(*arrays, causal=causal, window=window, scale=0.7)
 
     def test_types(self):
-        for dtype, tolerance in [("float64", 1e-13), ("float16", 3e-3)]:
+        for dtype, tolerance in [("float64", 1e-13), ("float16", 3e-3), (ml_dtypes.bfloat16, 2e-2)]:
             for queries in (2, 75):
                 with self.subTest(dtype=dtype, queries=queries):
                     arrays = operands(2, 4, 2, queries, 150, 24, 20, dtype)
                     self.check(*arrays, tolerance, causal=True, mask=normal(150, dtype=dtype))
+
+    def test_eight_bit_floats(self):
+        q, k, v = operands(1, 2, 1, 20, 90, 16, 16, ml_dtypes.float8_e4m3fn)
+        got = kiln.attention(q, k, v)
+        self.assertEqual(got.dtype, q.dtype)
+        assert_close(got, reference(q, k, v, q)[0], 0.04)
+
+    def test_a_few_queries_and_a_long_cache(self):
+        for queries, window in [(1, None), (5, None), (2, 300)]:
+            arrays = operands(1, 4, 2, queries, 3001, 32, 48)
+            self.check(*arrays, causal=True, window=window)
+            self.check(*arrays, mask=abs(np.arange(3001) - 1500) < 400)
 
     def test_scores_that_would_overflow(self):
         q, k, v = operands(1, 2, 2, 70, 300, 16, 16, np.float64)
@@ -237,6 +253,30 @@ class Memory(unittest.TestCase):
 
         self.assertLess(peak_of(lambda: [loss(own)]), limit)
         self.assertLess(peak_of(lambda: kiln.grad(loss)(own)), limit)
+
+
+DIGEST = """
+import hashlib, kiln
+from test_attention import *
+digest = hashlib.sha256()
+for sizes in [(1, 3, 1, 333, 470, 24, 40), (1, 2, 1, 1, 2000, 64, 64)]:
+    arrays = [kiln.asarray(x) for x in operands(*sizes)]
+    def attend(own):
+        return kiln.attention(*own, causal=True, mask=np.arange(sizes[4]) > 70)
+    for x in attend(arrays), *kiln.grad(lambda own: kiln.sum(attend(own) ** 2))(arrays):
+        digest.update(np.asarray(x).tobytes())
+print(digest.hexdigest())
+"""
+
+
+class Threads(unittest.TestCase):
+    def test_their_number_changes_no_bit(self):
+        def digest(threads):
+            settings = {**os.environ, "KILN_BACKEND": "cpu", "KILN_THREADS": threads}
+            folder = os.path.dirname(__file__)
+            return subprocess.check_output([sys.executable, "-c", DIGEST], env=settings, cwd=folder)
+
+        self.assertEqual(digest("1"), digest("5"))
 
 
 class Errors(unittest.TestCase):

@@ -43,9 +43,13 @@ struct ProductLoops : Vectors<T> {
           store(to + step * span + row, load(start + step * lhs.along + row));
       }
       for (int row = 0; row < whole_rows && lhs.across != 1; row += width) {
-        for (int step = 0; step < whole_depth; step += width)
-          transpose_square(to + step * span + row, span, start + row * lhs.across + step,
-                           lhs.across);
+        for (int step = 0; step < whole_depth; step += width) {
+          const Source* square = start + row * lhs.across + step;
+          // Processors do not foresee so many short runs.
+          for (int next = width; next < 2 * width && step * sizeof(Source) % 64 == 0; ++next)
+            __builtin_prefetch(square + next * lhs.across, 0, 2);
+          transpose_square(to + step * span + row, span, square, lhs.across);
+        }
       }
       for (int step = whole_rows == span ? whole_depth : 0; step < depth; ++step) {
         if (whole_rows < span) store(to + step * span + whole_rows, Vector());
