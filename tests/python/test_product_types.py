@@ -74,5 +74,5 @@ class Products(unittest.TestCase):
         for dtype, rows in itertools.product([*FLOATS, np.int8], (1, 30)):
             a, b = (kiln.asarray(np.ones(shape, dtype)) for shape in [(rows, 1024), (1024, 1024)])
             before = kiln.statistics(reset_peak=True)["bytes_in_use"]
-            (a @ b).eval()
+            kiln.matmul(a, b, dtype=np.int32 if dtype is np.int8 else np.float32).eval()
             self.assertLess(kiln.statistics()["peak_bytes"] - before, 1 << 19, dtype)
