@@ -7,6 +7,7 @@
 #include "io/image/codec.h"
 #include "io/matrix_market.h"
 #include "io/npy.h"
+#include "io/safetensors.h"
 #include "ops/data/create.h"
 #include "platform/file.h"
 #include "support/mutations.h"
@@ -81,6 +82,26 @@ TEST_F(Parsers, Npy) {
     fuzz_file("\x93NUMPY\1\0"s + static_cast<char>(header.size()) + '\0' + header + "twelve bytes",
               [&](Index size) { EXPECT_LT(bytes_of(read_npy(device, path, 4)), size); });
   }
+}
+
+TEST_F(Parsers, Safetensors) {
+  const std::string header =
+      R"({"a":{"dtype":"I16","shape":[2,3],"data_offsets":[1,13],"more":[{"x":null},1.5]},)"
+      R"("__metadata__":{"k":"v"},"b":{"shape":[],"dtype":"BOOL","data_offsets":[0,1]},)"
+      R"("c":{"dtype":"F64","shape":[0,4],"data_offsets":[13,13]}})";
+  const auto with_length = [](const std::string& json) {
+    return std::string(bytes_in(uint64_t{json.size()})) + json + "thirteen more";
+  };
+  const auto parse = [&](const std::string& bytes) {
+    std::filesystem::remove(path);
+    std::ofstream(path, std::ios::binary) << bytes;
+    SafetensorsReader reader(path);
+    Index total = 0;
+    for (const TensorEntry& entry : reader.entries()) total += bytes_of(reader.read(device, entry));
+    EXPECT_LT(total, std::ssize(bytes));
+  };
+  fuzz_bytes(with_length(header), parse);
+  fuzz_bytes(header, [&](const std::string& json) { parse(with_length(json)); });
 }
 
 TEST_F(Parsers, MatrixMarket) {

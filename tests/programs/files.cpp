@@ -4,6 +4,7 @@
 // each array in the file. These convert to or from FILE.npy, and print a line for each file,
 // which is empty or an error: `decode`, `decode_bytes` and `encode` for images, `densify` for
 // Matrix Market, and `unpack` for .npz. `unpack FILE#KEY` takes one array.
+// `tensors FROM TO AXES AXES` copies a safetensors file, with a kiln_axes for each.
 #include <arrayfire.h>
 #include <kiln/files.h>
 
@@ -52,6 +53,9 @@ int main(int argc, char** argv) try {
     af::print("", kiln::read_matrix_market(argv[2]));
   } else if (action == "resave") {
     for (int at = 2; at < argc; ++at) kiln::save(argv[at], kiln::load(argv[at]));
+  } else if (action == "tensors") {
+    const auto axes = [&](int at) { return static_cast<kiln_axes>(std::stoi(argv[at])); };
+    kiln::save_safetensors(argv[3], kiln::load_safetensors(argv[2], axes(4)), axes(5));
   } else if (action == "keys") {
     for (const std::string& key : kiln::list_keys(argv[2])) std::cout << key << '\n';
   } else if (action != "save" && action != "append") {

@@ -40,6 +40,7 @@ from kiln._joining import *
 from kiln._manipulation import *
 from kiln._matrices import *
 from kiln._padding import *
+from kiln._safetensors import *
 from kiln._selection import *
 from kiln._windows import *
 from kiln._einsum import *

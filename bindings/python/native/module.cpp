@@ -42,5 +42,6 @@ NB_MODULE(_core, module) {
   bind_signals(module);
   bind_random(module);
   bind_exchange(module);
+  bind_files(module);
   bind_gradients(module);
 }

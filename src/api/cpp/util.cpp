@@ -57,6 +57,41 @@ std::vector<std::string> kiln::list_keys(const std::string& filename) {
 void kiln::save(const std::string& filename, const af::array& in) {
   af::calls::call(kiln_save, filename.c_str(), in);
 }
+kiln::safetensors kiln::load_safetensors(const std::string& filename, kiln_axes axes) {
+  const auto release = [](kiln_safetensors* content) {
+    for (size_t at = 0; at < content->count; ++at) af_release_array(content->arrays[at]);
+    af_free_host(content);
+  };
+  const std::unique_ptr<kiln_safetensors, decltype(release)> content(
+      af::calls::fetch(kiln_load_safetensors, filename.c_str(), axes), release);
+  safetensors found;
+  for (size_t at = 0; at < content->count; ++at)
+    found.arrays.emplace(content->keys[at], af::calls::make(af_retain_array, content->arrays[at]));
+  for (size_t at = 0; at < content->metadata_count; ++at)
+    found.metadata.emplace(content->metadata_keys[at], content->metadata_values[at]);
+  return found;
+}
+void kiln::save_safetensors(const std::string& filename, const safetensors& in, kiln_axes axes) {
+  const auto whole = [](const std::string& text) {
+    if (text.find('\0') != std::string::npos)
+      af::calls::refuse(AF_ERR_ARG, "save_safetensors: a key or a text of metadata has a NUL");
+    return text.c_str();
+  };
+  std::vector<const char*> keys, metadata_keys, metadata_values;
+  std::vector<af_array> arrays;
+  for (const auto& [key, array] : in.arrays) {
+    keys.push_back(whole(key));
+    arrays.push_back(array.get());
+  }
+  for (const auto& [key, value] : in.metadata) {
+    metadata_keys.push_back(whole(key));
+    metadata_values.push_back(whole(value));
+  }
+  const kiln_safetensors content = {keys.size(),          keys.data(),
+                                    arrays.data(),        metadata_keys.size(),
+                                    metadata_keys.data(), metadata_values.data()};
+  af::calls::call(kiln_save_safetensors, filename.c_str(), &content, axes);
+}
 af::array kiln::read_matrix_market(const std::string& filename, af::dtype precision) {
   return af::calls::make(kiln_read_matrix_market, filename.c_str(), precision);
 }

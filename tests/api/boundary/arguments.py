@@ -152,6 +152,11 @@ HINTS = {
     "kiln_load_key": {"filename": fixed(b"saved.npz"), "key": fixed(b"x")},
     "kiln_einsum": {"subscripts": fixed(b"i...,i..."), "n_arrays": fixed(c.c_uint(2))},
     "kiln_list_keys": {"filename": fixed(b"saved.npz")},
+    "kiln_load_safetensors": {"filename": fixed(b"saved.safetensors")},
+    "kiln_save_safetensors": {
+        "filename": fixed(b"saved.safetensors"),
+        "in": Choice("one array", Scene.safetensors),
+    },
     "af_delete_image_memory": {"ptr": Choice("picture", picture_in_memory)},
     "af_random_engine_set_type": {"engine": Choice("engine", engine_in_place)},
     "af_random_engine_set_seed": {"engine": Choice("engine", engine_in_place)},

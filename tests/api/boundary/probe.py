@@ -145,6 +145,7 @@ def save_files():
     assert LIBRARY.af_save_array(c.byref(c.c_int()), b"saved.af", x, b"saved.af", False) == 0
     assert LIBRARY.af_save_image(b"saved.png", x) == 0
     assert LIBRARY.kiln_save(b"saved.npy", x) == 0
+    assert LIBRARY.kiln_save_safetensors(b"saved.safetensors", scene.safetensors(), 0) == 0
     np.savez("saved.npz", x=np.ones(2))
     Path("saved.mtx").write_text("%%MatrixMarket matrix coordinate real general\n2 2 1\n1 1 3\n")
     scene.close()

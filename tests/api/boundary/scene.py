@@ -46,6 +46,15 @@ def longs(*values):
     return (c.c_longlong * 8)(*values)
 
 
+class Safetensors(c.Structure):
+    _fields_ = (
+        ("count", c.c_size_t),
+        ("keys", c.POINTER(c.c_char_p)),
+        ("arrays", c.POINTER(c.c_void_p)),
+        ("metadata", c.c_size_t * 3),
+    )
+
+
 class Scene:
     def __init__(self):
         self.owned = []
@@ -100,6 +109,10 @@ class Scene:
             "af_window": ["af_create_window", 64, 64, b"title"],
         }
         return self.made(kind, *maker[kind])
+
+    def safetensors(self):
+        key, array = c.c_char_p(b"x"), self.handle("af_array")
+        return c.pointer(Safetensors(1, c.pointer(key), c.pointer(array)))
 
     def released(self, kind):
         handle = self.handle(kind)
