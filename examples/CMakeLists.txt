@@ -10,6 +10,15 @@ endforeach()
 target_link_libraries(fashion PRIVATE ZLIB::ZLIB)
 target_link_libraries(convnet PRIVATE ZLIB::ZLIB)
 
+find_package(CURL QUIET)
+find_library(KILN_PCRE2 pcre2-8)
+if(CURL_FOUND AND KILN_PCRE2)
+  add_executable(gpt2 language_models/gpt2.cpp)
+  target_link_libraries(gpt2 PRIVATE af CURL::libcurl ${KILN_PCRE2})
+  target_include_directories(gpt2 SYSTEM PRIVATE ${KILN_FOLDER_OF_nlohmann_json_hpp})
+  target_compile_options(gpt2 PRIVATE -O1)  # JSON and regular expressions are slow to optimise.
+endif()
+
 find_package(OpenCL)
 if(OpenCL_FOUND)
   add_executable(own_opencl own_opencl.cpp)

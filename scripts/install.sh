@@ -25,6 +25,7 @@ build_packages=(g++ make cmake ninja-build ccache libfmt-dev libxxhash-dev libcl
   libfftw3-single3 libfftw3-double3 zlib1g-dev opencl-c-headers nlohmann-json3-dev
   libllvm15 libtiff-dev libcairo2-dev libsdl2-dev fonts-dejavu-core
   libwebpdemux2 libgif7 libopenjp2-7 libfreeimage3 libzip4)
+gpt2_packages=(libcurl4-openssl-dev libpcre2-dev ca-certificates)
 java_packages=(default-jdk-headless libasm-java)
 
 # Configures and builds a preset of CMakePresets.json, with its output on standard error.

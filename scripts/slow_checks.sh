@@ -25,6 +25,9 @@ slow_random() {
 slow_variants() { tests -C Slow -R '^whole/'; }
 slow_residuals() { KILN_TEST_SIDE=2000 KILN_BACKEND=cpu library_tests 'Residuals.*'; }
 slow_training() { KILN_TEST_TRAINING=1 tests -R examples/programs; }
+slow_models() {
+  KILN_BUILD=$root/build/test PYTHONPATH=tests/support:tests/examples build/tools/bin/python -B -m unittest real_models
+}
 slow_toolkits() {
   local libraries=(cuda-nvrtc libcublas libcusolver libcufft libcusparse)
   try_older_toolkit 11.8 11080 --no-deps cudatoolkit=11.8
