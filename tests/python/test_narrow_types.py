@@ -16,7 +16,7 @@ import scipy.ndimage
 import scipy.special
 
 import kiln
-from support import ALL, launches_of, needs
+from support import ALL, needs
 
 NARROW = [ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2]
 on_cpu = unittest.skipUnless(kiln.default_device().backend == "cpu", "it shares the host's memory")
@@ -138,7 +138,8 @@ class Arithmetic(Quiet):
             np.sum(x, 0); np.mean(x, 1); np.var(x, 1); np.std(x); np.max(x, 1); np.cumsum(x, 1)
             np.sort(x); np.median(x, 1); np.linalg.norm(x, axis=1); np.exp(x); np.tanh(x)
             np.nanmax(gaps, 1); np.nanmin(gaps); np.nanmean(gaps, 1); np.nan_to_num(gaps)
-            np.logaddexp.reduce(x, 1); np.vecdot(x, x[::-1]); np.einsum("ij,kj", x, x / 8)
+            np.logaddexp.reduce(x, 1); np.vecdot(x, x[::-1]); np.einsum("ij,j", x[1:], x[0])
+            np.average(x, 1, abs(x)); np.round(x * 32, 1); np.quantile(x[:, :2] * 128, 0.3, 1)
             special.erf(x); special.expit(x); special.ndtr(x); special.softmax(x, 1)
             special.log_softmax(x, 1); special.logsumexp(x, 1)
             ndimage.maximum(x, labels, [0, 1]); ndimage.uniform_filter1d(x, 3)
@@ -154,8 +155,6 @@ class Arithmetic(Quiet):
             for names in (ours, theirs):
                 names["labels"] = names["np"].arange(7007).reshape(7, 1001) % 2
             for statement in statements.replace("\n", ";").strip("; ").split(";"):
-                if "einsum" in statement and dtype is not ml_dtypes.bfloat16:
-                    continue  # x / 8 would round.
                 with self.subTest(statement.strip(), dtype=dtype):
                     got, wanted = eval(statement.strip(), ours), eval(statement.strip(), theirs)
                     if "arg" in statement:
@@ -167,6 +166,13 @@ class Arithmetic(Quiet):
         x = kiln.zeros(3, kiln.bfloat16)
         kiln.add.at(x, kiln.ones(1024, int), kiln.ones(1024, kiln.bfloat16))
         self.assertEqual(x.tolist(), [0, 1024, 0])
+
+    def test_a_convolution_layer_keeps_the_type(self):
+        for dtype in NARROW:
+            x, w = normals(dtype, 2, 8, 9, 7), normals(dtype, 4, 8, 3, 3, seed=1)
+            patches = np.lib.stride_tricks.sliding_window_view(x.astype(float), (3, 3), (2, 3))
+            exact = np.einsum("nchwij,kcij->nkhw", patches, w.astype(float))
+            assert_rounded(kiln.signal.conv2d(kiln.asarray(x), kiln.asarray(w)), exact, dtype)
 
     def test_histograms_have_even_bins(self):
         x = normals(ml_dtypes.bfloat16, 999)
@@ -241,9 +247,11 @@ class Products(unittest.TestCase):
             kiln.matmul(kiln.asarray(a), kiln.asarray(a).T, dtype=kiln.bfloat16, casting="safe")
 
     def test_narrow_weights_are_not_widened_in_memory(self):
-        w, x = kiln.ones((700, 900), kiln.int8).eval(), kiln.arange(900).astype(kiln.int8).eval()
-        kiln.synchronize()
-        self.assertEqual(launches_of(lambda: kiln.matmul(w, x, dtype=kiln.int32).tolist()), 1)
+        w = kiln.asarray(normals(np.int8, 700, 900))
+        kiln.statistics(reset_peak=True)
+        before = kiln.statistics()["peak_bytes"]
+        kiln.matmul(w, w[0], dtype=kiln.int32).tolist()
+        self.assertLess(kiln.statistics()["peak_bytes"] - before, w.nbytes)
 
 
 class Names(unittest.TestCase):

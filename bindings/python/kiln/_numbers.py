@@ -11,7 +11,7 @@ from kiln import _core, _elementwise
 from kiln._arguments import WEAK, ArrayLike, as_array, as_arrays, delivered, device_of
 from kiln._core import Array, cast, where
 from kiln._exchange import asarray
-from kiln._types import default_dtype, finfo, kind_of, result_type
+from kiln._types import as_wide, default_dtype, finfo, is_ml_type, kind_of, result_type
 from kiln._ufunc import has_own_rules
 
 __all__ = [
@@ -73,7 +73,8 @@ def round(a: ArrayLike, decimals: int = 0, out: Any = None) -> Array:
     if x.dtype.kind == "c":
         return delivered(_core.make_complex(round(x.real, decimals), round(x.imag, decimals)), out)
     scale = 10.0 ** abs(decimals) if abs(decimals) <= 308 else math.inf
-    rounded = _core.round(x * scale) / scale if decimals > 0 else _core.round(x / scale) * scale
+    y = as_wide(x) if is_ml_type(x.dtype) else x
+    rounded = _core.round(y * scale) / scale if decimals > 0 else _core.round(y / scale) * scale
     return delivered(cast(rounded, x.dtype), out)
 
 

@@ -12,7 +12,7 @@ from kiln._core import Array, cast, gather, isnan, reshape, where
 from kiln._exchange import asarray
 from kiln._reductions import inexact_type, into, weights_for
 from kiln._sorting import argsort, sort
-from kiln._types import Axes, default_dtype, kind_of
+from kiln._types import Axes, default_dtype, is_ml_type, kind_of, widened
 
 __all__ = ["median", "nanmedian", "nanpercentile", "nanquantile", "percentile", "quantile"]
 
@@ -193,9 +193,11 @@ def _quantile(
             dtype = inexact_type(a)
             if type(q) not in (int, float) and a.device.has_doubles:
                 dtype = np.promote_types(a.dtype, fractions.dtype)
-            share = asarray(share, dtype=dtype, device=a.device)
             own = a.dtype if kind_of(a.dtype) == "f" else dtype
+            own, wide = (widened(own), widened(dtype)) if is_ml_type(own) else (own, dtype)
+            share = asarray(share, dtype=wide, device=a.device)
             found = _blended(cast(found, own), cast(high, own), share)
+            found = found if wide == dtype else cast(found, dtype)
     result = _core.laid_out(reshape(found.T, (*given.shape, *shape)), None)
     return into(result[()], out)
 

@@ -11,7 +11,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike, as_array, as_arrays, delivered
 from kiln._core import Array, broadcast_to, cast, reshape
 from kiln._exchange import asarray
-from kiln._types import Axes, DType, DTypeLike, default_dtype, kind_of, widened
+from kiln._types import Axes, DType, DTypeLike, default_dtype, is_ml_type, kind_of, widened
 
 __all__ = [
     "all", "amax", "amin", "any", "argmax", "argmin", "average", "count_nonzero", "cumprod",
@@ -389,11 +389,14 @@ def average(
         return result, _core.constant(result.shape, count, result.dtype, a.device)[()]
     a, weights = as_arrays(a, weights)
     dtype = np.result_type(inexact_type(a), weights.dtype if a.device.has_doubles else "float32")
-    weights = cast(weights_for(a, weights, axis), dtype)
+    wide = widened(dtype) if is_ml_type(dtype) else dtype
+    weights = cast(weights_for(a, weights, axis), wide)
     whole = _core.sum(weights, axis, None, keepdims)
     if _core.any(whole == 0):
         raise ZeroDivisionError("the weights add up to zero")
-    result = _core.sum(cast(a, dtype) * weights, axis, None, keepdims) / whole
+    result = _core.sum(cast(a, wide) * weights, axis, None, keepdims) / whole
+    if wide != dtype:
+        result, whole = cast(result, dtype), cast(whole, dtype)
     return (result, whole) if returned else result
 
 

@@ -16,7 +16,7 @@ import kiln
 from kiln import _core
 from kiln._arguments import ArrayLike, as_arrays
 from kiln._core import Array
-from kiln._types import Axes, DType, as_floats, fitted, kind_of, result_type
+from kiln._types import Axes, DType, as_floats, fitted, is_ml_type, kind_of, result_type
 from kiln.ndimage._windows import padded, shifted
 
 __all__ = [
@@ -229,7 +229,7 @@ def conv2d(
 ) -> Array:
     """A network's layer, as PyTorch's: (N, C, H, W) and (K, C, h, w) give (N, K, H', W')."""
     x, weights = as_arrays(x, weights)
-    dtype = result_type(as_floats(x), weights)
+    dtype = result_type(x if is_ml_type(x.dtype) else as_floats(x), weights)
     if dtype.kind == "c":
         raise TypeError(f"the layer is {dtype}, but must be real")
     if x.ndim != 4 or weights.ndim != 4 or x.shape[1] != weights.shape[1]:
