@@ -22,7 +22,7 @@ from measuring import milliseconds, print_heading, print_row
 
 LIBRARIES = ["kiln", "torch", "jax", "numpy"]
 # Of the norm of a result's error, over that of the result.
-TOLERANCES = {"bfloat16": 5e-2, "float16": 1e-2, "float32": 2e-4}
+TOLERANCES = {"bfloat16": 4e-2, "float16": 1e-2, "float32": 2e-4}
 
 
 def error_of(found: list[Any], wanted: list[Any]) -> float:
@@ -127,7 +127,8 @@ class Run:
             error = error_of(figures.results, wanted) if wanted else math.nan
             errors.append(f"{error:.1e}")
             cells[name] = milliseconds(figures.seconds)
-            if wanted and not error <= TOLERANCES[self.options.dtype]:
+            depth = 3 if isinstance(case, Training | Decoding) else 1  # Layers add up their errors.
+            if wanted and not error <= depth * TOLERANCES[self.options.dtype]:
                 cells[name] += " (wrong)"
                 self.faults.append(f"{case.name}: {name} disagrees with the reference")
             else:

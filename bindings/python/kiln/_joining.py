@@ -80,8 +80,8 @@ def block(arrays: Any) -> Array:
 def _pieces(ary: ArrayLike, cuts: ArrayLike, axis: int, are_equal: bool) -> list[Array]:
     x = as_array(ary)
     axis = normalize_axis_index(axis, x.ndim)
-    cuts, length = cuts.tolist() if isinstance(cuts, Array) else cuts, x.shape[axis]
-    if isinstance(cuts, Iterable) and getattr(cuts, "ndim", 1) > 0:
+    cuts, length = cuts.tolist() if type(cuts) is Array else cuts, x.shape[axis]
+    if type(cuts) is not int and isinstance(cuts, Iterable) and getattr(cuts, "ndim", 1) > 0:
         bounds = [0, *as_ints(cuts), length]
     elif (count := int(cuts)) <= 0:
         raise ValueError(f"indices_or_sections is {cuts}, but must be at least 1")
@@ -89,8 +89,9 @@ def _pieces(ary: ArrayLike, cuts: ArrayLike, axis: int, are_equal: bool) -> list
         raise ValueError(f"an axis of {length} does not divide into {count} equal pieces")
     else:
         least, longer = divmod(length, count)
-        bounds = [0, *accumulate(least + (piece < longer) for piece in range(count))]
-    return [x[along(axis, slice(start, stop))] for start, stop in pairwise(bounds)]
+        bounds = [0, *accumulate([least + 1] * longer + [least] * (count - longer))]
+    before = (slice(None),) * axis
+    return [x[*before, start:stop] for start, stop in pairwise(bounds)]
 
 
 def split(ary: ArrayLike, indices_or_sections: ArrayLike, axis: int = 0) -> list[Array]:

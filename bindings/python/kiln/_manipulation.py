@@ -86,6 +86,11 @@ def swapaxes(a: ArrayLike, axis1: int, axis2: int) -> Array:
 def moveaxis(a: ArrayLike, source: Axes, destination: Axes) -> Array:
     """A view with the axes `source` at `destination`, and the others in the order they had."""
     x = as_array(a)
+    if type(source) is type(destination) is int:
+        order = [*range(x.ndim)]
+        axis = order.pop(normalize_axis_index(source, x.ndim, "source"))
+        order.insert(normalize_axis_index(destination, x.ndim, "destination"), axis)
+        return _core.permute_dims(x, order)
     sources = normalize_axis_tuple(source, x.ndim, "source")
     places = normalize_axis_tuple(destination, x.ndim, "destination")
     if len(sources) != len(places):
@@ -279,7 +284,11 @@ def tile(A: ArrayLike, reps: ArrayLike) -> Array:
 def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     """Each element `repeats` times in a row. That is one count, or one for each position."""
     x, axis = with_axis(a, axis)
-    before, length, after = x.shape[:axis], x.shape[axis], x.shape[axis + 1 :]
+    shape = x.shape
+    before, length, after = shape[:axis], shape[axis], shape[axis + 1 :]
+    if type(repeats) is int and repeats >= 0:
+        copies = _core.broadcast_to(x[along(axis + 1, None)], (*before, length, repeats, *after))
+        return _core.reshape(copies, (*before, length * repeats, *after), copy=True)
     counts = repeats if isinstance(repeats, Array | np.ndarray) else np.asarray(repeats, "int64")
     if counts.dtype.kind not in "biu":
         raise TypeError(f"repeats is {counts.dtype}, but must be integers")
@@ -288,8 +297,7 @@ def repeat(a: ArrayLike, repeats: ArrayLike, axis: int | None = None) -> Array:
     if counts.size > 0 and (least := int(counts.item() if counts.size == 1 else counts.min())) < 0:
         raise ValueError(f"repeats has {least}, but none may be negative")
     if counts.size == 1:
-        copies = _core.broadcast_to(expand_dims(x, axis + 1), (*before, length, least, *after))
-        return _core.reshape(copies, (*before, length * least, *after), copy=True)
+        return repeat(x, least, axis)
     sources = repeated_positions(as_array(counts, x.device).to_device(x.device))
     return _core.gather(x, _core.reshape(sources, (sources.size, *[1] * len(after))), axis)
 
