@@ -8,7 +8,7 @@ from numpy.lib.array_utils import normalize_axis_index
 
 from kiln._arguments import ArrayLike, as_array, as_arrays, device_of
 from kiln._core import Array
-from kiln._manipulation import along, as_ints, atleast_3d, concatenate, with_axes, with_rank
+from kiln._manipulation import as_ints, atleast_3d, concatenate, with_axes, with_rank
 from kiln._trees import leaves, mapped
 from kiln._types import DTypeLike
 
