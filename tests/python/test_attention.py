@@ -254,6 +254,15 @@ class Memory(unittest.TestCase):
         self.assertLess(peak_of(lambda: [loss(own)]), limit)
         self.assertLess(peak_of(lambda: kiln.grad(loss)(own)), limit)
 
+    def test_a_broadcast_mask_is_not_spread_out(self):
+        q, k, v = (kiln.asarray(x) for x in operands(2, 4, 4, 1024, 1024, 4, 4))
+        padding = kiln.asarray(np.arange(1024) < np.reshape([900, 30], (2, 1, 1, 1)))
+        mask = kiln.broadcast_to(padding, (2, 4, 1024, 1024))
+        plain = peak_of(lambda: [kiln.attention(q, k, v, mask=padding)])
+        self.assertLess(peak_of(lambda: [kiln.attention(q, k, v, mask=mask)]), plain + (1 << 20))
+        got, wanted = (kiln.attention(q, k, v, mask=each) for each in (mask, padding))
+        np.testing.assert_array_equal(got, wanted)
+
 
 DIGEST = """
 import hashlib, kiln

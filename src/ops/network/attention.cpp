@@ -2,6 +2,7 @@
 
 #include "base/error.h"
 #include "exec/call.h"
+#include "graph/formula.h"
 #include "ops/data/arrange.h"
 #include "ops/derivation.h"
 #include "ops/maths/maths.h"
@@ -29,13 +30,37 @@ struct ScoringSettings {
   bool has_mask;
 };
 
+// The array of which `x` is a lazy broadcast, or else `x`.
+Array unstretched(const Array& x) {
+  auto lock = lock_graph();
+  const Node* node = x.node().get();
+  const auto has_same_axes = [&](const Node& other) {
+    const auto is_same = [&](int axis) { return extent_of(other.shape, axis) == x.size(axis); };
+    return is_same(0) && is_same(1) && is_same(2) && is_same(3);
+  };
+  if (node->operation.kind == Kind::reshape && has_same_axes(*node->inputs[0]))
+    node = node->inputs[0].get();
+  if (node->operation.formula != &identity_formula || has_same_axes(*node->inputs[0])) return x;
+  const Array source(node->inputs[0]);
+  lock.unlock();
+  return is_traced(source) == is_traced(x) ? unstretched(source) : x;
+}
+
+// A routine needs the whole mask in memory, and the blocks compute each part as they come to it.
+bool is_too_large_to_store(const Scoring& scoring) {
+  if (!scoring.mask || scoring.mask->node()->weight == 1) return false;
+  const Array& mask = *scoring.mask;
+  return mask.node()->bytes() > static_cast<Index>(mask.device().target().memory / 32);
+}
+
 Attended attend(const Array& query, const Array& key, const Array& value, const Scoring& scoring) {
   const Indices order = row_order_of(query);
   const auto routine = [settings = ScoringSettings(scoring), order](
                            const Array& q, const Array& k, const Array& v, const Array& mask) {
     const Scoring own = settings.with(mask);
-    if (const auto results = attend_by_routine(q, k, v, own, order))
-      return std::vector{results->out, results->log_sums};
+    const auto found =
+        is_too_large_to_store(own) ? std::nullopt : attend_by_routine(q, k, v, own, order);
+    if (found) return std::vector{found->out, found->log_sums};
     const Attended results = attend_by_blocks(q, k, v, own);
     return std::vector{permute(results.out, order), results.log_sums};
   };
@@ -57,7 +82,10 @@ std::vector<Array> attention_gradients(const Array& query, const Array& key, con
                            const Array& q, const Array& k, const Array& v, const Array& mask,
                            const Array& out, const Array& log_sums, const Array& incoming) {
     const Scoring own = settings.with(mask);
-    auto found = attention_gradients_by_routine(q, k, v, own, {out, log_sums}, incoming, orders);
+    const auto found =
+        is_too_large_to_store(own)
+            ? std::nullopt
+            : attention_gradients_by_routine(q, k, v, own, {out, log_sums}, incoming, orders);
     std::vector<Array> gradients =
         found ? *found : attention_gradients_by_blocks(q, k, v, own, incoming, false);
     for (int input = 0; input < 3; ++input) {
@@ -142,7 +170,7 @@ Array attention(const Array& query, const Array& key, const Array& value, const 
   if (own.mask) {
     const DType given = own.mask->type();
     const bool suits = given == DType::b8 || given == type || given == DType::f32;
-    own.mask = matrices(cast(*own.mask, suits ? given : widened(type)));
+    own.mask = matrices(cast(unstretched(*own.mask), suits ? given : widened(type)));
   }
   if (is_traced(q, k, v, own.mask.value_or(q))) return traced_attention(q, k, v, own);
   return attend(q, k, v, own).out;
