@@ -2,6 +2,11 @@ find_package(GTest REQUIRED)
 find_package(ZLIB REQUIRED)
 find_package(OpenCL REQUIRED)
 
+# Before GCC 13, a program's af_dtype has no room for Kiln's own types (af/defines.h).
+if(CMAKE_CXX_FLAGS MATCHES sanitize)
+  add_compile_options(-fno-sanitize=enum)
+endif()
+
 # Tests of the inside of the engine.
 file(GLOB engine_tests CONFIGURE_DEPENDS */*_internal_test.cpp)
 find_path(KILN_CUDA_HEADERS cuda.h HINTS ENV CUDA_PATH ENV CUDA_HOME /usr/local/cuda

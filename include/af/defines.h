@@ -65,8 +65,8 @@
 #define AF_ENUM enum
 #endif
 /* In C++ an enum holds only as many bits as its greatest name needs, and kiln/types.h has further
-   types. No switch has to handle a name that is marked as unused. */
-#if defined(__cplusplus) && (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 12))
+   types. These compilers ask no switch to handle a name that is marked as unused. */
+#if defined(__cplusplus) && (defined(__clang__) || (defined(__GNUC__) && __GNUC__ >= 13))
 #define AF_DTYPE_ROOM , af_dtype_room __attribute__((unused)) = 127
 #else
 #define AF_DTYPE_ROOM

@@ -108,6 +108,14 @@ class Headers(unittest.TestCase):
                     self.assertEqual([name for name in wanted if not has(name)], [])
                     self.assertFalse(has("cuda_runtime.h") or has("cublas_v2.h"))
 
+    def test_a_switch_need_not_handle_kilns_own_types(self):
+        names = "f32 c32 f64 c64 b8 s32 u32 u8 s64 u64 s16 u16 f16 s8"
+        cases = "".join(f"case {name}: " for name in names.split())
+        body = f"switch (type) {{ {cases}return 1; }} return type == KILN_BF16;"
+        for standard in ("c99", "c++11"):
+            source = f"#include <kiln/types.h>\nint is_known(af_dtype type) {{ {body} }}\n"
+            self.files_read(source, standard, "-Werror=switch")
+
     def test_cudas_types_can_come_from_kiln(self):
         for standard in ("c99", "c++11"):
             self.files_read("#include <af/cuda.h>" + MATH_MODE, standard, "-DAF_DEFINE_CUDA_TYPES")

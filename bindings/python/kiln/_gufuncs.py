@@ -30,7 +30,7 @@ class _Product(ufunc):
         given = [each for each in dtypes[:2] if isinstance(each, np.dtype)]
         signature = how.get("signature")
         wanted = None if isinstance(signature, str | None) else signature[-1]
-        common = result_type(*given or [float]) if wanted is None else np.dtype(wanted)
+        common = result_type(*given, False) if wanted is None else np.dtype(wanted)
         if not is_ml_type(common):
             return super().resolve_dtypes(dtypes, **how)
         # NumPy has no products of these types.
@@ -45,7 +45,7 @@ class _Product(ufunc):
         self,
         operands: list[Any],
         types: Sequence[DType],
-        device: Device,
+        device: Device | None,
         axes: Any = None,
         axis: int | None = None,
         keepdims: bool = False,
@@ -76,7 +76,7 @@ class _Product(ufunc):
 class _Matmul(_Product):
     """The engine gets the result's type, so that narrow operands are read as they are."""
 
-    def _apply(self, operands: list[Any], types: Sequence[DType], device: Device) -> Any:
+    def _apply(self, operands: list[Any], types: Sequence[DType], device: Device | None) -> Any:
         return self._function(*operands, types[-1])
 
 

@@ -142,14 +142,18 @@ class ufunc(_core.Shortcut):
         return self._store(tuple(parts) if self.nout > 1 else parts[0], outs, where, casting)
 
     def _compute(
-        self, operands: list[Any], types: Sequence[DType], device: Device, **core_options: Any
+        self,
+        operands: list[Any],
+        types: Sequence[DType],
+        device: Device | None,
+        **core_options: Any,
     ) -> Any:
         """`types` has those of the operands and the results, or else is empty."""
         if core_options:
             raise TypeError(f"{self.__name__} has no argument called {next(iter(core_options))}")
         return self._apply(operands, types, device) if types else self._function(*operands)
 
-    def _apply(self, operands: list[Any], types: Sequence[DType], device: Device) -> Any:
+    def _apply(self, operands: list[Any], types: Sequence[DType], device: Device | None) -> Any:
         return self._function(*map(_as_type, operands, types, [device] * self.nin))
 
     def _outputs(self, args: tuple[Any, ...], out: Any) -> tuple[Any, ...]:
