@@ -21,7 +21,7 @@ AFAPI af_err kiln_stop_gradient(af_array* out, af_array in);
 AF_END_C
 
 #ifdef __cplusplus
-#include <af/array.h>
+#include <kiln/nested.h>
 
 #include <functional>
 #include <tuple>
@@ -40,11 +40,6 @@ AFAPI af::array differentiate(const std::vector<af::array*>& slots,
 
 namespace detail {
 
-template <class Argument>
-using parameter_for =
-    typename std::conditional<std::is_convertible<const Argument&, af::array>::value, af::array,
-                              std::vector<af::array>>::type;
-
 template <class... Parameters>
 struct gradients_of {
   using type = std::tuple<Parameters...>;
@@ -53,15 +48,6 @@ template <class Parameter>
 struct gradients_of<Parameter> {
   using type = Parameter;
 };
-
-inline int enlist(std::vector<af::array*>& slots, af::array& parameter) {
-  slots.push_back(&parameter);
-  return 0;
-}
-inline int enlist(std::vector<af::array*>& slots, std::vector<af::array>& parameters) {
-  for (af::array& parameter : parameters) slots.push_back(&parameter);
-  return 0;
-}
 
 // The function gets copies, which it may change.
 template <class Function, class... Parameters>
@@ -75,10 +61,8 @@ af::array call_with(Function& function, Parameters... parameters) {
 template <class Function, class... Parameters>
 std::pair<af::array, typename gradients_of<Parameters...>::type> differentiate_at(
     Function& function, Parameters... parameters) {
-  std::vector<af::array*> slots;
-  const int in_order[] = {enlist(slots, parameters)...};
-  static_cast<void>(in_order);
-  af::array value = differentiate(slots, [&] { return call_with(function, parameters...); });
+  af::array value =
+      differentiate(leaves_of(parameters...), [&] { return call_with(function, parameters...); });
   return {std::move(value), typename gradients_of<Parameters...>::type(std::move(parameters)...)};
 }
 
@@ -87,9 +71,9 @@ struct value_and_gradient {
   mutable Function function;
 
   template <class... Arguments>
-  std::pair<af::array, typename gradients_of<parameter_for<Arguments>...>::type> operator()(
+  std::pair<af::array, typename gradients_of<nest_for<Arguments>...>::type> operator()(
       const Arguments&... arguments) const {
-    return differentiate_at<Function, parameter_for<Arguments>...>(function, arguments...);
+    return differentiate_at<Function, nest_for<Arguments>...>(function, arguments...);
   }
 };
 
@@ -98,7 +82,7 @@ struct gradient {
   value_and_gradient<Function> both;
 
   template <class... Arguments>
-  typename gradients_of<parameter_for<Arguments>...>::type operator()(
+  typename gradients_of<nest_for<Arguments>...>::type operator()(
       const Arguments&... arguments) const {
     return both(arguments...).second;
   }
@@ -106,8 +90,8 @@ struct gradient {
 
 }  // namespace detail
 
-// grad(f)(x) is the gradient of f at x, which is an array or a std::vector of them. With several
-// arguments, it is a std::tuple of a gradient for each. See kiln_value_and_grad.
+// grad(f)(x) is the gradient of f at x, which is an array or any nest of them (see leaves). With
+// several arguments, it is a std::tuple of a gradient for each. See kiln_value_and_grad.
 template <class Function>
 detail::gradient<Function> grad(Function function) {
   return {{std::move(function)}};

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/own_of_thread.h"
 #include "exec/evaluate.h"
+#include "exec/segment.h"
 #include "exec/tracing.h"
 
 namespace kiln {
@@ -80,12 +81,21 @@ bool detail::runs_at_once(std::span<const CallResult> results,
     if (element_count(result.shape) == 0) return true;
     elements = std::max(elements, element_count(result.shape));
   }
-  return elements < least_deferred_elements || is_inside_call() ||
+  if (is_any_batched(operands)) return false;
+  return (elements < least_deferred_elements && open_segment() == nullptr) || is_inside_call() ||
          !operands[0]->device().may_defer();
 }
 
 std::vector<Array> detail::make_call(std::span<const CallResult> results,
                                      std::span<const Array* const> operands, Routine routine) {
+  if (is_any_batched(operands)) {
+    const auto one_example = [&](std::span<const Array> own) {
+      std::vector<const Array*> each;
+      for (const Array& operand : own) each.push_back(&operand);
+      return runs_at_once(results, each) ? routine(own) : make_call(results, each, routine);
+    };
+    return for_each_example(one_example, operands);
+  }
   if (waiting_calls == most_waiting_calls) run_waiting_calls();
   const auto own = std::make_shared<Call>(Call{std::move(routine), {}});
   std::vector<Array> arrays;
@@ -95,6 +105,7 @@ std::vector<Array> detail::make_call(std::span<const CallResult> results,
     const auto lock = lock_graph();
     for (const Array& array : arrays) own->results.emplace_back(array.node());
   }
+  if (open_segment() != nullptr) note_call(arrays, operands, own->routine);
   own_of_thread<Calls>().emplace_back(own);
   waiting_calls = own_of_thread<Calls>().size();
   return arrays;

@@ -4,6 +4,7 @@
 #include "exec/executor.h"
 #include "exec/queue.h"
 #include "exec/reclaim.h"
+#include "exec/segment.h"
 #include "exec/tracing.h"
 
 namespace kiln {
@@ -29,10 +30,21 @@ void finish_writes(Device& device, std::unique_lock<BriefMutex>& lock) {
   lock.lock();
 }
 
+void prepare_to_show_memory(const Array& array) {
+  require_untraced(array, "this operation");
+  if (is_batched(array)) require_one_example(array);
+  forget_recipe(array);
+}
+
 }  // namespace
 
 void evaluate(std::span<const Array> arrays, const char* reason) {
   if (arrays.empty()) return;
+  if (std::ranges::any_of(arrays, is_batched<Array>)) {
+    std::vector<Array> stacks;
+    for (const Array& array : arrays) stacks.push_back(all_examples(array));
+    return evaluate(stacks, reason);
+  }
   make_room_for(arrays);
   for (std::span rest = arrays; !rest.empty();) rest = rest.subspan(execute(rest, {reason}));
   for (const Array& array : arrays) {
@@ -71,7 +83,7 @@ std::shared_ptr<Storage> storage_of(const Array& array) {
 }
 
 Layout strided_layout_of(const Array& array) {
-  require_untraced(array, "this operation");
+  prepare_to_show_memory(array);
   for (;; evaluate(array)) {
     auto lock = lock_graph();
     finish_writes(array.device(), lock);
@@ -82,7 +94,7 @@ Layout strided_layout_of(const Array& array) {
 }
 
 Layout layout_of(const Array& array) {
-  require_untraced(array, "this operation");
+  prepare_to_show_memory(array);
   for (;; evaluate(array)) {
     auto lock = lock_graph();
     finish_writes(array.device(), lock);
@@ -114,7 +126,7 @@ Array upload(Device& device, DType type, const Shape& shape, const void* element
 }
 
 void download(const Array& array, void* elements) {
-  require_untraced(array, reading_to_host);
+  require_readable(array);
   if (array.is_empty()) return;
   const Layout layout = dense_layout_of(array);
   array.device().read(elements, layout.address(array.type()), array.node()->bytes());
@@ -123,6 +135,8 @@ void download(const Array& array, void* elements) {
 Array moved_to(Device& device, const Array& array) {
   if (&array.device() == &device) return array;
   if (Tracer* tracer = tracer_of(array)) return tracer->moved_to(device, array);
+  if (is_batched(array))
+    return on_stack(array, [&](const Array& stack) { return moved_to(device, stack); });
   std::vector<std::byte> bytes(array.node()->bytes());
   download(array, bytes.data());
   return upload(device, array.type(), array.shape(), bytes.data());
@@ -143,7 +157,7 @@ std::optional<Scalar> element_at_hand(const Array& array, Index position) {
 }
 
 Scalar first_element(const Array& array) {
-  require_untraced(array, reading_to_host);
+  require_readable(array);
   std::array<uint64_t, 2> bits{};
   const Layout layout = layout_of(array);
   array.device().read(bits.data(), layout.address(array.type()), size_of(array.type()));

@@ -63,6 +63,7 @@ void evaluate_readers(Device& device, const Storage& storage, const char* reason
 
 Layout expose(const Array& array) {
   require_untraced(array, "taking an address");
+  require_unbatched(array, "taking an address");
   evaluate(array);
   Layout layout = layout_of(array);
   Storage& storage = *layout.storage;

@@ -4,6 +4,7 @@
 #include "exec/bounds.h"
 #include "exec/queue.h"
 #include "exec/reclaim.h"
+#include "exec/segment.h"
 #include "exec/tracing.h"
 
 namespace kiln {
@@ -30,6 +31,7 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
   if (elements == 0) {
     return Array(new_node(device, type, shape, Operation{.strides = dense_strides(shape)}));
   }
+  if (is_any_batched(inputs)) return batched::node(type, shape, operation, inputs);
   const Kind kind = operation.kind;
   bool owes_work = kind != Kind::constant && kind != Kind::map && kind != Kind::reshape;
   bool is_exposed = false;
@@ -59,8 +61,11 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
   node->owes_work.store(owes_work, std::memory_order_relaxed);
   node->is_exposed.store(is_exposed, std::memory_order_relaxed);
   bound_growth(node, weight);
+  if (open_segment() != nullptr) note_node(Array(node), inputs);
   if (traces != 0 && !NoGradScope::is_on()) {
-    if (Tracer* tracer = tracer_of(inputs)) return tracer->made(Array(std::move(node)), inputs);
+    const Operation& own = node->operation;
+    if (Tracer* tracer = tracer_of(inputs))
+      return tracer->made(Array(std::move(node)), own, inputs);
   }
   return Array(std::move(node));
 }
@@ -172,6 +177,11 @@ Array result_of_call(std::shared_ptr<const void> call, DType type, const Shape& 
                    {.kind = Kind::call, .owner = std::move(call)}, operands);
 }
 
+Array node_like(Device& device, DType type, const Shape& shape, Operation&& operation,
+                Inputs inputs) {
+  return make_node(device, type, shape, std::move(operation), inputs);
+}
+
 std::optional<Scalar> known_value(const Array& x) {
   const auto lock = lock_graph();
   const Operation& operation = x.node()->operation;
@@ -239,8 +249,8 @@ Array broadcast(const Array& x, const Shape& shape) {
 Array copy(const Array& x) { return as_work(stretched(x, x.shape())); }
 
 Array as_work(Array x) {
+  Node& node = *all_examples(x).node();
   const auto lock = lock_graph();
-  Node& node = *x.node();
   if (!node.is_leaf()) node.owes_work = node.is_work = true;
   return x;
 }
@@ -254,7 +264,7 @@ std::vector<AxisMap> same_axes(int rank) {
 Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes) {
   if (changes_nothing(x, shape, axes)) return x;
   if (Tracer* tracer = tracer_of(x)) return tracer->view(x, shape, axes);
-  if (is_plain_slice(shape, axes) && element_count(shape) > 0) {
+  if (is_plain_slice(shape, axes) && element_count(shape) > 0 && !has_recipe(x)) {
     const auto lock = lock_graph();
     if (const Node& node = *x.node(); node.is_leaf()) {
       Index offset = node.operation.offset;
@@ -278,7 +288,7 @@ Array view(const Array& x, const Shape& shape, std::vector<AxisMap> axes) {
 
 std::optional<Array> window(const Array& x, const Window& part) {
   const Node& node = *x.node();
-  if (node.trace != 0 || node.is_exposed) return std::nullopt;
+  if (node.trace != 0 || node.is_exposed || has_recipe(x)) return std::nullopt;
   const bool has_gaps = !is_dense(part.shape, part.strides);
   const auto lock = lock_graph();
   if (!node.is_leaf() || !is_dense(node.shape, node.operation.strides)) return std::nullopt;
@@ -306,7 +316,7 @@ Array reshape(const Array& x, const Shape& shape) {
          element_count(shape));
   }
   Array source = x;
-  if (!x.is_empty()) {
+  if (!x.is_empty() && !has_recipe(x)) {
     const auto lock = lock_graph();
     if (x.node()->operation.kind == Kind::reshape) source = Array(x.node()->inputs[0]);
     const Node& node = *source.node();

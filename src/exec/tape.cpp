@@ -1,6 +1,7 @@
 #include "exec/tape.h"
 
 #include "exec/evaluate.h"
+#include "exec/segment.h"
 
 namespace kiln {
 
@@ -24,8 +25,8 @@ uint32_t Marks::new_key() {
 
 void Marks::close(Tape& tape) {
   if (!std::exchange(tape.is_open, false)) return;
-  std::erase(tapes, &tape);
   for (const Tape::Entry& entry : tape.entries) {
+    if (entry.key == 0) continue;
     Mark& mark = by_key[entry.key];
     std::erase_if(mark.places, [&](const Place& place) { return place.tape.get() == &tape; });
     if (!mark.places.empty()) continue;
@@ -35,7 +36,7 @@ void Marks::close(Tape& tape) {
     mark = {};
     free_keys.push_back(entry.key);
   }
-  if (!tapes.empty()) return;
+  if (is_recording()) return;
   by_key.resize(1);
   free_keys.clear();
 }
@@ -58,17 +59,24 @@ void vacate_tapes(const Storage& storage) {
   {
     const std::lock_guard lock(marks().mutex);
     if (marks().tapes.empty()) return;
+    forget_all_recipes();
     const auto graph_lock = lock_graph();
     for (const NodeRef& leaf : leaves_of(storage)) {
       if (leaf->trace != 0) traced.emplace_back(leaf);
     }
+    const auto consider = [&](const auto& owner, const std::unique_ptr<Held>& held) {
+      const Node* node = held ? held->array().node().get() : nullptr;
+      if (node != nullptr && node->storage.get() == &storage && node->trace == 0)
+        constants.emplace_back(std::shared_ptr<Held>(owner, held.get()), held->array());
+    };
+    const Segment* seen = nullptr;
     for (const Tape* tape : marks().tapes) {
       for (const Tape::Entry& entry : tape->entries) {
-        for (const auto& held : entry.record->kept) {
-          const Node* node = held ? held->array().node().get() : nullptr;
-          if (node != nullptr && node->storage.get() == &storage && node->trace == 0)
-            constants.emplace_back(std::shared_ptr<Held>(entry.record, held.get()), held->array());
-        }
+        if (!entry.record) continue;
+        for (const auto& held : entry.record->kept) consider(entry.record, held);
+        const std::shared_ptr<Segment>& segment = entry.record->segment;
+        if (!segment || std::exchange(seen, segment.get()) == segment.get()) continue;
+        for (const Segment::Recipe& recipe : segment->recipes) consider(segment, recipe.given);
       }
     }
   }

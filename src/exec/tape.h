@@ -13,19 +13,34 @@ class Pullback;
 // A step's derivative. It runs only if some input is wanted.
 using Rule = std::function<void(Pullback&)>;
 
+class Segment;
+struct Tape;
+
 struct Record {
-  DType type;
-  Shape shape;
+  // An array that the rule needs, and that a segment will compute again.
+  struct Forgotten {
+    int slot;
+    int recipe;  // Of all its examples.
+    std::vector<BatchRef> batches;
+    std::vector<std::pair<std::weak_ptr<Tape>, int>> places;
+  };
+
   Rule rule;
+  int results = 1;  // Each has an entry, and the rule runs at the first.
   // The graph treats these as the user's, so it evaluates them before what they read can change.
   std::vector<std::unique_ptr<Held>> kept;
+  std::shared_ptr<Segment> segment;  // In which it was made, if any.
+  std::vector<Forgotten> forgotten;
 };
 
 struct Tape {
   struct Entry {
-    std::shared_ptr<Record> record;
+    std::shared_ptr<Record> record;  // Null for each result after the first.
     std::vector<int> inputs;
     uint32_t key;
+    DType type;
+    Shape shape;
+    std::vector<BatchRef> batches;
   };
   // The position of an array that is a constant to this tape.
   static constexpr int absent = -1;
@@ -45,11 +60,13 @@ struct Marks {
     std::vector<Place> places;
   };
 
-  // It guards open tapes and kept arrays too, and is taken before the graph's lock.
+  // It guards tapes, segments and kept arrays too, and is taken before the graph's lock.
   std::mutex mutex;
   std::vector<Mark> by_key = std::vector<Mark>(1);  // Key 0 has no places.
   std::vector<uint32_t> free_keys;
-  std::vector<Tape*> tapes;  // The open ones.
+  std::vector<Tape*> tapes;  // Those that are open, or may still be run backwards.
+
+  bool is_recording() const { return std::ranges::any_of(tapes, &Tape::is_open); }
 
   const std::vector<Place>& places_of(const Array& x) const {
     return by_key[x.node()->trace].places;

@@ -8,7 +8,7 @@
 //     call, pointer and read to the host.
 #pragma once
 
-#include "exec/update.h"
+#include "exec/batch.h"
 
 namespace kiln {
 
@@ -29,8 +29,6 @@ bool is_traced(const Arrays&... arrays) {
   return (arrays.node()->trace.load(std::memory_order_relaxed) | ...) != 0 && !NoGradScope::is_on();
 }
 
-inline constexpr const char* reading_to_host = "reading to the host";
-
 [[noreturn]] void refuse_gradient(const Array& array, std::string_view operation);
 
 // For an operation with no derivative, so that the error names it.
@@ -38,11 +36,22 @@ inline void require_untraced(const Array& array, const char* operation) {
   if (is_traced(array)) refuse_gradient(array, operation);
 }
 
+// For a read to the host, whose numbers no transform could follow.
+inline void require_readable(const Array& array) {
+  require_untraced(array, "reading to the host");
+  if (is_batched(array)) require_unbatched(array, "reading to the host");
+}
+
+// A node with an operation that some other has had.
+Array node_like(Device& device, DType type, const Shape& shape, Operation&& operation,
+                std::span<const Array* const> inputs);
+
 // A transform's rules for the primitives, which hand over to it when an operand is traced.
 class Tracer {
  public:
   // `result` is a new map, gather, reduction or scan, which nothing else has seen yet.
-  virtual Array made(Array result, std::span<const Array* const> inputs) = 0;
+  virtual Array made(Array result, const Operation& operation,
+                     std::span<const Array* const> inputs) = 0;
   virtual Array view(const Array& x, const Shape& shape, const std::vector<AxisMap>& axes) = 0;
   virtual Array reshape(const Array& x, const Shape& shape) = 0;
   virtual Array moved_to(Device& device, const Array& x) = 0;

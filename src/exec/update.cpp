@@ -12,6 +12,7 @@
 #include "exec/host_moves.h"
 #include "exec/queue.h"
 #include "exec/reclaim.h"
+#include "exec/segment.h"
 #include "exec/tracing.h"
 
 namespace kiln {
@@ -55,6 +56,7 @@ void settle_readers(const Array& target) {
 
 Array store_node(std::shared_ptr<Storage> storage, DType type, Operation operation,
                  const Shape& shape, Sources sources) {
+  for (const Array* source : sources) require_unbatched(*source, "writing to shared memory");
   Device& device = (*sources.begin())->device();
   operation.kind = Kind::store;
   auto node = new_node(device, type, shape, std::move(operation));
@@ -112,6 +114,7 @@ void store(const Array& destination, const Window& place, Sources sources,
     in_memory_order(shape, strides, values);
     return store(destination, {shape, place.offset, strides}, std::array{&std::as_const(values)});
   }
+  forget_recipe(destination);
   std::shared_ptr<Storage> storage;
   {
     auto lock = lock_graph();
@@ -225,6 +228,7 @@ enum class Outcome { written, shared, costly };
 // clearing the way would take as long as the write.
 Outcome write_in_place(const Array& target, const Window& place, const Window& reach,
                        Sources sources, std::vector<Array>& companions, bool may_merge) {
+  forget_recipe(target);
   bool has_settled = false;
   for (;;) {
     auto lock = lock_graph();
@@ -331,6 +335,7 @@ bool has_memory_to_itself(const Array& array) {
   flush_queue(array.device());
   if (!current_layout(array) || is_traced(array)) return false;
   if (array.node().use_count() > 1) settle_readers(array);
+  forget_recipe(array);
   const auto lock = lock_graph();
   const Node& node = *array.node();
   node.storage->indices = {};  // The caller is about to write.
@@ -353,6 +358,7 @@ void overwrite(Array& target, std::span<const Slice> region, const Array& values
   }
   if (element_count(shape) == 0) return;
   if (Tracer* tracer = tracer_of(target, values)) return tracer->overwrite(target, region, values);
+  if (is_batched(target, values)) return batched::overwrite(target, region, values);
   const auto replacement = [&] {
     return broadcast(values.node()->is_exposed ? copy(values) : values, shape);
   };
@@ -389,12 +395,14 @@ void overwrite(Array& target, std::span<const Slice> region, const Array& values
 }
 
 void overwrite(Array& target, const Window& part, const Array& values) {
+  if (is_batched(target, values)) return batched::overwrite(target, part, values);
   write(target, part, part, std::array{&values});
 }
 
 bool overwrite_at_once(const Array& target, Index position, const Scalar& value) {
   const Node& node = *target.node();
   if (node.device.target().kind != TargetKind::cpu || node.trace != 0) return false;
+  forget_recipe(target);
   const auto lock = lock_graph();
   if (!node.is_leaf() || node.borrows || target.node().use_count() > 1 ||
       node.storage.use_count() > 1 || !node.storage->is_at_rest() ||
@@ -453,11 +461,18 @@ void scatter_exposed(const Array& target, const Array& offsets, const Array& val
   store(target, {offsets.shape(), 0, Strides::filled(offsets.rank(), 0)}, sources);
 }
 
-void record(const Alarm& alarm) { evaluate(alarm_node(alarm, alarm.trigger.shape()), is_assigned); }
+void record(const Alarm& alarm) {
+  const Alarm whole = {alarm.field, all_examples(alarm.trigger), all_examples(alarm.evidence)};
+  evaluate(alarm_node(whole, whole.trigger.shape()), is_assigned);
+}
 
 void scatter(Array& target, const Array& offsets, const Array& values,
              std::span<const Alarm> alarms) {
   if (offsets.is_empty()) return;
+  if (is_batched(target, offsets, values)) {
+    for (const Alarm& alarm : std::exchange(alarms, {})) record(alarm);
+    if (!is_traced(target, values)) return batched::scatter(target, offsets, values);
+  }
   std::vector<Array> records;
   for (const Alarm& alarm : alarms) records.push_back(alarm_node(alarm, offsets.shape()));
   if (Tracer* tracer = tracer_of(target, values)) {

@@ -29,11 +29,19 @@ class Pullback {
 
   const Array& kept(int slot) const { return *kept_[slot]; }
   const Array& result() const { return *kept_.back(); }
+  // For a step with several results. One that was not used has no cotangent.
+  const Array& result(int position) const {
+    return *kept_[kept_.size() - cotangents_.size() + position];
+  }
+  const std::optional<Array>& cotangent_of(int position) const { return cotangents_[position]; }
   bool wants(int input) const { return sinks_[input].total != nullptr; }
 
   // Adds to a wanted input's cotangent. The part is summed over the axes along which the input
   // stretches, and cast to its type.
   void add(int input, const Array& part);
+  // `add` also sums over the examples of any vmap inside the function that share the input. A rule
+  // can do that sooner, from this: `x` with those examples along further axes, from `axis` on.
+  Array with_shared_examples(int input, const Array& x, int axis) const;
   // The sum of the parts so far.
   std::optional<Array>& total(int input);
 
@@ -47,12 +55,13 @@ class Pullback {
                    const std::function<Array(const Array&, const Array&)>& multiply) const;
 
  private:
-  friend class Recording;
+  friend class BackwardPass;
+  friend Array stack_of_examples(const Array& x, const BatchRef& batch);
 
   struct Sink {
     std::optional<Array>* total = nullptr;
     Masking* masking = nullptr;
-    const Record* record = nullptr;
+    const Tape::Entry* entry = nullptr;
   };
 
   Pullback(Array own, Masking masking)
@@ -61,7 +70,11 @@ class Pullback {
   Masking masking_;
   Masking added_;
   std::vector<std::optional<Array>> kept_;
+  std::vector<std::optional<Array>> cotangents_;
   std::vector<Sink> sinks_;
+  const Tape::Entry* entry_ = nullptr;
+  std::vector<BatchRef>* inner_batches_ =
+      nullptr;  // Those whose results the pass has gone through.
 };
 
 class Derivation {
@@ -81,16 +94,21 @@ class Derivation {
     finish_in_place(result, std::move(rule));
     return result;
   }
-  void finish_in_place(Array& result, Rule rule);
+  void finish_in_place(Array& result, Rule rule) { finish_together({&result, 1}, std::move(rule)); }
+  // Those that are not floating stay constants.
+  void finish_together(std::span<Array> results, Rule rule);
 
  private:
   friend class Recording;
+  friend class BackwardPass;
 
   // Where the inputs stand in one recording; -1 for those that are constants to it.
   struct Sources {
     std::shared_ptr<Tape> tape;
     std::vector<int> positions;
   };
+
+  void keep_in(int slot, const Array& array);
 
   NoGradScope no_grad_;
   std::vector<Sources> sources_;
@@ -103,6 +121,10 @@ Array with_gradient_of(const Array& smooth, const Array& value);
 
 // The same elements, as a constant to every recording.
 Array stop_gradient(const Array& x);
+
+// As `examples_in`, and its inverse, with gradients. The stack has every example.
+Array examples_of_stack(const Array& stack, const BatchRef& batch);
+Array stack_of_examples(const Array& x, const BatchRef& batch);
 
 // The rule of an operation that changes nothing.
 void pass_on(Pullback& back);

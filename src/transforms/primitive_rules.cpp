@@ -17,8 +17,7 @@ using namespace ops;
 using Inputs = std::span<const Array* const>;
 using Region = std::vector<Slice>;
 
-Array of_map(Array result, Inputs inputs) {
-  const Formula& formula = *result.node()->operation.formula;
+Array of_map(Array result, const Formula& formula, Inputs inputs) {
   std::vector<DType> types;
   for (const Array* input : inputs) types.push_back(input->type());
   Derivation step(inputs);
@@ -51,14 +50,16 @@ Array of_map(Array result, Inputs inputs) {
   });
 }
 
-Array of_gather(Array result, const Array& x, const Array& positions) {
+Array of_gather(Array result, const Array& x, int axis, const Array& positions) {
   if (!is_traced(x)) return result;
-  const int axis = std::countr_zero(result.node()->operation.axes);
   Derivation step({&x});
   step.keep(positions);
   return step.finish(std::move(result), [axis, source = x.shape()](Pullback& back) {
     back.mask();
-    back.add(0, transposed_gather(back.cotangent, source, axis, back.kept(0)));
+    const auto shown = [&](const Array& own) {
+      return back.with_shared_examples(0, own, back.cotangent.rank());
+    };
+    back.add(0, transposed_gather(shown(back.cotangent), source, axis, shown(back.kept(0))));
   });
 }
 
@@ -85,10 +86,8 @@ Array is_extreme(Combine combine, const Array& x, AxisSet axes) {
   return equal(labels, reduce_labelled(finder, x, labels, axes).second);
 }
 
-Array of_reduction(Array result, const Array& x) {
+Array of_reduction(Array result, Combine combine, const Array& x, AxisSet axes) {
   if (!is_floating(result.type())) return result;
-  const Combine combine = result.node()->operation.combine;
-  const AxisSet axes = result.node()->operation.axes;
   Derivation step({&x});
   step.keep(x, combine != Combine::sum);
   return step.finish(std::move(result), [combine, axes, shape = x.shape()](Pullback& back) {
@@ -187,11 +186,14 @@ void require_concealed(const Array& target, const Array& values) {
 }
 
 class Rules final : public Tracer {
-  Array made(Array result, Inputs inputs) override {
-    switch (result.node()->operation.kind) {
-      case Kind::map: return of_map(std::move(result), inputs);
-      case Kind::gather: return of_gather(std::move(result), *inputs[0], *inputs[1]);
-      case Kind::reduce: return of_reduction(std::move(result), *inputs[0]);
+  Array made(Array result, const Operation& operation, Inputs inputs) override {
+    switch (operation.kind) {
+      case Kind::map: return of_map(std::move(result), *operation.formula, inputs);
+      case Kind::gather:
+        return of_gather(std::move(result), *inputs[0], std::countr_zero(operation.axes),
+                         *inputs[1]);
+      case Kind::reduce:
+        return of_reduction(std::move(result), operation.combine, *inputs[0], operation.axes);
       // `cumulative` has the rule for scans.
       default: refuse_gradient(*inputs[0], "a bare scan");
     }

@@ -2,35 +2,10 @@
 
 #include "base/error.h"
 #include "exec/evaluate.h"
+#include "transforms/backward_pass.h"
 #include "transforms/primitive_rules.h"
 
 namespace kiln {
-
-std::vector<std::optional<Array>> Recording::run_backward(int root, Array seed) {
-  auto& entries = tape_->entries;
-  std::vector<std::optional<Array>> totals(entries.size());
-  std::vector<Masking> maskings(entries.size());
-  if (root != Tape::absent) totals[root] = std::move(seed);
-  for (; !entries.empty(); entries.pop_back()) {
-    const Tape::Entry& entry = entries.back();
-    std::optional<Array>& own = totals[entries.size() - 1];
-    const bool is_watched = std::ranges::max(entry.inputs) == Tape::absent;
-    if (!own || is_watched) continue;
-    Pullback back(*std::exchange(own, std::nullopt), maskings[entries.size() - 1]);
-    for (const int input : entry.inputs) {
-      back.sinks_.emplace_back();
-      if (input != Tape::absent)
-        back.sinks_.back() = {&totals[input], &maskings[input], entries[input].record.get()};
-    }
-    {
-      const std::lock_guard lock(marks().mutex);
-      for (const auto& held : entry.record->kept)
-        back.kept_.push_back(held ? std::optional(held->array()) : std::nullopt);
-    }
-    entry.record->rule(back);
-  }
-  return totals;
-}
 
 Recording::Recording() : tape_(std::make_shared<Tape>(Tape{primitive_rules()})) {
   const std::lock_guard lock(marks().mutex);
@@ -40,9 +15,16 @@ Recording::Recording() : tape_(std::make_shared<Tape>(Tape{primitive_rules()})) 
 Recording::~Recording() {
   const std::lock_guard lock(marks().mutex);
   marks().close(*tape_);
+  std::erase(marks().tapes, tape_.get());
 }
 
 Array Recording::watch(const Array& argument) {
+  // Left lazy, a parameter would be computed again, with all its updates, at each step of training.
+  if (is_floating(argument.type())) evaluate(argument, "a gradient is taken with respect to it");
+  return watch_lazily(argument);
+}
+
+Array Recording::watch_lazily(const Array& argument) {
   if (!tape_->is_open) fail(Error::argument, "the recording is over");
   if (!is_floating(argument.type())) {
     fail(Error::type, "argument {} is {}, but only floating arrays have gradients", watched_.size(),
@@ -52,8 +34,6 @@ Array Recording::watch(const Array& argument) {
   auto own = std::ranges::find(step.sources_, tape_, &Derivation::Sources::tape);
   if (own != step.sources_.end()) step.sources_.erase(own);
   step.sources_.push_back({tape_, {Tape::absent}});
-  // Left lazy, a parameter would be computed again, with all its updates, at each step of training.
-  evaluate(argument, "a gradient is taken with respect to it");
   Array variable =
       step.finish(argument.node()->is_exposed ? evaluated_copy(argument) : argument, pass_on);
   const std::lock_guard lock(marks().mutex);
@@ -62,27 +42,65 @@ Array Recording::watch(const Array& argument) {
   return variable;
 }
 
-std::vector<Array> Recording::gradients(const Array& value) {
+void Recording::finish(std::span<const Array> results) {
   if (!tape_->is_open) fail(Error::argument, "the recording is over");
+  // From here on, only the recordings around this one hear of the work.
+  const std::lock_guard lock(marks().mutex);
+  for (const Array& x : results)
+    results_.push_back({&x.device(), x.type(), x.shape(), marks().position_of(x, *tape_)});
+  marks().close(*tape_);
+}
+
+Arrays Recording::pull_back(std::span<const std::optional<Array>> cotangents, bool is_last) {
+  if (tape_->is_open || is_spent_) bug("a tape cannot be run backwards now");
+  if (cotangents.size() != results_.size()) {
+    fail(Error::argument, "there are {} cotangents, but the function gave {} arrays",
+         cotangents.size(), results_.size());
+  }
+  BackwardPass pass(*tape_);
+  for (size_t slot = 0; slot < results_.size(); ++slot) {
+    const auto& [device, type, shape, position] = results_[slot];
+    if (!cotangents[slot] || !is_floating(type)) continue;
+    const Array& given = *cotangents[slot];
+    if (given.type() != type || given.shape() != shape || &given.device() != device) {
+      fail(given.type() != type     ? Error::different_types
+           : given.shape() != shape ? Error::size
+                                    : Error::device,
+           "cotangent {} is {} on {}, but must be like its result, {}{} on {}", slot, given,
+           given.device(), type, shape, *device);
+    }
+    if (position != Tape::absent) pass.seed(position, given);
+  }
+  if (is_last) is_spent_ = true;
+  const std::vector<std::optional<Array>> totals = pass.run(is_last);
+  Arrays gradients;
+  for (const auto& [device, type, shape, position] : watched_) {
+    const bool matters = position != Tape::absent && totals[position];
+    gradients.push_back(matters ? *totals[position] : constant(*device, {type}, shape));
+  }
+  return gradients;
+}
+
+Arrays Recording::gradients(const Array& value) {
   if (!is_real_floating(value.type()))
     fail(Error::type, "the function gave {}, but must give a real floating number", value);
   if (value.elements() != 1)
     fail(Error::size, "the function gave {}, but must give one element, such as a sum", value);
-  int root = Tape::absent;
-  {
-    // From here on, only the recordings around this one hear of the work.
-    const std::lock_guard lock(marks().mutex);
-    root = marks().position_of(value, *tape_);
-    marks().close(*tape_);
-  }
-  const std::vector<std::optional<Array>> totals =
-      run_backward(root, constant(value.device(), Scalar::of(1, value.type()), value.shape()));
-  std::vector<Array> results;
-  for (const auto& [device, type, shape, position] : watched_) {
-    const bool matters = position != Tape::absent && totals[position];
-    results.push_back(matters ? *totals[position] : constant(*device, {type}, shape));
-  }
-  return results;
+  finish({&value, 1});
+  const std::optional one = constant(value.device(), Scalar::of(1, value.type()), value.shape());
+  return pull_back({&one, 1}, true);
+}
+
+Index Recording::largest_step() const {
+  Index largest = 1;
+  for (const Tape::Entry& entry : tape_->entries)
+    largest = std::max(largest, element_count(entry.shape));
+  return largest;
+}
+
+bool is_recording() {
+  const std::lock_guard lock(marks().mutex);
+  return marks().is_recording();
 }
 
 }  // namespace kiln

@@ -1,4 +1,4 @@
-// Gradients by reverse mode, for arrays of any rank. A front end needs only this header:
+// Gradients by reverse mode, for arrays of any rank:
 //
 //   Recording recording;
 //   const Array x = recording.watch(argument);  // Once for each argument.
@@ -10,12 +10,15 @@
 // memory. To print one, pass it through `stop_gradient`.
 //
 // Recordings may nest, which gives higher derivatives, and `f` may use any thread. Once a recording
-// is over or destroyed, its arrays are ordinary ones.
+// is finished or destroyed, its arrays are ordinary ones.
 #pragma once
 
 #include "ops/derivation.h"
 
 namespace kiln {
+
+using Arrays = std::vector<Array>;
+using ArrayFunction = std::function<Arrays(const Arrays&)>;
 
 class Recording {
  public:
@@ -27,24 +30,35 @@ class Recording {
   // Evaluates a floating array, and gives the same elements, traced. The argument itself stays a
   // constant to this recording.
   Array watch(const Array& argument);
+  // The same for an array that is better left lazy.
+  Array watch_lazily(const Array& argument);
 
-  // Ends the recording. `value` is one real floating number. There is a lazy gradient for each
-  // watched array, with its type and shape. That of x + iy is d/dx + i d/dy.
-  std::vector<Array> gradients(const Array& value);
+  // Ends the recording of a function that gave these.
+  void finish(std::span<const Array> results);
+  // From a cotangent for each result, with its type and shape, a lazy one for each watched array.
+  // That of x + iy is d/dx + i d/dy. An absent one is 0, and those of integers are ignored. The
+  // last call frees the tape as it goes.
+  Arrays pull_back(std::span<const std::optional<Array>> cotangents, bool is_last);
+  // Both of those, for one real floating number.
+  Arrays gradients(const Array& value);
+
+  // The elements of the largest array that it has heard of.
+  Index largest_step() const;
 
  private:
-  struct Watched {
+  struct End {
     Device* device;
     DType type;
     Shape shape;
-    int position;  // In the tape; -1 if it is empty.
+    int position;  // In the tape; -1 if it is a constant.
   };
 
-  // The cotangents of the watched arrays, by position. It uses up the tape.
-  std::vector<std::optional<Array>> run_backward(int root, Array seed);
-
   std::shared_ptr<Tape> tape_;
-  std::vector<Watched> watched_;
+  std::vector<End> watched_, results_;
+  bool is_spent_ = false;
 };
+
+// Whether any recording is open.
+bool is_recording();
 
 }  // namespace kiln

@@ -24,6 +24,13 @@ x @ x.T; x.T @ x[:, 0]; x[0] @ x[1]; x[None, :, None] @ x.T; k.tensordot(x, x); 
 k.linalg.solve(square, x); k.linalg.inv(square); k.linalg.det(square); k.linalg.slogdet(square)[1]
 k.linalg.cholesky(square); k.linalg.vector_norm(x, axis=0); k.linalg.matrix_norm(x); x.trace()
 abs(k.fft.fft(x)); k.fft.irfft(k.fft.rfftn(x) ** 2); k.signal.convolve(x, x[:2, :2], "same")
+k.linalg.svdvals(x); k.linalg.svd(x, False).Vh ** 2; k.linalg.matrix_norm(x, ord="nuc")
+k.linalg.eigh(square).eigenvectors ** 2; k.linalg.eigvalsh(square, "U"); k.linalg.pinv(x)
+k.linalg.qr(x.T).Q; k.linalg.qr(x, "r"); k.linalg.qr(x.T, "complete").Q; k.linalg.cond(x)
+k.sparse.csr_array(x) @ x.T; (k.sparse.coo_array(x).T @ k.sparse.csr_array(x) * 2).toarray()
+k.sparse.linalg.cg(square, x[:, 0], rtol=1e-14)[0]; k.sparse.diags_array(x[0]).sum(0)
+k.sparse.linalg.bicgstab(k.sparse.csr_array(square + x[:, 1:] / 4), x[:, 0], rtol=1e-14)[0]
+k.ndimage.gaussian_filter(x, 0.8); k.ndimage.uniform_filter(x, 3)
 k.signal.conv2d(x[None, None], x[None, None, :2, :2], padding=1); assigned(x)
 """
 
@@ -95,7 +102,7 @@ class Gradients(unittest.TestCase):
         x, shared = kiln.eye(2), kiln.from_dlpack(np.zeros((2, 2)))
         seen = []
         for words, work in (
-            ("SVD", kiln.linalg.svdvals),
+            ("eigen", kiln.linalg.eigvals),
             ("host", lambda x: x / float(x.sum())),
             ("numpy.polynomial.polynomial.polyval2d", lambda x: polyval2d(x, x, x)),
             ("address", lambda x: np.from_dlpack(x.to_device("cpu"))),

@@ -1,6 +1,6 @@
 #include "support/differences.h"
 
-#include <kiln/gradient.h>
+#include <kiln/transforms.h>
 
 namespace naive {
 namespace {
@@ -23,6 +23,56 @@ Arrays moved(Arrays x, size_t which, const array& direction, double distance) {
   x[which] = x[which] + direction * distance;
   x[which].eval();
   return x;
+}
+
+using Loss = std::function<array(const Arrays&)>;
+
+testing::AssertionResult are_close(const Arrays& found, const Arrays& wanted) {
+  for (size_t slot = 0; slot < wanted.size(); ++slot) {
+    auto same = matches(real_numbers(found[slot]), to_host(real_numbers(wanted[slot])), 1e-9);
+    if (!same) return same << ", for argument " << slot;
+  }
+  return testing::AssertionSuccess();
+}
+
+// Two examples of one argument, which share the others.
+testing::AssertionResult batches_like_a_loop(const Loss& loss, const Arrays& x, size_t which) {
+  const Arrays second = moved(x, which, noise(x[which].dims(), 10, x[which].type()), 0.01);
+  const auto stacked = [](const array& a, const array& b) {
+    return af::join(1, af::flat(a), af::flat(b));
+  };
+  const auto with_example = [&](Arrays at, const array& column) {
+    at[which] = af::moddims(column, x[which].dims());
+    return at;
+  };
+  Arrays both = x;
+  both[which] = stacked(x[which], second[which]);
+  const Arrays of_first = kiln::grad(loss)(x);
+  const Arrays of_second = kiln::grad(loss)(second);
+  Arrays apart;
+  Arrays together;
+  for (size_t slot = 0; slot < x.size(); ++slot) {
+    apart.push_back(stacked(of_first[slot], of_second[slot]));
+    together.push_back(slot == which ? apart.back() : of_first[slot] + of_second[slot]);
+  }
+  const auto own_gradients = [&](const array& column) {
+    Arrays gradients = kiln::grad(loss)(with_example(x, column));
+    for (array& gradient : gradients) gradient = af::flat(gradient);
+    return gradients;
+  };
+  const auto total = [&](const Arrays& at) -> array {
+    const auto one = [&](const array& column) { return loss(with_example(at, column)); };
+    return af::sum(kiln::vmap(one, 1)(at[which]), 1);
+  };
+  try {
+    if (auto same = are_close(kiln::vmap(own_gradients, 1)(both[which]), apart); !same)
+      return same << ", in the vmap of the gradient";
+    return are_close(kiln::grad(total)(both), together) << ", in the gradient of the vmap";
+  } catch (const af::exception& error) {
+    if (std::string_view(error.what()).find("counting the elements") == std::string_view::npos)
+      throw;
+    return testing::AssertionSuccess();
+  }
 }
 
 }  // namespace
@@ -55,6 +105,12 @@ testing::AssertionResult agrees_with_differences(const Differentiable& f, af::dt
   if (auto same = matches(value, to_host(loss(x)), 1e-12); !same) return same << ", in the value";
   if (!std::isfinite(value.scalar<double>()))
     return testing::AssertionFailure() << "the value is not finite";
+  if (auto same = are_close(kiln::grad(kiln::checkpoint(loss))(x), gradients); !same)
+    return same << ", under a checkpoint";
+  if (auto same = batches_like_a_loop(loss, x, x.size() - 1); !same) return same;
+  if (x.size() > 1) {
+    if (auto same = batches_like_a_loop(loss, x, 0); !same) return same;
+  }
 
   for (size_t which = 0; which < x.size(); ++which) {
     if (gradients[which].dims() != x[which].dims() || gradients[which].type() != type)
@@ -65,6 +121,13 @@ testing::AssertionResult agrees_with_differences(const Differentiable& f, af::dt
     const Array slope = to_host((loss(after) - loss(before)) / (2 * step));
     if (auto same = matches(inner(gradients[which], direction), slope, tolerance); !same)
       return same << ", in the derivative along argument " << which;
+    const auto along = [&](const array& own) {
+      Arrays at = x;
+      at[which] = own;
+      return loss(at);
+    };
+    if (auto same = matches(kiln::jvp(along, x[which], direction).second, slope, tolerance); !same)
+      return same << ", in forward mode along argument " << which;
 
     const Arrays curvatures = kiln::grad(
         [&](const Arrays& at) { return inner(kiln::grad(loss)(at)[which], direction); })(x);

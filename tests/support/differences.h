@@ -18,7 +18,8 @@ struct Differentiable {
   std::function<af::array(const Arrays&)> function;
 };
 
-// Checks the first and second derivatives along random directions.
+// Checks the first and second derivatives along random directions, and that forward mode, vmap and
+// checkpoint agree.
 testing::AssertionResult agrees_with_differences(const Differentiable& f, af::dtype type = f64);
 
 // Seeded, from -1 to 1, in both parts if complex.

@@ -248,6 +248,94 @@ TEST_F(GradientRules, Solvers) {
   CHECK_TWO(f64, dim4(40, 40), dim4(40), af::solve(regular(x / 8), y));
 }
 
+// A complex vector's phase is arbitrary, so only what does not depend on it has a derivative.
+array weighted_projector(In vectors) {
+  const array weights = af::range(dim4(1, vectors.dims(1)), 1, f64) + 1;
+  return af::matmul(vectors * af::tile(weights, vectors.dims(0)), vectors, AF_MAT_NONE,
+                    AF_MAT_CTRANS);
+}
+
+TEST_F(GradientRules, Eigenpairs) {
+  for (const af::dtype type : {f64, c64}) {
+    CHECK_ONE(type, square, kiln::eigvalsh(x));
+    CHECK_ONE(type, square, weighted_projector(kiln::eigh(x).vectors) * kiln::eigh(x).values(1));
+  }
+  CHECK_ONE(f64, dim4(3, 3, 2), af::pow(kiln::eigh(x).vectors, 2));
+  // All but the greatest value are 0.
+  CHECK_ONE(f64, line, af::pow(kiln::eigh(af::matmulNT(x, x)).vectors.col(6), 2));
+}
+
+TEST_F(GradientRules, SingularValues) {
+  for (const af::dtype type : {f64, c64}) {
+    for (const dim4& dims : {dim4(5, 3), dim4(3, 3), dim4(2, 4)}) {
+      CHECK_ONE(type, dims, kiln::svdvals(x));
+      CHECK_ONE(type, dims, changed(x, [](array& z) {
+                  const kiln::singular_parts parts = kiln::svd(z);
+                  z = af::join(0, af::flat(af::matmul(parts.u.cols(0, 1), parts.vt.rows(0, 1))),
+                               af::flat(weighted_projector(parts.u)), parts.s.as(z.type()));
+                }));
+      CHECK_ONE(type, dims, af::pinverse(x));
+    }
+    CHECK_ONE(type, dim4(5, 2), changed(x, [](array& z) {
+                const array rest = kiln::svd(z, true).u.cols(2, 4);
+                z = af::matmul(rest, rest, AF_MAT_NONE, AF_MAT_CTRANS);
+              }));
+  }
+}
+
+TEST_F(GradientRules, Qr) {
+  const auto factors = [](array& z) {
+    array q, r, scales;
+    af::qr(q, r, scales, z);
+    z = af::join(1, q, r);
+  };
+  for (const af::dtype type : {f64, c64}) {
+    for (const dim4& dims : {dim4(5, 3), dim4(3, 3), dim4(2, 4)})
+      CHECK_ONE(type, dims, changed(x, factors));
+  }
+  CHECK_ONE(f64, dim4(3, 2, 2), changed(x, factors));
+}
+
+// A matrix of 4 by 4, from seven values in no order.
+array scattered(In values) {
+  return af::sparse(4, 4, values, array({3, 0, 1, 2, 0, 3, 1}), array({3, 0, 1, 2, 2, 1, 0}),
+                    AF_STORAGE_COO);
+}
+array compressed(In values) { return af::sparseConvertTo(scattered(values), AF_STORAGE_CSR); }
+
+TEST_F(GradientRules, SparseValues) {
+  for (const af::dtype type : {f64, c64}) {
+    for (const af::matProp form : {AF_MAT_NONE, AF_MAT_TRANS, AF_MAT_CTRANS})
+      CHECK_TWO(type, line, dim4(4, 2), af::matmul(compressed(x), y, form));
+  }
+  CHECK_TWO(f64, line, line, af::dense(kiln::sparse_matmul(compressed(x), compressed(y))));
+  CHECK_TWO(f64, line, line, af::dense(compressed(x) + kiln::sparse_transpose(compressed(y))));
+  CHECK_TWO(f64, line, square, af::dense(compressed(x) * y));
+  CHECK_ONE(f64, square, af::sparseGetValues(af::sparse(af::lower(x))));
+}
+
+TEST_F(GradientRules, IterativeSolvers) {
+  kiln::solver_options options;
+  options.tolerance = 1e-14;
+  const array heavy = array({4, 4, 4, 4, 0, 0, 0}).as(f64);
+  for (const af::dtype type : {f64, c64}) {
+    CHECK_TWO(type, square, dim4(4), kiln::cg(regular(regular(x + x.H())), y, options).x);
+    CHECK_TWO(type, line, dim4(4), kiln::bicgstab(compressed(x + heavy), y, options).x);
+  }
+}
+
+TEST_F(GradientRules, SmoothingFilters) {
+  const dim4 image(6, 5, 2);
+  CHECK_ONE(f64, image, af::bilateral(x, 1.5F, 0.7F));
+  for (const af::fluxFunction flux : {AF_FLUX_QUADRATIC, AF_FLUX_EXPONENTIAL})
+    CHECK_ONE(f64, dim4(6, 5), af::anisotropicDiffusion(x, 0.1F, 0.8F, 1, flux));
+  CHECK_ONE(f64, dim4(6, 5),
+            af::anisotropicDiffusion(x, 0.1F, 0.8F, 1, AF_FLUX_DEFAULT, AF_DIFFUSION_MCDE));
+  CHECK_ONE(f64, dim4(6, 5), af::meanShift(x * 20, 1, 8, 2) * x);
+  CHECK_ONE(f64, image, af::medfilt(x, 3, 3, AF_PAD_SYM));
+  CHECK_ONE(f64, line, af::medfilt1(x, 4));
+}
+
 TEST_F(GradientRules, Convolutions) {
   for (const af::convMode mode : {AF_CONV_DEFAULT, AF_CONV_EXPAND}) {
     for (const af::convDomain domain : {AF_CONV_SPATIAL, AF_CONV_FREQ}) {

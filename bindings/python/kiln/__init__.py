@@ -34,7 +34,7 @@ from kiln._creation import *
 from kiln._editing import *
 from kiln._files import *
 from kiln._grids import *
-from kiln._gradients import *
+from kiln._transforms import *
 from kiln._indexing import *
 from kiln._joining import *
 from kiln._manipulation import *

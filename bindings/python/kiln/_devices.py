@@ -35,7 +35,7 @@ def set_default_device(device: DeviceLike) -> None:
 def eval(*arrays: Any) -> None:
     """Starts computing the arrays, in shared kernels if it can.
 
-    They may be nested in lists, tuples and dicts, beside values of any other kind.
+    They may be nested in lists, tuples, dicts and dataclasses, beside values of any other kind.
     """
     _core.eval(*arrays)
 

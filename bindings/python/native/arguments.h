@@ -25,7 +25,7 @@ void bind_factorisations(nb::module_& module);
 void bind_signals(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_files(nb::module_& module);
-void bind_gradients(nb::module_& module);
+void bind_transforms(nb::module_& module);
 
 // Python calls the operators through the type's slots, several times sooner than through methods.
 using Slots = std::vector<PyType_Slot>;

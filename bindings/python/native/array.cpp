@@ -13,7 +13,7 @@ nb::object item(Variable& self) {
          shape_text(self.shape()));
   }
   const Array value = self.value();
-  require_untraced(value, reading_to_host);
+  require_readable(value);
   if (const auto known = known_value(value)) return to_python(*known);
   return to_python(unlocked([&] { return first_element(value); }));
 }

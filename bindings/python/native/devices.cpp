@@ -47,7 +47,10 @@ nb::tuple working_devices(nb::handle only) {
 void collect_work(nb::handle nest, std::vector<Array>& values) {
   if (Variable* variable = variable_of(nest)) return values.push_back(variable->work());
   const bool is_dict = PyDict_Check(nest.ptr());
-  if (!is_dict && !PyTuple_Check(nest.ptr()) && !PyList_Check(nest.ptr())) return;
+  if (!is_dict && !PyTuple_Check(nest.ptr()) && !PyList_Check(nest.ptr())) {
+    if (!nb::hasattr(nest.type(), "__dataclass_fields__")) return;
+    return collect_work(nb::module_::import_("kiln._nests").attr("fields_of")(nest), values);
+  }
   if (Py_EnterRecursiveCall(" in eval") != 0) throw nb::python_error();
   const auto leave = [](PyObject* /*nest*/) { Py_LeaveRecursiveCall(); };
   const std::unique_ptr<PyObject, decltype(leave)> guard(nest.ptr());

@@ -75,7 +75,7 @@ void bind_factorisations(nb::module_& module) {
   bind_solvers(module);
   define_slow(
       module, "is_all_finite", +[](const Array& x) {
-        return first_element(all(is_finite(stop_gradient(x)), every_axis)).real != 0;
+        return first_element(all(all_examples(is_finite(x)), every_axis)).real != 0;
       });
   define_slow(
       module, "determinants",
@@ -105,9 +105,13 @@ void bind_factorisations(nb::module_& module) {
   // Q gets this many columns, which may be none.
   define_slow(
       module, "qr", +[](const Array& a, Index columns) {
+        const QrFactors factors = qr_factors(by_columns(a), columns);
+        return std::pair(by_rows(factors.q, a), by_rows(factors.r, a));
+      });
+  define_slow(
+      module, "reflectors", +[](const Array& a) {
         const Qr factors = qr(by_columns(a));
-        const Array q = columns > 0 ? q_of(factors, columns) : allocate(a.device(), a.type(), {0});
-        return std::tuple(by_rows(q, a), by_rows(factors.packed, a), vectors_of(factors.scales, a));
+        return std::pair(by_rows(factors.packed, a), vectors_of(factors.scales, a));
       });
   define_slow(
       module, "svd", +[](const Array& a, bool wants_vectors, bool is_full) {

@@ -28,6 +28,8 @@ std::atomic<bool> has_deferred = false;
 bool is_finalizing() { return Py_IsInitialized() == 0; }
 
 thread_local int handler_holds = 0;
+// That of the Unlocked which has let the GIL go.
+thread_local std::optional<CallInProgress>* unlocked_call = nullptr;
 
 void take_gil(void* state) {
   try {
@@ -49,13 +51,30 @@ bool has_usual_interrupt_handler() {
 Unlocked::Unlocked(bool is_wanted) {
   if (!is_wanted || is_finalizing() || PyGILState_Check() == 0) return;
   call_.emplace();
+  if (unlocked_call == nullptr) unlocked_call = &call_;
   state_ = PyEval_SaveThread();
 }
 
 Unlocked::~Unlocked() {
   if (state_ == nullptr) return;
+  if (unlocked_call == &call_) unlocked_call = nullptr;
   call_.reset();
   take_gil(state_);
+}
+
+void with_gil(const std::function<void()>& work) {
+  if (PyGILState_Check() != 0) return work();
+  // A fork that has the GIL would wait for this call.
+  std::optional<CallInProgress>* const call = std::exchange(unlocked_call, nullptr);
+  call->reset();
+  take_gil(PyGILState_GetThisThreadState());
+  const auto give_back = [](std::optional<CallInProgress>* own) {
+    unlocked_call = own;
+    PyEval_SaveThread();
+  };
+  const std::unique_ptr<std::optional<CallInProgress>, decltype(give_back)> guard(call);
+  work();
+  call->emplace();
 }
 
 void handle_signals() {

@@ -22,6 +22,9 @@ class Unlocked {
   std::optional<CallInProgress> call_;  // While it has the GIL, no other thread can fork.
 };
 
+// Calls back into Python from within an Unlocked, or with the GIL.
+void with_gil(const std::function<void()>& work);
+
 // Runs Python's signal handlers if the main thread is in an Unlocked, and throws what they raise.
 void handle_signals();
 

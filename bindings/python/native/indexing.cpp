@@ -15,7 +15,10 @@ namespace {
 
 bool is_integer_index(nb::handle entry) {
   if (PyLong_Check(entry.ptr())) return !PyBool_Check(entry.ptr());
-  if (const Variable* x = variable_of(entry)) return x->is_scalar() && is_integer(x->type());
+  if (Variable* x = variable_of(entry)) {
+    return x->is_scalar() && is_integer(x->type()) &&
+           (x->number() != nullptr || !is_batched(x->value()));
+  }
   return PyIndex_Check(entry.ptr()) != 0 && !nb::isinstance(entry, numpy().attr("ndarray"));
 }
 

@@ -43,5 +43,5 @@ NB_MODULE(_core, module) {
   bind_random(module);
   bind_exchange(module);
   bind_files(module);
-  bind_gradients(module);
+  bind_transforms(module);
 }

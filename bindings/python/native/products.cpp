@@ -100,7 +100,10 @@ void bind_sparse(nb::module_& module) {
       .def("flipped", &Sparse::flipped)
       .def("has_values",
            [](const Sparse& x, const Array& values) {
-             return storage_of(values) == storage_of(x->values);
+             const auto storage = storage_of(values);
+             return values.node() == x->values.node() ||
+                    (storage == storage_of(x->values) && (storage || values.is_empty()) &&
+                     values.node()->trace == x->values.node()->trace);
            })
       .def("parts", [](const Sparse& x) {
         return std::tuple(x->values, x->row_indices, x->column_indices);

@@ -140,7 +140,7 @@ af_err af_get_scalar(void* output_value, af_array arr) {
     require_pointer(output_value, "output_value");
     const Array& array = held(arr).array();
     if (array.is_empty()) fail(Error::size, "arr is {}, which has no first element", array);
-    require_untraced(array, reading_to_host);
+    require_readable(array);
     array.device().read(output_value, layout_of(array).address(array.type()),
                         size_of(array.type()));
   });

@@ -32,11 +32,12 @@ std::string complaint(const Scalar& position, Index extent, int axis) {
 }
 
 void require_inside(const IndexArray& list, const Array& positions) {
-  if (first_element(reduce(Combine::min, positions, every_axis)).value().real() >= 0) return;
+  const Array all = all_examples(positions);
+  if (first_element(reduce(Combine::min, all, every_axis)).value().real() >= 0) return;
   const NoGradScope no_grad;
-  const Array places =
-      ops::nonzero_positions(ops::less(positions, ops::scalar_like(positions, 0)), DType::s64);
-  const Scalar first = first_element(gather(ops::laid_along(list.given, 0, 1), 0, places));
+  const Array places = ops::nonzero_positions(ops::less(all, ops::scalar_like(all, 0)), DType::s64);
+  const Scalar first =
+      first_element(gather(ops::laid_along(all_examples(list.given), 0, 1), 0, places));
   fail(Error::argument, "{}", complaint(first, list.extent, list.axis));
 }
 

@@ -2,12 +2,7 @@
 
 #include "api/c/entry.h"
 #include "api/c/sparse_handles.h"
-#include "exec/evaluate.h"
 #include "kiln/linear.h"
-#include "ops/data/create.h"
-#include "ops/linear/matmul.h"
-#include "ops/maths/maths.h"
-#include "ops/sparse/arithmetic.h"
 
 namespace kiln::api {
 namespace {
@@ -19,25 +14,9 @@ void check_like(const Array& x, const char* name, const Array& b) {
     fail(Error::size, "{} is {}, but must have the dims of b {}", name, x, b);
 }
 
-ops::Operator operator_of(af_array a) {
-  if (find_sparse(a) != nullptr)
-    return [matrix = unwrap_sparse(a, "a")](const Array& x) {
-      return ops::multiply(matrix, MatrixForm::plain, x);
-    };
-  return [matrix = unwrap(a, "a")](const Array& x) {
-    return ops::matmul(matrix, MatrixForm::plain, x, MatrixForm::plain);
-  };
-}
-
-// A row with a zero on the diagonal is left as it is.
-ops::Operator jacobi(af_array a) {
-  const Array diagonal = find_sparse(a) != nullptr
-                             ? ops::diagonal_of(unwrap_sparse(a))
-                             : ops::diagonal(unwrap(a), 0, described(a).size(0));
-  const Array one = ops::scalar_like(diagonal, 1);
-  const Array factors = ops::select(ops::is_zero(diagonal), one, ops::operator/(one, diagonal));
-  evaluate(factors);
-  return [factors](const Array& residual) { return ops::operator*(residual, factors); };
+ops::SystemMatrix system_matrix(af_array a) {
+  if (find_sparse(a) != nullptr) return unwrap_sparse(a, "a");
+  return unwrap(a, "a");
 }
 
 ops::Operator preconditioner_of(af_array a, const kiln_solver_options& options) {
@@ -55,7 +34,8 @@ ops::Operator preconditioner_of(af_array a, const kiln_solver_options& options) 
       return result;
     };
   }
-  if (options.preconditioner == KILN_PRECONDITIONER_JACOBI) return jacobi(a);
+  if (options.preconditioner == KILN_PRECONDITIONER_JACOBI)
+    return ops::jacobi_preconditioner(system_matrix(a));
   if (options.preconditioner != KILN_PRECONDITIONER_NONE)
     fail(Error::argument, "preconditioner is {}, which is not a kiln_preconditioner",
          static_cast<int>(options.preconditioner));
@@ -87,7 +67,7 @@ void solve_by(ops::IterativeSolution (*method)(const ops::IterativeProblem&), af
   check_like(guess, "guess", sides);
   const double usual_tolerance = is_double(sides.type()) ? 1e-10 : 1e-5;
   const ops::IterativeSolution solution =
-      method({operator_of(a), preconditioner_of(a, options), sides, guess,
+      method({system_matrix(a), preconditioner_of(a, options), sides, guess,
               options.tolerance > 0 ? options.tolerance : usual_tolerance,
               options.max_iterations > 0 ? options.max_iterations : 10 * side});
   *x = wrap(solution.x);

@@ -206,10 +206,8 @@ af_err af_qr(af_array* q, af_array* r, af_array* tau, af_array in) {
   return entry([&] {
     const Operand a(unwrap(in), any_matrices);
     if (a.is_empty()) return wrap_all({{q, a.nothing()}, {r, a.nothing()}, {tau, a.nothing()}});
-    const ops::Qr factors = ops::qr(a.matrix);
-    wrap_all({{q, a.result(ops::q_of(factors))},
-              {r, a.result(ops::triangle(factors.packed, Triangle::upper, false))},
-              {tau, a.result(factors.scales)}});
+    const ops::QrFactors factors = ops::qr_factors(a.matrix, a.matrix.size(0));
+    wrap_all({{q, a.result(factors.q)}, {r, a.result(factors.r)}, {tau, a.result(factors.scales)}});
   });
 }
 

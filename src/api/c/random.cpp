@@ -7,6 +7,7 @@
 #include "api/c/handle_table.h"
 #include "backends/registry.h"
 #include "base/own_of_thread.h"
+#include "transforms/vmap.h"
 
 namespace kiln::api {
 namespace {
@@ -64,7 +65,9 @@ Array draw(af_random_engine engine, Distribution distribution, unsigned ndims, c
   if (distribution == Distribution::normal && !is_floating(to_dtype(type))) {
     fail(Error::type, "type is {}, but normal numbers are floating", to_dtype(type));
   }
-  return engine_of(engine)->draw(active_device(), distribution, to_dtype(type), shape);
+  return draw_for_examples(shape, {}, [&](const Shape& all, const Arrays& /*none*/) {
+    return engine_of(engine)->draw(active_device(), distribution, to_dtype(type), all);
+  });
 }
 
 }  // namespace

@@ -105,6 +105,12 @@ Positions checked_positions(const Array& indices, Index extent,
     if (extent_for(*index) > extent) refuse(*index);
     return {counted_from_start(indices, extent, true)};
   }
+  if (is_batched(indices)) {
+    const auto [inside, verdicts] = checked_positions(all_examples(indices), extent, refuse);
+    const std::vector<BatchRef> batches = batches_over(indices);
+    if (!verdicts) return {examples_in(inside, batches)};
+    return {examples_in(inside, batches), examples_in(*verdicts, batches)};
+  }
   Device& device = indices.device();
   const Layout layout = strided_layout_of(indices);
   KnownIndices known;

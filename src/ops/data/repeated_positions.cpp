@@ -79,7 +79,7 @@ PositionTotals totals_by_position(Combine combine, const Array& positions, const
 Array scatter_combined(Combine combine, const Array& target, int axis, const Array& positions,
                        const Array& values) {
   if (target.is_empty() || positions.is_empty()) return target;
-  if (target.device().target().kind == TargetKind::cpu &&
+  if (target.device().target().kind == TargetKind::cpu && !is_batched(target, positions, values) &&
       (combine == Combine::sum || !is_traced(target, values)))
     return combined_on_host(combine, target, axis, positions, values);
   const Index extent = target.size(axis);

@@ -1,5 +1,6 @@
 #include "ops/data/selection.h"
 
+#include "exec/batch.h"
 #include "exec/evaluate.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
@@ -111,6 +112,7 @@ Array read_points(const Array& x, std::span<const Pick> picks, int place) {
 Array nonzero_positions(const Array& x, DType type) {
   const Index total = x.elements();
   if (total == 0) return allocate(x.device(), type, {0});
+  require_unbatched(x, "counting the elements that a mask picks");
   const Array is_kept = reshape(nonzero(x), {total});
   const DType counter = total <= UINT32_MAX ? DType::u32 : DType::s64;
   const Array ranks = cumulative(Combine::sum, cast(is_kept, counter), 0);

@@ -2,6 +2,7 @@
 #include "ops/data/create.h"
 #include "ops/data/repeated_positions.h"
 #include "ops/data/transposes.h"
+#include "ops/derivation.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
 
@@ -75,6 +76,12 @@ Array by_adding(const Array& read, int axis, const Array& positions, const Shape
 
 Array transposed_gather(const Array& read, const Shape& source, int axis, const Array& positions) {
   const Shape shape = with_rank(source, read.rank());
+  if (const BatchRef batch = innermost_batch(std::array{&read, &positions})) {
+    const Array totals =
+        transposed_gather(stack_of_examples(read, batch), appended(shape, batch->size), axis,
+                          stack_of(positions, batch, read.rank()));
+    return examples_of_stack(totals, batch);
+  }
   const Index extent = shape[axis];
   AxisSet stretched = 0;
   for (int other = 0; other < read.rank(); ++other) {

@@ -1,5 +1,6 @@
 #include "ops/image/filters.h"
 
+#include "exec/tracing.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"
@@ -95,7 +96,7 @@ Array convolve_separably(const Array& x, const Array& down, const Array& across)
     const int threads =
         std::min(threads_for(x.size(0) + 2 * height, most), 4096 / size_of(x.type()));
     if (is_complex(x.type()) || std::max(height, width) > most_unrolled_taps ||
-        2 * height > threads)
+        2 * height > threads || is_traced(x, down, across) || is_batched(x, down, across))
       return convolve(convolve(x, taps[0], 2, false), taps[1], 2, false);
     Array result = allocate(x.device(), x.type(), x.shape());
     const Index strips = ceil_div(x.size(1), strip_width) * (x.elements() / x.size(0) / x.size(1));

@@ -2,6 +2,7 @@
 
 #include <numbers>
 
+#include "ops/image/derivatives.h"
 #include "ops/image/filters.h"
 #include "ops/maths/maths.h"
 #include "ops/reduce/reduce.h"
@@ -148,6 +149,12 @@ void write_diffusion(ir::Builder& builder, Value rows, Value columns, Elements i
 
 Array bilateral(const Array& x, DType type, Index radius, double spatial_sigma,
                 double value_sigma) {
+  if (is_traced(x)) return traced::bilateral(x, type, radius, spatial_sigma, value_sigma);
+  if (is_batched(x)) {
+    return with_batch_along(3, x, [&](const Array& all) {
+      return bilateral(all, type, radius, spatial_sigma, value_sigma);
+    });
+  }
   const auto scale = [&](double sigma) {
     return Scalar::of(std::max(-0.5 * std::numbers::log2e / sigma / sigma, -1e38), widened(type));
   };
@@ -160,6 +167,11 @@ Array bilateral(const Array& x, DType type, Index radius, double spatial_sigma,
 
 Array mean_shift(const Array& x, int channels, Index radius, double colour_distance,
                  Index most_steps) {
+  // Each step rounds the colours to whole numbers, so the result has no slope.
+  if (is_traced(x))
+    return most_steps == 0
+               ? x
+               : mean_shift(stop_gradient(x), channels, radius, colour_distance, most_steps);
   Array result = allocate(x.device(), x.type(), x.shape());
   launch_pixels<write_mean_shift>("mean_shift", x.device(),
                                   with_extent(x.shape(), 2, x.size(2) / channels), x, Out{result},
@@ -179,6 +191,7 @@ Array diffuse(const Array& x, const Diffusion& diffusion) {
                       energy;
   // In a flat image nothing flows, whatever the scale.
   const Array scale = minimum(ratio, scalar_like(x, 1e38));
+  if (is_traced(x) || is_batched(x)) return traced::diffuse(x, scale, diffusion);
   Array result = allocate(x.device(), x.type(), x.shape());
   launch_pixels<write_diffusion>(
       "diffuse", x.device(), x.shape(), x, scale, Out{result},

@@ -27,7 +27,9 @@ Array on_diagonal(const Array& a) {
   return identity(a.device(), DType::b8, {a.size(0), a.size(0), 1, 1});
 }
 Array diagonal_of(const Array& a) { return diagonal(a, 0, a.size(0)); }
-bool holds_everywhere(const Array& test) { return first_element(all(test, every_axis)).real != 0; }
+bool holds_everywhere(const Array& test) {
+  return first_element(all(all_examples(test), every_axis)).real != 0;
+}
 
 Array is_normal(const Array& x) {
   const Array size = magnitude(x);

@@ -82,6 +82,21 @@ void require_finite(const Array& a) {
     fail(Error::argument, "the matrix {} holds a NaN or an infinity", a);
 }
 
+// The examples of a vmap join the matrices' last axis.
+std::vector<Array> in_one_stack(const Array& a,
+                                const std::function<std::vector<Array>(const Array&)>& work) {
+  return with_batch_along(3, [&](std::span<const Array> own) { return work(own[0]); }, {&a});
+}
+
+Eigenpairs eigenpairs_of_examples(Eigenpairs (*method)(const Array&, bool), const Array& a,
+                                  bool wants_vectors) {
+  const auto parts = in_one_stack(a, [=](const Array& all) {
+    const auto [values, vectors] = method(all, wants_vectors);
+    return std::vector{values, vectors};
+  });
+  return {parts[0], parts[1]};
+}
+
 }  // namespace
 
 Device& solver_for(const Array& a) {
@@ -92,6 +107,13 @@ Array adjoint(const Array& a) { return transpose(conjugate(a)); }
 
 Lu lu(const Array& a) {
   if (is_traced(a)) return traced::lu(a);
+  if (is_batched(a)) {
+    const auto parts = in_one_stack(a, [](const Array& all) {
+      const auto [packed, pivots] = lu(all);
+      return std::vector{packed, pivots};
+    });
+    return {parts[0], parts[1]};
+  }
   SolverCall step({Algebra::lu}, a);
   const Array pivots = step.output(&Algebra::values, DType::s32, std::min(a.size(0), a.size(1)));
   step.run();
@@ -100,6 +122,8 @@ Lu lu(const Array& a) {
 
 // Each swap depends on those before it, so this is work for the host.
 Array permutation_of(const Array& pivots, Index rows) {
+  if (is_batched(pivots))
+    return on_stack(pivots, [rows](const Array& all) { return permutation_of(all, rows); });
   std::vector<int32_t> swaps(pivots.elements());
   download(pivots, swaps.data());
   const Shape shape = with_extent(pivots.shape(), 0, rows);
@@ -119,6 +143,15 @@ Array permutation_of(const Array& pivots, Index rows) {
 
 Cholesky cholesky(const Array& a, bool is_upper) {
   if (is_traced(a)) return traced::cholesky(a, is_upper);
+  if (is_batched(a)) {
+    int failed_minor = 0;
+    const Array packed = with_batch_along(3, a, [&](const Array& all) {
+      const Cholesky factor = cholesky(all, is_upper);
+      failed_minor = factor.failed_minor;
+      return factor.packed;
+    });
+    return {packed, failed_minor};
+  }
   const SolverCall step({.kind = Algebra::cholesky, .is_upper = is_upper}, a);
   step.run();
   return {step.matrix(), step.status()};
@@ -131,14 +164,23 @@ Qr qr(const Array& a) {
   return {step.matrix(), step.at_home(scales)};
 }
 
-Array q_of(const Qr& qr) { return q_of(qr, qr.packed.size(0)); }
-
-Array q_of(const Qr& qr, Index columns) {
-  SolverCall step({Algebra::form_q, qr.scales.size(0)},
-                  resized(qr.packed, with_extent(qr.packed.shape(), 1, columns)));
-  const Array scales = step.input(&Algebra::values, qr.scales);
+QrFactors qr_factors(const Array& a, Index columns) {
+  if (is_traced(a)) return traced::qr_factors(a, columns);
+  if (is_batched(a)) {
+    const auto parts = in_one_stack(a, [columns](const Array& all) {
+      const auto [q, r, scales] = qr_factors(all, columns);
+      return std::vector{q, r, scales};
+    });
+    return {parts[0], parts[1], parts[2]};
+  }
+  const auto [packed, scales] = qr(a);
+  const Array r = triangle(packed, Triangle::upper, false);
+  if (columns == 0) return {allocate(a.device(), a.type(), {0}), r, scales};
+  SolverCall step({Algebra::form_q, scales.size(0)},
+                  resized(packed, with_extent(packed.shape(), 1, columns)));
+  const Array own_scales = step.input(&Algebra::values, scales);
   step.run();
-  return step.matrix();
+  return {step.matrix(), r, scales};
 }
 
 Array times_q(const Qr& qr, const Array& b, bool takes_adjoint) {
@@ -150,8 +192,23 @@ Array times_q(const Qr& qr, const Array& b, bool takes_adjoint) {
   return step.at_home(product);
 }
 
+Array solved_for_examples(const Array& a, const Array& b,
+                          const std::function<Array(const Array&, const Array&)>& solver) {
+  if (!varies_in(a, innermost_batch(std::array{&a, &b})))
+    return with_batch_along(1, b, [&](const Array& sides) { return solver(a, sides); });
+  const auto together = [&](std::span<const Array> own) {
+    return std::vector{solver(own[0], stretched_along(3, own, 1))};
+  };
+  return with_batch_along(3, together, {&a, &b}).front();
+}
+
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {
   if (is_traced(a, b)) return traced::substitute(a, b, is_upper, has_unit_diagonal);
+  if (is_batched(a, b)) {
+    return solved_for_examples(a, b, [=](const Array& matrix, const Array& sides) {
+      return substitute(matrix, sides, is_upper, has_unit_diagonal);
+    });
+  }
   SolverCall step({Algebra::substitute, b.size(1), is_upper, has_unit_diagonal}, a);
   const Array x = step.input(&Algebra::right, b);
   step.run();
@@ -165,6 +222,14 @@ Svd svd(const Array& a, Vectors vectors) {
     const Svd mirrored = svd(adjoint(a), vectors);
     return {adjoint(mirrored.right_adjoint), mirrored.values, adjoint(mirrored.left)};
   }
+  if (is_traced(a)) return traced::svd(a, vectors);
+  if (is_batched(a)) {
+    const auto parts = in_one_stack(a, [vectors](const Array& all) {
+      const auto [left, values, right_adjoint] = svd(all, vectors);
+      return std::vector{left, values, right_adjoint};
+    });
+    return {parts[0], parts[1], parts[2]};
+  }
   require_finite(a);
   const Index count = vectors == Vectors::none ? 0 : vectors == Vectors::thin ? columns : rows;
   SolverCall step({Algebra::svd, count}, a);
@@ -176,6 +241,8 @@ Svd svd(const Array& a, Vectors vectors) {
 }
 
 Eigenpairs symmetric_eigenpairs(const Array& a, bool wants_vectors) {
+  if (is_traced(a)) return traced::symmetric_eigenpairs(a);
+  if (is_batched(a)) return eigenpairs_of_examples(symmetric_eigenpairs, a, wants_vectors);
   const Array lower = triangle(a, Triangle::lower, false);
   require_finite(lower);
   SolverCall step({Algebra::symmetric_eigen, wants_vectors ? a.size(0) : 0}, lower);
@@ -186,6 +253,7 @@ Eigenpairs symmetric_eigenpairs(const Array& a, bool wants_vectors) {
 }
 
 Eigenpairs eigenpairs(const Array& a, bool wants_vectors) {
+  if (is_batched(a)) return eigenpairs_of_examples(eigenpairs, a, wants_vectors);
   require_finite(a);
   SolverCall step({Algebra::general_eigen}, a, host_device());
   const DType type = complex_type(a.type());

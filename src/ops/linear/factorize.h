@@ -3,6 +3,8 @@
 // the host do the work. Results are on the input's device.
 #pragma once
 
+#include <functional>
+
 #include "exec/primitives.h"
 
 namespace kiln::ops {
@@ -32,12 +34,22 @@ struct Qr {
   Array scales;
 };
 Qr qr(const Array& a);
-// Square.
-Array q_of(const Qr& qr);
-// Its first columns, which are no fewer than the scales.
-Array q_of(const Qr& qr, Index columns);
+
+// The form that has a derivative.
+struct QrFactors {
+  Array q;
+  Array r;  // It has the shape of the matrix.
+  Array scales;
+};
+// Q has that many columns: none, as many as there are scales, or as many as it has rows.
+QrFactors qr_factors(const Array& a, Index columns);
+
 // The square Q, or its adjoint, times `b`, which has its batches. The factors are not wide.
 Array times_q(const Qr& qr, const Array& b, bool takes_adjoint);
+
+// `solver(a, b)` where either is batched. One matrix takes all the examples as more columns.
+Array solved_for_examples(const Array& a, const Array& b,
+                          const std::function<Array(const Array&, const Array&)>& solver);
 
 // Solves a triangle of `a`. `b` has its batches.
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal);

@@ -4,6 +4,7 @@
 #include "exec/call.h"
 #include "exec/evaluate.h"
 #include "ops/data/arrange.h"
+#include "ops/linear/batched_product.h"
 #include "ops/linear/derivatives.h"
 #include "ops/linear/tiled_product.h"
 #include "ops/maths/maths.h"
@@ -183,6 +184,7 @@ Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Sh
     return product({cast(lhs.array, type), lhs.form}, {cast(rhs.array, type), rhs.form}, shape,
                    result_shape);
   }
+  if (is_batched(lhs.array, rhs.array)) return batched_product(lhs, rhs, shape, result_shape, type);
   const Factor left = untransposed(lhs);
   const Factor right = untransposed(rhs);
   if ((!is_floating(factor_type) && factor_type != DType::s8) ||

@@ -116,7 +116,7 @@ Array solve_oblong(const Array& a, const Array& b) {
 Array substitute_in_halves(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal) {
   constexpr Index largest_block = 128;
   const Index side = a.size(0);
-  if (side <= largest_block || b.size(1) * 16 > side || is_traced(a, b) ||
+  if (side <= largest_block || b.size(1) * 16 > side || is_traced(a, b) || is_batched(a, b) ||
       a.device().target().kind != TargetKind::cpu)
     return substitute(a, b, is_upper, has_unit_diagonal);
   const Array matrix = array_over(a.device(), a.type(), a.shape(), strided_layout_of(a));
@@ -138,6 +138,7 @@ Array substitute_in_halves(const Array& a, const Array& b, bool is_upper, bool h
 
 Array solve(const Array& a, const Array& b) {
   if (is_traced(a, b)) return traced::solve(a, b);
+  if (is_batched(a, b)) return solved_for_examples(a, b, solve);
   return with_matching_batches(a, b, [](const Array& matrix, const Array& sides) {
     if (matrix.size(0) != matrix.size(1)) return on_solver(matrix, sides, solve_oblong);
     if (suits_elimination(matrix)) return eliminate(matrix, sides);
@@ -164,6 +165,15 @@ Array inverse(const Array& a) { return solve(a, identity(a.device(), a.type(), a
 
 LeastSquares least_squares(const Array& a, const Array& b, double cutoff) {
   if (is_traced(a, b)) return traced::least_squares(a, b, cutoff);
+  if (is_batched(a, b)) {
+    const auto together = [cutoff](std::span<const Array> own) {
+      const auto fit =
+          least_squares(stretched_along(3, own, 0), stretched_along(3, own, 1), cutoff);
+      return std::vector{fit.x, fit.singular_values};
+    };
+    const std::vector<Array> parts = with_batch_along(3, together, {&a, &b});
+    return {parts[0], parts[1]};
+  }
   std::optional<Array> values;
   const auto is_regular = [&](const Array& r) {
     values = svd(r, Vectors::none).values;
@@ -177,12 +187,14 @@ LeastSquares least_squares(const Array& a, const Array& b, double cutoff) {
 }
 
 Array pseudo_inverse(const Array& a, const Array& cutoff) {
+  if (is_traced(a)) return traced::pseudo_inverse(a, cutoff);
   const Svd parts = svd(moved_to(solver_for(a), a), Vectors::thin);
   return moved_to(a.device(), unscaled(parts, adjoint(parts.left), cutoff));
 }
 
 Array ranks(const Array& a, const Array& cutoff, Cutoff kind) {
-  return sum(are_significant(svd(a, Vectors::none).values, cutoff, kind), axis_bit(0));
+  return sum(are_significant(svd(stop_gradient(a), Vectors::none).values, cutoff, kind),
+             axis_bit(0));
 }
 
 }  // namespace kiln::ops

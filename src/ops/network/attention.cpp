@@ -54,6 +54,15 @@ bool is_too_large_to_store(const Scoring& scoring) {
 }
 
 Attended attend(const Array& query, const Array& key, const Array& value, const Scoring& scoring) {
+  if (const Array mask = scoring.mask.value_or(query); is_batched(query, key, value, mask)) {
+    const auto together = [settings = ScoringSettings(scoring)](std::span<const Array> own) {
+      const Attended all =
+          attend(stretched_along(3, own, 0), own[1], own[2], settings.with(own[3]));
+      return std::vector{all.out, all.log_sums};
+    };
+    const std::vector<Array> results = with_batch_along(3, together, {&query, &key, &value, &mask});
+    return {results[0], results[1]};
+  }
   const Indices order = row_order_of(query);
   const auto routine = [settings = ScoringSettings(scoring), order](
                            const Array& q, const Array& k, const Array& v, const Array& mask) {
@@ -74,6 +83,16 @@ Attended attend(const Array& query, const Array& key, const Array& value, const 
 std::vector<Array> attention_gradients(const Array& query, const Array& key, const Array& value,
                                        const Scoring& scoring, const Attended& forward,
                                        const Array& out_gradient) {
+  if (const Array mask = scoring.mask.value_or(query);
+      is_batched(query, key, value, mask, out_gradient)) {
+    const auto together = [settings = ScoringSettings(scoring)](std::span<const Array> own) {
+      const auto full = [&](int slot) { return stretched_along(3, own, slot); };
+      return attention_gradients(full(0), full(1), full(2), settings.with(own[3]),
+                                 {full(4), full(5)}, full(6));
+    };
+    return with_batch_along(
+        3, together, {&query, &key, &value, &mask, &forward.out, &forward.log_sums, &out_gradient});
+  }
   const std::array orders = {row_order_of(query), row_order_of(key), row_order_of(value)};
   std::vector<CallResult> wanted;
   for (const Array* x : {&query, &key, &value})

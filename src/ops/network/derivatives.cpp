@@ -30,9 +30,15 @@ Array correlation(Correlation::Kind kind, const Array& first, const Array& secon
     for (const int input : {0, 1}) {
       if (!back.wants(input)) continue;
       const auto multiply = [&](const Array& g, const Array& other) {
+        // A filter's gradient is a sum over the images, which shared examples can join.
+        const auto whole = [&](const Array& x) {
+          if (givers[roles[input]] != Correlation::filter_gradient) return x;
+          const Array all = back.with_shared_examples(input, x, 4);
+          return reshape(all, with_extent(x.shape(), 3, all.elements() / x.elements() * x.size(3)));
+        };
         const bool is_first = own < roles[1 - input];
-        return correlate(givers[roles[input]], is_first ? g : other, is_first ? other : g,
-                         shapes[input], windows);
+        return correlate(givers[roles[input]], whole(is_first ? g : other),
+                         whole(is_first ? other : g), shapes[input], windows);
       };
       back.add(input, back.contracted(back.kept(1 - input), multiply));
     }

@@ -66,6 +66,9 @@ Array convolve_layer(const Array& signal, const Array& filter, const Windows& wi
     return traced::correlation(Correlation::forward, signal, filter, shape, windows);
   if (has_no_products(shape, signal, filter))
     return constant(signal.device(), {signal.type()}, shape);
+  if (is_batched(signal) && !is_batched(filter))
+    return with_batch_along(3, signal,
+                            [&](const Array& own) { return convolve_layer(own, filter, windows); });
   const auto routine = [shape, windows](const Array& own_signal, const Array& own_filter) {
     const Array in = packed(own_signal);
     const Array weights = packed(own_filter);
@@ -84,6 +87,11 @@ Array signal_gradient(const Array& incoming, const Shape& signal, const Array& f
     return traced::correlation(Correlation::signal_gradient, filter, incoming, signal, windows);
   if (has_no_products(signal, incoming, filter))
     return constant(incoming.device(), {incoming.type()}, signal);
+  if (is_batched(incoming) && !is_batched(filter)) {
+    return with_batch_along(3, incoming, [&](const Array& own) {
+      return signal_gradient(own, with_extent(signal, 3, own.size(3)), filter, windows);
+    });
+  }
   const auto routine = [signal, windows](const Array& own_incoming, const Array& own_filter) {
     const Array in = packed(own_incoming);
     const Array weights = packed(own_filter);

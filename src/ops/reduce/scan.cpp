@@ -86,7 +86,7 @@ Array cumulative(Combine combine, const Array& x, int axis, const Restarts& rest
   const bool suits_one_pass = size_of(x.type()) >= 4 && !is_complex(x.type()) &&
                               (is_floating(x.type()) || current_layout(x));
   if (combine == Combine::sum && !restarts && suits_one_pass && x.size(axis) == x.elements() &&
-      x.elements() > (1 << 16)) {
+      x.elements() > (1 << 16) && !is_batched(x)) {
     if (auto sums = single_pass_sum(x)) return *std::move(sums);
   }
   if (orders(combine) && is_complex(x.type())) {

@@ -219,7 +219,7 @@ Array correlation(const Array& x, const Array& y) {
   const auto [value, is_safe] = correlation_of(x, y);
   if (!is_floating(x.type()) || is_narrow_float(x.type()) || x.is_empty()) return value;
   evaluate(std::array{value, is_safe});
-  if (first_element(is_safe).real != 0) return value;
+  if (first_element(all(all_examples(is_safe), every_axis)).real != 0) return value;
   return correlation_of(x / unit_of(x, every_axis), y / unit_of(y, every_axis)).value;
 }
 

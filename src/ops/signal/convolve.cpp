@@ -48,7 +48,7 @@ bool prefers_fft(const Array& signal, const Array& filter, int rank) {
 // Zero times anything else is NaN.
 bool is_all_finite(const Array& x) {
   const NoGradScope no_grad;
-  return first_element(sum(x * scalar_like(x, 0), every_axis)).value() == 0.0;
+  return first_element(sum(all_examples(x * scalar_like(x, 0)), every_axis)).value() == 0.0;
 }
 
 // Both have the same extents on the first `rank` axes, and wrap round.

@@ -2,7 +2,10 @@
 
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
+#include "ops/data/transposes.h"
 #include "ops/maths/maths.h"
+#include "ops/signal/median_filter.h"
+#include "ops/sort/median.h"
 
 namespace kiln::ops::traced {
 
@@ -30,6 +33,28 @@ Array real_inverse_fft(const Array& half, int rank, Index length) {
     const Array is_alone = logical_or(is_zero(at), equal(at + at, integer_like(at, length)));
     back.add(0, select(is_alone, once, once + once));
   });
+}
+
+// The filter's value, with the derivative of a median of every window.
+Array median_filter(const Array& x, Index height, Index width, bool reflects) {
+  const std::array extents = {height, width};
+  Array source = x;
+  std::vector<AxisMap> axes = same_axes(x.rank());
+  for (const int axis : {0, 1}) {
+    axes[axis] = {
+        reflects ? 0 : -(extents[axis] / 2), {{{axis, 1}, {x.rank() + axis, 1}}}, Border::zero};
+    if (!reflects) continue;
+    const Index period = std::max<Index>(2 * x.size(axis) - 2, 1);
+    const Array at = iota(x.device(), DType::s64, {x.size(axis) + extents[axis] - 1});
+    const Array phase = truncated_remainder(
+        at + integer_like(at, period - extents[axis] / 2 % period), integer_like(at, period));
+    source = take(source, axis, minimum(phase, integer_like(at, period) - phase));
+  }
+  const Array windows = view(source, appended(appended(x.shape(), height), width), std::move(axes));
+  const Array middles =
+      ops::median(reshape(windows, appended(x.shape(), height * width)), x.rank(), x.type());
+  return with_gradient_of(reshape(middles, x.shape()),
+                          ops::median_filter(stop_gradient(x), height, width, reflects));
 }
 
 }  // namespace kiln::ops::traced

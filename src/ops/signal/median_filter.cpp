@@ -1,6 +1,7 @@
 #include "ops/signal/median_filter.h"
 
 #include "exec/launch.h"
+#include "ops/signal/derivatives.h"
 #include "ops/sort/bisection.h"
 #include "ops/sort/keys.h"
 
@@ -169,6 +170,10 @@ Array rank_filter(const Array& x, const Array& offsets, Index rank, Index count)
 }
 
 Array median_filter(const Array& x, Index height, Index width, bool reflects) {
+  if (is_traced(x)) return traced::median_filter(x, height, width, reflects);
+  if (is_batched(x) && x.rank() >= 2)
+    return on_stack(x,
+                    [=](const Array& all) { return median_filter(all, height, width, reflects); });
   const bool is_small = height * width <= largest_network;
   const bool may_wrap = height / 2 >= x.size(0) || width / 2 >= x.size(1);
   const Index strip = is_small ? strip_for(height, width) : 1;

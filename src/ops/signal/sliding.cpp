@@ -32,7 +32,7 @@ Array sliding_products(const Array& signal, const Array& taps, Index first, Inde
   // The border's zero times an infinite tap would be NaN.
   if (overhangs && is_floating(taps.type()) &&
       (element_count(shape) < least_checked ||
-       first_element(all(is_finite(stop_gradient(factors)), every_axis)).real == 0)) {
+       first_element(all(all_examples(is_finite(factors)), every_axis)).real == 0)) {
     const Array ones = constant(signal.device(), Scalar::of(1, DType::u32), signal.shape());
     products = select(windows(ones, pads), products, scalar_like(products, 0));
   }

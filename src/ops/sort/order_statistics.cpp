@@ -157,6 +157,12 @@ Array origins_by_counting(const Array& keys, Index rank) {
 }  // namespace
 
 std::vector<Array> select_ranks(const Array& x, int axis, std::span<const Index> ranks) {
+  if (is_batched(x)) {
+    const NoGradScope no_grad;
+    std::vector<Array> stacks = select_ranks(all_examples(x), axis, ranks);
+    for (Array& stack : stacks) stack = examples_in(stack, batches_over(x));
+    return stacks;
+  }
   const Array keys = key_lines(x, axis);
   const bool is_arranged = prefers_quickselect(x, axis, ranks);
   if (is_arranged) quickselect(keys, {}, ranks);
@@ -199,7 +205,7 @@ Array order_statistics(const Array& x, int axis, std::span<const Index> ranks) {
 
 Array partition(const Array& x, int axis, std::span<const Index> ranks) {
   if (sorts_to_partition(x, axis, ranks)) return sort(x, axis, Order::ascending);
-  if (is_traced(x) || !can_quickselect(x, ranks))
+  if (is_traced(x) || is_batched(x) || !can_quickselect(x, ranks))
     return gather(x, axis, partition_origins(x, axis, ranks));
   const Array keys = key_lines(x, axis);
   quickselect(keys, {}, ranks);
@@ -208,6 +214,8 @@ Array partition(const Array& x, int axis, std::span<const Index> ranks) {
 
 Array partition_origins(const Array& x, int axis, std::span<const Index> ranks) {
   const NoGradScope no_grad;
+  if (is_batched(x))
+    return on_stack(x, [&](const Array& stack) { return partition_origins(stack, axis, ranks); });
   if (sorts_to_partition(x, axis, ranks))
     return sort_with_origins(x, axis, Order::ascending).origins;
   const Array keys = key_lines(x, axis);

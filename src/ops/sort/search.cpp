@@ -41,6 +41,15 @@ Array count_before(const Array& line, const Array& wanted, bool counts_equals) {
   const NoGradScope no_grad;
   Device& device = line.device();
   if (line.is_empty() || wanted.is_empty()) return constant(device, {DType::s64}, wanted.shape());
+  if (is_batched(line)) {
+    const auto one = [&](std::span<const Array> own) {
+      return std::vector{count_before(own[0], own[1], counts_equals)};
+    };
+    return for_each_example(one, std::array{&line, &wanted}).front();
+  }
+  if (is_batched(wanted))
+    return on_stack(wanted,
+                    [&](const Array& own) { return count_before(line, own, counts_equals); });
   const Array keys = stop_gradient(cast(line, widened(line.type())));
   const Array wanted_keys = stop_gradient(cast(wanted, keys.type()));
   return with_threads(device, [&](int threads) {

@@ -32,6 +32,12 @@ std::vector<Array> sort_lines(const Array& unsorted, bool wants_origins) {
 }
 
 SortedKeys sort_keys(const Array& keys, int axis, bool wants_origins) {
+  if (is_batched(keys)) {
+    const SortedKeys stacks = sort_keys(all_examples(keys), axis, wants_origins);
+    const std::vector<BatchRef> batches = batches_over(keys);
+    return {examples_in(stacks.keys, batches),
+            wants_origins ? examples_in(stacks.origins, batches) : stacks.origins};
+  }
   const Array lines = swap_axes(keys, 0, axis);
   std::vector<CallResult> results = {{lines.type(), lines.shape()}};
   if (wants_origins) results.push_back({DType::u32, lines.shape()});

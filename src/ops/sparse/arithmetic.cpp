@@ -56,12 +56,15 @@ Array multiply_uneven_rows(const Sparse& csr, const Array& dense) {
 Array multiply_canonical(const Sparse& csr, const Array& dense) {
   const Shape shape = with_extent(dense.shape(), 0, csr->rows);
   if (csr.entries() == 0 || dense.is_empty()) return constant(csr.device(), {csr.type()}, shape);
+  if (is_batched(dense) && !is_batched(csr->values))
+    return with_batch_along(3, dense,
+                            [&](const Array& all) { return multiply_canonical(csr, all); });
   const Index vectors = dense.elements() / dense.size(0);
   // On a GPU, a thread for each of such short rows beats the vendor's routine.
   const bool has_short_rows = csr.device().target().kind == TargetKind::gpu &&
                               csr.longest_row() <= 16 &&
                               csr.longest_row() * csr->rows <= 2 * csr.entries();
-  if (!has_short_rows && is_floating(csr.type())) {
+  if (!has_short_rows && is_floating(csr.type()) && !is_batched(csr->values)) {
     const Layout in = dense_layout_of(dense);
     Array result = allocate(csr.device(), csr.type(), shape);
     const auto address = [](const Array& x) { return layout_of(x).address(x.type()); };
@@ -176,10 +179,15 @@ Sparse expanded(const SparseParts& left, const Sparse& right, Index products) {
       .canonical();
 }
 
+// Otherwise a transform follows their values, which must stay on the graph.
+bool are_plain(const Sparse& a, const Sparse& b) {
+  return !is_traced(a->values, b->values) && !is_batched(a->values, b->values);
+}
+
 }  // namespace
 
 Array multiply(const Sparse& matrix, MatrixForm form, const Array& dense) {
-  if (is_traced(dense)) return traced::multiply(matrix, form, dense);
+  if (is_traced(matrix->values, dense)) return traced::multiply(matrix, form, dense);
   if (form == MatrixForm::plain) return multiply_canonical(matrix.canonical(), dense);
   if (form == MatrixForm::transposed)
     return multiply_canonical(matrix.canonical_transpose(), dense);
@@ -195,7 +203,8 @@ Sparse multiply(const Sparse& lhs, const Sparse& rhs) {
       {{Format::coo, lhs->rows, rhs->columns, cast(nothing, lhs.type()), nothing, nothing}, true}};
   if (left.entries() == 0 || right.entries() == 0) return sum_of(terms);
   const bool has_room_for_row = right->columns <= std::max(products_at_once, right.entries());
-  if (lhs.device().target().kind == TargetKind::cpu && size_of(lhs.type()) >= 4 && has_room_for_row)
+  if (lhs.device().target().kind == TargetKind::cpu && size_of(lhs.type()) >= 4 &&
+      has_room_for_row && are_plain(left, right))
     return multiply_on_host(left, right);
   std::vector<int32_t> counts(left.entries());
   download(take(lengths_of(right->row_indices), 0, left->column_indices), counts.data());
@@ -221,7 +230,7 @@ Sparse add(const Sparse& a, const Sparse& b) {
   constexpr Index longest_merged = 1024;
   check_sparse_size(a->rows, a->columns, a.entries() + b.entries());
   const bool merges =
-      std::min(a.entries(), b.entries()) > 0 &&
+      std::min(a.entries(), b.entries()) > 0 && are_plain(a, b) &&
       std::max(a.canonical().longest_row(), b.canonical().longest_row()) <= longest_merged;
   return merges ? merged_rows(a.canonical(), b.canonical()) : sum_of({a, b});
 }

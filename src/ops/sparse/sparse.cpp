@@ -16,9 +16,13 @@ namespace kiln::ops {
 namespace {
 
 Array settled(const Array& x) {
-  require_untraced(x, "making a sparse matrix");
-  const Array line = laid_along(x, 0, 1);
+  Array line = laid_along(x, 0, 1);
   if (line.is_empty()) return line;
+  if (is_traced(line) || is_batched(line)) {
+    if (line.node()->is_exposed) line = copy(line);
+    evaluate(line);
+    return line;
+  }
   return array_over(x.device(), x.type(), line.shape(),
                     x.node()->is_exposed ? layout_of(copy(line)) : dense_layout_of(line));
 }
@@ -115,6 +119,8 @@ struct Sparse::Shared {
     if (kept) return *kept;
     lock.unlock();
     Result result = work();
+    // A later user would want the gradient that this one has left out.
+    if (NoGradScope::is_on() && parts.values.node()->trace != 0) return result;
     lock.lock();
     return kept.emplace(std::move(result));
   }

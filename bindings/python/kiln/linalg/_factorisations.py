@@ -83,14 +83,16 @@ def qr(a: ArrayLike, mode: str = "reduced") -> Any:
     a = float_matrices(a)
     rows, columns = a.shape[-2:]
     inner = rows if mode == "complete" else min(rows, columns)
-    if a.size == 0:
-        q, packed = identities_for(a, rows, inner), zeros_for(a, rows, columns)
-        scales = zeros_for(a, min(rows, columns))
-    else:
-        q, packed, scales = _core.qr(a, 0 if mode in ("r", "raw") else inner)
+    if mode == "raw" and a.size == 0:
+        return zeros_for(a, columns, rows), zeros_for(a, 0)
     if mode == "raw":
+        packed, scales = _core.reflectors(a)
         return packed.mT, scales
-    r = kiln.triu(packed[..., :inner, :])
+    if a.size == 0:
+        q, r = identities_for(a, rows, inner), zeros_for(a, rows, columns)
+    else:
+        q, r = _core.qr(a, 0 if mode == "r" else inner)
+    r = r[..., :inner, :].copy()
     return r if mode == "r" else QR(q, r)
 
 

@@ -19,6 +19,7 @@ from kiln import _core
 from kiln._arguments import ArrayLike, as_array, device_of
 from kiln._core import Array, is_all_finite
 from kiln._products import vdot
+from kiln._transforms import vjp
 from kiln._types import as_floats, kind_of
 from kiln.linalg._stacks import solved
 from kiln.linalg._triangles import lu_solve, packed_lu
@@ -33,13 +34,14 @@ __all__ = [
 __getattr__ = _in_scipy.attributes_of("sparse.linalg")
 
 Callback = Callable[[Array], object]
+Product = Callable[[Array], Array]
 
 
 class MatrixRankWarning(UserWarning):
     """The matrix is singular."""
 
 
-def _product(matrix: Any, side: int, name: str, b: Array) -> Callable[[Array], Array]:
+def _product(matrix: Any, side: int, name: str, b: Array) -> Product:
     """Multiplies vectors like `b`."""
     if hasattr(matrix, "tocoo") and not issparse(matrix):
         matrix = csr_array(matrix, device=b.device)
@@ -57,18 +59,10 @@ class _System:
     """The state that the iterations share."""
 
     def __init__(
-        self, A: Any, b: ArrayLike, x0: ArrayLike | None, M: Any, rtol: float, atol: float
+        self, times: Product, b: Array, x0: ArrayLike | None, rtol: float, atol: float
     ) -> None:
-        if not atol >= 0:
-            raise ValueError(f"atol is {atol}, but must not be negative")
-        b = as_floats(as_array(b, A.device if issparse(A) or isinstance(A, Array) else None))
-        if b.ndim == 0 or b.shape[1:] not in ((), (1,)):
-            raise ValueError(f"b has shape {b.shape}, but must be a vector or a column")
-        if (dtype := getattr(A, "dtype", None)) is not None and kind_of(dtype) in "fc":
-            b = _core.cast(b, kiln.result_type(b, dtype))
-        b, self.side = b.ravel(), len(b)
-        self.times = _product(A, self.side, "A", b)
-        self.precondition = (lambda r: r) if M is None else _product(M, self.side, "M", b)
+        self.times = times
+        _core.require_one_example(b)
         size = float(kiln.linalg.norm(b))
         # The residual is kept in these units, so that its square stays in range.
         self.scale = 2.0 ** round(math.log2(size)) if 0 < size < math.inf else 1.0
@@ -76,12 +70,13 @@ class _System:
         if x0 is None or size == 0:
             self.x, self.residual = kiln.zeros_like(b), b / self.scale
         else:
-            self.x = kiln.asarray(x0, dtype=b.dtype, device=b.device).reshape(self.side).copy()
+            self.x = kiln.asarray(x0, dtype=b.dtype, device=b.device).reshape(len(b)).copy()
             self.residual = (b - self.times(self.x)) / self.scale
         self._settle()
 
     def _settle(self) -> None:
         self.square = _core.real(vdot(self.residual, self.residual))
+        _core.require_one_example(self.square)
         _core.eval(self.x, self.residual, self.square)
 
     def is_solved(self) -> bool:
@@ -91,6 +86,111 @@ class _System:
         self.x = self.x + length * self.scale * direction
         self.residual = self.residual - length * image
         self._settle()
+
+
+def _conjugate_gradients(
+    system: _System, most: int, M: Product | None, callback: Callback | None
+) -> tuple[Array, int]:
+    direction, last_energy = kiln.zeros_like(system.x), kiln.ones_like(system.square)
+    for _ in range(most):
+        if system.is_solved():
+            return system.x, 0
+        descent = system.residual if M is None else M(system.residual)
+        energy = system.square if M is None else vdot(system.residual, descent)
+        direction, last_energy = descent + energy / last_energy * direction, energy
+        image = system.times(direction)
+        system.step(energy / vdot(direction, image), direction, image)
+        if callback is not None:
+            callback(system.x)
+    return system.x, 0 if system.is_solved() else most
+
+
+def _bicgstab(
+    system: _System, most: int, M: Product | None, callback: Callback | None
+) -> tuple[Array, int]:
+    shadow = direction = system.residual
+    overlap = system.square
+    for _ in range(most):
+        if system.is_solved():
+            return system.x, 0
+        search = direction if M is None else M(direction)
+        image = system.times(search)
+        length = overlap / vdot(shadow, image)
+        if not 0 < abs(complex(length)) < math.inf:
+            return system.x, -10
+        system.step(length, search, image)
+        if system.is_solved():
+            return system.x, 0
+        smoother = system.residual if M is None else M(system.residual)
+        smoothed = system.times(smoother)
+        weight = vdot(smoothed, system.residual) / vdot(smoothed, smoothed)
+        if not 0 < abs(complex(weight)) < math.inf:
+            return system.x, -11
+        system.step(weight, smoother, smoothed)
+        last_overlap, overlap = overlap, vdot(shadow, system.residual)
+        turn = overlap / last_overlap * (length / weight)
+        direction = system.residual + turn * (direction - weight * image)
+        if callback is not None:
+            callback(system.x)
+    return system.x, 0 if system.is_solved() else most
+
+
+def _solved(
+    method: Callable[[_System, int, Product | None, Callback | None], tuple[Array, int]],
+    A: Any,
+    b: ArrayLike,
+    x0: ArrayLike | None,
+    rtol: float,
+    atol: float,
+    maxiter: int | None,
+    M: Any,
+    callback: Callback | None,
+) -> tuple[Array, int]:
+    """No gradient passes through the iterations. It comes from solving the adjoint system."""
+    if not atol >= 0:
+        raise ValueError(f"atol is {atol}, but must not be negative")
+    b = as_floats(as_array(b, A.device if issparse(A) or isinstance(A, Array) else None))
+    if b.ndim == 0 or b.shape[1:] not in ((), (1,)):
+        raise ValueError(f"b has shape {b.shape}, but must be a vector or a column")
+    if (dtype := getattr(A, "dtype", None)) is not None and kind_of(dtype) in "fc":
+        b = _core.cast(b, kiln.result_type(b, dtype))
+    sides, side = b.ravel(), len(b)
+    times = _product(A, side, "A", sides)
+    precondition = None if M is None else _product(M, side, "M", sides)
+    most = 10 * side if maxiter is None else maxiter
+    if not _core.is_recording():
+        return method(_System(times, sides, x0, rtol, atol), most, precondition, callback)
+
+    zeros, status = kiln.zeros_like(sides), 0
+    is_traced = _core.is_traced(sides - times(zeros))
+
+    def iterated(_: list[Array]) -> list[Array]:
+        nonlocal status
+        x, status = method(_System(times, sides, x0, rtol, atol), most, precondition, callback)
+        return [x]
+
+    x = _core.stop_gradient(_core.without_gradients(iterated)[0])
+    if not is_traced:
+        return x, status
+    # An operator need have no adjoint of its own, and the matrix may change before these are used.
+    adjoint = vjp(times, zeros)[1]
+    plain = vjp(lambda v: adjoint(v)[0], zeros)[1]
+    tolerance = max(rtol, 10 * float(kiln.finfo(x.dtype).eps))
+    own = precondition if method is _conjugate_gradients else None
+
+    def solver(product: Callable[[Array], Any]) -> Callable[[list[Array]], list[Array]]:
+        def solve(given: list[Array]) -> list[Array]:
+            system = _System(lambda v: product(v)[0], given[0], None, tolerance, 0)
+            found, failure = method(system, max(most, 10 * side), own, None)
+            if failure != 0:
+                raise RuntimeError(f"the solver for a gradient gave up, with status {failure}")
+            return [found]
+
+        return solve
+
+    return _core.with_implicit_gradient(
+        x, lambda given: [sides - times(given[0])], solver(plain), solver(adjoint)
+    ), status
 
 
 def cg(
@@ -108,20 +208,7 @@ def cg(
     is at most `max(rtol * |b|, atol)`. `M` is roughly the inverse, and `callback` gets each x.
     It gives x, and 0 or else the number of steps after which it gave up.
     """
-    system = _System(A, b, x0, M, rtol, atol)
-    most = 10 * system.side if maxiter is None else maxiter
-    direction, last_energy = kiln.zeros_like(system.x), kiln.ones_like(system.square)
-    for _ in range(most):
-        if system.is_solved():
-            return system.x, 0
-        descent = system.precondition(system.residual)
-        energy = system.square if M is None else vdot(system.residual, descent)
-        direction, last_energy = descent + energy / last_energy * direction, energy
-        image = system.times(direction)
-        system.step(energy / vdot(direction, image), direction, image)
-        if callback is not None:
-            callback(system.x)
-    return system.x, 0 if system.is_solved() else most
+    return _solved(_conjugate_gradients, A, b, x0, rtol, atol, maxiter, M, callback)
 
 
 def bicgstab(
@@ -139,33 +226,7 @@ def bicgstab(
 
     The second result is negative if the method breaks down.
     """
-    system = _System(A, b, x0, M, rtol, atol)
-    most = 10 * system.side if maxiter is None else maxiter
-    shadow = direction = system.residual
-    overlap = system.square
-    for _ in range(most):
-        if system.is_solved():
-            return system.x, 0
-        search = system.precondition(direction)
-        image = system.times(search)
-        length = overlap / vdot(shadow, image)
-        if not 0 < abs(complex(length)) < math.inf:
-            return system.x, -10
-        system.step(length, search, image)
-        if system.is_solved():
-            return system.x, 0
-        smoother = system.precondition(system.residual)
-        smoothed = system.times(smoother)
-        weight = vdot(smoothed, system.residual) / vdot(smoothed, smoothed)
-        if not 0 < abs(complex(weight)) < math.inf:
-            return system.x, -11
-        system.step(weight, smoother, smoothed)
-        last_overlap, overlap = overlap, vdot(shadow, system.residual)
-        turn = overlap / last_overlap * (length / weight)
-        direction = system.residual + turn * (direction - weight * image)
-        if callback is not None:
-            callback(system.x)
-    return system.x, 0 if system.is_solved() else most
+    return _solved(_bicgstab, A, b, x0, rtol, atol, maxiter, M, callback)
 
 
 def _direct_solver(matrix: csr_array) -> Callable[[Array], Array]:

@@ -1,0 +1,78 @@
+#include "transforms/backward_pass.h"
+
+#include "exec/segment.h"
+#include "ops/maths/maths.h"
+
+namespace kiln {
+
+BackwardPass::BackwardPass(Tape& tape)
+    : tape_(tape), totals_(tape.entries.size()), maskings_(tape.entries.size()) {}
+
+void BackwardPass::seed(int position, const Array& cotangent) {
+  std::optional<Array>& total = totals_[position];
+  total = total ? ops::operator+(*total, cotangent) : cotangent;
+}
+
+std::vector<std::optional<Array>> BackwardPass::run(bool is_last) {
+  for (int position = static_cast<int>(totals_.size()) - 1; position >= 0; --position) {
+    if (const Record* record = tape_.entries[position].record.get()) {
+      if (record->segment != segment_) {
+        values_.clear();
+        segment_.reset();
+      }
+      run_rule(position);
+    }
+    if (!is_last) continue;
+    std::shared_ptr<Record> used;  // It dies outside the lock.
+    const std::lock_guard lock(marks().mutex);
+    used = std::move(tape_.entries.back().record);
+    tape_.entries.pop_back();
+  }
+  return std::move(totals_);
+}
+
+void BackwardPass::run_rule(int position) {
+  const Tape::Entry& entry = tape_.entries[position];
+  const Record& record = *entry.record;
+  const std::span own = std::span(totals_).subspan(position, record.results);
+  const auto used = std::ranges::find_if(own, [](const auto& total) { return total.has_value(); });
+  const bool is_watched = std::ranges::max(entry.inputs) == Tape::absent;
+  if (used == own.end() || is_watched) return;
+  Pullback back(**used, maskings_[position + (used - own.begin())]);
+  for (std::optional<Array>& total : own) {
+    if (record.results > 1) back.cotangents_.push_back(total);
+    total.reset();
+  }
+  back.entry_ = &entry;
+  back.inner_batches_ = &inner_batches_;
+  back.sinks_.resize(entry.inputs.size());
+  for (size_t slot = 0; slot < entry.inputs.size(); ++slot) {
+    if (const int input = entry.inputs[slot]; input != Tape::absent)
+      back.sinks_[slot] = {&totals_[input], &maskings_[input], &tape_.entries[input]};
+  }
+  {
+    const std::lock_guard lock(marks().mutex);
+    for (const auto& held : record.kept)
+      back.kept_.push_back(held ? std::optional(held->array()) : std::nullopt);
+  }
+  for (const Record::Forgotten& forgotten : record.forgotten)
+    back.kept_[forgotten.slot] = recomputed(record, forgotten);
+  record.rule(back);
+}
+
+Array BackwardPass::recomputed(const Record& record, const Record::Forgotten& forgotten) {
+  if (segment_ != record.segment) {
+    values_ = record.segment->recompute();
+    segment_ = record.segment;
+  }
+  const Array value = examples_in(values_[forgotten.recipe]->array(), forgotten.batches);
+  Derivation step(std::span<const Array* const>{});
+  for (const auto& [weak, position] : forgotten.places) {
+    std::shared_ptr<Tape> tape = weak.lock();
+    if (tape && tape.get() != &tape_) step.sources_.push_back({std::move(tape), {position}});
+  }
+  // What the segment was given may have the trace of another array.
+  return step.sources_.empty() && value.node()->trace == 0 ? value : step.finish(value, pass_on);
+}
+
+}  // namespace kiln

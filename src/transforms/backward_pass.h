@@ -1,0 +1,31 @@
+// Runs a closed tape backwards.
+#pragma once
+
+#include "ops/derivation.h"
+
+namespace kiln {
+
+class BackwardPass {
+ public:
+  explicit BackwardPass(Tape& tape);
+
+  // Adds to the cotangent of an entry, whose type and shape it has.
+  void seed(int position, const Array& cotangent);
+  // The cotangents of the watched arrays, by position. The last pass frees each step once it has
+  // used it.
+  std::vector<std::optional<Array>> run(bool is_last);
+
+ private:
+  void run_rule(int position);
+  // From the record's segment, traced as it was by the recordings that are still open.
+  Array recomputed(const Record& record, const Record::Forgotten& forgotten);
+
+  Tape& tape_;
+  std::vector<std::optional<Array>> totals_;
+  std::vector<Masking> maskings_;
+  std::vector<BatchRef> inner_batches_;
+  std::shared_ptr<Segment> segment_;
+  std::vector<std::unique_ptr<Held>> values_;  // Of its recipes.
+};
+
+}  // namespace kiln
