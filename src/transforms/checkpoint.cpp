@@ -3,7 +3,7 @@
 #include "exec/evaluate.h"
 #include "exec/segment.h"
 
-namespace kiln {
+namespace kiln::transforms {
 
 Arrays checkpoint(const std::function<Arrays()>& function) {
   if (!is_recording()) return function();
@@ -17,4 +17,4 @@ Arrays checkpoint(const std::function<Arrays()>& function) {
   return results;
 }
 
-}  // namespace kiln
+}  // namespace kiln::transforms

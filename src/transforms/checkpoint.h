@@ -3,9 +3,9 @@
 
 #include "transforms/reverse.h"
 
-namespace kiln {
+namespace kiln::transforms {
 
 // Calls the function once, and gives its results.
 Arrays checkpoint(const std::function<Arrays()>& function);
 
-}  // namespace kiln
+}  // namespace kiln::transforms

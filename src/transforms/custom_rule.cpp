@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace kiln {
+namespace kiln::transforms {
 namespace {
 
 void pull_by_rule(Pullback& back, const CustomRule& rule, int argument_count, int result_count) {
@@ -63,4 +63,4 @@ Arrays call_with_rule(const ArrayFunction& function, CustomRule rule, const Arra
   return results;
 }
 
-}  // namespace kiln
+}  // namespace kiln::transforms

@@ -3,7 +3,7 @@
 
 #include "transforms/reverse.h"
 
-namespace kiln {
+namespace kiln::transforms {
 
 // From a cotangent for each result, one for each argument. An absent one is 0.
 using CustomRule = std::function<std::vector<std::optional<Array>>(
@@ -14,4 +14,4 @@ using CustomRule = std::function<std::vector<std::optional<Array>>(
 // derivatives follow from it.
 Arrays call_with_rule(const ArrayFunction& function, CustomRule rule, const Arrays& arguments);
 
-}  // namespace kiln
+}  // namespace kiln::transforms

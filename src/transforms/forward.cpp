@@ -2,7 +2,7 @@
 
 #include "base/error.h"
 
-namespace kiln {
+namespace kiln::transforms {
 
 Arrays record(Recording& recording, const ArrayFunction& function, const Arrays& arguments) {
   Arrays watched;
@@ -50,4 +50,4 @@ Tangents jvp(const ArrayFunction& function, const Arrays& arguments, const Array
   return {std::move(results), std::move(found)};
 }
 
-}  // namespace kiln
+}  // namespace kiln::transforms

@@ -4,7 +4,7 @@
 
 #include "transforms/reverse.h"
 
-namespace kiln {
+namespace kiln::transforms {
 
 // Watches the arguments, calls the function and finishes the recording. It gives the results.
 Arrays record(Recording& recording, const ArrayFunction& function, const Arrays& arguments);
@@ -27,4 +27,4 @@ struct Tangents {
 };
 Tangents jvp(const ArrayFunction& function, const Arrays& arguments, const Arrays& tangents);
 
-}  // namespace kiln
+}  // namespace kiln::transforms

@@ -9,7 +9,7 @@
 #include "transforms/forward.h"
 #include "transforms/vmap.h"
 
-namespace kiln {
+namespace kiln::transforms {
 namespace {
 
 // A batch of basis vectors is cut short where one step would have more elements than this.
@@ -139,4 +139,4 @@ Array hessian(const ArrayFunction& function, const Arrays& arguments) {
   return ops::join(blocks, 0);
 }
 
-}  // namespace kiln
+}  // namespace kiln::transforms

@@ -3,7 +3,7 @@
 
 #include "transforms/reverse.h"
 
-namespace kiln {
+namespace kiln::transforms {
 
 struct Jacobian {
   Arrays results;
@@ -17,4 +17,4 @@ Jacobian jacobian(const ArrayFunction& function, const Arrays& arguments);
 // Of a function that gives one real number: a row and a column for each element of the arguments.
 Array hessian(const ArrayFunction& function, const Arrays& arguments);
 
-}  // namespace kiln
+}  // namespace kiln::transforms

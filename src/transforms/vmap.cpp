@@ -6,7 +6,7 @@
 #include "ops/data/arrange.h"
 #include "ops/data/transposes.h"
 
-namespace kiln {
+namespace kiln::transforms {
 namespace {
 
 using Draw = std::function<Array(const Shape&, const Arrays&)>;
@@ -123,4 +123,4 @@ Array draw_for_examples(const Shape& shape, const Arrays& parameters, const Draw
   return draw_within(OpenBatch::innermost, shape, parameters, draw);
 }
 
-}  // namespace kiln
+}  // namespace kiln::transforms

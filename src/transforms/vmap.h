@@ -4,7 +4,7 @@
 
 #include "transforms/reverse.h"
 
-namespace kiln {
+namespace kiln::transforms {
 
 // The examples lie along the last axis of each argument, and of each result. If the function meets
 // an operation that takes only one example, it is called again for each.
@@ -21,4 +21,4 @@ BatchRef current_batch();
 Array draw_for_examples(const Shape& shape, const Arrays& parameters,
                         const std::function<Array(const Shape&, const Arrays&)>& draw);
 
-}  // namespace kiln
+}  // namespace kiln::transforms

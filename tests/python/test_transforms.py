@@ -1,4 +1,4 @@
-"""vmap, forward mode, Jacobians, checkpoints and rules of one's own, against loops and differences."""
+"""vmap, forward mode, Jacobians, checkpoints and custom rules, against loops and differences."""
 
 import collections
 import dataclasses
@@ -18,7 +18,7 @@ x[i]; w[i]; w[:, i] * x[i, i]; w[k.stack([i, 2 - i])]; k.take(x, i, axis=1); wri
 x.argmax(1); k.argsort(x, axis=0); k.partition(x, 2)[:, 2]; k.quantile(x, 0.3); x[x > 0].sum()
 k.searchsorted(k.sort(w[0]), x); k.searchsorted(k.sort(x[0]), w); k.interp(x, k.sort(w[0]), w[1])
 w @ x.T; x @ w.T; w @ x[0]; x[0] @ w.T; k.stack([w, w * 2]) @ x.T; x[:, None] @ w.T[None]
-k.einsum("ij,kj,k->i", x, w, x[:, 0]); k.outer(x[0], w[0]); k.linalg.lstsq(w.T, x[0])[0]
+k.einsum("ij,kj,k->i", x, w, x[:, 0]); k.outer(x[0], w[0]); k.linalg.pinv(w) @ x
 k.linalg.solve(w[:, :3], x); k.linalg.matrix_rank(x); k.pad(x, 2, "reflect"); x.astype("float16")
 k.sparse.csr_array(w) @ x.T; k.ndimage.median_filter(x, 3); k.ndimage.label(x > 0)[0]
 k.signal.lfilter([1, 0.5], [1, -0.3], x); k.signal.conv2d(x[None, None], w[None, None, :2, :2])
@@ -28,6 +28,7 @@ k.attention(x[None], w[None], w[None]); k.attention(w, x, x, causal=True); k.one
 UNBATCHED = {
     "x[x > 0]",
     "k.unique_values(x)",
+    "k.sparse.diags_array(x[0]).sum(0)",
     "k.sparse.csr_array(x) @ x.T",
     "(k.sparse.coo_array(x).T @ k.sparse.csr_array(x) * 2).toarray()",
     "k.sparse.linalg.bicgstab(k.sparse.csr_array(square + x[:, 1:] / 4), x[:, 0], rtol=1e-14)[0]",
@@ -280,6 +281,15 @@ class Derivatives(unittest.TestCase):
         x = kiln.asarray([-1.0, 0, 4])
         assert_close(kiln.jvp(lambda v: kiln.where(v > 0, kiln.sqrt(v), 0), [x], [x])[1], [0, 0, 1])
         self.assertEqual(float(kiln.jvp(kiln.sqrt, [0.0], [1.0])[1]), np.inf)
+
+    def test_vectors_that_are_not_used_may_share_a_value(self):
+        x = normal(5)
+        for leading in (
+            lambda v: kiln.linalg.eigh(kiln.outer(v, v)).eigenvectors[:, -1] ** 2,
+            lambda v: kiln.linalg.svd(kiln.outer(v, v[:3])).U[:, 0] ** 2,
+        ):
+            assert_close(kiln.jacobian(leading)(x), differences(leading, x), 1e-6)
+        assert_close(kiln.grad(lambda a: kiln.linalg.svdvals(a).sum())(kiln.eye(3)), np.eye(3))
 
     def test_solvers_of_operators(self):
         b = normal(6)

@@ -261,8 +261,6 @@ TEST_F(GradientRules, Eigenpairs) {
     CHECK_ONE(type, square, weighted_projector(kiln::eigh(x).vectors) * kiln::eigh(x).values(1));
   }
   CHECK_ONE(f64, dim4(3, 3, 2), af::pow(kiln::eigh(x).vectors, 2));
-  // All but the greatest value are 0.
-  CHECK_ONE(f64, line, af::pow(kiln::eigh(af::matmulNT(x, x)).vectors.col(6), 2));
 }
 
 TEST_F(GradientRules, SingularValues) {

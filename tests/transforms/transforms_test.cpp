@@ -108,7 +108,7 @@ TEST(Vmap, RefusesWhatCannotWork) {
   EXPECT_TRUE(refuses([&] { vmap([](In a) { return a / af::sum<float>(a); }, 1)(x); },
                       AF_ERR_NOT_SUPPORTED, {"af_sum_all", "reading to the host", "vmap"}));
   EXPECT_TRUE(refuses([&] { vmap([](In a) { return af::where(a > 0); }, 1)(x); },
-                      AF_ERR_NOT_SUPPORTED, {"af_where", "vmap"}));
+                      AF_ERR_NOT_SUPPORTED, {"counting", "vmap"}));
   EXPECT_TRUE(refuses(
       [&] {
         vmap([](In a, In b) { return a(0) + b(0); }, {0, 1})(x, x);

@@ -32,12 +32,13 @@ class Stream {
     // Reading an extent from an array lets other threads run, so it comes before the counter.
     const Shape extents = to_shape(shape);
     check_shape(extents);
-    return draw_for_examples(extents, parameters, [&](const Shape& all, const Arrays& own) {
-      const ops::Sampling sampling = {device, seed, counter, type, all, own};
-      counter += element_count(all);
-      const Unlocked guard(!own.empty());
-      return ops::sampler_named(name)(sampling);
-    });
+    return transforms::draw_for_examples(
+        extents, parameters, [&](const Shape& all, const Arrays& own) {
+          const ops::Sampling sampling = {device, seed, counter, type, all, own};
+          counter += element_count(all);
+          const Unlocked guard(!own.empty());
+          return ops::sampler_named(name)(sampling);
+        });
   }
 
   // What a sample of one double would hold.
@@ -85,7 +86,7 @@ class Stream {
   // The CPU works it out, so a GPU is not waited for. A request that has come lately is likely to
   // come again, and gets a whole batch.
   Scalar element(const Request& request, uint64_t own) {
-    if (current_batch()) {
+    if (transforms::current_batch()) {
       fail(Error::not_supported,
            "under vmap each example draws its own numbers, so they cannot be one of Python's. Give "
            "a size, such as ()");

@@ -14,6 +14,8 @@
 namespace kiln::python {
 namespace {
 
+using namespace transforms;
+
 Arrays arrays_in(nb::handle list) {
   Arrays arrays;
   for (const nb::handle each : list) arrays.push_back(to_array(each));

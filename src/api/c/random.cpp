@@ -65,7 +65,7 @@ Array draw(af_random_engine engine, Distribution distribution, unsigned ndims, c
   if (distribution == Distribution::normal && !is_floating(to_dtype(type))) {
     fail(Error::type, "type is {}, but normal numbers are floating", to_dtype(type));
   }
-  return draw_for_examples(shape, {}, [&](const Shape& all, const Arrays& /*none*/) {
+  return transforms::draw_for_examples(shape, {}, [&](const Shape& all, const Arrays& /*none*/) {
     return engine_of(engine)->draw(active_device(), distribution, to_dtype(type), all);
   });
 }

@@ -107,7 +107,7 @@ Arrays mapped(const ArrayFunction& function, const Arrays& arguments, const int*
   Arrays stacks;
   for (size_t slot = 0; slot < arguments.size(); ++slot) {
     if (dims[slot] == -1) continue;
-    const Array x = moved_axis(arguments[slot], to_axis(dims[slot], "a dim"), last);
+    const Array x = transforms::moved_axis(arguments[slot], to_axis(dims[slot], "a dim"), last);
     stacks.push_back(reshape(x, {x.size(0), x.size(1), x.size(2), 1, x.size(last)}));
   }
   const auto with_shared = [&](const Arrays& examples) {
@@ -123,10 +123,10 @@ Arrays mapped(const ArrayFunction& function, const Arrays& arguments, const int*
     }
     return results;
   };
-  Arrays results = vmap(with_shared, stacks);
+  Arrays results = transforms::vmap(with_shared, stacks);
   for (Array& x : results)
-    x = moved_axis(reshape(x, {x.size(0), x.size(1), x.size(2), x.size(dim_count)}), last,
-                   out_axis);
+    x = transforms::moved_axis(reshape(x, {x.size(0), x.size(1), x.size(2), x.size(dim_count)}),
+                               last, out_axis);
   return results;
 }
 
@@ -187,8 +187,9 @@ af_err kiln_jvp(kiln_arrays* results, kiln_arrays* result_tangents, kiln_array_f
   return entry([&] {
     require_pointer(results, "results");
     require_pointer(result_tangents, "result_tangents");
-    const Tangents found = jvp(function_of(function, context), arrays_in(arguments, "an argument"),
-                               arrays_in(tangents, "a tangent"));
+    const auto found =
+        transforms::jvp(function_of(function, context), arrays_in(arguments, "an argument"),
+                        arrays_in(tangents, "a tangent"));
     OwnedList values(found.results);
     *result_tangents = OwnedList(found.tangents).release();
     *results = values.release();
@@ -201,8 +202,8 @@ af_err kiln_vjp(kiln_arrays* results, kiln_pullback* pullback, kiln_array_functi
     require_pointer(results, "results");
     require_pointer(pullback, "pullback");
     const auto recording = std::make_shared<Recording>();
-    OwnedList values(
-        record(*recording, function_of(function, context), arrays_in(arguments, "an argument")));
+    OwnedList values(transforms::record(*recording, function_of(function, context),
+                                        arrays_in(arguments, "an argument")));
     *pullback = pullbacks().add(recording);
     *results = values.release();
   });
@@ -228,7 +229,7 @@ af_err kiln_jacobian(kiln_arrays* matrices, kiln_array_function function, void* 
                      kiln_arrays arguments) {
   return list_entry(matrices, [&] {
     const Arrays given = arrays_in(arguments, "an argument");
-    auto [results, blocks] = jacobian(function_of(function, context), given);
+    auto [results, blocks] = transforms::jacobian(function_of(function, context), given);
     for (size_t slot = 0; slot < blocks.size(); ++slot) {
       const Shape shape = {given[slot % given.size()].elements(),
                            results[slot / given.size()].elements(), 1, 1};
@@ -242,7 +243,7 @@ af_err kiln_hessian(af_array* matrix, kiln_array_function function, void* contex
                     kiln_arrays arguments) {
   return entry(matrix, [&] {
     const Array square =
-        hessian(function_of(function, context), arrays_in(arguments, "an argument"));
+        transforms::hessian(function_of(function, context), arrays_in(arguments, "an argument"));
     return reshape(square, {square.size(0), square.size(1), 1, 1});
   });
 }
@@ -251,7 +252,7 @@ af_err kiln_checkpoint(kiln_arrays* out, kiln_array_function function, void* con
                        kiln_arrays arguments) {
   return list_entry(out, [&] {
     const Arrays given = arrays_in(arguments, "an argument");
-    return checkpoint([&] { return function_of(function, context)(given); });
+    return transforms::checkpoint([&] { return function_of(function, context)(given); });
   });
 }
 
@@ -270,7 +271,7 @@ af_err kiln_custom_vjp(kiln_arrays* out, kiln_array_function function, kiln_arra
         gradients.push_back(x.is_empty() ? std::nullopt : std::optional(x));
       return gradients;
     };
-    return call_with_rule(function_of(function, context), pull,
-                          arrays_in(arguments, "an argument"));
+    return transforms::call_with_rule(function_of(function, context), pull,
+                                      arrays_in(arguments, "an argument"));
   });
 }

@@ -51,11 +51,11 @@ Array cumulative_or_nan(Combine combine, const Array& x, int axis, const Restart
 }
 
 Array position_of_first(Extreme which, const Array& x, int axis) {
+  const NoGradScope no_grad;
   const DType type = position_type(x.size(axis));
   // On a CPU, two plain passes over memory take less time than one that carries positions.
   if (x.device().target().kind == TargetKind::cpu && x.node()->weight == 1 &&
       x.elements() >= 1 << 14) {
-    const NoGradScope no_grad;
     const Array is_best = equal(x, extreme_or_nan(which, x, axis_bit(axis)));
     const Array positions = coordinate(x.device(), type, x.shape(), axis);
     return reduce(Combine::min,
