@@ -18,6 +18,7 @@ namespace kiln {
 // `void fields(kiln::leaves& list) { list(weights, bias); }`. Its other members are only copied.
 class leaves {
  public:
+  // Adds the arrays of these nests to the list.
   template <class... Nests>
   void operator()(Nests&... nests) {
     const int in_order[] = {0, (add(nests), 0)...};

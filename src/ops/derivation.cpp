@@ -79,10 +79,17 @@ Array Pullback::guarded(const Array& x, AxisSet axes) const {
 }
 
 Array Pullback::contracted(const Array& factor,
-                           const std::function<Array(const Array&, const Array&)>& multiply) const {
-  Array plain = multiply(cotangent, factor);
-  if (masking_ != Masking::unselected) return plain;
+                           const std::function<Array(const Array&, const Array&)>& multiply,
+                           const std::function<Array(const Array&)>& used) {
+  has_contracted_ = true;
+  if (masking_ != Masking::unselected) return multiply(cotangent, factor);
   const Array is_tame = is_finite(factor);
+  // Under vmap, each example would get its own copy of a shared factor.
+  if (used && factor.device().target().kind == TargetKind::gpu && !is_batched(cotangent)) {
+    return multiply(cotangent,
+                    select(logical_or(is_tame, used(cotangent)), factor, scalar_like(factor, 0)));
+  }
+  Array plain = multiply(cotangent, factor);
   if (first_element(all(all_examples(is_tame), every_axis)).real != 0) return plain;
   const Array spoilers = multiply(cast(cast(cotangent, DType::b8), cotangent.type()),
                                   cast(is_zero(is_tame), factor.type()));

@@ -50,9 +50,11 @@ class Pullback {
   void mask(Masking masking = Masking::unused) { added_ = std::max(masking_, masking); }
   // `x` without the infinities and NaNs that stand where the cotangent is masked all along `axes`.
   Array guarded(const Array& x, AxisSet axes = 0) const;
-  // `multiply(cotangent, factor)`, a sum of products, without those of an unselected element.
+  // `multiply(cotangent, factor)`, a sum of products, without those of an unselected element. That
+  // may wait for the device, unless `used` can say which elements of the factor meet any other.
   Array contracted(const Array& factor,
-                   const std::function<Array(const Array&, const Array&)>& multiply) const;
+                   const std::function<Array(const Array&, const Array&)>& multiply,
+                   const std::function<Array(const Array& cotangent)>& used = {});
 
  private:
   friend class BackwardPass;
@@ -69,6 +71,7 @@ class Pullback {
 
   Masking masking_;
   Masking added_;
+  bool has_contracted_ = false;  // So the cotangent is about to be in memory.
   std::vector<std::optional<Array>> kept_;
   std::vector<std::optional<Array>> cotangents_;
   std::vector<Sink> sinks_;

@@ -2,6 +2,7 @@
 
 #include "exec/segment.h"
 #include "ops/maths/maths.h"
+#include "exec/evaluate.h"
 
 namespace kiln {
 
@@ -58,6 +59,29 @@ void BackwardPass::run_rule(int position) {
   for (const Record::Forgotten& forgotten : record.forgotten)
     back.kept_[forgotten.slot] = recomputed(record, forgotten);
   record.rule(back);
+  std::ranges::copy_if(entry.inputs, std::back_inserter(changed_),
+                       [](int input) { return input != Tape::absent; });
+  // Between products, the sums along rows are better left to fuse.
+  if (back.has_contracted_) settle_small_totals();
+}
+
+// A bias's gradient would otherwise keep its layer's cotangent until the end of the pass.
+void BackwardPass::settle_small_totals() {
+  constexpr Index least_kept_elements = 1 << 16;
+  constexpr Index small_ratio = 8;
+  std::vector<Array> small;
+  for (const int position : std::exchange(changed_, {})) {
+    // What another tape hears of may never be needed.
+    if (!totals_[position] || is_traced(*totals_[position])) continue;
+    const Array total = all_examples(*totals_[position]);
+    const Index kept = total.node()->source_elements;
+    const auto is_same = [&](const Array& other) { return other.node() == total.node(); };
+    if (total.node()->weight > 1 && !awaits_call(total) &&
+        kept >= std::max(least_kept_elements, small_ratio * total.elements()) &&
+        std::ranges::none_of(small, is_same))
+      small.push_back(total);
+  }
+  evaluate(small, "a gradient would keep larger arrays alive");
 }
 
 Array BackwardPass::recomputed(const Record& record, const Record::Forgotten& forgotten) {

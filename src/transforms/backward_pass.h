@@ -17,12 +17,15 @@ class BackwardPass {
 
  private:
   void run_rule(int position);
+  // Evaluates the totals that are much smaller than the arrays that they keep alive.
+  void settle_small_totals();
   // From the record's segment, traced as it was by the recordings that are still open.
   Array recomputed(const Record& record, const Record::Forgotten& forgotten);
 
   Tape& tape_;
   std::vector<std::optional<Array>> totals_;
   std::vector<Masking> maskings_;
+  std::vector<int> changed_;  // The positions of totals, since they were last settled.
   std::vector<BatchRef> inner_batches_;
   std::shared_ptr<Segment> segment_;
   std::vector<std::unique_ptr<Held>> values_;  // Of its recipes.

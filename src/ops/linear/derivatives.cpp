@@ -6,6 +6,7 @@
 #include "ops/data/transposes.h"
 #include "ops/linear/matmul.h"
 #include "ops/maths/maths.h"
+#include "ops/reduce/reduce.h"
 
 namespace kiln::ops::traced {
 namespace {
@@ -188,11 +189,23 @@ Array completion_of(const Array& thin, const Array& scales) {
 
 }  // namespace
 
-Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form) {
+Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,
+             DType type) {
+  // The backward products take the cotangent in the factors' type, so that needs its range. The
+  // gradients have no more digits than that type anyway.
+  const bool is_wider = size_of(type) > size_of(lhs.type());
+  const DType common = !is_wider ? lhs.type()
+                       : type == DType::f32 && lhs.type() != DType::f16 ? DType::bf16
+                                                                        : type;
+  if (common != lhs.type())
+    return matmul(cast(lhs, common), lhs_form, cast(rhs, common), rhs_form, type);
+  if (!is_wider && type != lhs.type())
+    return cast(matmul(lhs, lhs_form, rhs, rhs_form, lhs.type()), type);
   Derivation step({&lhs, &rhs});
   step.keep(lhs, step.traces(1));
   step.keep(rhs, step.traces(0));
-  const auto rule = [lhs_form, rhs_form](Pullback& back) {
+  const auto rule = [lhs_form, rhs_form, common](Pullback& back) {
+    back.cotangent = cast(back.cotangent, common);
     const auto of_lhs = [&](const Array& g, const Array& other) {
       return unformed_product(lhs_form, {back.with_shared_examples(0, g, 4)},
                               adjoint_of({back.with_shared_examples(0, other, 4), rhs_form}));
@@ -202,10 +215,20 @@ Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm
                               adjoint_of({back.with_shared_examples(1, other, 4), lhs_form}),
                               {back.with_shared_examples(1, g, 4)});
     };
-    if (back.wants(0)) back.add(0, back.contracted(back.kept(1), of_lhs));
-    if (back.wants(1)) back.add(1, back.contracted(back.kept(0), of_rhs));
+    // A column of the right factor makes a column of the result, and a row of the left one a row.
+    const auto pull = [&](int input, MatrixForm other_form, const auto& multiply) {
+      const Array& other = back.kept(1 - input);
+      const auto used = [&](const Array& g) {
+        AxisSet axes = axis_bit(input);
+        for (const int axis : {2, 3}) axes |= other.size(axis) == 1 ? axis_bit(axis) : 0;
+        return other_form == MatrixForm::plain ? any(g, axes) : transpose(any(g, axes));
+      };
+      back.add(input, back.contracted(other, multiply, used));
+    };
+    if (back.wants(0)) pull(0, rhs_form, of_lhs);
+    if (back.wants(1)) pull(1, lhs_form, of_rhs);
   };
-  return step.finish(ops::matmul(lhs, lhs_form, rhs, rhs_form), rule);
+  return step.finish(ops::matmul(lhs, lhs_form, rhs, rhs_form, type), rule);
 }
 
 Array solve(const Array& a, const Array& b) {

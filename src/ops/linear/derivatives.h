@@ -6,7 +6,8 @@
 
 namespace kiln::ops::traced {
 
-Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form);
+Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,
+             DType type);
 Array solve(const Array& a, const Array& b);
 LeastSquares least_squares(const Array& a, const Array& b, double cutoff);
 Array substitute(const Array& a, const Array& b, bool is_upper, bool has_unit_diagonal);
