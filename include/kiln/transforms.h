@@ -13,6 +13,9 @@ typedef struct {
 /* Gives a list that kiln_create_arrays has made. The arguments are only lent. */
 typedef af_err (*kiln_array_function)(kiln_arrays* out, kiln_arrays arguments, void* context);
 
+/* Frees the context of some callbacks. */
+typedef void (*kiln_context_releaser)(void* context);
+
 /* What kiln_vjp has recorded of a call. */
 typedef void* kiln_pullback;
 
@@ -67,8 +70,8 @@ AFAPI af_err kiln_checkpoint(kiln_arrays* out, kiln_array_function function, voi
    argument, or an empty array for 0. `release`, unless it is null, gets the context once it is no
    longer needed, even after a failure. */
 AFAPI af_err kiln_custom_vjp(kiln_arrays* out, kiln_array_function function,
-                             kiln_array_function rule, void* context,
-                             void (*release)(void* context), kiln_arrays arguments);
+                             kiln_array_function rule, void* context, kiln_context_releaser release,
+                             kiln_arrays arguments);
 
 AF_END_C
 

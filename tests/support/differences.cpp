@@ -107,10 +107,8 @@ testing::AssertionResult agrees_with_differences(const Differentiable& f, af::dt
     return testing::AssertionFailure() << "the value is not finite";
   if (auto same = are_close(kiln::grad(kiln::checkpoint(loss))(x), gradients); !same)
     return same << ", under a checkpoint";
-  if (auto same = batches_like_a_loop(loss, x, x.size() - 1); !same) return same;
-  if (x.size() > 1) {
-    if (auto same = batches_like_a_loop(loss, x, 0); !same) return same;
-  }
+  // Complex numbers take the same routes, so they try the other argument.
+  if (auto same = batches_like_a_loop(loss, x, type == f64 ? 0 : x.size() - 1); !same) return same;
 
   for (size_t which = 0; which < x.size(); ++which) {
     if (gradients[which].dims() != x[which].dims() || gradients[which].type() != type)

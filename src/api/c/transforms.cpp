@@ -257,7 +257,7 @@ af_err kiln_checkpoint(kiln_arrays* out, kiln_array_function function, void* con
 }
 
 af_err kiln_custom_vjp(kiln_arrays* out, kiln_array_function function, kiln_array_function rule,
-                       void* context, void (*release)(void* context), kiln_arrays arguments) {
+                       void* context, kiln_context_releaser release, kiln_arrays arguments) {
   std::unique_ptr<void, void (*)(void*)> owner(
       context, release != nullptr ? release : +[](void*) {});
   return list_entry(out, [&] {

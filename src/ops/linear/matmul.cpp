@@ -164,12 +164,8 @@ Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, Mat
 
 Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,
              std::optional<DType> type) {
-  if (is_traced(lhs, rhs)) {
-    if (type.value_or(lhs.type()) == lhs.type())
-      return traced::matmul(lhs, lhs_form, rhs, rhs_form);
-    const DType wide = size_of(*type) > size_of(lhs.type()) ? *type : lhs.type();
-    return cast(matmul(cast(lhs, wide), lhs_form, cast(rhs, wide), rhs_form), *type);
-  }
+  if (is_traced(lhs, rhs))
+    return traced::matmul(lhs, lhs_form, rhs, rhs_form, type.value_or(lhs.type()));
   const Shape shape = product_shape(lhs, lhs_form, rhs, rhs_form);
   return product({lhs, lhs_form}, {rhs, rhs_form}, shape, shape, type);
 }

@@ -44,6 +44,10 @@ class Index(c.Structure):
     _fields_ = (("seq", Seq), ("is_seq", c.c_bool), ("is_batch", c.c_bool))
 
 
+class Arrays(c.Structure):
+    _fields_ = (("items", c.POINTER(c.c_void_p)), ("count", c.c_uint))
+
+
 @dataclass
 class Choice:
     label: str
@@ -151,6 +155,8 @@ HINTS = {
     "kiln_decode_image": {"data": fixed(b"P5 1 1 255 x"), "bytes": fixed(c.c_size_t(12))},
     "kiln_load_key": {"filename": fixed(b"saved.npz"), "key": fixed(b"x")},
     "kiln_einsum": {"subscripts": fixed(b"i...,i..."), "n_arrays": fixed(c.c_uint(2))},
+    "kiln_create_arrays": {"count": fixed(c.c_uint(2))},
+    "kiln_release_arrays": {"list": fixed(Arrays(), "no arrays")},
     "kiln_list_keys": {"filename": fixed(b"saved.npz")},
     "kiln_load_safetensors": {"filename": fixed(b"saved.safetensors")},
     "kiln_save_safetensors": {
@@ -174,6 +180,8 @@ def usual(parameter):
         return [fixed(NUMBERS[kind](value)) for value in (1, 2, 4)]
     if kind == "af_array":
         return [array(spec) for spec in USUAL_ARRAYS]
+    if kind == "kiln_arrays":
+        return [Choice("one array", lambda scene: Arrays(c.pointer(scene.handle("af_array")), 1))]
     if kind in HANDLES:
         return [Choice(kind, lambda scene: scene.handle(kind))]
     if kind in ENUMS:
