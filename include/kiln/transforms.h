@@ -83,12 +83,12 @@ namespace kiln {
 // In place of a dim, for an argument that all the examples of a vmap share.
 const int unmapped = -1;
 
-namespace detail {
-
+// A nest's arrays in order, and a function of such lists.
 using array_list = std::vector<af::array>;
 using list_function = std::function<array_list(const array_list&)>;
 
-// `counts` has the number of arrays in each argument, and `dims` one dim for all or for each.
+// What the transforms below are made of: the C functions, on lists. `counts` has the number of
+// arrays in each argument, and `dims` one dim for all or for each.
 AFAPI array_list vmap_of(const list_function& function, const array_list& arguments,
                          const std::vector<size_t>& counts, const std::vector<int>& dims,
                          int out_dim);
@@ -102,6 +102,8 @@ AFAPI af::array hessian_of(const list_function& function, const array_list& argu
 AFAPI array_list checkpoint_of(const list_function& function);
 AFAPI array_list custom_vjp_of(const list_function& function, const list_function& rule,
                                const array_list& arguments);
+
+namespace detail {
 
 template <class... Nests>
 void refill(const array_list& arrays, Nests&... nests) {
@@ -277,8 +279,8 @@ jvp(Function function, const Argument& x, const Tangent& tangent) {
   using nest = detail::nest_for<Argument>;
   const nest own = x;
   detail::nested_call<detail::result_for<Function, nest>> call;
-  const auto both = detail::jvp_of(call.of(function, own), detail::flattened(own),
-                                   detail::flattened<nest>(tangent));
+  const auto both =
+      jvp_of(call.of(function, own), detail::flattened(own), detail::flattened<nest>(tangent));
   return std::make_pair(call.result(both.first), call.result(both.second));
 }
 

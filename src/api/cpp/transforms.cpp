@@ -10,8 +10,6 @@ namespace {
 
 using af::array;
 using namespace af::calls;
-using detail::array_list;
-using detail::list_function;
 
 // An exception cannot pass through a C function, so it waits here. A rule's may be thrown long
 // after the call that gave the rule.
@@ -109,9 +107,8 @@ array differentiate(const std::vector<array*>& slots, const std::function<array(
   return array(value);
 }
 
-array_list detail::vmap_of(const list_function& function, const array_list& arguments,
-                           const std::vector<size_t>& counts, const std::vector<int>& dims,
-                           int out_dim) {
+array_list vmap_of(const list_function& function, const array_list& arguments,
+                   const std::vector<size_t>& counts, const std::vector<int>& dims, int out_dim) {
   if (dims.size() != 1 && dims.size() != counts.size()) {
     refuse(AF_ERR_ARG, "vmap: there are " + std::to_string(dims.size()) + " dims for " +
                            std::to_string(counts.size()) + " arguments");
@@ -129,9 +126,8 @@ array_list detail::vmap_of(const list_function& function, const array_list& argu
   return retained(results.list);
 }
 
-std::pair<array_list, array_list> detail::jvp_of(const list_function& function,
-                                                 const array_list& arguments,
-                                                 const array_list& tangents) {
+std::pair<array_list, array_list> jvp_of(const list_function& function, const array_list& arguments,
+                                         const array_list& tangents) {
   Callbacks context = {function, {}};
   GivenList results;
   GivenList changes;
@@ -140,8 +136,8 @@ std::pair<array_list, array_list> detail::jvp_of(const list_function& function,
   return {retained(results.list), retained(changes.list)};
 }
 
-std::pair<array_list, list_function> detail::vjp_of(const list_function& function,
-                                                    const array_list& arguments) {
+std::pair<array_list, list_function> vjp_of(const list_function& function,
+                                            const array_list& arguments) {
   Callbacks context = {function, {}};
   GivenList results;
   kiln_pullback handle = nullptr;
@@ -156,7 +152,7 @@ std::pair<array_list, list_function> detail::vjp_of(const list_function& functio
       }};
 }
 
-array_list detail::jacobian_of(const list_function& function, const array_list& arguments) {
+array_list jacobian_of(const list_function& function, const array_list& arguments) {
   Callbacks context = {function, {}};
   GivenList matrices;
   check_with_callbacks(
@@ -164,22 +160,22 @@ array_list detail::jacobian_of(const list_function& function, const array_list& 
   return retained(matrices.list);
 }
 
-array detail::hessian_of(const list_function& function, const array_list& arguments) {
+array hessian_of(const list_function& function, const array_list& arguments) {
   Callbacks context = {function, {}};
   af_array matrix = nullptr;
   check_with_callbacks(kiln_hessian(&matrix, apply_function, &context, LentList(arguments)));
   return array(matrix);
 }
 
-array_list detail::checkpoint_of(const list_function& function) {
+array_list checkpoint_of(const list_function& function) {
   Callbacks context = {function, {}};
   GivenList results;
   check_with_callbacks(kiln_checkpoint(&results.list, apply_function, &context, {}));
   return retained(results.list);
 }
 
-array_list detail::custom_vjp_of(const list_function& function, const list_function& rule,
-                                 const array_list& arguments) {
+array_list custom_vjp_of(const list_function& function, const list_function& rule,
+                         const array_list& arguments) {
   LentList lent(arguments);
   GivenList results;
   check_with_callbacks(kiln_custom_vjp(
