@@ -83,6 +83,18 @@ TEST_F(Schedules, ThinSides) {
   }
 }
 
+TEST_F(Schedules, ShortRows) {
+  for (const dim_t length : {6, 11, 21}) {
+    const naive::Array x = numbers({length, 3001});
+    const array u = uploaded(x);
+    const naive::Array totals = sums(x, 0);
+    EXPECT_TRUE(is(af::sum(u, 1), sums(x, 1)));
+    EXPECT_TRUE(is(u - af::sum(u, 0), naive::generate(x.dims, [&](const At& at) {
+                     return x[at] - totals[{0, at[1], 0, 0}];
+                   })));
+  }
+}
+
 TEST_F(Schedules, Column) {
   const naive::Array x = numbers({300, 40});
   EXPECT_TRUE(is(af::sum(uploaded(x), 1), sums(x, 1)));

@@ -4,6 +4,8 @@
 #include <numeric>
 #include <optional>
 
+#include "compiler/expression.h"
+
 namespace kiln {
 namespace {
 
@@ -98,7 +100,10 @@ Value Indexer::emit(const AffineIndex& position) {
     const Value product = part.value * size(std::abs(part.factor));
     sum = part.factor > 0 ? sum + product : sum - product;
   }
-  return sum + size(position.constant);
+  // A CPU loads a short row whole, if it can see that the elements are neighbours.
+  const bool is_shown = options_.target_kind == TargetKind::cpu && options_.is_specialized &&
+                        std::abs(position.constant) <= longest_inner_loop;
+  return is_shown ? sum + position.constant : sum + size(position.constant);
 }
 
 AffineIndex Indexer::scaled(const AffineIndex& x, Size factor) {

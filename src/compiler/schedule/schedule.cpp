@@ -18,9 +18,12 @@ constexpr int gpu_group_size = 256;
 // The interpreter pays for each instruction once in a block, but needs groups enough to share out.
 constexpr int cpu_group_size = 1024;
 constexpr int long_cpu_group_size = 4096;
+// Compiled code keeps the totals of so few threads in registers.
+constexpr int short_cpu_group_size = 64;
 // So that a wavefront can pass through a border a little at a time.
 constexpr Index border_groups = 256;
 constexpr double most_coarsened_code = 4096;
+constexpr double most_short_row_code = 1024;
 constexpr double most_tuned_code = 6000;
 
 // What one pass along the rows does. A reduction that needs another's result waits for the next.
@@ -64,11 +67,13 @@ class Scheduler {
       const Index run = sizes_.are_general() ? 0 : lowering.indexer().least_divisor();
       if (lowering.indexer().overflowed()) {
         options_.type = DType::s64;
-      } else if (!is_gpu_ && run_ == 0 && run >= shortest_run && rows_ % run == 0) {
-        run_ = run;
       } else if (!is_gpu_ && !is_scan_ && run > 0 && run == thin_side() &&
                  coarsened_axis_ == none && run_ == 0) {
         coarsen(first_long_axis(rows_shape_));
+      } else if (!is_gpu_ && run_ == 0 && run >= shortest_run && rows_ % run == 0) {
+        run_ = run;
+        if (options_.is_specialized && run <= short_cpu_group_size)
+          threads_ = std::min(threads_, short_cpu_group_size);
       } else {
         Scheduled result = finished(lowering, groups);
         result.footprint = footprint(run == 0 && run_ == 0 && !space_.by_subgroups, result.bytes);
@@ -153,8 +158,11 @@ class Scheduler {
   Index thin_side() const {
     const int axis = first_long_axis(space_.shape);
     const Index side = extent_of(space_.shape, axis);
+    // A CPU moves such rows whole, which beats giving each a vector that it cannot fill.
+    const bool is_short_row = !is_gpu_ && space_.reduced == 0 && side < 16 &&
+                              group_.code * static_cast<double>(side) <= 512;
     const bool suits = options_.is_specialized && !tiles_ && !contains(space_.reduced, axis) &&
-                       side > 1 && side <= thin_extent && group_.code <= 256;
+                       side > 1 && ((side <= thin_extent && group_.code <= 256) || is_short_row);
     return suits ? side : 0;
   }
 
@@ -184,7 +192,12 @@ class Scheduler {
       tiling_.iterations_ahead = length_ >= Index{4} * ir::max_width ? 4 : 1;
     }
     if (is_scan_ || tiles_) return;
-    tiling_.is_unrolled = options_.is_specialized && unrolls(length_, group_.code);
+    // A CPU moves a short row whole only if it sees all of its accesses at once.
+    const bool has_short_rows = !is_gpu_ && space_.chunks == 1 && length_ <= longest_inner_loop &&
+                                contains(space_.reduced, first_long_axis(space_.shape)) &&
+                                place_code * static_cast<double>(length_) <= most_short_row_code;
+    tiling_.is_unrolled =
+        options_.is_specialized && (unrolls(length_, group_.code) || has_short_rows);
     const double code = place_code * static_cast<double>(tiling_.is_unrolled ? length_ : 1);
     const bool may_widen = is_gpu_ && options_.is_specialized && code <= 512 && group_.cost <= 400;
     // Such a row is several wide loads already, and more of them would lie too far apart.

@@ -13,6 +13,12 @@ constexpr int most_unrolled_code = 640;
 // For each element of a tile, which then fits the 32 KB that every device has.
 constexpr int most_staged_bytes = 24;
 
+// An element's site, and its position in the tile.
+struct Place {
+  Site site;
+  Value position;
+};
+
 }  // namespace
 
 std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusion, int group,
@@ -44,6 +50,13 @@ std::optional<Tiles> find_tiles(const Expression& expression, const Fusion& fusi
   // A GPU cannot start groups as fast as it could move so few bytes.
   if (is_gpu && bytes <= 2 && std::min(shape[tiles.read_axis], shape[tiles.write_axis]) >= 64)
     tiles.side = std::min(64, max_threads);
+  if (!is_gpu) {
+    // So many fill 16 bytes.
+    const int size = size_of(memory_type(expression[tiles.staged.front()].type));
+    tiles.together = std::min(16 / size, tiles.side);
+    while (tiles.together > 1 && tiles.together * fusion.groups[group].code > 128)
+      tiles.together /= 2;
+  }
   return tiles;
 }
 
@@ -69,26 +82,36 @@ Index lower_tiles(Lowering& lowering, const Tiles& tiles) {
   }
 
   // Visits the tile with neighbouring threads along `fast`. `place` is the element's in the tile.
-  const auto cover = [&](int fast, int slow,
-                         const std::function<void(const Site&, Value place)>& visit) {
+  // A CPU takes `together` lines at a time, since it can then turn small squares in its registers.
+  const auto cover = [&](int fast, int slow, int together,
+                         const std::function<void(std::span<const Place>)>& visit) {
     const int lines = tiles.threads / side;
     const Value thread = builder.thread();
     const Value along = lines == 1 ? thread : thread & (side - 1);
-    const auto take_line = [&](Value line) {
-      Site site = {tile, {}};
-      for (const auto& [axis, step] : {std::pair(fast, along), std::pair(slow, line)}) {
-        const AffineIndex position = tile[axis] * side + indexer.atom(step, 0, side - 1);
-        site.guard = both(site.guard, indexer.below(position, shape[axis]));
-        site.at[axis] = within(position, 0, shape[axis] - 1);
+    const auto take_line = [&](Value first) {
+      std::vector<Place> places;
+      for (int next = 0; next < (lines == 1 ? together : 1); ++next) {
+        const Value line = first + next;
+        Site site = {tile, {}};
+        for (const auto& [axis, step] : {std::pair(fast, along), std::pair(slow, line)}) {
+          const AffineIndex position = tile[axis] * side + indexer.atom(step, 0, side - 1);
+          site.guard = both(site.guard, indexer.below(position, shape[axis]));
+          site.at[axis] = within(position, 0, shape[axis] - 1);
+        }
+        places.push_back(
+            {site, fast == tiles.read_axis ? line * pitch + along : along * pitch + line});
       }
-      visit(site, fast == tiles.read_axis ? line * pitch + along : along * pitch + line);
+      visit(places);
     };
     if (lines == 1) {
       const auto left = [&](int axis) {
         return cast(min(indexer.emit(AffineIndex(shape[axis]) - tile[axis] * side), side),
                     DType::s32);
       };
-      return builder.when(along < left(fast), [&] { builder.repeat(left(slow), take_line); });
+      return builder.when(along < left(fast), [&] {
+        builder.repeat((left(slow) + (together - 1)) / together,
+                       [&](Value turn) { take_line(turn * together); });
+      });
     }
     const Value first = thread >> std::countr_zero(static_cast<unsigned>(side));
     const int before = builder.instruction_count();
@@ -100,7 +123,8 @@ Index lower_tiles(Lowering& lowering, const Tiles& tiles) {
     for (int line = lines; line < side; line += lines) take_line(first + line);
   };
 
-  cover(tiles.read_axis, tiles.write_axis, [&](const Site& site, Value place) {
+  cover(tiles.read_axis, tiles.write_axis, 1, [&](std::span<const Place> places) {
+    const auto& [site, place] = places.front();
     for (size_t index = 0; index < memories.size(); ++index) {
       const Number number = lowering.value(tiles.staged[index], site);
       builder.store(memories[index], place, cast(number.real, memory_type(number.real.type())));
@@ -108,15 +132,17 @@ Index lower_tiles(Lowering& lowering, const Tiles& tiles) {
     }
   });
   builder.barrier();
-  cover(tiles.write_axis, tiles.read_axis, [&](const Site& site, Value place) {
-    for (size_t index = 0; index < memories.size(); ++index) {
-      const DType type = lowering.expression()[tiles.staged[index]].type;
-      const Value real = builder.load(memories[index], place);
-      const Value imag =
-          is_complex(type) ? builder.load(memories[index], place + side * pitch) : Value();
-      lowering.pin(tiles.staged[index], site, {real, imag});
+  cover(tiles.write_axis, tiles.read_axis, tiles.together, [&](std::span<const Place> places) {
+    for (const auto& [site, place] : places) {
+      for (size_t index = 0; index < memories.size(); ++index) {
+        const DType type = lowering.expression()[tiles.staged[index]].type;
+        const Value real = builder.load(memories[index], place);
+        const Value imag =
+            is_complex(type) ? builder.load(memories[index], place + side * pitch) : Value();
+        lowering.pin(tiles.staged[index], site, {real, imag});
+      }
+      for (const int output : lowering.group().outputs) lowering.write(output, {&site, 1});
     }
-    for (const int output : lowering.group().outputs) lowering.write(output, {&site, 1});
   });
   return element_count(grid);
 }

@@ -13,6 +13,7 @@ struct Tiles {
   std::vector<int> staged;  // Read along `read_axis` into work-group memory.
   int side;
   int threads;
+  int together = 1;  // The lines that a thread writes at a time.
 };
 
 // Nothing if no operand would gain.

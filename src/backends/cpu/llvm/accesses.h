@@ -21,6 +21,10 @@ struct Places {
   Value mask = {};     // Optional. A vector.
 };
 
+inline bool is_block(const LaneStride& step) {
+  return step && *step != 0 && std::abs(*step) <= longest_block_step;
+}
+
 class Accesses {
  public:
   // Forbidden lanes read from `zeros` and write to `sink`, which spares a branch.
@@ -31,14 +35,18 @@ class Accesses {
   Value load(const Places& places);
   // These, and the elements in the gaps between them. There is no mask.
   std::vector<Value> load_interleaved(const Places& places);
-  // Asks for what later lanes will load.
+  // These, and the `count` - 1 elements after each. With a mask, `count` is 1.
+  std::vector<Value> gather(const Places& places, int count);
+  // Asks for what later lanes will touch.
   void prefetch_beyond(const Places& places);
-  void prefetch(const Pointer& place);
+  void prefetch(const Pointer& first, int64_t bytes);
   // Where `streams` is true, whole cache lines bypass the caches.
   void store(const Places& places, const Value& value, const Value& streams);
   // The same for as many neighbours in each lane as the step, with no mask. `places` are the
   // first's.
   void store_interleaved(const Places& places, std::vector<Value> values, const Value& streams);
+  // The values are neighbours in each lane. With a mask, there is only one.
+  void scatter(const Places& places, const std::vector<Value>& values);
   Value update(const Places& places, ir::Op combine, std::vector<Value> operands, bool is_atomic);
 
  private:
@@ -48,12 +56,15 @@ class Accesses {
   std::string pointers(const Places& places);
   Value spread(const Value& lanes, int64_t step);
   Value masked_load(const Pointer& first, DType type, const Value& mask);
-  void load_if_near(const Places& places, const Value& mask, const Slot& result, const Label& done);
+  void load_if_near(const Places& places, const Value& mask, std::span<const Slot> results,
+                    const Label& done);
   Value gather_narrow(const Places& places);
-  std::vector<Pointer> places_of_lanes(const Places& places);
-  Value load_one_by_one(const Places& places);
-  void store_one_by_one(const Places& places, const Value& lanes);
-  Value gather(const Places& places);
+  Value gather_masked(const Places& places, const Value& mask);
+  // Gives the place of so many elements past a lane's own.
+  using PlaceOfLane = std::function<Pointer(int lane, int part)>;
+  PlaceOfLane places_of_lanes(const Places& places);
+  std::vector<Value> transposed(std::vector<Value> vectors);
+  std::vector<Value> load_pieces(const PlaceOfLane& place_of, DType type, int first, int length);
   void store_whole(const Pointer& first, const Value& block, const Value& streams);
   void store_block(const Places& places, int64_t step, const Value& value, const Value& streams);
 

@@ -60,15 +60,18 @@ Value on_floats(Op op, const Value& a, const Value& b) {
   }
 }
 
-// Processors divide vectors of doubles but not of integers, and doubles are exact below 2^52.
+// Processors divide vectors of doubles but not of integers. The reciprocal of a single divisor is
+// worked out once. It is enlarged by more than two roundings can lose, but by too little to reach
+// the next whole quotient of a dividend below 2^50.
 Value vector_quotient(const Value& a, const Value& b) {
   const bool is_signed = is_signed_integer(a.type);
+  const Value reciprocal = apply(Op::div, number(1 + 0x1p-51, DType::f64), cast(b, DType::f64));
   Value by_doubles = converted(is_signed ? "fptosi" : "fptoui",
-                               apply(Op::div, cast(a, DType::f64), cast(b, DType::f64)), a.type);
+                               apply(Op::mul, cast(a, DType::f64), reciprocal), a.type);
   if (size_of(a.type) == 4) return by_doubles;
   const Slot result = writer().slot(a.type, a.width);
   writer().set(result, by_doubles);
-  const Value is_long = number(0x1p52, DType::f64) <= apply(Op::fabs, cast(a, DType::f64));
+  const Value is_long = number(0x1p50, DType::f64) <= apply(Op::fabs, cast(a, DType::f64));
   writer().when(writer().any(is_long),
                 [&] { writer().set(result, binary(is_signed ? "sdiv" : "udiv", a, b, a.type)); });
   return writer().get(result);
@@ -118,12 +121,14 @@ Value saturated(const Value& x, DType type) {
   const Value least = number(lowest.value().real(), x.type);
   const Value limit =
       number(std::ldexp(1, 8 * size_of(type) - (is_signed_integer(type) ? 1 : 0)), x.type);
-  const Value fitting = select((least < x) & (x < limit), x, number(0, x.type));
+  const Value fitting = select(least < x, x, least);
+  // What is too large converts to poison, which is not selected.
   const Value inside =
       size_of(type) < 4 ? cast(converted("fptosi", fitting, DType::s32), type)
                         : converted(is_signed_integer(type) ? "fptosi" : "fptoui", fitting, type);
-  return select(x <= least, constant_bits(lowest.real, type),
-                select(limit <= x, constant_bits(Scalar::highest(type).real, type), inside));
+  const Value result = select(limit <= x, constant_bits(Scalar::highest(type).real, type), inside);
+  return is_signed_integer(type) ? select(apply(Op::equal, x, x), result, integer(0, type))
+                                 : result;
 }
 
 // Between f16 and f32.

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <map>
 #include <utility>
 
 #include "backends/cpu/llvm/arithmetic.h"
@@ -17,6 +18,10 @@ using ir::Op;
 
 // A shorter run would not repay aligning, whose first and last lines are written twice.
 constexpr int least_aligned_vectors = 32;
+// What is fetched further ahead would leave the first cache again.
+constexpr int most_bytes_ahead = 8 << 10;
+// Of the neighbours that a lane moves together. More would not stay in registers.
+constexpr int longest_row = 16;
 
 class Segment {
  public:
@@ -27,6 +32,7 @@ class Segment {
         code_(frame.kernel.code),
         uniformities_(frame.uniformities),
         width_(frame.width),
+        is_short_(frame.kernel.threads <= most_lanes_of_short_group),
         begin_(begin),
         end_(end),
         found_(std::move(found)),
@@ -59,17 +65,26 @@ class Segment {
       });
     }
     for_each_input([&](int id) { start_of(id, run); });
-    if (frame_.gates.empty() && uniformities_[begin_].segment < frame_.busiest_segment)
-      guess_next_loads();
+    if (found_.empty()) guess_next_loads();
     const Value length = steady_length();
+    const Value may_stream = {DType::b8, 0, "%streams"};
     if (overlaps) {
       const Value lead = select(length < integer(int64_t{least_aligned_vectors} * width_),
                                 integer(0), misalignment());
       const Value last = length - integer(width_);
-      writer_.count(length + lead, width_, [&](const Value& offset) {
-        write_vector(apply(Op::min, apply(Op::max, offset - lead, integer(0)), last));
+      // It is very slow to write a line both past the caches and through them.
+      const auto spared = [&](const Value& overlap) {
+        return select(cast(overlap & integer(width_ - 1), DType::b8), integer(width_), integer(0));
+      };
+      const Value first_streamed = spared(lead);
+      const Value last_streamed = select(may_stream, last - spared(length + lead), integer(-1));
+      writer_.count(length + lead, width_, [&](const Value& step) {
+        const Value offset = apply(Op::min, apply(Op::max, step - lead, integer(0)), last);
+        streams_ = (first_streamed <= offset) & (offset <= last_streamed);
+        write_vector(offset);
       });
     } else {
+      streams_ = may_stream;
       writer_.count(length, width_, [&](const Value& offset) { write_vector(offset); });
     }
     if (run.may_end_early()) {
@@ -181,29 +196,57 @@ class Segment {
     run.keep(Op::less_equal, a, b);
   }
 
-  // A load that has moved since the last group will probably move as far again.
+  bool is_in_outer_loop(int id) const {
+    for (int block = uniformities_[id].block; block != none; block = uniformities_[block].block) {
+      if (code_[block].op == Op::loop && uniformities_[block].is_outer) return true;
+    }
+    return false;
+  }
+
+  // A load that has moved since the last group or iteration will probably move as far again. Of a
+  // stencil's loads, only the one furthest on reaches new lines.
   void guess_next_loads() {
+    std::map<std::pair<uint64_t, int>, std::vector<int>> streams;
+    int bytes = 0;
+    bool walks = false;
+    for (int id = begin_; id < end_; ++id) {
+      const Instruction& load = code_[id];
+      if (load.op != Op::load || !has_work(id) ||
+          frame_.kernel.memories[load.immediate].parameter == none)
+        continue;
+      const Uniformity& index = uniformities_[load.operands[0]];
+      if (index.level != Level::run || index.steady != 1) continue;
+      walks = is_in_outer_loop(id);
+      if (!walks && !is_among_few_loads(id)) continue;
+      std::vector<int>& stream = streams[{load.immediate, is_among_few_loads(id) ? id : none}];
+      if (stream.empty()) bytes += frame_.kernel.threads * size_of(load.type);
+      stream.push_back(id);
+    }
+    const bool is_early = uniformities_[begin_].segment < frame_.busiest_segment;
+    if (!is_early && !(walks && bytes <= most_bytes_ahead)) return;
     writer_.when(first_ <= integer(0), [&] {
-      for (int id = begin_; id < end_; ++id) {
-        const Instruction& load = code_[id];
-        if (load.op != Op::load || uniformities_[id].block != none || !is_among_few_loads(id))
-          continue;
-        const int index = load.operands[0];
-        if (uniformities_[index].level != Level::run || uniformities_[index].steady != 1) continue;
-        const Value now = writer_.address(
-            writer_.element(frame_.memories[load.immediate], load.type, starts_[index]));
+      for (const auto& [key, loads] : streams) {
+        const DType type = code_[loads.front()].type;
+        Value now = integer(0, DType::u64);
+        for (const int id : loads) {
+          const Value& index = starts_[code_[id].operands[0]];
+          now = apply(Op::max, now,
+                      writer_.address(writer_.element(frame_.memories[key.first], type, index)));
+        }
         const Slot before = writer_.slot(DType::u64);
-        frame_.guesses.push_back({writer_.slot(DType::u64), load.type});
-        writer_.set(frame_.guesses.back().address, now + now - writer_.get(before));
+        auto& guesses = is_early ? frame_.guesses : own_guesses_;
+        guesses.push_back({writer_.slot(DType::u64), type});
+        writer_.set(guesses.back().address, now + now - writer_.get(before));
         writer_.set(before, now);
       }
     });
   }
 
-  void fetch_guesses() {
-    for (const auto& [address, type] : frame_.guesses)
+  void fetch(const std::vector<Frame::Guess>& guesses) {
+    for (const auto& [address, type] : guesses)
       frame_.accesses.prefetch(
-          writer_.element(writer_.named("inttoptr {} to i8*", writer_.get(address)), type, lane_));
+          writer_.element(writer_.named("inttoptr {} to i8*", writer_.get(address)), type, lane_),
+          int64_t{width_} * size_of(type));
   }
 
   Pointer own_lanes(int id, DType type, int part = 0) {
@@ -257,7 +300,9 @@ class Segment {
       if (!is_steady() || uniformities_[gate].level != Level::run) narrow(value(gate), done);
     }
     if (!found_.empty()) writer_.jump(found_);
-    if (is_steady() && uniformities_[begin_].segment == frame_.busiest_segment) fetch_guesses();
+    if (is_steady() && uniformities_[begin_].segment == frame_.busiest_segment)
+      fetch(frame_.guesses);
+    if (is_steady()) fetch(own_guesses_);
     for (int id = begin_; id < end_; ++id) {
       if (!has_work(id) && (is_steady() || uniformities_[id].level == Level::group)) continue;
       for (const int operand : code_[id].operands) repeat_earlier(operand);
@@ -344,18 +389,7 @@ class Segment {
     const Instruction& instruction = code_[id];
     switch (instruction.op) {
       case Op::thread: return cast(lane_, DType::s32);
-      case Op::load: {
-        if (values_[id].exists()) return values_[id];
-        const Places places = places_of(id);
-        if (const std::vector<int> loads = interleaved_from(id);
-            !loads.empty() && !places.mask.exists()) {
-          const std::vector<Value> parts = frame_.accesses.load_interleaved(places);
-          for (size_t part = 0; part < parts.size(); ++part) values_[loads[part]] = parts[part];
-          return parts.front();
-        }
-        if (is_steady() && is_among_few_loads(id)) frame_.accesses.prefetch_beyond(places);
-        return frame_.accesses.load(places);
-      }
+      case Op::load: return values_[id].exists() ? values_[id] : load(id);
       case Op::get: return get(instruction.operands[0]);
       case Op::atomic: {
         std::vector<Value> operands = {vector(instruction.operands[2])};
@@ -373,56 +407,123 @@ class Segment {
     return frame_.functions.compute(instruction.op, instruction.type, operands);
   }
 
-  // An index as a sum of some value and a constant.
-  std::pair<int, int64_t> split_index(int index) const {
+  // An index as a sum of some values and a constant.
+  std::pair<std::vector<int>, int64_t> split_index(int index) const {
+    constexpr int most_steps = 24;
+    std::vector<int> terms = {index};
     int64_t constant = 0;
-    for (; code_[index].op == Op::add; index = code_[index].operands[0]) {
-      const Instruction& term = code_[code_[index].operands[1]];
-      if (term.op != Op::constant) break;
-      constant += extended(term.immediate, term.type);
+    for (size_t at = 0, steps = 0; at < terms.size() && steps < most_steps; ++steps) {
+      const Instruction& term = code_[terms[at]];
+      if (term.op == Op::add) {
+        terms[at] = term.operands[0];
+        terms.push_back(term.operands[1]);
+      } else if (term.op == Op::constant && std::abs(decode(term.immediate, term.type)) < 0x1p20) {
+        constant += extended(term.immediate, term.type);
+        terms.erase(terms.begin() + static_cast<ptrdiff_t>(at));
+      } else {
+        ++at;
+      }
     }
-    return {index, constant};
+    std::ranges::sort(terms);
+    return {terms, constant};
   }
 
-  // The loads or stores from this one on that fill the gaps between its lanes, in order. None if
-  // anything else writes that memory between them, or reads it between stores.
-  std::vector<int> interleaved_from(int first) const {
+  // Calls `visit(id, distance)` for the accesses to this one's memory, from it on, until control
+  // changes or that gives false. The distance is in elements, if it is the same in every lane.
+  template <class Visit>
+  void for_each_later_access(int first, const Visit& visit) const {
     const Instruction& access = code_[first];
-    const int64_t step = step_of(access.operands[0]).value_or(0);
-    if (step < 2 || step > longest_block_step) return {};
-    auto next = split_index(access.operands[0]);
-    std::vector<int> all;
-    for (int id = first; id < end_ && code_[id].op < Op::stop && std::ssize(all) < step; ++id) {
+    const auto [base, own] = split_index(access.operands[0]);
+    for (int id = first; id < end_ && code_[id].op < Op::stop; ++id) {
       const Instruction& other = code_[id];
       const bool accesses = other.op == Op::load || other.op == Op::store || other.op == Op::atomic;
       if (!accesses || other.immediate != access.immediate) continue;
-      if (other.op != access.op) return {};
-      if (other.operands[1] != access.operands[1] || split_index(other.operands[0]) != next) {
-        if (access.op == Op::store) return {};
-        continue;
-      }
-      all.push_back(id);
-      ++next.second;
+      const auto [start, constant] = split_index(other.operands[0]);
+      const bool is_alike = start == base && other.operands[1] == access.operands[1];
+      if (other.op != access.op ||
+          !visit(id, is_alike ? std::optional(constant - own) : std::nullopt))
+        return;
     }
-    return std::ssize(all) == step ? all : std::vector<int>();
+  }
+
+  // The loads that are yet to come and lie side by side with this one in each lane, in order.
+  std::vector<int> row_of_loads(int first, int64_t most) const {
+    std::map<int64_t, int> found;
+    for_each_later_access(first, [&](int id, std::optional<int64_t> distance) {
+      if (distance && !values_[id].exists()) found.emplace(*distance, id);
+      return true;
+    });
+    int64_t low = 0;
+    int64_t high = 1;
+    while (high < most && found.contains(high)) ++high;
+    while (high - low < most && found.contains(low - 1)) --low;
+    std::vector<int> row;
+    for (; low < high; ++low) row.push_back(found[low]);
+    return row;
+  }
+
+  // The same for stores, which must also follow each other.
+  std::vector<int> row_of_stores(int first, int64_t most) const {
+    std::vector<int> row;
+    for_each_later_access(first, [&](int id, std::optional<int64_t> distance) {
+      if (distance != std::ssize(row)) return false;
+      row.push_back(id);
+      return std::ssize(row) < most;
+    });
+    return row;
+  }
+
+  // The longest row worth looking for. Lanes that form a block need one that fills their gaps.
+  static int64_t row_limit(const Places& places) {
+    if (places.mask.exists() || places.step == 0) return 1;
+    return is_block(places.step) ? std::max<int64_t>(places.step.value_or(1), 1) : longest_row;
+  }
+
+  static bool moves_as_row(const Places& places, const std::vector<int>& row) {
+    return row.size() > 1 && (!is_block(places.step) || places.step == std::ssize(row));
+  }
+
+  Value load(int id) {
+    Places places = places_of(id);
+    const int64_t most = row_limit(places);
+    const std::vector<int> row = most > 1 ? row_of_loads(id, most) : std::vector<int>();
+    // A short run may have no steady vector.
+    if ((is_steady() || is_short_) && own_guesses_.empty() && is_among_few_loads(id))
+      frame_.accesses.prefetch_beyond(places);
+    if (!moves_as_row(places, row)) return frame_.accesses.load(places);
+    places.origin = places.origin - (std::ranges::find(row, id) - row.begin());
+    const std::vector<Value> parts =
+        is_block(places.step) ? frame_.accesses.load_interleaved(places)
+                              : frame_.accesses.gather(places, static_cast<int>(row.size()));
+    for (size_t part = 0; part < parts.size(); ++part) values_[row[part]] = parts[part];
+    return values_[id];
   }
 
   void write_store(int id) {
     const Instruction& store = code_[id];
+    // Short runs fill few whole lines.
     const Value streams =
-        is_steady() && is_only_written(store.immediate) ? Value{DType::b8, 0, "%streams"} : Value();
-    if (interleaved_.empty() && !places_of(id).mask.exists()) interleaved_ = interleaved_from(id);
-    if (std::ranges::count(interleaved_, id) == 0) {
-      const int source = store.operands[2];
+        is_steady() && !is_short_ && is_only_written(store.immediate) ? streams_ : Value();
+    std::vector<int>& waiting = waiting_[store.immediate];
+    if (waiting.empty()) {
       const Places places = places_of(id);
-      return frame_.accesses.store(places, step_of(source) == 0 ? value(source) : vector(source),
-                                   streams);
+      if (is_short_ && is_only_written(store.immediate)) frame_.accesses.prefetch_beyond(places);
+      const std::vector<int> row = row_of_stores(id, row_limit(places));
+      if (!moves_as_row(places, row)) {
+        const int source = store.operands[2];
+        return frame_.accesses.store(places, step_of(source) == 0 ? value(source) : vector(source),
+                                     streams);
+      }
+      waiting = row;
     }
-    if (id != interleaved_.back()) return;
+    if (id != waiting.back()) return;
+    const std::vector<int> row = std::exchange(waiting, {});
     std::vector<Value> parts;
-    for (const int each : interleaved_) parts.push_back(vector(code_[each].operands[2]));
-    frame_.accesses.store_interleaved(places_of(interleaved_.front()), std::move(parts), streams);
-    interleaved_.clear();
+    parts.reserve(row.size());
+    for (const int each : row) parts.push_back(vector(code_[each].operands[2]));
+    const Places places = places_of(row.front());
+    is_block(places.step) ? frame_.accesses.store_interleaved(places, std::move(parts), streams)
+                          : frame_.accesses.scatter(places, parts);
   }
 
   void write_instruction(int id) {
@@ -455,24 +556,33 @@ class Segment {
   const std::vector<Instruction>& code_;
   const std::vector<Uniformity>& uniformities_;
   int width_;
+  bool is_short_;
   int begin_, end_;
   Label found_;
   Value first_;  // The run's first lane.
   std::vector<Value> starts_;
   Value offset_, lane_, mask_;
+  Value streams_;  // Whether this vector may bypass the caches.
   std::vector<Value> values_;
   std::vector<Block> blocks_;
-  std::vector<int> interleaved_;  // Stores that wait for the last of them.
+  std::vector<Frame::Guess> own_guesses_;         // For a loop's next iteration.
+  std::map<uint64_t, std::vector<int>> waiting_;  // For each memory, stores that wait for the last.
 };
 
+// One that stores results keeps memory busy by itself, so its work counts for less.
 int busiest_of(const Analysis& analysis) {
   std::vector<int> work(analysis.uniformities.size() + 1);
+  std::set<int> storing;
   for (size_t id = 0; id < analysis.uniformities.size(); ++id) {
     const Uniformity& uniformity = analysis.uniformities[id];
-    const Op op = analysis.kernel.code[id].op;
-    if (uniformity.level == Level::vector && uniformity.block == none)
-      work[uniformity.segment] += is_maths(op) || op == Op::div ? 12 : 1;
+    const Instruction& instruction = analysis.kernel.code[id];
+    const Op op = instruction.op;
+    if (uniformity.level != Level::vector) continue;
+    work[uniformity.segment] += is_maths(op) || op == Op::div ? 12 : 1;
+    if (op == Op::store && analysis.kernel.memories[instruction.immediate].parameter != none)
+      storing.insert(uniformity.segment);
   }
+  for (const int segment : storing) work[segment] /= 8;
   return static_cast<int>(std::ranges::max_element(work) - work.begin());
 }
 

@@ -189,7 +189,7 @@ int lanes_for(const ir::Kernel& kernel, int vector_bytes) {
       if (operand != none) ready[id] = std::max(ready[id], ready[operand]);
     }
     if (!is_elementwise(op) || !is_floating(instruction.type)) continue;
-    const bool is_function = is_maths(op) && op > Op::round;
+    const bool is_function = is_maths(op) && (op > Op::round || op == Op::cbrt);
     const bool divides = op == Op::div || op == Op::sqrt || op == Op::rsqrt;
     ready[id] += is_function ? 125 : divides ? 16 : 3;
     busy += (is_function ? 8 : divides ? 4 : 0.3) * (size_of(instruction.type) == 8 ? 2 : 1);

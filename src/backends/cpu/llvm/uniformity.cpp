@@ -199,8 +199,10 @@ class Analyser {
     }
   }
 
-  // A loop that moves along neighbouring elements is best taken by all lanes before its next turn.
+  // A loop that moves along neighbouring elements is best taken by all lanes before its next turn,
+  // unless they are too few to repay starting a segment.
   bool streams_in(int id, int loop) const {
+    if (kernel_.threads <= most_lanes_of_short_group) return false;
     const Instruction& instruction = code_[id];
     if (!is_access(instruction.op) || kernel_.memories[instruction.immediate].parameter == none)
       return false;

@@ -24,6 +24,8 @@ using LaneStride = std::optional<int64_t>;
 // Lanes this far apart or less are still moved as one block.
 inline constexpr int longest_block_step = 4;
 
+inline constexpr int most_lanes_of_short_group = 64;
+
 struct Uniformity {
   bool varies = false;    // Among the group's lanes. For a branch or loop, they may part ways.
   bool is_outer = false;  // For a branch or loop.

@@ -76,6 +76,13 @@ Value Writer::shuffle(const Value& first, const Value& second, int width,
               listed(width, [&](int lane) { return integer(source(lane), DType::s32); }));
 }
 
+Value Writer::concatenated(std::span<const Value> parts) {
+  if (parts.size() == 1) return parts.front();
+  const Value lower = concatenated(parts.first(parts.size() / 2));
+  return shuffle(lower, concatenated(parts.last(parts.size() / 2)), 2 * lower.width,
+                 std::identity());
+}
+
 Value Writer::ramp(DType type, int width, int64_t step) {
   return {type, width, listed(width, [&](int lane) { return integer(lane * step, type); })};
 }

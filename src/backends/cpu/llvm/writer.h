@@ -3,6 +3,7 @@
 
 #include <functional>
 #include <set>
+#include <span>
 #include <string>
 
 #include "base/text.h"
@@ -75,6 +76,8 @@ class Writer {
   // Lane n of the result is lane `source(n)` of `first` and then `second`.
   Value shuffle(const Value& first, const Value& second, int width,
                 const std::function<int(int)>& source);
+  // Of vectors of one width, whose number is a power of two.
+  Value concatenated(std::span<const Value> parts);
   // 0, step, 2 step…
   Value ramp(DType type, int width, int64_t step);
   // A u64 with a bit for each lane.
