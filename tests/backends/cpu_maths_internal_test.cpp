@@ -33,9 +33,9 @@ constexpr auto cosine = cosl;
 const Bound bounds[] = {{Op::exp, expl, 1.5},   {Op::expm1, expm1l, 2.5}, {Op::tanh, tanhl, 3.5},
                         {Op::log, logl, 1},     {Op::sin, sine, 3},       {Op::cos, cosine, 3},
                         {Op::erf, erfl, 2},     {Op::round, roundl, 0},   {Op::tan, tangent, 4},
-                        {Op::log1p, log1pl, 2}, {Op::log2, log2l, 0.6},   {Op::log10, log10l, 0.6},
-                        {Op::cbrt, cbrtl, 1},   {Op::atan, atanl, 3},     {Op::asin, asinl, 4},
-                        {Op::acos, acosl, 4},   {Op::sinh, sinhl, 3},     {Op::cosh, coshl, 2},
+                        {Op::log1p, log1pl, 2}, {Op::log2, log2l, 2},     {Op::log10, log10l, 2},
+                        {Op::cbrt, cbrtl, 1},   {Op::atan, atanl, 3},     {Op::asin, asinl, 3},
+                        {Op::acos, acosl, 2},   {Op::sinh, sinhl, 3},     {Op::cosh, coshl, 2},
                         {Op::asinh, asinhl, 3}, {Op::acosh, acoshl, 3},   {Op::atanh, atanhl, 3}};
 
 // Every magnitude, the range where the functions bend, and the neighbours of multiples of pi / 2.

@@ -2,6 +2,7 @@
 #include <gtest/gtest.h>
 
 #include <bit>
+#include <cmath>
 #include <random>
 
 #include "backends/cpu/interpreter/interpreter.h"
@@ -147,34 +148,157 @@ class Author {
   std::vector<ir::Variable> variables_;
 };
 
-TEST(CpuTiers, RandomKernelsGiveTheSameBits) {
-  llvm::Llvm* llvm = llvm::Llvm::open();
-  ASSERT_FALSE(was_rejected("LLVM"));
-  if (llvm == nullptr) GTEST_SKIP() << "it needs LLVM";
+class CpuTiers : public testing::Test {
+ protected:
+  void SetUp() override {
+    llvm_ = llvm::Llvm::open();
+    ASSERT_FALSE(was_rejected("LLVM"));
+    if (llvm_ == nullptr) GTEST_SKIP() << "it needs LLVM";
+  }
+
+  // What each tier leaves in so many zeros, whose address is the argument at `output`.
+  template <class T>
+  std::array<std::vector<T>, 2> results_of(const ir::Kernel& kernel, int group_count,
+                                           std::vector<uint64_t> arguments, int output,
+                                           size_t length) {
+    std::array results = {std::vector<T>(length), std::vector<T>(length)};
+    arguments[output] = std::bit_cast<uint64_t>(results[0].data());
+    const Program program;
+    interpret(Bytecode(kernel), {program, group_count, arguments, 0}, 0, group_count);
+
+    const llvm::Source source = llvm::source_of(kernel, routines().vector_bytes).value();
+    arguments[output] = std::bit_cast<uint64_t>(results[1].data());
+    const MachineCode code = load_object(llvm_->compile(source.code), source.name);
+    std::bit_cast<llvm::Entry>(code.entry)(arguments.data(), source.routines.data(),
+                                           &zeros_[llvm::zeros_reach],
+                                           thread_scratch(source.scratch_bytes), 0, group_count, 0);
+    return results;
+  }
+
+  template <class T>
+  void check_rows(DType type, int length, bool is_indexed);
+  template <class T, class Bits>
+  void check_functions(DType type);
+
+ private:
+  llvm::Llvm* llvm_ = nullptr;
+  std::vector<std::byte> zeros_{2 * llvm::zeros_reach};
+};
+
+TEST_F(CpuTiers, RandomKernelsGiveTheSameBits) {
   std::mt19937 random(1);
   std::vector<int32_t> input(input_length + 1);
   for (int32_t& value : input) value = static_cast<int32_t>(random() % 1200) - 100;
-  const std::vector<std::byte> zeros(2 * llvm::zeros_reach);
   const auto address = std::bit_cast<uint64_t>(input.data());
   const int count = std::stoi(environment("KILN_TEST_PROGRAMS").value_or("60"));
   for (int seed = 0; seed < count; ++seed) {
     const ir::Kernel kernel = Author(seed).write();
-    std::vector<int32_t> wanted(size_t{results_per_thread} * groups * kernel.threads);
-    std::vector<int32_t> got = wanted;
-    std::array<uint64_t, 5> arguments = {address, address + 1, address + 2,
-                                         std::bit_cast<uint64_t>(wanted.data()), random() % 400};
-    const Program program;
-    interpret(Bytecode(kernel), {program, groups, arguments, 0}, 0, groups);
-
-    const auto source = llvm::source_of(kernel, routines().vector_bytes);
-    if (!source) FAIL() << "no source for\n" << describe(kernel);
-    arguments[3] = std::bit_cast<uint64_t>(got.data());
-    const MachineCode code = load_object(llvm->compile(source->code), source->name);
-    std::bit_cast<llvm::Entry>(code.entry)(arguments.data(), source->routines.data(),
-                                           &zeros[llvm::zeros_reach],
-                                           thread_scratch(source->scratch_bytes), 0, groups, 0);
+    const auto [wanted, got] =
+        results_of<int32_t>(kernel, groups, {address, address + 1, address + 2, 0, random() % 400},
+                            3, size_t{results_per_thread} * groups * kernel.threads);
     ASSERT_TRUE(got == wanted) << "seed " << seed << '\n' << describe(kernel);
   }
+}
+
+// Each thread copies a row backwards, into a place that leaves a gap after it.
+template <class T>
+void CpuTiers::check_rows(DType type, int length, bool is_indexed) {
+  constexpr int threads = 128;
+  constexpr int rows = 11 * threads - 5;
+  std::mt19937 random(length);
+  std::vector<T> in(size_t{rows} * length);
+  for (T& value : in) value = static_cast<T>(random());
+  // Some lie near each other, and the rest anywhere.
+  std::vector<int32_t> sources(rows);
+  for (int row = 0; row < rows; ++row)
+    sources[row] = !is_indexed ? row : row < threads ? row / 3 : static_cast<int>(random() % rows);
+
+  ir::Builder builder("rows", threads);
+  const std::array memories = {builder.input(type), builder.input(DType::s32),
+                               builder.output(type)};
+  const Value row = builder.group() * threads + builder.thread();
+  builder.when(row < rows, [&] {
+    const Value first = (is_indexed ? builder.load(memories[1], row) : row) * length;
+    for (int at = 0; at < length; ++at) {
+      builder.store(memories[2], row * (length + 3) + at,
+                    builder.load(memories[0], first + (length - 1 - at)));
+    }
+  });
+  std::vector<T> wanted(size_t{rows} * (length + 3));
+  for (size_t at = 0; at < rows; ++at) {
+    const auto source = in.begin() + ptrdiff_t{sources[at]} * length;
+    std::reverse_copy(source, source + length, &wanted[at * (length + 3)]);
+  }
+  const std::vector<uint64_t> arguments = {std::bit_cast<uint64_t>(in.data()),
+                                           std::bit_cast<uint64_t>(sources.data()), 0};
+  EXPECT_TRUE(results_of<T>(builder.finish(), 11, arguments, 2, wanted.size())[1] == wanted)
+      << length << " of " << size_of(type) << " bytes";
+}
+
+TEST_F(CpuTiers, ShortRowsMoveWhole) {
+  for (const int length : {2, 3, 7, 17}) {
+    check_rows<uint32_t>(DType::u32, length, true);
+    check_rows<uint32_t>(DType::u32, length, false);
+    check_rows<uint8_t>(DType::u8, length, length % 2 == 0);
+  }
+  check_rows<uint16_t>(DType::u16, 9, true);
+  check_rows<uint64_t>(DType::u64, 5, true);
+}
+
+// Compiled code has shortcuts, and may use instructions that the interpreter does not.
+template <class T, class Bits>
+void CpuTiers::check_functions(DType type) {
+  using Limits = std::numeric_limits<T>;
+  constexpr int threads = 1024;
+  constexpr int count = 8 * threads;
+  std::array<std::vector<T>, 2> in;
+  const std::array<T, 8> special = {
+      0, 1, 2, Limits::denorm_min(), Limits::max(), Limits::infinity(), 1e9, Limits::quiet_NaN()};
+  std::mt19937_64 random(1);
+  for (int at = 0; at < count; ++at) {
+    for (const int side : {0, 1}) {
+      const int which = at >> 4 * side;
+      const auto unit = static_cast<T>(static_cast<double>(random() >> 11) * 0x1p-53);
+      const std::array<T, 4> kinds = {std::bit_cast<T>(static_cast<Bits>(random())), 3 * unit,
+                                      (unit - T{0.5}) * 2 * (Limits::max_exponent - 20),
+                                      std::sqrt(T{2}) * (1 << random() % 3)};
+      in[side].push_back(at < 256 ? special[which % 8] * (which % 16 < 8 ? 1 : -1)
+                                  : kinds[at / 256 % 4]);
+    }
+  }
+  ir::Builder builder("functions", threads);
+  const std::array memories = {builder.input(type), builder.input(type), builder.output(type)};
+  const Value at = builder.group() * threads + builder.thread();
+  const Value x = builder.load(memories[0], at);
+  const Value y = builder.load(memories[1], at);
+  std::vector<Value> values;
+  for (const Op op : {Op::exp, Op::log, Op::log1p, Op::log2, Op::log10, Op::cbrt, Op::acos})
+    values.push_back(apply(op, x));
+  for (const Op op : {Op::pow, Op::hypot}) values.push_back(apply(op, x, y));
+  for (const DType whole : {DType::s8, DType::u16, DType::s32, DType::u32, DType::s64, DType::u64})
+    values.push_back(cast(cast(x, whole), type));
+  for (const DType whole : {DType::s32, DType::u64}) {
+    const Value divisor = cast(y, whole);
+    values.push_back(cast(cast(x, whole) * divisor / divisor - cast(x, whole) / divisor, type));
+  }
+  for (size_t part = 0; part < values.size(); ++part)
+    builder.store(memories[2], at + part * count, values[part]);
+  const auto [wanted, got] = results_of<T>(
+      builder.finish(), count / threads,
+      {std::bit_cast<uint64_t>(in[0].data()), std::bit_cast<uint64_t>(in[1].data()), 0}, 2,
+      values.size() * count);
+  for (size_t place = 0; place < got.size(); ++place) {
+    ASSERT_TRUE(std::isnan(wanted[place])
+                    ? std::isnan(got[place])
+                    : std::bit_cast<Bits>(got[place]) == std::bit_cast<Bits>(wanted[place]))
+        << "function " << place / count << " of " << std::hexfloat << in[0][place % count]
+        << " and " << in[1][place % count] << " is " << got[place] << ", not " << wanted[place];
+  }
+}
+
+TEST_F(CpuTiers, FunctionsGiveTheSameBits) {
+  check_functions<float, uint32_t>(DType::f32);
+  check_functions<double, uint64_t>(DType::f64);
 }
 
 }  // namespace

@@ -10,6 +10,8 @@
 #include <limits>
 #include <numbers>
 
+#include "backends/cpu/polynomial.h"
+
 namespace kiln::cpu::maths {
 
 template <class T>
@@ -21,7 +23,7 @@ struct Format<float> {
   using Bits = int32_t;
   using Unsigned = uint32_t;
   static constexpr int mantissa = 23, bias = 127;
-  static constexpr int exp_terms = 6, log_terms = 4, sin_terms = 6;
+  static constexpr int exp_terms = 5, log_terms = 3, sin_terms = 5, asin_terms = 5;
   static constexpr float exp_least = -104, exp_most = 89, flat_beyond = 20, reducible = 6000;
   // Sums of pieces short enough that their products with small integers are exact.
   static constexpr float ln2[] = {0x1.62ep-1F, 0x1.0bfbe8p-15F};
@@ -34,7 +36,7 @@ struct Format<double> {
   using Bits = int64_t;
   using Unsigned = uint64_t;
   static constexpr int mantissa = 52, bias = 1023;
-  static constexpr int exp_terms = 12, log_terms = 10, sin_terms = 10;
+  static constexpr int exp_terms = 10, log_terms = 7, sin_terms = 8, asin_terms = 13;
   static constexpr double exp_least = -746, exp_most = 710, flat_beyond = 40, reducible = 6e6;
   static constexpr double ln2[] = {0x1.62e42ffp-1, -0x1.718432a1b0e26p-35};
   static constexpr double pi[] = {0x1.921fb548p+1, -0x1.de973dc8p-30, -0x1.9d9cceb8p-61,
@@ -90,22 +92,6 @@ using std::copysign;
 using std::sqrt;
 using std::trunc;
 
-template <class T, int count>
-struct Polynomial {
-  T coefficients[count];
-};
-
-template <class T, int count, class Term>
-static constexpr Polynomial<T, count> series(Term term) {
-  Polynomial<T, count> result{};
-  for (int power = 0; power < count; ++power) {
-    result.coefficients[power] = static_cast<T>(term(power));
-  }
-  return result;
-}
-
-static constexpr long double factorial(int n) { return n < 2 ? 1 : n * factorial(n - 1); }
-
 template <int power, class T, int count>
 [[gnu::always_inline]] static inline T every_other(const Polynomial<Element<T>, count>& polynomial,
                                                    T square) {
@@ -125,6 +111,16 @@ template <class T, int count>
   const T rest =
       fused<T>(x, every_other<2>(polynomial, square), every_other<1>(polynomial, square));
   return fused<T>(x, rest, polynomial.coefficients[0]);
+}
+
+// Compiled code takes `usual` if `is_usual` holds in all lanes, where both give the same bits.
+template <class T>
+[[gnu::always_inline]] static inline T with_shortcut(auto is_usual, auto usual, auto general) {
+  if constexpr (std::is_arithmetic_v<T>) {
+    return general();
+  } else {
+    return T::either(is_usual(), usual, general);
+  }
 }
 
 // Adding this to a small number rounds it to an integer, which then lies in the sum's low bits.
@@ -154,28 +150,50 @@ template <class T>
   return reinterpret<T>(reinterpret<typename Format<T>::Unsigned>(rounded) << Format<T>::mantissa);
 }
 
+// Of (e^r - 1 - r) / r^2, for |r| up to half of log 2.
+template <class T, int terms>
+static constexpr auto exponential_tail =
+    fitted<Element<T>, terms>([](int n) { return 1 / factorial(n + 2); }, -0.347L, 0.347L);
+
+// e^x / 2^k - 1
+template <class T>
+[[gnu::always_inline]] static inline T exponential_fraction(T x, T k) {
+  using F = Format<T>;
+  const T r = fused<T>(k, -F::ln2[1], fused<T>(k, -F::ln2[0], x));
+  return fused<T>(r * r, evaluate(exponential_tail<T, F::exp_terms>, r), r);
+}
+
 template <class T>
 [[gnu::always_inline]] static inline Exponential<T> split_exponential(T x, T scaling) {
-  using F = Format<T>;
-  constexpr auto tail =
-      series<Element<T>, F::exp_terms>([](int n) { return 1 / factorial(n + 2); });
   const T rounded = fused<T>(x, std::numbers::log2e_v<Element<T>>, scaling);
-  const T k = rounded - scaling;
-  const T r = fused<T>(k, -F::ln2[1], fused<T>(k, -F::ln2[0], x));
-  return {power_of_two(rounded), fused<T>(r * r, evaluate(tail, r), r)};
+  return {power_of_two(rounded), exponential_fraction(x, rounded - scaling)};
+}
+
+// e^x, given a function that makes e^x / 2^k of x and k.
+template <class T>
+[[gnu::always_inline]] static inline T scaled_exponential(T x, auto reduced) {
+  using F = Format<T>;
+  constexpr auto log2e = std::numbers::log2e_v<Element<T>>;
+  // Arithmetic that underflows is slow, so results that must be 0 skip it.
+  const auto vanishes = x < F::exp_least;
+  const T bounded = choose<T>(vanishes, 0, choose<T>(x > F::exp_most, F::exp_most, x));
+  if constexpr (!std::is_arithmetic_v<T>) {
+    if (has_exponent_instructions(x)) {
+      const T k = fused<T>(bounded, log2e, rounder<T>) - rounder<T>;
+      return choose<T>(vanishes, 0, times_power_of_two(reduced(bounded, k), k));
+    }
+  }
+  const auto shrinks = x < 0;
+  const T shift = choose<T>(shrinks, scaling<T, 64>, scaling<T, -1>);
+  const T rounded = fused<T>(bounded, log2e, shift);
+  const T partly = reduced(bounded, rounded - shift) * power_of_two(rounded);
+  return choose<T>(vanishes, 0, partly * choose<T>(shrinks, 0x1p-64, 2));
 }
 
 // 1.5 ULP.
 template <class T>
 [[gnu::always_inline]] static inline T exp(T x) {
-  using F = Format<T>;
-  // Arithmetic that underflows is slow, so results that must be 0 skip it.
-  const auto vanishes = x < F::exp_least;
-  const auto shrinks = x < 0;
-  const T capped = choose<T>(x > F::exp_most, F::exp_most, x);
-  const auto [scale, fraction] = split_exponential(
-      choose<T>(vanishes, 0, capped), choose<T>(shrinks, scaling<T, 64>, scaling<T, -1>));
-  return choose<T>(vanishes, 0, fused<T>(scale, fraction, scale) * choose<T>(shrinks, 0x1p-64, 2));
+  return scaled_exponential(x, [](T bounded, T k) { return 1 + exponential_fraction(bounded, k); });
 }
 
 // 2.5 ULP.
@@ -193,7 +211,9 @@ template <class T>
 template <class T>
 [[gnu::always_inline]] static inline T tanh(T x) {
   const T twice = 2 * abs(x);
-  const T grown = expm1(choose<T>(twice > Format<T>::flat_beyond, Format<T>::flat_beyond, twice));
+  const auto [scale, fraction] = split_exponential<T>(
+      choose<T>(twice > Format<T>::flat_beyond, Format<T>::flat_beyond, twice), scaling<T, 0>);
+  const T grown = fused<T>(scale, fraction, scale - 1);
   return copysign(grown / (grown + 2), x);
 }
 
@@ -206,11 +226,20 @@ struct Logarithm {
 template <class T>
 [[gnu::always_inline]] static inline Logarithm<T> split_logarithm(T x) {
   using F = Format<T>;
+  constexpr auto root = std::numbers::sqrt2_v<Element<T>>;
+  if constexpr (!std::is_arithmetic_v<T>) {
+    if (has_exponent_instructions(x)) {
+      const T mantissa = mantissa_of(x);
+      const T exponent = exponent_of(x);
+      const auto is_low = mantissa < root;
+      return {choose<T>(is_low, exponent, exponent + 1),
+              choose<T>(is_low, mantissa, mantissa * T(0.5)) - 1};
+    }
+  }
   constexpr auto smallest = std::numeric_limits<Element<T>>::min();
-  const auto is_tiny = x < smallest;
+  const auto is_tiny = abs(x) < smallest;
   const auto bits = reinterpret<Bits<T>>(abs(x) * choose<T>(is_tiny, 0x1p64, 1));
-  const Bits<T> shift =
-      (bits - reinterpret<Bits<T>>(T(std::numbers::sqrt2_v<Element<T>> / 2))) >> F::mantissa;
+  const Bits<T> shift = (bits - reinterpret<Bits<T>>(T(root / 2))) >> F::mantissa;
   const T k = reinterpret<T>(reinterpret<Bits<T>>(T(rounder<T>)) + shift) - rounder<T>;
   return {k - choose<T>(is_tiny, 64, 0), reinterpret<T>(bits - (shift << F::mantissa)) - 1};
 }
@@ -218,21 +247,33 @@ template <class T>
 // `finite` is the logarithm of x if that is positive and finite.
 template <class T>
 [[gnu::always_inline]] static inline T with_ends_of_logarithm(T x, T finite) {
+  if constexpr (!std::is_arithmetic_v<T>) {
+    if (has_exponent_instructions(x)) return mended_logarithm(x, finite);
+  }
   constexpr auto infinity = std::numeric_limits<Element<T>>::infinity();
   constexpr auto invalid = std::numeric_limits<Element<T>>::quiet_NaN();
   const T positive = choose<T>(x < infinity, finite, x);
   return choose<T>(x < 0, invalid, choose<T>(x == 0, -infinity, positive));
 }
 
+// log(1 + f) = 2 atanh(s), where s = f / (2 + f). This bounds s^2.
+static constexpr long double most_logarithm_square = 0.02944L;
+
+// log(1 + f) - f + f^2 / 2. The other terms dominate, and are nearly exact.
+template <class T>
+[[gnu::always_inline]] static inline T logarithm_rest(T f, T half_square) {
+  constexpr auto tail = fitted<Element<T>, Format<T>::log_terms>(
+      [](int n) { return 2.0L / (2 * n + 3); }, 0, most_logarithm_square);
+  const T s = f / (2 + f);
+  return s * fused<T>(s * s, evaluate(tail, s * s), half_square);
+}
+
 template <class T>
 [[gnu::always_inline]] static inline T finite_logarithm(T x) {
   using F = Format<T>;
-  constexpr auto tail = series<Element<T>, F::log_terms>([](int n) { return 2.0L / (2 * n + 3); });
   const auto [k, f] = split_logarithm(x);
-  // log(1 + f) = 2 atanh(s), arranged so that the exact term f dominates.
-  const T s = f / (2 + f);
   const T half_square = T(0.5) * f * f;
-  const T rest = s * fused<T>(s * s, evaluate(tail, s * s), half_square);
+  const T rest = logarithm_rest(f, half_square);
   return fused<T>(k, F::ln2[0], f - (half_square - fused<T>(k, F::ln2[1], rest)));
 }
 
@@ -263,11 +304,15 @@ template <class T>
   return reinterpret<T>(reinterpret<Bits<T>>(x) ^ (parity << (8 * sizeof(Element<T>) - 1)));
 }
 
+// Of (sin x - x) / x^3, as a series in x^2.
+static constexpr long double sine_term(int n) {
+  return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 3);
+}
+
 // sin(x - turns * pi), negated if `parity` is odd.
 template <class T>
 [[gnu::always_inline]] static inline T reduced_sine(T x, T turns, Bits<T> parity) {
-  constexpr auto tail = series<Element<T>, Format<T>::sin_terms>(
-      [](int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 3); });
+  constexpr auto tail = fitted<Element<T>, Format<T>::sin_terms>(sine_term, 0, 2.47L);
   const T r = less_turns(x, turns);
   const T sine = fused<T>(r, r * r * evaluate(tail, r * r), r);
   return negated_if_odd(copysign(choose<T>(abs(sine) > 1, 1, sine), r), parity);
@@ -300,12 +345,17 @@ template <class T>
   constexpr Element<T> infinity = std::numeric_limits<Element<T>>::infinity();
   const T larger = choose<T>(abs(x) < abs(y), abs(y), abs(x));
   const T smaller = choose<T>(abs(x) < abs(y), abs(x), abs(y));
-  const T scale = choose<T>(larger > large, 1 / far, choose<T>(larger < 1 / large, far, 1));
-  const T back = choose<T>(larger > large, far, choose<T>(larger < 1 / large, 1 / far, 1));
-  const T a = larger * scale;
-  const T b = smaller * scale;
-  const T length = sqrt(fused<T>(a, a, b * b)) * back;
-  return choose<T>(larger == infinity, infinity, choose<T>(smaller == infinity, infinity, length));
+  const auto length = [](T a, T b) { return sqrt(fused<T>(a, a, b * b)); };
+  return with_shortcut<T>(
+      [&] { return (larger < large) & ((larger > 1 / large) | (larger == 0)); },
+      [&] { return length(larger, smaller); },
+      [&] {
+        const T scale = choose<T>(larger > large, 1 / far, choose<T>(larger < 1 / large, far, 1));
+        const T back = choose<T>(larger > large, far, choose<T>(larger < 1 / large, 1 / far, 1));
+        const T finite = length(larger * scale, smaller * scale) * back;
+        return choose<T>(larger == infinity, infinity,
+                         choose<T>(smaller == infinity, infinity, finite));
+      });
 }
 
 // Or else a divisor that is infinite or 0.

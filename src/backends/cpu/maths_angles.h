@@ -9,10 +9,9 @@ namespace kiln::cpu::maths {
 template <class T>
 [[gnu::always_inline]] static inline T tan(T x) {
   constexpr int terms = Format<T>::sin_terms - 2;
-  constexpr auto sine_tail =
-      series<Element<T>, terms>([](int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 3); });
-  constexpr auto cosine_tail = series<Element<T>, terms + 1>(
-      [](int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 2); });
+  constexpr auto sine_tail = fitted<Element<T>, terms>(sine_term, 0, 0.62L);
+  constexpr auto cosine_tail = fitted<Element<T>, terms + 1>(
+      [](int n) { return (n % 2 == 0 ? -1 : 1) / factorial(2 * n + 2); }, 0, 0.62L);
   const T rounded = fused<T>(x, 2 * std::numbers::inv_pi_v<Element<T>>, rounder<T>);
   const T r = less_turns(x, (rounded - rounder<T>)*T(0.5));
   const T sine = fused<T>(r, r * r * evaluate(sine_tail, r * r), r);
@@ -64,19 +63,48 @@ template <class T>
 // 3 ULP.
 template <class T>
 [[gnu::always_inline]] static inline T atan(T x) {
-  return atan2<T>(x, 1);
+  constexpr auto eighth = pair_of<T>(std::numbers::pi_v<long double> / 4);
+  const T size = abs(x);
+  const auto is_far = size > T(std::numbers::sqrt2 - 1);
+  const auto is_steep = size > T(std::numbers::sqrt2 + 1);
+  const T small = small_arctangent(choose<T>(is_steep, -1, choose<T>(is_far, size - 1, size)) /
+                                   choose<T>(is_steep, size, choose<T>(is_far, size + 1, 1)));
+  const T eighths = choose<T>(is_steep, 2, choose<T>(is_far, 1, 0));
+  return copysign(fused<T>(eighths, eighth.high, fused<T>(eighths, eighth.low, small)), x);
 }
 
-// 4 ULP.
+// asin |x| up to a half, and beyond that half of acos |x|.
+template <class T>
+[[gnu::always_inline]] static inline T small_arcsine(T x) {
+  constexpr auto term = [](int n) {
+    long double product = 1;
+    for (int at = 0; at <= n; ++at) product *= (2 * at + 1.0L) / (2 * at + 2);
+    return product / (2 * n + 3);
+  };
+  constexpr auto tail = fitted<Element<T>, Format<T>::asin_terms>(term, 0, 0.25L);
+  const auto is_far = abs(x) > T(0.5);
+  const T square = choose<T>(is_far, fused<T>(abs(x), -0.5, 0.5), x * x);
+  const T sine = choose<T>(is_far, sqrt(square), abs(x));
+  return fused<T>(sine * square, evaluate(tail, square), sine);
+}
+
+template <class T>
+static constexpr auto right_angle = pair_of<T>(std::numbers::pi_v<long double> / 2);
+
+// 3 ULP.
 template <class T>
 [[gnu::always_inline]] static inline T asin(T x) {
-  return atan2(x, sqrt((1 - x) * (1 + x)));
+  const T small = small_arcsine(x);
+  const T far = fused<T>(small, -2, right_angle<T>.high) + right_angle<T>.low;
+  return copysign(choose<T>(abs(x) > T(0.5), far, small), x);
 }
 
-// 4 ULP.
+// 2 ULP.
 template <class T>
 [[gnu::always_inline]] static inline T acos(T x) {
-  return atan2(sqrt((1 - x) * (1 + x)), x);
+  const T small = copysign(small_arcsine(x), x);
+  const T half = choose<T>(x < 0, small + right_angle<T>.low + right_angle<T>.high, small);
+  return choose<T>(abs(x) > T(0.5), half + half, right_angle<T>.low - small + right_angle<T>.high);
 }
 
 // An eighth of e^|x|, which is finite for as long as cosh is.

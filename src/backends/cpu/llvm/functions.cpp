@@ -11,6 +11,34 @@ namespace {
 
 using ir::Op;
 
+constexpr int register_bytes = 64;
+
+// One of AVX-512's instructions on floats, on each register of the operands. `immediate` follows
+// them, unless it is empty.
+Value on_registers(const char* name, const std::vector<Value>& operands, const char* immediate) {
+  Writer& writer = Writer::current();
+  const DType type = operands.front().type;
+  const int lanes = register_bytes / size_of(type);
+  const std::string vector = type_name(type, lanes);
+  std::vector<Value> parts;
+  for (int first = 0; first < operands.front().width; first += lanes) {
+    std::vector<std::string> arguments;
+    for (const Value& operand : operands) {
+      const Value whole = writer.splat(operand, operands.front().width);
+      arguments.push_back(
+          describe(writer.shuffle(whole, whole, lanes, [&](int lane) { return first + lane; })));
+    }
+    if (*immediate != 0) arguments.emplace_back(immediate);
+    // What masked lanes would get, unless that is the first operand; a full mask; usual rounding.
+    if (operands.size() < 3) arguments.push_back(vector + " zeroinitializer");
+    arguments.insert(arguments.end(), {text("i{} -1", lanes), "i32 4"});
+    const std::string intrinsic =
+        text("x86.avx512.mask.{}.{}.512", name, type == DType::f32 ? "ps" : "pd");
+    parts.push_back({type, lanes, writer.call(vector, intrinsic, arguments)});
+  }
+  return writer.concatenated(parts);
+}
+
 // A value with which maths.h works as it does with numbers.
 template <DType type>
 struct Traced {
@@ -25,6 +53,18 @@ struct Traced {
   static Traced fused(const Traced& a, const Traced& b, const Traced& c) {
     return Traced(multiply_add(a.value, b.value, c.value));
   }
+  static Traced either(const Value& condition, const auto& if_all, const auto& otherwise) {
+    Writer& writer = Writer::current();
+    const Slot result = writer.slot(type, condition.width);
+    const Label done = writer.label();
+    writer.when(writer.any(!condition), [&] {
+      writer.set(result, otherwise().value);
+      writer.jump(done);
+    });
+    writer.set(result, if_all().value);
+    writer.place(done);
+    return Traced(writer.get(result));
+  }
   template <DType other>
   static Traced with_bits_of(const Traced<other>& x) {
     return Traced(bit_cast(x.value, type));
@@ -33,6 +73,7 @@ struct Traced {
 
   friend Traced operator+(const Traced& a, const Traced& b) { return a.with(Op::add, b); }
   friend Traced operator-(const Traced& a, const Traced& b) { return a.with(Op::sub, b); }
+  friend Traced operator-(const Traced& x) { return Traced(-0.0) - x; }
   friend Traced operator*(const Traced& a, const Traced& b) { return a.with(Op::mul, b); }
   friend Traced operator/(const Traced& a, const Traced& b) { return a.with(Op::div, b); }
   friend Traced operator^(const Traced& a, const Traced& b) { return a.with(Op::bit_xor, b); }
@@ -45,6 +86,28 @@ struct Traced {
   friend Value operator<(const Traced& a, const Traced& b) { return a.value < b.value; }
   friend Value operator>(const Traced& a, const Traced& b) { return b.value < a.value; }
   friend Value operator==(const Traced& a, const Traced& b) { return a.with(Op::equal, b).value; }
+
+  // The four after this need it.
+  friend bool has_exponent_instructions(const Traced& x) {
+    return routines().vector_bytes == register_bytes &&
+           x.value.width * size_of(type) >= register_bytes;
+  }
+  friend Traced times_power_of_two(const Traced& x, const Traced& k) {
+    return Traced(on_registers("scalef", {x.value, k.value}, ""));
+  }
+  friend Traced exponent_of(const Traced& x) {
+    return Traced(on_registers("getexp", {x.value}, ""));
+  }
+  // Of |x|, from 1 up to 2.
+  friend Traced mantissa_of(const Traced& x) {
+    return Traced(on_registers("getmant", {x.value}, "i32 4"));
+  }
+  // From the low end, a digit of the table answers each NaN with itself, 0 with -inf, 1 with
+  // `finite`, -inf with NaN, inf with inf, a negative number with NaN, and the rest with `finite`.
+  friend Traced mended_logarithm(const Traced& x, const Traced& finite) {
+    const Value table = integer(0x03530422, type == DType::f32 ? DType::s32 : DType::s64);
+    return Traced(on_registers("fixupimm", {finite.value, x.value, table}, "i32 0"));
+  }
 
   Value value;
 };
