@@ -44,8 +44,8 @@ double distance(const array& a, const array& b) { return af::norm(a - b); }
 TEST(Morphology, BoxesOfAnySize) {
   std::mt19937 random(1);
   const std::vector<std::pair<af::dim4, af::dim4>> cases = {
-      {{30, 50, 2}, {5, 5}}, {{90, 45}, {41, 41}}, {{2100, 3}, {18, 2}},
-      {{1300, 2}, {600, 1}}, {{6, 7}, {30, 31}},   {{9, 20}, {1, 4}}};
+      {{30, 50, 2}, {5, 5}}, {{90, 45}, {41, 41}}, {{2100, 3}, {18, 2}}, {{1300, 2}, {600, 1}},
+      {{6, 7}, {30, 31}},    {{9, 20}, {1, 4}},    {{1100, 23}, {3, 3}}, {{7, 150}, {2, 70}}};
   for (const auto& [dims, box] : cases) {
     const auto x = naive::whole_numbers(dims, -30000, 30000, random);
     EXPECT_TRUE(matches(af::erode(to_device(x, f32), af::constant(1, box)),
@@ -55,6 +55,12 @@ TEST(Morphology, BoxesOfAnySize) {
         matches(af::maxfilt(to_device(x, s16), box[0], box[1]), extreme_under(x, ones(box), 1)))
         << box;
   }
+}
+
+TEST(Morphology, PassesOverNaN) {
+  const array x({3, 2}, {NAN, 5.F, NAN, 7.F, NAN, 2.F});
+  EXPECT_TRUE(holds(af::erode(x, af::constant(1, 3, 3)), {5, 2, 2, 5, 2, 2}));
+  EXPECT_TRUE(holds(af::dilate(x, af::constant(1, 3, 1)), {5, 5, 5, 7, 7, 2}));
 }
 
 TEST(Morphology, MasksWithHolesAndVolumes) {
@@ -75,8 +81,11 @@ TEST(Morphology, MasksWithHolesAndVolumes) {
 
 TEST(ImageFilters, BilateralWeighsDistanceAndDifference) {
   std::mt19937 random(3);
-  const auto x = naive::whole_numbers({270, 11, 2}, 0, 100, random);
-  for (const double sigma : {1.5, 4.0}) {
+  const std::vector<std::pair<af::dim4, double>> cases = {
+      {{270, 11, 2}, 1.5}, {{270, 11, 2}, 4}, {{530, 131}, 1}, {{3, 2}, 2}};
+  for (const auto& each : cases) {
+    const auto x = naive::whole_numbers(each.first, 0, 100, random);
+    const double sigma = each.second;
     const auto radius = static_cast<int>(1.5 * sigma);
     const auto wanted = naive::generate(x.dims, [&](const At& at) {
       double total = 0;

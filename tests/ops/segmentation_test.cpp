@@ -90,6 +90,19 @@ TEST(Canny, OutlinesADiscInEachImage) {
   }
 }
 
+TEST(Canny, EdgesDoNotDependOnWhereTheyLie) {
+  af::setSeed(2);
+  const array patch = af::pad(255 * af::randu(41, 37), {8, 8, 0, 0}, {8, 8, 0, 0}, AF_PAD_ZERO);
+  const auto edges = [](const array& image) {
+    return af::canny(image, AF_CANNY_THRESHOLD_MANUAL, 0.2F, 0.5F);
+  };
+  const auto placed = [](const array& x) {
+    return af::pad(x, {520, 40, 0, 0}, {520, 50, 0, 0}, AF_PAD_ZERO);
+  };
+  EXPECT_GT(af::count<int>(edges(patch)), 100);
+  EXPECT_TRUE(af::allTrue<bool>(edges(placed(patch)) == placed(edges(patch))));
+}
+
 TEST(Canny, WeakEdgesNeedAStrongOne) {
   const array shape = af::clamp(0.5 - disc(60, 20.3), 0.0, 1.0);
   // One disc fades from 100 to 20, and the other is 30 throughout.

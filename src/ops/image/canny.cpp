@@ -18,38 +18,75 @@ namespace {
 using ir::Op;
 using ir::Value;
 
-void write_steepness(ir::Builder& builder, Value rows, Value columns, Elements in, Elements out,
-                     Index is_fast) {
-  for_each_pixel(builder, {rows, columns}, [&](const Pixel& pixel) {
-    const auto [down, across] = sobel_at(pixel, in, in.type());
-    out.store(pixel.place(), is_fast != 0 ? apply(Op::fabs, down) + apply(Op::fabs, across)
-                                          : apply(Op::sqrt, down * down + across * across));
-  });
+// The slopes at a pixel, and the length of their vector.
+struct Slope {
+  Value down, across, steepness;
+};
+
+// A neighbour along the slope lies between a straight neighbour and a diagonal one. `at` gives the
+// steepness so far down and across.
+Value ridge_height(const Slope& slope, const std::function<Value(int, int)>& at) {
+  const Value height = apply(Op::fabs, slope.down);
+  const Value width = apply(Op::fabs, slope.across);
+  const Value share = min(height, width) / max(height, width);
+  const Value is_rising = (slope.down < 0) ^ (slope.across < 0);
+  const auto neighbour = [&](int side) {
+    const Value is_steep = height > width;
+    const Value straight = select(is_steep, at(side, 0), at(0, side));
+    const Value diagonal =
+        select(is_rising, select(is_steep, at(side, -side), at(-side, side)), at(side, side));
+    return (1 - share) * straight + share * diagonal;
+  };
+  const Value own = slope.steepness;
+  return select((own > neighbour(1)) & (own > neighbour(-1)), own, 0);
 }
 
-// A neighbour along the slope lies between a straight neighbour and a diagonal one.
-void write_ridges(ir::Builder& builder, Value rows, Value columns, Elements in, Elements steepness,
-                  Elements out) {
-  for_each_pixel(builder, {rows, columns}, [&](const Pixel& pixel) {
-    const Value is_inner =
-        is_within(pixel.row - 1, rows - 2) & is_within(pixel.column - 1, columns - 2);
-    const auto at = [&](int i, int j) {
-      return steepness.load(pixel.place() + j * rows + i, is_inner).real;
-    };
-    const auto [down, across] = sobel_at(pixel, in, in.type());
-    const Value height = apply(Op::fabs, down);
-    const Value width = apply(Op::fabs, across);
-    const Value share = min(height, width) / max(height, width);
-    const Value is_rising = (down < 0) ^ (across < 0);
-    const auto neighbour = [&](int side) {
-      const Value is_steep = height > width;
-      const Value straight = select(is_steep, at(side, 0), at(0, side));
-      const Value diagonal =
-          select(is_rising, select(is_steep, at(side, -side), at(-side, side)), at(side, side));
-      return (1 - share) * straight + share * diagonal;
-    };
-    const Value own = at(0, 0);
-    out.store(pixel.place(), select((own > neighbour(1)) & (own > neighbour(-1)), own, 0));
+// A group walks across a strip of columns, with a margin of one pixel, and keeps the slopes of the
+// last three.
+void write_ridges(ir::Builder& builder, Value rows, Value columns, Elements in, Elements out,
+                  Value made, Value width, Index is_fast, Index length) {
+  const DType type = rows.type();
+  const Value pieces = (rows + made - 1) / made;
+  const Value strips = (columns + width - 1) / width;
+  const Value group = cast(builder.group(), type);
+  const Value first_row = group % pieces * made;
+  const Value first_column = group / pieces % strips * width;
+  const Value image = group / pieces / strips * columns;
+  const Value results = min(made, rows - first_row);
+  std::array<ir::MemoryId, 3> kept{};
+  for (ir::MemoryId& memory : kept)
+    memory = builder.shared(in.type(), static_cast<int>(3 * length));
+  const auto for_each_place = [&](Value end, const std::function<void(Value)>& visit) {
+    for (Index first = 0; first < length; first += builder.threads()) {
+      const Value at = cast(builder.thread(), type) + first;
+      builder.when(at < end, [&] { visit(at); });
+    }
+  };
+  builder.repeat(min(columns - first_column, width) + 2, [&](Value step) {
+    const Value newest = min(max(first_column + step - 1, 0), columns - 1);
+    for_each_place(results + 2, [&](Value at) {
+      const Pixel pixel({rows, columns}, min(max(first_row - 1 + at, 0), rows - 1), image + newest);
+      const auto [down, across] = sobel_at(pixel, in, in.type());
+      const std::array parts = {down, across,
+                                is_fast != 0 ? apply(Op::fabs, down) + apply(Op::fabs, across)
+                                             : apply(Op::sqrt, down * down + across * across)};
+      for (size_t part = 0; part < parts.size(); ++part)
+        builder.store(kept[part], step % 3 * length + at, parts[part]);
+    });
+    builder.barrier();
+    for_each_place(select(step < 2, 0, results), [&](Value at) {
+      const auto read = [&](int part, int down, int across) {
+        return builder.load(kept[part], (step + (across + 2)) % 3 * length + at + (down + 1));
+      };
+      const Value row = first_row + at;
+      const Value column = first_column + step - 2;
+      const Value height =
+          ridge_height({read(0, 0, 0), read(1, 0, 0), read(2, 0, 0)},
+                       [&](int down, int across) { return read(2, down, across); });
+      const Value is_inner = is_within(row - 1, rows - 2) & is_within(column - 1, columns - 2);
+      out.store((image + column) * rows + row, select(is_inner, height, 0));
+    });
+    builder.barrier();
   });
 }
 
@@ -82,11 +119,19 @@ Array ridges(const Array& images, bool is_fast) {
   constexpr std::array taps = {0.11021F, 0.23691F, 0.30576F, 0.23691F, 0.11021F};
   const Array smooth =
       convolve_separably(cast(images, DType::f32), upload(device, DType::f32, {5}, taps.data()));
-  const Array steepness = allocate(device, DType::f32, images.shape());
-  launch_pixels<write_steepness>("steepness", device, images.shape(), smooth, Out{steepness},
-                                 Fixed{is_fast ? 1 : 0});
   Array result = allocate(device, DType::f32, images.shape());
-  launch_pixels<write_ridges>("ridges", device, images.shape(), smooth, steepness, Out{result});
+  // A GPU needs many groups more than it needs wide strips.
+  const Index width = device.target().kind == TargetKind::gpu ? 8 : 64;
+  const Index strips =
+      ceil_div(images.size(1), width) * (images.elements() / images.size(0) / images.size(1));
+  with_threads(device, [&](int most) {
+    const int threads = threads_for(images.size(0) + 2, most);
+    const Index length = std::max(threads, 4);
+    const Index made = ceil_div(images.size(0), ceil_div(images.size(0), length - 2));
+    launch<write_ridges>("ridges", device, {ceil_div(images.size(0), made) * strips, threads},
+                         images.size(0), images.size(1), smooth, Out{result}, made, width,
+                         Fixed{is_fast ? 1 : 0}, Fixed{length});
+  });
   return result;
 }
 

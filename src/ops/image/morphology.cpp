@@ -26,7 +26,10 @@ class Candidates {
   Value load(Value place, Value is_inside) const {
     return select(is_inside, cast(in_.load(place, is_inside).real, type_), worst_);
   }
-  Value better(Value a, Value b) const { return apply(op_, a, b); }
+  // `best` is not NaN, which spares a test.
+  Value better(Value best, Value other) const {
+    return select(op_ == Op::min ? other < best : best < other, other, best);
+  }
 
  private:
   Elements in_;
@@ -35,71 +38,110 @@ class Candidates {
   Value worst_;
 };
 
-// Along memory. Each level joins four overlapping spans of a tile into one up to four times as
-// long.
-void write_along(ir::Builder& builder, Elements in, Elements out, Value rows, Value before,
-                 Value window, Index op, Index levels, Index length) {
-  const Candidates candidates(builder, in, op);
-  const DType type = rows.type();
-  const Value made = length + 1 - window;
-  const Value pieces = (rows + made - 1) / made;
-  const Value group = cast(builder.group(), type);
-  const Value first = group % pieces * made;
-  const Value line = group / pieces * rows;
-  const auto for_each_place = [&](const auto& visit) {
-    builder.repeat(builder.integer(length / builder.threads(), type), [&](Value iteration) {
-      visit(iteration * builder.threads() + cast(builder.thread(), type));
-    });
-  };
-  std::array<ir::MemoryId, 2> tiles{};
-  for (ir::MemoryId& tile : tiles)
-    tile = builder.shared(widened(in.type()), static_cast<int>(length));
-  for_each_place([&](Value at) {
-    const Value row = first - before + at;
-    builder.store(tiles[0], at, candidates.load(line + row, is_within(row, rows)));
+// By van Herk's method: the windows of a block of `window` columns all contain one column, so each
+// is a running extreme back from that joined to one forward from it. `source`, `get` and `set` take
+// a column, counted from the block's first. Only the first `count` are wanted.
+void sweep_block(const Candidates& candidates, Value window, Value count,
+                 const std::function<Value(Value)>& source, const std::function<Value(Value)>& get,
+                 const std::function<void(Value, Value, Value guard)>& set) {
+  ir::Builder& builder = *window.builder;
+  const ir::Variable best = builder.variable(candidates.worst());
+  builder.repeat(window, [&](Value iteration) {
+    const Value column = window - 1 - iteration;
+    const Value back = candidates.better(best.get(), source(column));
+    best.set(back);
+    set(column, back, column < count);
   });
-  for (Index level = 0, span = 1; level < levels; ++level, span *= 4) {
-    builder.barrier();
-    const bool is_last = level + 1 == levels;
-    const Value reach = is_last ? window - span : like(window, 3 * span);
-    const Value count = is_last ? min(made, rows - first) : like(window, length + 1 - 4 * span);
-    for_each_place([&](Value at) {
-      builder.when(at < count, [&] {
-        Value best = builder.load(tiles[level % 2], at);
-        for (const Index step : {span, 2 * span, 3 * span})
-          best = candidates.better(best, builder.load(tiles[level % 2], at + min(reach, step)));
-        is_last ? out.store(line + first + at, best)
-                : builder.store(tiles[1 - level % 2], at, best);
-      });
-    });
-  }
+  best.set(candidates.worst());
+  for_range(like(count, 1), count, [&](Value column) {
+    const Value forward = candidates.better(best.get(), source(column + window - 1));
+    best.set(forward);
+    set(column, candidates.better(get(column), forward), {});
+  });
 }
 
-// Across memory, by van Herk's method: the windows of a block of columns all contain one column,
-// so each is a running extreme back from that joined to one forward from it.
+// A group takes `made` rows of a block of columns. It sweeps across them into its own memory, and
+// then goes down each. There, each level joins four overlapping spans into one up to four times as
+// long.
+void write_box(ir::Builder& builder, Elements in, Elements out, Value rows, Value columns,
+               Value made, Value above, Value height, Value left, Value width, Index op,
+               Index levels, Index length, Index capacity) {
+  const Candidates candidates(builder, in, op);
+  const DType type = rows.type();
+  const Value pieces = (rows + made - 1) / made;
+  const Value blocks = (columns + width - 1) / width;
+  const Value group = cast(builder.group(), type);
+  const Value first_row = group % pieces * made;
+  const Value first_column = group / pieces % blocks * width;
+  const Value start = (group / pieces / blocks * columns + first_column) * rows + first_row;
+  const Value results = min(made, rows - first_row);
+  const Value count = min(width, columns - first_column);
+  const auto for_each_place = [&](Value end, const std::function<void(Value)>& visit) {
+    const auto take = [&](Value first) {
+      const Value at = first + cast(builder.thread(), type);
+      builder.when(at < end, [&] { visit(at); });
+    };
+    if (length == builder.threads()) return take(like(end, 0));
+    builder.repeat(like(end, length / builder.threads()),
+                   [&](Value iteration) { take(iteration * builder.threads()); });
+  };
+  const std::array tiles = {builder.shared(widened(in.type()), static_cast<int>(capacity * length)),
+                            builder.shared(widened(in.type()), static_cast<int>(length))};
+  for_each_place(results + height - 1, [&](Value at) {
+    const auto source = [&](Value column) {
+      return candidates.load(start + (column - left) * rows - above + at,
+                             is_within(first_column + column - left, columns) &
+                                 is_within(first_row - above + at, rows));
+    };
+    if (capacity == 1)
+      return builder.store(tiles[0], at,
+                           candidates.better(candidates.worst(), source(like(at, 0))));
+    sweep_block(
+        candidates, width, count, source,
+        [&](Value column) { return builder.load(tiles[0], column * length + at); },
+        [&](Value column, Value best, Value /*guard*/) {
+          builder.store(tiles[0], column * length + at, best);
+        });
+  });
+  builder.repeat(count, [&](Value column) {
+    const std::array starts = {column * length, like(column, 0)};
+    for (Index level = 0, span = 1; level < levels; ++level, span *= 4) {
+      builder.barrier();
+      const bool is_last = level + 1 == levels;
+      const Value reach = is_last ? height - span : like(height, 3 * span);
+      const Index from = level % 2;
+      for_each_place(is_last ? results : results + height - 4 * span, [&](Value at) {
+        Value best = builder.load(tiles[from], starts[from] + at);
+        for (const Index step : {span, 2 * span, 3 * span}) {
+          best = candidates.better(best,
+                                   builder.load(tiles[from], starts[from] + min(reach, step) + at));
+        }
+        is_last ? out.store(start + column * rows + at, best)
+                : builder.store(tiles[1 - from], starts[1 - from] + at, best);
+      });
+    }
+  });
+}
+
+// For windows that a group's memory cannot hold, and along any axis but the first.
 void write_across(ir::Builder& builder, Value rows, Value blocks, Elements in, Elements out,
                   Value columns, Value before, Value window, Index op) {
   const Candidates candidates(builder, in, op);
   for_each_pixel(builder, {rows, blocks}, [&](const Pixel& block) {
     const Value first = block.column * window;
-    const Value start = block.line / blocks * columns * rows + block.row;
-    const auto source = [&](Value column) {
-      return candidates.load(start + column * rows, is_within(column, columns));
-    };
-    const ir::Variable best = builder.variable(candidates.worst());
-    builder.repeat(window, [&](Value iteration) {
-      const Value column = first + window - 1 - iteration;
-      const Value back = candidates.better(best.get(), source(column - before));
-      best.set(back);
-      out.store(start + column * rows, back, column < columns);
-    });
-    best.set(candidates.worst());
-    for_range(first + 1, min(first + window, columns), [&](Value column) {
-      const Value forward = candidates.better(best.get(), source(column + window - 1 - before));
-      best.set(forward);
-      const Value place = start + column * rows;
-      out.store(place, candidates.better(cast(out.load(place).real, forward.type()), forward));
-    });
+    const Value start = (block.line / blocks * columns + first) * rows + block.row;
+    sweep_block(
+        candidates, window, min(window, columns - first),
+        [&](Value column) {
+          return candidates.load(start + (column - before) * rows,
+                                 is_within(first + column - before, columns));
+        },
+        [&](Value column) {
+          return cast(out.load(start + column * rows).real, candidates.worst().type());
+        },
+        [&](Value column, Value best, Value guard) {
+          out.store(start + column * rows, best, guard);
+        });
   });
 }
 
@@ -127,31 +169,52 @@ Fixed op_of(Extreme which) {
   return {static_cast<Index>(which == Extreme::least ? Op::min : Op::max)};
 }
 
-Array extreme_in_line(Extreme which, const Array& x, int axis, Index extent) {
-  Device& device = x.device();
-  const Index before = std::min(extent / 2, x.size(axis) - 1);
-  const Index window = before + 1 + std::min((extent - 1) / 2, x.size(axis) - 1);
-  if (window == 1) return x;
-  if (axis == 0 && window > tile_length / 2)
-    return transpose(extreme_in_line(which, transpose(x), 1, extent));
-  Array result = allocate(device, x.type(), x.shape());
+// A side of a box, without what can never meet the array.
+struct Side {
+  Side(Index extent, Index limit)
+      : before(std::min(extent / 2, limit - 1)),
+        length(before + 1 + std::min((extent - 1) / 2, limit - 1)) {}
+
+  Index before, length;
+};
+
+Array extreme_across(Extreme which, const Array& x, int axis, const Side& side) {
+  if (side.length == 1) return x;
+  Array result = allocate(x.device(), x.type(), x.shape());
   const Index stride = dense_strides(x.shape())[axis];
-  const Index lines = x.elements() / x.size(axis);
-  if (axis > 0) {
-    launch_pixels<write_across>("extreme_across", device,
-                                {stride, ceil_div(x.size(axis), window), lines / stride}, x,
-                                Out{result}, x.size(axis), before, window, op_of(which));
-    return result;
+  const Shape blocks = {stride, ceil_div(x.size(axis), side.length),
+                        x.elements() / x.size(axis) / stride};
+  launch_pixels<write_across>("extreme_across", x.device(), blocks, x, Out{result}, x.size(axis),
+                              side.before, side.length, op_of(which));
+  return result;
+}
+
+Array extreme_in_plane(Extreme which, const Array& x, const Side& down, const Side& across) {
+  if (down.length == 1) return extreme_across(which, x, 1, across);
+  if (down.length > tile_length / 2) {
+    return extreme_across(which, transpose(extreme_across(which, transpose(x), 1, down)), 1,
+                          across);
   }
+  Device& device = x.device();
+  const Index length = x.size(0) + down.length <= 128 ? 128 : tile_length;
+  // There are few capacities, since each is a kernel to compile.
+  Index capacity = 1;
+  while (capacity < across.length) capacity *= 4;
+  const auto bytes = static_cast<size_t>((capacity + 1) * length * size_of(widened(x.type())));
+  if (capacity > 1 && 2 * bytes > device.target().shared_bytes)
+    return extreme_across(which, extreme_in_plane(which, x, down, {1, 1}), 1, across);
   Index levels = 1;
-  while (Index{1} << 2 * levels < window) ++levels;
-  const Index length = x.size(0) + window <= 128 ? 128 : tile_length;
+  while (Index{1} << 2 * levels < down.length) ++levels;
+  const Index pieces = ceil_div(x.size(0), length + 1 - down.length);
+  const Index made = ceil_div(x.size(0), pieces);
+  const Index blocks = ceil_div(x.size(1), across.length) * (x.elements() / x.size(0) / x.size(1));
+  Array result = allocate(device, x.type(), x.shape());
   with_threads(device, [&](int most) {
-    launch<write_along>("extreme_along", device,
-                        {ceil_div(x.size(0), length + 1 - window) * lines,
-                         static_cast<int>(std::min<Index>(most, length))},
-                        x, Out{result}, x.size(0), before, window, op_of(which), Fixed{levels},
-                        Fixed{length});
+    launch<write_box>(
+        "extreme_in_box", device,
+        {ceil_div(x.size(0), made) * blocks, static_cast<int>(std::min<Index>(most, length))}, x,
+        Out{result}, x.size(0), x.size(1), made, down.before, down.length, across.before,
+        across.length, op_of(which), Fixed{levels}, Fixed{length}, Fixed{capacity});
   });
   return result;
 }
@@ -159,9 +222,8 @@ Array extreme_in_line(Extreme which, const Array& x, int axis, Index extent) {
 }  // namespace
 
 Array extreme_in_box(Extreme which, const Array& x, const std::array<Index, 3>& extents) {
-  Array result = x;
-  for (const int axis : {0, 1, 2}) result = extreme_in_line(which, result, axis, extents[axis]);
-  return result;
+  const auto side = [&](int axis) { return Side(extents[axis], x.size(axis)); };
+  return extreme_across(which, extreme_in_plane(which, x, side(0), side(1)), 2, side(2));
 }
 
 Array extreme_under_mask(Extreme which, const Array& x, const Array& mask) {

@@ -15,6 +15,9 @@ using ir::Value;
 
 // Wider squares are walked in loops alone.
 constexpr Index widest_unrolled_radius = 4;
+constexpr Index bilateral_strip = 128;
+// With more, a group's lines would not stay in a core's first cache.
+constexpr int most_bilateral_threads = 512;
 
 // 2^x for x <= 0. In f32 it is good to four parts in a million, which is enough for a weight and
 // takes half the work of `exp`.
@@ -31,6 +34,108 @@ Value falling_power(Value x) {
   return bit_cast(bit_cast(power, DType::s32) + (bit_cast(rounded, DType::s32) << 23), DType::f32);
 }
 
+Value bilateral_weight(Value own, Value other, Value square_of_distance, Value spatial_scale,
+                       Value value_scale) {
+  const Value distance = cast(square_of_distance, own.type()) * spatial_scale;
+  return falling_power(multiply_add((other - own) * value_scale, other - own, distance));
+}
+
+// Two pixels have the same weight for each other, so this works it out once. A group walks across a
+// strip of columns, with a margin of `radius` on all sides, and keeps the columns within reach.
+void write_bilateral_pairs(ir::Builder& builder, Value rows, Value columns, Elements in,
+                           Elements out, Value made, Value spatial_scale, Value value_scale,
+                           Index radius) {
+  const DType type = spatial_scale.type();
+  const Value pieces = (rows + made - 1) / made;
+  const Value strips = (columns + (bilateral_strip - 1)) / bilateral_strip;
+  const Value group = cast(builder.group(), rows.type());
+  const Value first_column = group / pieces % strips * bilateral_strip;
+  const Value image = group / pieces / strips * columns;
+  const Value thread = cast(builder.thread(), rows.type());
+  const Value first_row = group % pieces * made;
+  const Value row = first_row - radius + thread;
+  const Value end = min(made, rows - first_row) + radius;
+
+  // Threads in the margin read past their line. What they make of that is never used.
+  const Index gap = ceil_div(radius, 16) * 16;
+  const Index pitch = builder.threads() + gap;
+  const auto lines = [&](Index count) {
+    return builder.shared(type, static_cast<int>(count * pitch + gap));
+  };
+  const Index ring = radius + 2;
+  const Index side = 2 * radius + 1;
+  const ir::MemoryId values = lines(ring);
+  const std::array sums = {lines(ring), lines(ring)};  // Of terms, and of weights.
+  const ir::MemoryId weights = lines(2 * side);
+  // A step is a column, counted from the margin's first.
+  const auto place_of = [&](Value step) { return (step + ring) % ring * pitch + gap + thread; };
+  const auto weights_of = [&](Value step, Value across) {
+    return ((step * (radius + 1) + across) & 1) * (side * pitch) + radius * pitch + gap + thread;
+  };
+  // `take` gives a neighbour and its weight.
+  const auto add_up = [&](Value step, Index first_down,
+                          const std::function<std::pair<Value, Value>(Index down)>& take) {
+    const Value place = place_of(step);
+    std::array totals = {builder.load(sums[0], place), builder.load(sums[1], place)};
+    for (Index down = first_down; down <= radius; ++down) {
+      const auto [other, weight] = take(down);
+      totals = {multiply_add(weight, other, totals[0]), totals[1] + weight};
+    }
+    for (const int part : {0, 1}) builder.store(sums[part], place, totals[part]);
+  };
+  // These two serve the left and the right pixel of each pair, with a barrier between them.
+  const auto weigh = [&](Value step, Value across, Index first_down) {
+    const Value own = builder.load(values, place_of(step));
+    add_up(step, first_down, [&](Index down) {
+      const Value other = builder.load(values, place_of(step + across) + down);
+      const Value weight =
+          bilateral_weight(own, other, across * across + down * down, spatial_scale, value_scale);
+      builder.store(weights, weights_of(step, across) + down * pitch, weight);
+      return std::pair(other, weight);
+    });
+  };
+  const auto reuse = [&](Value step, Value across, Index first_down) {
+    add_up(step + across, first_down, [&](Index down) {
+      const Value other = builder.load(values, place_of(step) - down);
+      return std::pair(other, builder.load(weights, weights_of(step, across) + down * (pitch - 1)));
+    });
+  };
+  // Each pass also reuses the weights of the one before, so that its loads overlap arithmetic.
+  const auto pass = [&](const std::function<void()>& body) {
+    builder.when(thread < end + radius, body);
+    builder.barrier();
+  };
+  const Value steps = min(columns - first_column, bilateral_strip) + radius;
+  builder.repeat(steps + (radius + 1), [&](Value newest) {
+    const Value step = newest - radius;
+    pass([&] {
+      const Value column = min(max(first_column + step, 0), columns - 1);
+      const Value own =
+          cast(in.load((image + column) * rows + min(max(row, 0), rows - 1)).real, type);
+      reuse(step - 1, like(step, radius), -radius);
+      weigh(step, like(step, 0), 1);
+      const Value done = place_of(step - 1);
+      out.store((image + first_column + step - (radius + 1)) * rows + row,
+                builder.load(sums[0], done) / builder.load(sums[1], done),
+                (step > radius) & (thread >= radius) & (thread < end));
+      builder.store(values, place_of(newest), own);
+      builder.store(sums[0], place_of(newest), own);
+      builder.store(sums[1], place_of(newest), own - own + 1);
+    });
+    const auto advance = [&](Value across, Index first_down) {
+      pass([&] {
+        reuse(step, across - 1, first_down);
+        weigh(step, across, -radius);
+      });
+    };
+    builder.when(is_within(step, steps), [&] {
+      advance(like(step, 1), 1);
+      if (radius > 1)
+        builder.repeat(like(step, radius - 1), [&](Value past) { advance(past + 2, -radius); });
+    });
+  });
+}
+
 void write_bilateral(ir::Builder& builder, Value rows, Value columns, Elements in, Elements out,
                      Value radius, Value spatial_scale, Value value_scale, Index fixed_radius) {
   const DType type = spatial_scale.type();
@@ -42,9 +147,8 @@ void write_bilateral(ir::Builder& builder, Value rows, Value columns, Elements i
       const Value across = iteration - radius;
       const auto take = [&](Value down) {
         const Value other = cast(in.load(pixel.clamped(down, across)).real, type);
-        const Value distance = cast(down * down + across * across, type) * spatial_scale;
         const Value weight =
-            falling_power(multiply_add((other - own) * value_scale, other - own, distance));
+            bilateral_weight(own, other, down * down + across * across, spatial_scale, value_scale);
         total.set(multiply_add(weight, other, total.get()));
         weights.set(weights.get() + weight);
       };
@@ -159,6 +263,21 @@ Array bilateral(const Array& x, DType type, Index radius, double spatial_sigma,
     return Scalar::of(std::max(-0.5 * std::numbers::log2e / sigma / sigma, -1e38), widened(type));
   };
   Array result = allocate(x.device(), type, x.shape());
+  // A CPU is bound by arithmetic, and its barriers cost little.
+  const Target& target = x.device().target();
+  const int threads =
+      threads_for(x.size(0) + 4 * radius, std::min(most_bilateral_threads, target.max_threads));
+  const auto bytes = static_cast<size_t>((7 * radius + 8) * threads * size_of(widened(type)));
+  if (target.runs_in_step && target.kind == TargetKind::cpu && radius > 0 &&
+      4 * radius <= threads && bytes <= target.shared_bytes) {
+    const Index made = ceil_div(x.size(0), ceil_div(x.size(0), threads - 2 * radius));
+    const Index strips =
+        ceil_div(x.size(1), bilateral_strip) * (x.elements() / x.size(0) / x.size(1));
+    launch<write_bilateral_pairs>(
+        "bilateral", x.device(), {ceil_div(x.size(0), made) * strips, threads}, x.size(0),
+        x.size(1), x, Out{result}, made, scale(spatial_sigma), scale(value_sigma), Fixed{radius});
+    return result;
+  }
   launch_pixels<write_bilateral>("bilateral", x.device(), x.shape(), x, Out{result}, radius,
                                  scale(spatial_sigma), scale(value_sigma),
                                  Fixed{radius <= widest_unrolled_radius ? radius : 0});

@@ -41,9 +41,41 @@ Array weights_of(Interpolation method, const Array& fraction, const Array& tap) 
                      scalar_like(one, method == Interpolation::cubic ? 1 : 0.5));
 }
 
+// The taps along axis 0, which lie in a window of neighbours that stays inside the array. So a
+// device can load them together.
+struct TapWindow {
+  Index length;
+  Array lead;  // Of tap 0, from the window's start. It may lie outside.
+  Array fraction;
+};
+
+// `offsets` are those of the windows' starts.
+Array blended(const Array& flat, const Array& offsets, const TapWindow& window,
+              Interpolation method) {
+  std::vector<Array> elements;
+  for (Index at = 0; at < window.length; ++at) {
+    // With a border, the distance is part of the kernel and not an argument.
+    const Array shifted =
+        view(flat, {flat.elements() - window.length + 1}, {AxisMap::from(0, at, 1, Border::clamp)});
+    elements.push_back(gather(shifted, 0, offsets));
+  }
+  const int taps = taps_of(method);
+  std::optional<Array> total;
+  for (int tap = -(taps / 4); tap < taps - taps / 4; ++tap) {
+    Array value = elements.front();
+    for (Index at = 1; at < window.length; ++at) {
+      value = select(less(window.lead, integer_like(window.lead, at - tap)), value, elements[at]);
+    }
+    const Array weight = weights_of(method, window.fraction, integer_like(window.lead, tap));
+    const Array term = value * cast(weight, flat.type());
+    total = total ? *total + term : term;
+  }
+  return *total;
+}
+
 }  // namespace
 
-// The taps along each axis lie along a further one, over which the result is a short sum.
+// The taps along each other axis lie along a further one, over which the result is a short sum.
 Array interpolate(const Array& x, std::span<const Positions> positions, Interpolation method) {
   Device& device = x.device();
   const DType type = index_type(x.elements());
@@ -54,6 +86,7 @@ Array interpolate(const Array& x, std::span<const Positions> positions, Interpol
   const int taps = taps_of(method);
   Array offsets = number(0);
   std::optional<Array> weights;
+  std::optional<TapWindow> window;
   AxisSet sampled = 0;
   int tap_axis = x.rank();
   for (const auto& [axis, along] : positions) {
@@ -62,6 +95,15 @@ Array interpolate(const Array& x, std::span<const Positions> positions, Interpol
     Array at = cast(minimum(maximum(whole, scalar_like(whole, -2)),
                             scalar_like(whole, static_cast<double>(x.size(axis)))),
                     type);
+    sampled |= axis_bit(axis);
+    if (taps > 1 && axis == 0) {
+      const Index length = std::min<Index>(taps, x.size(0));
+      const Array start =
+          minimum(maximum(taps > 2 ? at - number(1) : at, number(0)), number(x.size(0) - length));
+      window = {length, at - start, along - whole};
+      offsets = offsets + start;
+      continue;
+    }
     if (taps > 1) {
       const Array tap =
           laid_along(iota(device, type, {taps}), tap_axis, tap_axis + 1) - number(taps / 4);
@@ -72,13 +114,14 @@ Array interpolate(const Array& x, std::span<const Positions> positions, Interpol
     }
     offsets =
         offsets + minimum(maximum(at, number(0)), number(x.size(axis) - 1)) * number(strides[axis]);
-    sampled |= axis_bit(axis);
   }
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (!contains(sampled, axis) && x.size(axis) > 1)
       offsets = offsets + coordinate(device, type, x.shape(), axis) * number(strides[axis]);
   }
-  const Array neighbours = gather(laid_along(x, 0, 1), 0, offsets);
+  const Array flat = laid_along(x, 0, 1);
+  const Array neighbours =
+      window ? blended(flat, offsets, *window, method) : gather(flat, 0, offsets);
   if (!weights) return neighbours;
   const Array totals = sum(neighbours * cast(*weights, x.type()), every_axis << x.rank());
   return reshape(totals, {totals.shape().begin(), totals.shape().begin() + x.rank()});
