@@ -104,6 +104,15 @@ TEST(Scan, ALongLineKeepsEveryBitOfWideNumbers) {
     EXPECT_TRUE(matches(af::accum(af::eval(naive::to_device(x, type))), sums));
 }
 
+TEST(Scan, AFewLongLinesStayApart) {
+  std::mt19937 random(6);
+  const naive::Array x = naive::whole_numbers({20'011, 3, 2}, -99, 99, random);
+  for (const af::dtype type : {f32, s64}) {
+    EXPECT_TRUE(matches(af::accum(af::eval(naive::to_device(x, type))),
+                        scanned({{1}, {0}}, x, 0, operations[0], true)));
+  }
+}
+
 TEST(Scan, TakesComplexNumbers) {
   const array turns = af::scan(af::constant(af::cfloat(0, 1), 20'001), 0, AF_BINARY_MUL);
   EXPECT_TRUE(matches(af::imag(turns), naive::generate({20'001}, [](const naive::At& at) {

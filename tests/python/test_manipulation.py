@@ -69,6 +69,23 @@ class Copies(Expressions):
             np.append(v, 1), np.append(m, n), np.append(m, [v], 0), np.append([], v)
         """)
 
+    def test_large_joins_along_every_axis(self):
+        rng = np.random.default_rng(0)
+        for count in (7, 19):
+            parts = [rng.random((181, 37, 5), "f4") for _ in range(count)]
+            own = [kiln.asarray(part) for part in parts]
+            for axis in (0, 2, 3):
+                assert_same(kiln.stack(own, axis), np.stack(parts, axis))
+            uneven = [
+                [part[:, :, None, : 1 + at % 2] for at, part in enumerate(each)]
+                for each in (own, parts)
+            ]
+            assert_same(kiln.concatenate(uneven[0], -1), np.concatenate(uneven[1], -1))
+
+    def test_columns_that_interleave_are_written_in_one_pass(self):
+        x = kiln.arange(20_001.0).eval()
+        self.assertEqual(launches_of(lambda: kiln.stack([x + k for k in range(9)], 1).eval()), 1)
+
     def test_many_rows_take_a_launch_each_at_most(self):
         rows = [kiln.full(3, number) for number in range(2000)]
         self.assertLessEqual(launches_of(lambda: kiln.stack(rows).eval()), len(rows) + 1)

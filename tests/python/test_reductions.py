@@ -32,6 +32,15 @@ class Reductions(ExpressionCase):
         for dtype in ("float32", "complex128"):
             self.agree(sources, x=with_gaps(dtype, (9, 7)))
 
+    def test_the_first_extreme_of_a_long_line(self):
+        x = -1 - np.random.default_rng(0).random((3, 300_007))
+        x[0, -1] = 0
+        x[1, [70_000, 70_001, 250_000]] = -0.0, 0.0, 0.0
+        x[2, [9, 123_456, 200_000]] = np.inf, np.nan, np.nan
+        sources = calls(["argmax", "argmin"], "x, 1", "x[0]", "x[1]", "x")
+        self.agree(sources, x=x)
+        self.agree(sources, x=(1000 * x[:2]).astype("i4"))
+
     def test_empty_arrays_numbers_and_lists(self):
         names = [*PLAIN, *WITH_NAN, "cumsum", "count_nonzero", "ptp"]
         self.agree(calls(names, "x", "x, 0", "x, 1", "x, 2", "2.5", "[[1, 2], [4, 3]], 0"),

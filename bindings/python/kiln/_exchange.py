@@ -86,7 +86,12 @@ def _is_on_gpu(obj: Any) -> bool:
 
 def stacked(items: Any, dtype: DTypeLike | None, device: Device) -> Array:
     """Of a list that holds Kiln's arrays. They stay lazy, and keep their gradients."""
-    parts = [asarray(item, dtype, device=device) for item in items]
+    parts = [
+        item
+        if type(item) is Array and dtype is None and item.device == device
+        else asarray(item, dtype, device=device)
+        for item in items
+    ]
     if len(shapes := {part.shape for part in parts}) > 1:
         raise ValueError(f"the list is ragged: its items have shapes {sorted(shapes)}")
     if not device.has_doubles and any(kind_of(part.dtype) in "fc" for part in parts):

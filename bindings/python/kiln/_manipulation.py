@@ -245,7 +245,12 @@ def stack(
     parts = as_arrays(*arrays)
     if len(shapes := {x.shape for x in parts}) != 1:
         raise ValueError(f"the arrays must have one shape, but have {sorted(shapes)}")
-    key = along(normalize_axis_index(axis, parts[0].ndim + 1), None)
+    place = normalize_axis_index(axis, parts[0].ndim + 1)
+    if place == 0 and parts[0].ndim == 1 and out is None:
+        # This spares a view of each row.
+        line = concatenate(parts, dtype=dtype, casting=casting)
+        return _core.reshape(line, (len(parts), parts[0].size), copy=True)
+    key = along(place, None)
     return concatenate([x[key] for x in parts], axis, out, dtype=dtype, casting=casting)
 
 

@@ -3,33 +3,14 @@
 #include <numeric>
 
 #include "compiler/codegen/affine_index.h"
-#include "ops/data/derivatives.h"
-#include "ops/maths/elementwise.h"
 
 namespace kiln::ops {
 namespace {
-
-// Each element of a lazy join reads every part, so more than this are copied into place instead.
-constexpr size_t most_lazy_parts = 4;
 
 std::vector<Slice> whole(const Shape& shape) {
   std::vector<Slice> region;
   for (const Index extent : shape) region.push_back({0, extent});
   return region;
-}
-
-// Of two arrays that are never both non-zero, whichever is. Adding would lose the sign of -0.
-Array overlay(const Array& a, const Array& b) {
-  const auto formula = [](Number own, Number other) -> Number {
-    const auto [x, y] = alike(own, other);
-    const auto either = [](ir::Value first, ir::Value second) {
-      if (!is_floating(first.type())) return first | second;
-      const DType word = first.type() == DType::f64 ? DType::u64 : DType::u32;
-      return bit_cast(bit_cast(first, word) | bit_cast(second, word), first.type());
-    };
-    return {either(x.real, y.real), x.is_complex() ? either(x.imag, y.imag) : ir::Value()};
-  };
-  return elementwise<true>("join", a.type(), formula, a, b);
 }
 
 }  // namespace
@@ -142,33 +123,6 @@ Array resized(const Array& x, const Shape& shape) {
     if (shape[axis] > x.size(axis)) axes[axis].border = Border::zero;
   }
   return view(x, shape, std::move(axes));
-}
-
-Array join(std::span<const Array> parts, int axis) {
-  if (std::ranges::any_of(parts, is_traced<Array>)) return traced::join(parts, axis);
-  const Array& first = parts.front();
-  Index total = 0;
-  for (const Array& part : parts) total += part.size(axis);
-  const Shape shape = with_extent(first.shape(), axis, total);
-  Index start = 0;
-  if (parts.size() > most_lazy_parts) {
-    Array result = allocate(first.device(), first.type(), shape);
-    std::vector<Slice> region = whole(shape);
-    for (const Array& part : parts) {
-      region[axis] = {std::exchange(start, start + part.size(axis)), part.size(axis)};
-      overwrite(result, region, part);
-    }
-    return result;
-  }
-  std::optional<Array> result;
-  for (const Array& part : parts) {
-    std::vector<AxisMap> axes = same_axes(shape.size());
-    axes[axis] =
-        AxisMap::from(axis, -std::exchange(start, start + part.size(axis)), 1, Border::zero);
-    const Array placed = view(part, shape, std::move(axes));
-    result = result ? overlay(*result, placed) : placed;
-  }
-  return *result;
 }
 
 }  // namespace kiln::ops

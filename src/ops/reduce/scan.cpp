@@ -38,15 +38,21 @@ Array delayed(Combine combine, const Array& x, int axis, const Restarts& restart
                 previous(x, axis));
 }
 
+// 0 if the lines are short enough, or many enough, to be taken whole.
+Index piece_length(const Array& x, int axis) {
+  const Index length = x.size(axis);
+  const bool is_contiguous = element_count(collapsed(x.shape(), every_axis << axis)) <= thin_extent;
+  const Index piece = is_contiguous ? 4096 : 256;
+  const bool has_lines_enough = is_contiguous && x.elements() / length >= 1024;
+  return length <= (has_lines_enough ? 256 : 4) * piece ? 0 : piece;
+}
+
 // A long line is cut into pieces that run side by side, each starting from the total before it.
 Array scan_in_pieces(Combine combine, const Array& x, int axis, const Restarts& restarts) {
   const Index length = x.size(axis);
   if (length == 1) return x;
-  const bool is_contiguous = element_count(collapsed(x.shape(), every_axis << axis)) <= thin_extent;
-  const Index piece = is_contiguous ? 4096 : 256;
-  const bool has_lines_enough = is_contiguous && x.elements() / length >= 1024;
-  if (length <= (has_lines_enough ? 256 : 4) * piece)
-    return scan(combine, x, axis, neutral_like(combine, x), restarts);
+  const Index piece = piece_length(x, axis);
+  if (piece == 0) return scan(combine, x, axis, neutral_like(combine, x), restarts);
 
   // The padding only affects what is cut off again, and the last piece's total, which is unused.
   const Array cut = in_pieces(x, axis, piece);
@@ -85,9 +91,9 @@ Array cumulative(Combine combine, const Array& x, int axis, const Restarts& rest
   // Integers give the same sums either way, so lazy ones stay fused.
   const bool suits_one_pass = size_of(x.type()) >= 4 && !is_complex(x.type()) &&
                               (is_floating(x.type()) || current_layout(x));
-  if (combine == Combine::sum && !restarts && suits_one_pass && x.size(axis) == x.elements() &&
-      x.elements() > (1 << 16) && !is_batched(x)) {
-    if (auto sums = single_pass_sum(x)) return *std::move(sums);
+  if (combine == Combine::sum && !restarts && suits_one_pass &&
+      axis == first_long_axis(x.shape()) && piece_length(x, axis) != 0 && !is_batched(x)) {
+    if (auto sums = single_pass_sum(x, x.size(axis))) return *std::move(sums);
   }
   if (orders(combine) && is_complex(x.type())) {
     const Array sizes = magnitude(stop_gradient(x));

@@ -69,7 +69,12 @@ void write_sums(ir::Builder& builder, Elements in, Elements out, Elements words,
   const LookBack look_back(words, in.type());
   const int run = run_of(in.type());
   const int tile_length = threads * run;
-  const Value own = cast(builder.group(), length.type());
+  const Value line = cast(builder.group(), length.type()) / tiles;
+  const Value own = cast(builder.group(), length.type()) - line * tiles;
+  const Value start = line * length;
+  // A line has a place for each tile's sum, and then for each block's.
+  const Value first_tile = line * (tiles + threads);
+  const Value first_block = first_tile + tiles;
   const Value thread = builder.thread();
   const ir::MemoryId staged = builder.shared(in.type(), tile_length);
   const ir::MemoryId ends = builder.shared(in.type(), threads);
@@ -78,7 +83,7 @@ void write_sums(ir::Builder& builder, Elements in, Elements out, Elements words,
   };
   for (int iteration = 0; iteration < run; ++iteration)
     builder.store(staged, thread + iteration * threads,
-                  in.load(place(iteration), place(iteration) < length).real);
+                  in.load(start + place(iteration), place(iteration) < length).real);
   builder.barrier();
   // The sums wait in the group's memory, since fewer registers let more groups run.
   Value sum = builder.load(staged, thread * run);
@@ -92,29 +97,32 @@ void write_sums(ir::Builder& builder, Elements in, Elements out, Elements words,
   const Value whole = builder.load(ends, like(thread, threads - 1));
   const Value block = own / threads;
   const Value rank = own % threads;
-  look_back.post(own, whole, equal(thread, 0));
-  const Value within_block = look_back.total(own - rank, rank);
-  look_back.post(tiles + block, within_block + whole, equal(thread, 0) & equal(rank, threads - 1));
-  const Value before = look_back.total(tiles, block) + within_block;
+  look_back.post(first_tile + own, whole, equal(thread, 0));
+  const Value within_block = look_back.total(first_tile + own - rank, rank);
+  look_back.post(first_block + block, within_block + whole,
+                 equal(thread, 0) & equal(rank, threads - 1));
+  const Value before = look_back.total(first_block, block) + within_block;
   for (int iteration = 0; iteration < run; ++iteration) {
     const Value at = thread + iteration * threads;
     const Value owner = cast(cast(at, DType::u32) / run, DType::s32);
     const Value earlier = before + builder.load(ends, owner - 1, owner > 0);
-    out.store(place(iteration), earlier + builder.load(staged, at), place(iteration) < length);
+    out.store(start + place(iteration), earlier + builder.load(staged, at),
+              place(iteration) < length);
   }
 }
 
 }  // namespace
 
-std::optional<Array> single_pass_sum(const Array& line) {
-  Device& device = line.device();
-  const Index tiles = ceil_div(line.elements(), Index{threads} * run_of(line.type()));
+std::optional<Array> single_pass_sum(const Array& x, Index length) {
+  Device& device = x.device();
+  const Index lines = x.elements() / length;
+  const Index tiles = ceil_div(length, Index{threads} * run_of(x.type()));
   if (!device.target().groups_may_wait || tiles > Index{threads} * threads) return std::nullopt;
   const Array look_back =
-      constant(device, {DType::u32}, {parts_of(line.type()) * (tiles + threads)});
-  Array result = allocate(device, line.type(), line.shape());
-  launch<write_sums>("single_pass_sum", device, {tiles, threads}, line, Out{result}, Out{look_back},
-                     line.elements(), tiles);
+      constant(device, {DType::u32}, {parts_of(x.type()) * (tiles + threads) * lines});
+  Array result = allocate(device, x.type(), x.shape());
+  launch<write_sums>("single_pass_sum", device, {tiles * lines, threads}, x, Out{result},
+                     Out{look_back}, length, tiles);
   return result;
 }
 

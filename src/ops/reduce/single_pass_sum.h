@@ -1,4 +1,4 @@
-// Running sums of one long line that read it only once.
+// Running sums of long lines that read them only once.
 #pragma once
 
 #include <optional>
@@ -7,8 +7,8 @@
 
 namespace kiln::ops {
 
-// `line` is a vector of real numbers of 4 or 8 bytes. Nothing if the device or the length does not
-// suit.
-std::optional<Array> single_pass_sum(const Array& line);
+// The lines lie end to end, and hold real numbers of 4 or 8 bytes. Nothing if the device or their
+// length does not suit.
+std::optional<Array> single_pass_sum(const Array& x, Index length);
 
 }  // namespace kiln::ops

@@ -1,5 +1,6 @@
 #include "ops/sparse/arithmetic.h"
 
+#include "compiler/simplify/split_reductions.h"
 #include "exec/evaluate.h"
 #include "exec/launch.h"
 #include "ops/data/arrange.h"
@@ -53,6 +54,16 @@ Array multiply_uneven_rows(const Sparse& csr, const Array& dense) {
   return result;
 }
 
+// A vendor's routine shares each row among a GPU's threads. That loses where the planner would
+// give a row to one thread, unless most of its steps would be padding.
+bool suits_thread_per_row(const Sparse& csr) {
+  const TargetKind kind = csr.device().target().kind;
+  if (kind != TargetKind::gpu || csr.longest_row() * csr->rows > 2 * csr.entries()) return false;
+  return !space_of({csr.longest_row(), csr->rows}, axis_bit(0), 0, {.kind = Kind::reduce},
+                   csr.type(), kind)
+              .by_subgroups;
+}
+
 Array multiply_canonical(const Sparse& csr, const Array& dense) {
   const Shape shape = with_extent(dense.shape(), 0, csr->rows);
   if (csr.entries() == 0 || dense.is_empty()) return constant(csr.device(), {csr.type()}, shape);
@@ -60,11 +71,7 @@ Array multiply_canonical(const Sparse& csr, const Array& dense) {
     return with_batch_along(3, dense,
                             [&](const Array& all) { return multiply_canonical(csr, all); });
   const Index vectors = dense.elements() / dense.size(0);
-  // On a GPU, a thread for each of such short rows beats the vendor's routine.
-  const bool has_short_rows = csr.device().target().kind == TargetKind::gpu &&
-                              csr.longest_row() <= 16 &&
-                              csr.longest_row() * csr->rows <= 2 * csr.entries();
-  if (!has_short_rows && is_floating(csr.type()) && !is_batched(csr->values)) {
+  if (!suits_thread_per_row(csr) && is_floating(csr.type()) && !is_batched(csr->values)) {
     const Layout in = dense_layout_of(dense);
     Array result = allocate(csr.device(), csr.type(), shape);
     const auto address = [](const Array& x) { return layout_of(x).address(x.type()); };
