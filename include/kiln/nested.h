@@ -1,6 +1,8 @@
 /* Arrays nested in containers and in a program's own structs. */
 #pragma once
 
+#include <af/defines.h>
+
 #ifdef __cplusplus
 #include <af/array.h>
 
