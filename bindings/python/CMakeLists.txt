@@ -69,7 +69,7 @@ foreach(file IN LISTS tests)
 endforeach()
 # These compare each function with NumPy's or SciPy's.
 set(comparisons test_attention test_calculus test_creation test_linalg test_manipulation test_ndarray test_ndimage test_products
-                test_reductions test_scipy test_sorting test_special test_statistics test_ufuncs)
+                test_reductions test_scipy test_sorting test_special test_statistics test_transforms test_ufuncs)
 kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra test_programs
                  test_loops.RandomLoops test_loops.Updates test_loops.Masks
                  SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TEST_EXAMPLES=20)

@@ -207,6 +207,8 @@ std::optional<Array> transposed_source(const Array& x) {
 }
 
 bool are_same_arrays(const Array& a, const Array& b) {
+  if (is_batched(a, b))
+    return batches_over(a) == batches_over(b) && are_same_arrays(all_examples(a), all_examples(b));
   const auto lock = lock_graph();
   int budget = 32;
   return are_alike(*a.node(), *b.node(), budget);

@@ -110,9 +110,15 @@ SegmentScope::~SegmentScope() {
   const std::lock_guard lock(marks().mutex);
   std::erase_if(recipe_places(),
                 [&](const auto& each) { return each.second.segment == segment.get(); });
-  const std::vector<int> last = last_uses(segment->recipes);
-  for (size_t position = 0; position < last.size(); ++position) {
-    if (last[position] < 0) segment->recipes[position].given.reset();
+  auto& recipes = segment->recipes;
+  for (auto recipe = recipes.rbegin(); recipe != recipes.rend(); ++recipe) {
+    if (!recipe->is_wanted && !recipe->is_needed) {
+      recipe->given.reset();
+      continue;
+    }
+    for (const int input : recipe->inputs) {
+      if (input >= 0) recipes[input].is_needed = true;
+    }
   }
 }
 

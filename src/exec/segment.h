@@ -21,7 +21,8 @@ class Segment {
     detail::Routine routine;
     std::vector<int> inputs;  // -1 for an absent one.
     std::unique_ptr<Held> given;
-    bool is_wanted = false;
+    bool is_wanted = false;  // By a rule.
+    bool is_needed = false;  // For one that is wanted. It is known once the segment has ended.
   };
 
   // New lazy arrays for the wanted recipes, and null for the others. It takes the lock.

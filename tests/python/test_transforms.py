@@ -23,6 +23,8 @@ k.linalg.solve(w[:, :3], x); k.linalg.matrix_rank(x); k.pad(x, 2, "reflect"); x.
 k.sparse.csr_array(w) @ x.T; k.ndimage.median_filter(x, 3); k.ndimage.label(x > 0)[0]
 k.signal.lfilter([1, 0.5], [1, -0.3], x); k.signal.conv2d(x[None, None], w[None, None, :2, :2])
 k.attention(x[None], w[None], w[None]); k.attention(w, x, x, causal=True); k.ones(3) * i; w
+k.linalg.lstsq(w.T, x[0])[0]; k.linalg.lstsq(x.T, w[0])[1]; k.linalg.expm(x[:, :3] * 9); k.nanargmax(x)
+k.linalg.solve_triangular(square, w); k.bincount((x[0] > 0) + i, minlength=4); doubled(x)
 """
 # The shapes of their results depend on the data.
 UNBATCHED = {
@@ -40,6 +42,11 @@ def written(w, i, row):
     y[i] = row
     y[:, i] += 1
     return y
+
+
+def doubled(x):
+    x[x > 0] = x[x > 0] * 2
+    return x
 
 
 def function_of(source, **others):
@@ -106,7 +113,7 @@ class Vmap(unittest.TestCase):
         numbers, w = kiln.asarray([2, 0, 1, 1, 0]), normal(3, 4)
         for source in statements_in(FUNCTIONS + BATCHED):
             with self.subTest(source=source):
-                function = function_of(source, w=w)
+                function = function_of(source, w=w, doubled=doubled)
                 if source in UNBATCHED:
                     with self.assertRaisesRegex(NotImplementedError, "under vmap"):
                         kiln.vmap(function)(xs, numbers)
@@ -157,7 +164,10 @@ class Vmap(unittest.TestCase):
 
     def test_launches_do_not_grow(self):
         layer = Layer(normal(20, 20), normal(20))
-        table = normal(50, 20)
+        table, filters = normal(50, 20), normal(3, 1, 2, 2)
+
+        def convolved(own, x):
+            return (kiln.signal.conv2d(x.reshape(1, 1, 4, 5), own, padding=1) ** 2).sum()
 
         def embedded(own, tokens):
             return kiln.attention(*[own[tokens]] * 3, causal=True).max()
@@ -166,6 +176,7 @@ class Vmap(unittest.TestCase):
             lambda x, i: kiln.vmap(kiln.grad(classified), (None, 0, 0))(layer, x, i[:, 0]),
             lambda x, i: kiln.vmap(kiln.grad(embedded), (None, 0))(table, i),
             lambda x, i: kiln.vmap(lambda v: kiln.sort(abs(kiln.fft.fft(v)).cumsum()))(x),
+            lambda x, i: kiln.vmap(kiln.grad(convolved), (None, 0))(filters, x),
             lambda x, i: kiln.jacobian(lambda v: layer(v).sum(1))(x),
             lambda x, i: kiln.hessian(lambda v: (layer(v[:, None] * x) ** 2).sum())(x[:, 0]),
         ):
@@ -183,12 +194,20 @@ class Vmap(unittest.TestCase):
 
         self.assertLess(peak_of(lambda: kiln.grad(loss, (0, 1))(table, w)), 20 * table.nbytes)
 
+    def test_printing_shows_every_example(self):
+        shown = []
+        kiln.vmap(lambda x: shown.extend([f"{x}", repr(x)]))(kiln.arange(3))
+        self.assertEqual(shown[0], "[0 1 2]")
+        self.assertIn("[0, 1, 2], example_shape=()", shown[1])
+
     def test_each_example_draws_its_own_numbers(self):
         random = kiln.random.default_rng(1)
         scales = kiln.asarray([[1.0, 1.0], [1.0, 1000.0]])
         drawn = kiln.vmap(kiln.vmap(lambda s: s * random.exponential(size=500)))(scales)
         self.assertEqual(len(np.unique(np.asarray(drawn))), 2000)
         assert_close(drawn.mean(-1) / scales, np.ones((2, 2)), 0.2)
+        counts = kiln.vmap(lambda rate: random.poisson(rate, 500))(scales[1])
+        assert_close(counts.mean(-1) / scales[1], [1, 1], 0.2)
 
     def test_mistakes(self):
         x = normal(3, 2)
@@ -316,6 +335,31 @@ class Derivatives(unittest.TestCase):
         self.assertEqual([type(slopes), type(slopes["a"])], [type(nest), type(nest["a"])])
         lazy = Layer(normal(40, 40).sum(0), normal(40, 40).max(0))
         self.assertGreater(launches_of(lambda: kiln.eval([lazy])), 0)
+
+
+class Memory(unittest.TestCase):
+    def test_the_backward_pass_adds_little_to_what_the_tape_keeps(self):
+        x = normal(2048, 32, dtype="float32")
+        layers = [Layer(normal(32, 32, dtype="float32") / 4, x[0], repeats=1) for _ in range(24)]
+
+        def loss(layers):
+            y = x
+            for layer in layers:
+                y = layer(y)
+            return (y * y).mean()
+
+        # Each layer keeps the input and the result of its product.
+        self.assertLess(peak_of(lambda: kiln.grad(loss)(layers)), (2 * 24 + 4) * x.nbytes)
+
+    def test_narrow_factors_stay_narrow(self):
+        x, w = normal(512, 512, dtype=kiln.bfloat16).eval(), normal(512, 8, dtype=kiln.bfloat16)
+        slopes = kiln.grad(lambda w: kiln.matmul(x, w, dtype="float32").sum())
+        wanted = np.asarray(x.astype("float64").sum(0))
+        assert_close(slopes(w)[:, 3].astype("float64"), wanted, 0.01)
+        kept = kiln.statistics()["bytes_in_use"]
+        result, _pullback = kiln.vjp(lambda w: kiln.matmul(x, w, dtype="float32"), w)
+        kiln.eval(result)
+        self.assertLess(kiln.statistics()["bytes_in_use"] - kept, x.nbytes)
 
 
 class Checkpoints(unittest.TestCase):

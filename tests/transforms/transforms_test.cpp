@@ -1,4 +1,5 @@
 // The C and C++ interfaces of the transforms. Every rule meets them in gradient_rules_test.cpp.
+#include <kiln/kernel.h>
 #include <kiln/transforms.h>
 
 #include "support/differences.h"
@@ -95,6 +96,22 @@ TEST(Vmap, LoopsWhereAnOperationCannotBatch) {
   const array mask = af::constant(1, 3, 3);
   EXPECT_TRUE(
       near(vmap([&](In x) { return af::dilate(x, mask); }, 2)(images), af::dilate(images, mask)));
+}
+
+TEST(Vmap, RunsAKernelWithARuleOfItsOwn) {
+  const kiln::Kernel cubes("cubes", [](kiln::In<float> in, kiln::Out<float> out) {
+    const kiln::Int i = kiln::global_id();
+    out[i] = in[i] * in[i] * in[i];
+  });
+  const auto by_kernel = [&](In x) {
+    array y(x.dims());
+    cubes(x.elements(), x, y);
+    return y;
+  };
+  const auto cube = kiln::custom_vjp(by_kernel, [](In g, In, In x) { return 3 * g * x * x; });
+  const array x = input(dim4(5, 3));
+  EXPECT_TRUE(near(vmap(cube, 1)(x), x * x * x));
+  EXPECT_TRUE(near(grad([&](In all) { return total(vmap(cube, 1)(all)); })(x), 3 * x * x));
 }
 
 TEST(Vmap, DrawsForEachExample) {

@@ -46,7 +46,10 @@ def bincount(x: ArrayLike, /, weights: ArrayLike = None, minlength: int = 0) -> 
         if weights.dtype.kind == "c":
             raise TypeError(f"weights is {weights.dtype}, but must be real")
         weights = cast(weights, default_dtype("f", labels.device))
-    least, greatest = map(int, _ends_of(labels)) if labels.size > 0 else (0, -1)
+    every = _core.all_examples(labels)
+    least, greatest = map(int, _ends_of(every)) if labels.size > 0 else (0, -1)
+    if greatest >= minlength:  # The length then depends on the labels.
+        _core.require_one_example(labels)
     if least < 0:
         raise ValueError(f"x has {least}, but must have no negative element")
     return _core.label_totals(labels, max(greatest + 1, operator.index(minlength)), weights)

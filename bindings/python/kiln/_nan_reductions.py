@@ -119,7 +119,7 @@ def nanmax(
 def _position(find: Reduce, worst: float, a: Array, axis: int | None, keepdims: bool) -> Array:
     found = find(_without_nan(as_wide(a), worst), axis, keepdims)
     if kind_of(a.dtype) in "fc":
-        is_lost = _core.any(_core.all(isnan(a), axis))
+        is_lost = _core.any(_core.all_examples(_core.all(isnan(a), axis)))
         _core.eval(found, is_lost)
         if is_lost:
             raise ValueError(f"All-NaN slice encountered, along axis {axis} of shape {a.shape}")

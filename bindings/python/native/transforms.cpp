@@ -121,6 +121,8 @@ void bind_transforms(nb::module_& module) {
     const NoGradScope no_grad;
     return function_of(function)({});
   });
+  // For a check or a bound that is to hold for every example of a vmap.
+  module.def("all_examples", [](const Array& x) { return stop_gradient(all_examples(x)); });
   module.def("require_one_example", require_one_example);
   module.def(
       "stop_gradient", [](const Array& x) { return stop_gradient(x); },

@@ -165,6 +165,15 @@ Array inverse(const Array& a) { return solve(a, identity(a.device(), a.type(), a
 
 LeastSquares least_squares(const Array& a, const Array& b, double cutoff) {
   if (is_traced(a, b)) return traced::least_squares(a, b, cutoff);
+  if (is_batched(b) && !is_batched(a)) {
+    std::optional<Array> shared;
+    const Array x = with_batch_along(1, b, [&](const Array& sides) {
+      const LeastSquares fit = least_squares(a, sides, cutoff);
+      shared = fit.singular_values;
+      return fit.x;
+    });
+    return {x, shared.value()};
+  }
   if (is_batched(a, b)) {
     const auto together = [cutoff](std::span<const Array> own) {
       const auto fit =

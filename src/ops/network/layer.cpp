@@ -4,6 +4,7 @@
 #include "exec/call.h"
 #include "exec/evaluate.h"
 #include "ops/data/arrange.h"
+#include "ops/network/batched_layer.h"
 #include "ops/network/derivatives.h"
 #include "ops/network/patches.h"
 
@@ -66,9 +67,11 @@ Array convolve_layer(const Array& signal, const Array& filter, const Windows& wi
     return traced::correlation(Correlation::forward, signal, filter, shape, windows);
   if (has_no_products(shape, signal, filter))
     return constant(signal.device(), {signal.type()}, shape);
-  if (is_batched(signal) && !is_batched(filter))
+  if (is_batched(filter)) return correlate_examples(signal, flipped(filter), shape, windows);
+  if (is_batched(signal)) {
     return with_batch_along(3, signal,
                             [&](const Array& own) { return convolve_layer(own, filter, windows); });
+  }
   const auto routine = [shape, windows](const Array& own_signal, const Array& own_filter) {
     const Array in = packed(own_signal);
     const Array weights = packed(own_filter);
@@ -87,7 +90,9 @@ Array signal_gradient(const Array& incoming, const Shape& signal, const Array& f
     return traced::correlation(Correlation::signal_gradient, filter, incoming, signal, windows);
   if (has_no_products(signal, incoming, filter))
     return constant(incoming.device(), {incoming.type()}, signal);
-  if (is_batched(incoming) && !is_batched(filter)) {
+  if (is_batched(filter))
+    return signal_gradient_of_examples(incoming, signal, flipped(filter), windows);
+  if (is_batched(incoming)) {
     return with_batch_along(3, incoming, [&](const Array& own) {
       return signal_gradient(own, with_extent(signal, 3, own.size(3)), filter, windows);
     });
@@ -110,6 +115,8 @@ Array filter_gradient(const Array& incoming, const Array& signal, const Shape& f
     return traced::correlation(Correlation::filter_gradient, signal, incoming, filter, windows);
   if (has_no_products(filter, incoming, signal))
     return constant(incoming.device(), {incoming.type()}, filter);
+  if (is_batched(incoming, signal))
+    return flipped(filter_gradient_of_examples(incoming, signal, filter, windows));
   const auto routine = [filter, windows](const Array& own_incoming, const Array& own_signal) {
     const Array in = packed(own_incoming);
     const Array source = packed(own_signal);

@@ -171,7 +171,7 @@ def complex_pairs(a: Array, wants_vectors: bool) -> Eigenpairs:
 def _pairs(a: ArrayLike, wants_vectors: bool) -> Eigenpairs:
     a = float_matrices(a, is_square=True)
     pairs = complex_pairs(a, wants_vectors)
-    if a.dtype.kind == "c" or _core.any(_core.imag(pairs.eigenvalues)):
+    if a.dtype.kind == "c" or _core.any(_core.imag(_core.all_examples(pairs.eigenvalues))):
         return pairs
     return Eigenpairs(*(_core.laid_out(_core.real(x), None) for x in pairs))
 

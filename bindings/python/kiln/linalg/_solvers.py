@@ -49,7 +49,7 @@ def solve(a: ArrayLike, b: ArrayLike) -> Array:
 
 def _solution(a: Array, b: Array) -> Array:
     x = solved(_core.solve, a, b)
-    if not is_all_finite(x) and _core.any(slogdet(_core.stop_gradient(a)).sign == 0):
+    if not is_all_finite(x) and _core.any(slogdet(_core.all_examples(a)).sign == 0):
         raise LinAlgError("Singular matrix")
     return x
 
@@ -156,6 +156,8 @@ def lstsq(
         require_finite(a)
         x, values = _core.least_squares(a, sides, cutoff)
     rank = _core.sum(significant(values, cutoff, a), dtype="int32")
+    if rows > columns:
+        _core.require_one_example(rank)
     if rows > columns and rank == columns:
         errors = sides - a @ x
         squares = _core.sum(_core.real(errors * _core.conj(errors)), axis=0)

@@ -133,6 +133,6 @@ def expm(A: ArrayLike) -> Array:
     even, odd = in_squares(_PADE[::2]), a @ in_squares(_PADE[1::2])
     result = _core.solve(even - odd, even + odd)
     squarings = early + late
-    for done in range(int(_core.max(squarings))):
+    for done in range(int(_core.max(_core.all_examples(squarings)))):
         result = _core.where(done < squarings, result @ result, result)
     return result

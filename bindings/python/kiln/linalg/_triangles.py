@@ -44,7 +44,7 @@ def _substituted(a: Array, b: Array, is_upper: bool, has_unit_diagonal: bool = F
 
 
 def _has_zero_on_diagonal(a: Array) -> bool:
-    return not _core.all(kiln.diagonal(_core.stop_gradient(a), 0, -2, -1))
+    return not _core.all(kiln.diagonal(_core.all_examples(a), 0, -2, -1))
 
 
 def solve_triangular(

@@ -20,6 +20,8 @@ Drawn: TypeAlias = Any
 
 
 def anywhere(test: Any) -> bool:
+    if type(test) is Array:
+        test = _core.all_examples(test)
     return test if type(test) is bool else bool(test.any() if test.ndim > 0 else test)
 
 
