@@ -23,7 +23,8 @@ k.linalg.solve(w[:, :3], x); k.linalg.matrix_rank(x); k.pad(x, 2, "reflect"); x.
 k.sparse.csr_array(w) @ x.T; k.ndimage.median_filter(x, 3); k.ndimage.label(x > 0)[0]
 k.signal.lfilter([1, 0.5], [1, -0.3], x); k.signal.conv2d(x[None, None], w[None, None, :2, :2])
 k.attention(x[None], w[None], w[None]); k.attention(w, x, x, causal=True); k.ones(3) * i; w
-k.linalg.lstsq(w.T, x[0])[0]; k.linalg.lstsq(x.T, w[0])[1]; k.linalg.expm(x[:, :3] * 9); k.nanargmax(x)
+k.linalg.lstsq(w.T, x[0])[0]; k.linalg.lstsq(x.T, w[0])[1]; k.linalg.expm(x[:, :3] * 9)
+k.nanargmax(x)
 k.linalg.solve_triangular(square, w); k.bincount((x[0] > 0) + i, minlength=4); doubled(x)
 """
 # The shapes of their results depend on the data.
