@@ -89,6 +89,8 @@ TEST_F(Schedules, ShortRows) {
     const array u = uploaded(x);
     const naive::Array totals = sums(x, 0);
     EXPECT_TRUE(is(af::sum(u, 1), sums(x, 1)));
+    EXPECT_TRUE(is(af::accum(u, 0).row(af::end).copy(), totals));
+    EXPECT_TRUE(is(af::accum(u, 1).col(af::end).copy(), sums(x, 1)));
     EXPECT_TRUE(is(u - af::sum(u, 0), naive::generate(x.dims, [&](const At& at) {
                      return x[at] - totals[{0, at[1], 0, 0}];
                    })));

@@ -393,10 +393,14 @@ class Scan {
     if (exchange_ == none) exchange_ = builder_.shared(through.real.type(), builder_.threads());
     for (const auto part : {&Total::real, &Total::imag}) {
       if (!(through.*part).exists()) continue;
-      builder_.barrier();
+      // A CPU takes a pass for the work between two barriers. It has none after these loads.
+      const bool waits_after =
+          lowering_.expression().target.kind == TargetKind::cpu && tiling_.width == 1;
+      if (!waits_after) builder_.barrier();
       builder_.store(exchange_, thread, through.*part);
       builder_.barrier();
       after.*part = builder_.load(exchange_, subgroup_start() + (tiling_.subgroup - 1));
+      if (waits_after) builder_.barrier();
       if (tiling_.width == 1) continue;
       before.*part =
           select(has_neighbour, builder_.load(exchange_, thread - 1, has_neighbour), carry.*part);

@@ -70,7 +70,7 @@ class Scheduler {
       } else if (!is_gpu_ && !is_scan_ && run > 0 && run == thin_side() &&
                  coarsened_axis_ == none && run_ == 0) {
         coarsen(first_long_axis(rows_shape_));
-      } else if (!is_gpu_ && run_ == 0 && run >= shortest_run && rows_ % run == 0) {
+      } else if (!is_gpu_ && run_ == 0 && run >= least_run() && rows_ % run == 0) {
         run_ = run;
         if (options_.is_specialized && run <= short_cpu_group_size)
           threads_ = std::min(threads_, short_cpu_group_size);
@@ -159,11 +159,16 @@ class Scheduler {
     const int axis = first_long_axis(space_.shape);
     const Index side = extent_of(space_.shape, axis);
     // A CPU moves such rows whole, which beats giving each a vector that it cannot fill.
-    const bool is_short_row = !is_gpu_ && space_.reduced == 0 && side < 16 &&
+    const bool is_short_row = !is_gpu_ && space_.reduced == 0 && side < 2 * shortest_run &&
                               group_.code * static_cast<double>(side) <= 512;
     const bool suits = options_.is_specialized && !tiles_ && !contains(space_.reduced, axis) &&
                        side > 1 && ((side <= thin_extent && group_.code <= 256) || is_short_row);
     return suits ? side : 0;
+  }
+
+  // A long walk repays a shorter run, unless its chunks interleave.
+  Index least_run() const {
+    return length_ > longest_inner_loop && space_.chunks == 1 ? thin_extent + 1 : shortest_run;
   }
 
   // As the update of an array's border does. Each element then has a page to itself.
@@ -191,13 +196,15 @@ class Scheduler {
       tiling_.width = ir::max_width;
       tiling_.iterations_ahead = length_ >= Index{4} * ir::max_width ? 4 : 1;
     }
-    if (is_scan_ || tiles_) return;
     // A CPU moves a short row whole only if it sees all of its accesses at once.
-    const bool has_short_rows = !is_gpu_ && space_.chunks == 1 && length_ <= longest_inner_loop &&
+    const bool has_short_rows = !is_gpu_ && options_.is_specialized && space_.chunks == 1 &&
+                                length_ <= longest_inner_loop &&
                                 contains(space_.reduced, first_long_axis(space_.shape)) &&
                                 place_code * static_cast<double>(length_) <= most_short_row_code;
+    if (is_scan_ && has_short_rows) tiling_.width = static_cast<int>(length_);
+    if (is_scan_ || tiles_) return;
     tiling_.is_unrolled =
-        options_.is_specialized && (unrolls(length_, group_.code) || has_short_rows);
+        has_short_rows || (options_.is_specialized && unrolls(length_, group_.code));
     const double code = place_code * static_cast<double>(tiling_.is_unrolled ? length_ : 1);
     const bool may_widen = is_gpu_ && options_.is_specialized && code <= 512 && group_.cost <= 400;
     // Such a row is several wide loads already, and more of them would lie too far apart.

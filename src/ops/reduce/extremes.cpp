@@ -79,8 +79,7 @@ Array position_of_first(Extreme which, const Array& x, int axis) {
   // On a CPU, two plain passes over memory take less time than one that carries positions.
   if (x.device().target().kind == TargetKind::cpu && x.node()->weight == 1 &&
       x.elements() >= 1 << 14) {
-    if (x.node()->bytes() > x.device().target().cache_bytes &&
-        x.size(axis) >= 16 * searched_piece && axis == first_long_axis(x.shape()) &&
+    if (x.size(axis) >= 16 * searched_piece && axis == first_long_axis(x.shape()) &&
         x.rank() < max_rank)
       return position_by_pieces(which, x, axis);
     const Array is_best = equal(x, extreme_or_nan(which, x, axis_bit(axis)));

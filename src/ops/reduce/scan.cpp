@@ -40,6 +40,11 @@ Array delayed(Combine combine, const Array& x, int axis, const Restarts& restart
 
 // 0 if the lines are short enough, or many enough, to be taken whole.
 Index piece_length(const Array& x, int axis) {
+  const Target& target = x.device().target();
+  // Integers come out the same either way, and one core gains nothing from pieces.
+  if (target.kind == TargetKind::cpu && target.compute_units == 1 && !is_floating(x.type()) &&
+      axis == first_long_axis(x.shape()))
+    return 0;
   const Index length = x.size(axis);
   const bool is_contiguous = element_count(collapsed(x.shape(), every_axis << axis)) <= thin_extent;
   const Index piece = is_contiguous ? 4096 : 256;

@@ -11,6 +11,7 @@ namespace {
 constexpr Index work_per_task = 1 << 15;
 // A longer row is added up in blocks, whose totals are kept in double precision.
 constexpr int32_t block_length = 64;
+constexpr Index least_even_rows = 8;
 
 template <class Visit>
 void with_number_type(DType type, const Visit& visit) {
@@ -32,6 +33,32 @@ Number times(Number a, Number b) {
   }
 }
 
+// Takes rows for as long as they have this length, and gives the first that has not. A short loop
+// whose length is unknown costs as much as its products.
+template <class Number, int length>
+Index multiply_even_rows(const SparseProduct& product, const Number* in, Number* out, Index row,
+                         Index last_row) {
+  const auto* offsets = product.offsets.pointer<int32_t>();
+  const auto* indices = product.indices.pointer<int32_t>() + offsets[row];
+  const auto* values = product.values.pointer<Number>() + offsets[row];
+  for (int64_t end = offsets[row] + length; row < last_row && offsets[row + 1] == end; ++row) {
+    Number sum = 0;
+#pragma GCC unroll 16
+    for (int at = 0; at < length; ++at) sum += times(values[at], in[indices[at]]);
+    out[row] = sum;
+    end += length;
+    indices += length;
+    values += length;
+  }
+  return row;
+}
+
+template <class Number>
+constexpr auto even_row_loops = []<int... length>(std::integer_sequence<int, length...>) {
+  return std::array{multiply_even_rows<Number, length>...};
+}
+(std::make_integer_sequence<int, std::is_floating_point_v<Number> ? 16 : 8>());
+
 template <class Number>
 void multiply_rows(const SparseProduct& product, Index first_row, Index last_row) {
   using Wide = std::conditional_t<std::is_floating_point_v<Number>, double, std::complex<double>>;
@@ -49,6 +76,11 @@ void multiply_rows(const SparseProduct& product, Index first_row, Index last_row
     for (Index row = first_row; row < last_row; ++row) {
       const Index first = offsets[row];
       const Index last = offsets[row + 1];
+      if (last - first < std::ssize(even_row_loops<Number>) && row + least_even_rows <= last_row &&
+          offsets[row + least_even_rows] == first + least_even_rows * (last - first)) {
+        row = even_row_loops<Number>[last - first](product, in, out, row, last_row) - 1;
+        continue;
+      }
       if (last - first <= block_length) {
         out[row] = total(first, last);
         continue;

@@ -83,7 +83,8 @@ void Accesses::prefetch(const Pointer& first, int64_t bytes) {
 void Accesses::prefetch_beyond(const Places& places) {
   const int64_t step = places.step.value_or(0);
   if (step < 1 || !is_block(step)) return;
-  prefetch(writer_.element(first_of(places, {}, {}), DType::u8, integer(prefetch_distance)),
+  prefetch(writer_.element(first_of(places, places.allowed, zeros_), DType::u8,
+                           integer(prefetch_distance)),
            step * width_ * size_of(places.type));
 }
 

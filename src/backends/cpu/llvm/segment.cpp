@@ -18,10 +18,18 @@ using ir::Op;
 
 // A shorter run would not repay aligning, whose first and last lines are written twice.
 constexpr int least_aligned_vectors = 32;
-// What is fetched further ahead would leave the first cache again.
+// What is fetched less far ahead comes too late, and what is further leaves the first cache again.
+constexpr int least_bytes_ahead = 2 << 10;
 constexpr int most_bytes_ahead = 8 << 10;
 // Of the neighbours that a lane moves together. More would not stay in registers.
 constexpr int longest_row = 16;
+
+Value neutral_of(const Instruction& reduction) {
+  const DType type = reduction.type;
+  if (reduction.combine == Op::min) return constant_bits(Scalar::highest(type).real, type);
+  if (reduction.combine == Op::max) return constant_bits(Scalar::lowest(type).real, type);
+  return integer(reduction.combine == Op::mul ? 1 : 0, type);
+}
 
 class Segment {
  public:
@@ -42,6 +50,12 @@ class Segment {
     const int lanes = frame_.kernel.threads;
     const Slot next = writer_.slot(DType::s64);
     writer_.set(next, integer(0));
+    const Instruction* reduction =
+        end_ > begin_ && frame_.is_totalled_by_segment(end_ - 1) ? &code_[end_ - 1] : nullptr;
+    if (reduction != nullptr) {
+      total_ = writer_.slot(reduction->type, width_);
+      writer_.set(total_, neutral_of(*reduction));
+    }
     const Label again = writer_.label();
     const Label general = writer_.label();
     const Label advanced = writer_.label();
@@ -69,8 +83,10 @@ class Segment {
     const Value length = steady_length();
     const Value may_stream = {DType::b8, 0, "%streams"};
     if (overlaps) {
-      const Value lead = select(length < integer(int64_t{least_aligned_vectors} * width_),
-                                integer(0), misalignment());
+      const int least_aligned = least_aligned_vectors * width_;
+      const Value lead = lanes < least_aligned
+                             ? integer(0)
+                             : select(length < integer(least_aligned), integer(0), misalignment());
       const Value last = length - integer(width_);
       // It is very slow to write a line both past the caches and through them.
       const auto spared = [&](const Value& overlap) {
@@ -95,6 +111,7 @@ class Segment {
     }
     writer_.place(advanced);
     writer_.jump(again, writer_.get(next) < integer(lanes));
+    if (reduction != nullptr) writer_.write(frame_.lanes_of(end_ - 1), writer_.get(total_));
   }
 
  private:
@@ -114,7 +131,7 @@ class Segment {
     for (int id = begin_; id < end_; ++id) {
       const Instruction& instruction = code_[id];
       if (!has_work(id)) continue;
-      if (instruction.op == Op::atomic ||
+      if (instruction.op == Op::atomic || frame_.is_totalled_by_segment(id) ||
           (instruction.op == Op::set && !is_own(instruction.operands[0])) ||
           (instruction.op == Op::store && !is_only_written(instruction.immediate)))
         return false;
@@ -236,7 +253,9 @@ class Segment {
         const Slot before = writer_.slot(DType::u64);
         auto& guesses = is_early ? frame_.guesses : own_guesses_;
         guesses.push_back({writer_.slot(DType::u64), type});
-        writer_.set(guesses.back().address, now + now - writer_.get(before));
+        writer_.set(guesses.back().address,
+                    now + (now - writer_.get(before)) *
+                              (is_early ? 1 : std::max(least_bytes_ahead / bytes, 1)));
         writer_.set(before, now);
       }
     });
@@ -534,6 +553,9 @@ class Segment {
     if (instruction.op == Op::variable) return set(id, operands[0], true);
     if (instruction.op == Op::set) return set(operands[0], operands[1], false);
     if (instruction.op == Op::store) return write_store(id);
+    if (frame_.is_totalled_by_segment(id))
+      return writer_.set(total_,
+                         apply(instruction.combine, writer_.get(total_), vector(operands[0])));
     if (is_collective(instruction.op)) {
       for (int part = 0; part < 2 && operands[part] != none; ++part)
         writer_.write(own_lanes(id, code_[operands[part]].type, part), vector(operands[part]));
@@ -562,6 +584,7 @@ class Segment {
   Value first_;  // The run's first lane.
   std::vector<Value> starts_;
   Value offset_, lane_, mask_;
+  Slot total_;     // Of the reduction that ends the segment.
   Value streams_;  // Whether this vector may bypass the caches.
   std::vector<Value> values_;
   std::vector<Block> blocks_;
@@ -605,6 +628,12 @@ Frame::Frame(const Analysis& analysis, int width)
       memories.push_back(writer.named("inttoptr {} to i8*", argument(memory.parameter)));
     }
   }
+}
+
+bool Frame::is_totalled_by_segment(int id) const {
+  const Instruction& instruction = kernel.code[id];
+  return instruction.op == Op::reduce && is_associative(instruction.combine) &&
+         is_integer(instruction.type) && !uniformities[id].varies;
 }
 
 Value Frame::argument(uint64_t position) {

@@ -14,6 +14,8 @@ class Frame {
   // A place in scratch memory with an element for each lane, for operand `part` of an instruction.
   Pointer lanes_of(int id, int part = 0);
   Value argument(uint64_t position);  // As a u64.
+  // Whether it is a reduction whose order does not matter. Its segment leaves one vector to fold.
+  bool is_totalled_by_segment(int id) const;
   size_t scratch_bytes() const { return scratch_bytes_; }
 
   const ir::Kernel& kernel;

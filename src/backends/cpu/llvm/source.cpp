@@ -48,9 +48,8 @@ class Outline {
   }
 
   // Folds the upper half of the subgroup onto the lower until one lane is left.
-  Value folded(const Pointer& lanes, const Instruction& instruction) {
+  Value folded(const Pointer& lanes, const Instruction& instruction, int subgroup) {
     const DType type = instruction.type;
-    const auto subgroup = static_cast<int>(instruction.immediate);
     const int width = std::min(subgroup, frame_.width);
     const auto at = [&](const Value& lane) { return writer_.element(lanes, type, lane); };
     // The order of these folds does not depend on how many of them one pass makes.
@@ -78,15 +77,16 @@ class Outline {
   void write_reduction(int id) {
     const Instruction& instruction = code_[id];
     const Pointer lanes = frame_.lanes_of(id);
+    const auto subgroup = static_cast<int>(instruction.immediate);
     if (!frame_.uniformities[id].varies) {
-      frame_.values[id] = folded(lanes, instruction);
+      frame_.values[id] =
+          folded(lanes, instruction, frame_.is_totalled_by_segment(id) ? frame_.width : subgroup);
       return;
     }
-    const auto subgroup = static_cast<int>(instruction.immediate);
     const int width = std::min(subgroup, frame_.width);
     writer_.count(integer(frame_.kernel.threads), subgroup, [&](const Value& first) {
       const Pointer own = writer_.element(lanes, instruction.type, first);
-      const Value total = writer_.splat(folded(own, instruction), width);
+      const Value total = writer_.splat(folded(own, instruction, subgroup), width);
       writer_.count(integer(subgroup), width, [&](const Value& lane) {
         writer_.write(writer_.element(own, instruction.type, lane), total);
       });
