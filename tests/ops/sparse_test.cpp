@@ -115,6 +115,25 @@ TEST(Sparse, MultipliesDenseColumnsInEveryForm) {
   }
 }
 
+TEST(Sparse, MultipliesStretchesOfEqualRows) {
+  std::mt19937 random(9);
+  const auto x = naive::whole_numbers({40, 2}, -9, 9, random);
+  // Every 11 rows, the length grows by one.
+  const auto a = naive::generate({11 * 19 + 3, 40}, [](const naive::At& at) {
+    return (at[1] + 3 * at[0]) % 40 < at[0] / 11 ? 1 + (at[0] + at[1]) % 7 : 0;
+  });
+  const auto wanted = naive::generate({a.dims[0], 2}, [&](const naive::At& at) {
+    double total = 0;
+    for (dim_t k = 0; k < 40; ++k) total += a[{at[0], k, 0, 0}] * x[{k, at[1], 0, 0}];
+    return total;
+  });
+  for (const af::dtype type : {f32, c64}) {
+    const array product = af::matmul(af::sparse(naive::to_device(a, f32).as(type)),
+                                     naive::to_device(x, f32).as(type));
+    EXPECT_TRUE(matches(af::real(product), wanted));
+  }
+}
+
 TEST(Sparse, MultipliesSparse) {
   std::mt19937 random(3);
   const array a = mostly_zeros({80, 120}, c64, true, random);
