@@ -2,8 +2,8 @@
 // must be reported, the arrays that were there must keep their values, and the next try must work.
 // It prints what went otherwise.
 #include <arrayfire.h>
-#include <kiln/gradient.h>
 #include <kiln/statistics.h>
+#include <kiln/transforms.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -138,6 +138,11 @@ const std::vector<Program> programs = {
      [](State& s) {
        return kiln::grad([](const array& x) { return af::sum(af::flat(af::tanh(x) * x)); })(
            s.matrix);
+     }},
+    {"transforms",
+     [](State& s) {
+       const auto one = [](const array& x) { return af::sum(af::tanh(x) * x); };
+       return kiln::vmap(kiln::grad(kiln::checkpoint(one)), 1)(s.matrix);
      }},
     {"file",
      [](State& s) {
