@@ -73,6 +73,8 @@ set(comparisons test_attention test_calculus test_creation test_linalg test_mani
 kiln_python_test(as_gpu RUN -m unittest test_elementwise test_functions test_indexing test_algebra test_programs
                  test_loops.RandomLoops test_loops.Updates test_loops.Masks
                  SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu KILN_SPECIALIZE=always KILN_TEST_EXAMPLES=20)
+kiln_python_test(products_as_gpu RUN -m unittest test_fused_products
+                 SETTINGS KILN_BACKEND=cpu KILN_CPU_SCHEDULES=gpu)
 kiln_python_test(workloads RUN ${PROJECT_SOURCE_DIR}/bench/python.py --check --kiln $<TARGET_FILE:kiln>)
 kiln_python_test(everyday RUN -m everyday --compilers --seconds 0 --scale 0.2
                  SETTINGS PYTHONPATH=${PROJECT_BINARY_DIR}/python:${PROJECT_SOURCE_DIR}/bench)

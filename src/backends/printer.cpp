@@ -138,6 +138,7 @@ bool Printer::is_narrowed(size_t load) const {
 
 std::string Printer::expression(const Instruction& instruction) const {
   const auto& operands = instruction.operands;
+  if (std::string own = shortcut(instruction); !own.empty()) return own;
   const std::string a = name(operands[0]);
   switch (instruction.op) {
     case Op::constant: return literal(instruction.immediate, instruction.type);
@@ -152,7 +153,7 @@ std::string Printer::expression(const Instruction& instruction) const {
     case Op::component: {
       const Instruction& load = kernel_.code[operands[0]];
       return is_narrowed(operands[0]) ? guarded(load, element(load, instruction.immediate))
-                                      : wide_part(a, instruction.immediate);
+                                      : wide_part(a, instruction.type, instruction.immediate);
     }
     case Op::variable:
     case Op::get: return name(operands[0]);

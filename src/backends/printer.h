@@ -17,6 +17,7 @@ class Printer {
   const ir::Kernel& kernel() const { return kernel_; }
   bool uses(ir::Op op) const;
   bool uses(DType type) const;
+  bool is_narrowed(size_t load) const;
   static std::string name(int id);
   static std::string element(const ir::Instruction& access, uint64_t part = 0);
   // The last argument of a scan, with its comma. A reduction has none.
@@ -34,6 +35,8 @@ class Printer {
   // The instructions that differ: arguments, threads, groups, atomics, barriers, stops, reductions
   // and scans.
   virtual std::string special(const ir::Instruction& instruction) const = 0;
+  // A quicker expression with the same value, if the dialect has one.
+  virtual std::string shortcut(const ir::Instruction& /*instruction*/) const { return ""; }
   virtual std::string literal(uint64_t bits, DType type) const = 0;
   virtual std::string function(const std::string& c_name, DType type) const = 0;
   virtual std::string bit_cast(const std::string& x, DType to) const = 0;
@@ -41,7 +44,7 @@ class Printer {
   virtual std::string float_to_integer(const std::string& x, DType from, DType to) const = 0;
   virtual std::string wide_type(const ir::Instruction& access) const = 0;
   virtual std::string wide_value(const ir::Instruction& access, const std::string& parts) const = 0;
-  virtual std::string wide_part(const std::string& value, uint64_t part) const = 0;
+  virtual std::string wide_part(const std::string& value, DType type, uint64_t part) const = 0;
   virtual const char* space_of(const ir::Memory& memory) const = 0;
 
  private:
@@ -52,7 +55,6 @@ class Printer {
   std::string wide_element(const ir::Instruction& access, const char* qualifier) const;
   std::string store(const ir::Instruction& instruction) const;
   std::string statement(size_t id) const;
-  bool is_narrowed(size_t load) const;
 
   const ir::Kernel& kernel_;
   std::vector<int> parts_used_;

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "compiler/fusion/costs.h"
+#include "compiler/schedule/product.h"
 #include "compiler/schedule/sequence.h"
 #include "compiler/schedule/stencil.h"
 #include "compiler/simplify/simplify.h"
@@ -97,6 +98,11 @@ Compiled compiled(const Expression& expression, const Fusion& fusion, int group,
   result.groups = is_sequence(expression) ? group + 1 : 1;
   for (int part = group + 1 - result.groups; part <= group; ++part)
     std::ranges::copy(fusion.groups[part].outputs, std::back_inserter(result.outputs));
+  if (fusion.groups[group].product != ir::none) {
+    result.scheduled = schedule_product(expression, fusion, group);
+    result.program = device.program_soon(result.scheduled.kernel);
+    return result;
+  }
   for (int max_threads = device.target().max_threads;;) {
     result.scheduled = is_sequence(expression)
                            ? schedule_sequence(expression, fusion, max_threads)

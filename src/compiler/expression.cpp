@@ -48,8 +48,8 @@ bool IterationSpace::is_specialized() const {
 }
 
 const char* name_of(const PlanNode& node) {
-  constexpr std::array kinds = {"leaf",    "constant", "",       "",     "view",
-                                "reshape", "gather",   "reduce", "scan", "assign"};
+  constexpr std::array kinds = {"leaf",   "constant", "",     "",       "view", "reshape",
+                                "gather", "reduce",   "scan", "assign", "call", "product"};
   constexpr std::array combines = {"sum", "product", "min", "max", "imin", "imax"};
   const Operation& operation = node.operation;
   if (operation.kind == Kind::map) return operation.formula->name;

@@ -19,6 +19,11 @@ enum class Demand : uint8_t {
 // that knows it to be a multiple of that is passed the quotient.
 inline constexpr int values_per_offset = 2;
 
+// All that a plan may know of an offset: it is a multiple of this.
+constexpr Index known_alignment(Index offset, Index widest) {
+  return offset % widest == 0 ? widest : offset % ir::max_width == 0 ? ir::max_width : 1;
+}
+
 // Below this many elements a kernel is over before its quality matters.
 inline constexpr Index least_specialized = 1 << 14;
 
@@ -31,6 +36,7 @@ struct IterationSpace {
   AxisSet reduced = 0;
   bool by_subgroups = false;  // Several threads share each row.
   Index chunks = 1;           // Each row is reduced in this many parts.
+  int run = 0;                // As the reduction asks.
 
   bool operator==(const IterationSpace&) const = default;
   Index row_length() const;

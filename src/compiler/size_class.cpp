@@ -49,12 +49,15 @@ bool SizeClass::add_reduction(const Node& node) {
   Shape shape = node.inputs[0]->shape;
   AxisSet axes = node.operation.axes;
   int fast_axis = node.operation.fast_axis;
-  for (;;) {
+  for (Operation operation = {.kind = Kind::reduce,
+                             .combine = node.operation.combine,
+                             .run = node.operation.run};
+       ; operation.run = 0) {
     const IterationSpace space =
-        space_of(shape, axes, fast_axis, node.operation, node.type, target_.kind);
+        space_of(shape, axes, fast_axis, operation, node.type, target_.kind);
     const Order order = order_of(space, target_);
     const Index length = chunk_length(space, target_.kind);
-    key_.push_back(order.members << 9 | int{has_contiguous_chunks(space, target_.kind)} << 8 |
+    key_.push_back(order.members << 11 | int{has_contiguous_chunks(space, target_.kind)} << 10 |
                    order.run << 4 | int{space.by_subgroups} << 3 | int{space.chunks > 1} << 2 |
                    int{length > longest_inner_loop} << 1 | int{has_blocks(order, length)});
     if (order.band_length != 0) return false;
@@ -84,7 +87,8 @@ bool SizeClass::add(const Node& node) {
       key_.push_back(common_boundaries(node.shape, node.inputs[0]->shape));
       return true;
     case Kind::reduce: return add_reduction(node);
-    case Kind::scan: return false;
+    case Kind::scan:
+    case Kind::product: return false;
     default: return true;
   }
 }

@@ -5,6 +5,7 @@
 #include "base/error.h"
 #include "base/own_of_thread.h"
 #include "exec/evaluate.h"
+#include "exec/product.h"
 #include "exec/segment.h"
 #include "exec/tracing.h"
 
@@ -87,7 +88,7 @@ bool detail::runs_at_once(std::span<const CallResult> results,
 }
 
 std::vector<Array> detail::make_call(std::span<const CallResult> results,
-                                     std::span<const Array* const> operands, Routine routine) {
+                                     std::span<const Array* const> operands, Routine routine, std::optional<std::array<bool, 2>> transposes) {
   if (is_any_batched(operands)) {
     const auto one_example = [&](std::span<const Array> own) {
       std::vector<const Array*> each;
@@ -104,8 +105,10 @@ std::vector<Array> detail::make_call(std::span<const CallResult> results,
   {
     const auto lock = lock_graph();
     for (const Array& array : arrays) own->results.emplace_back(array.node());
+    arrays.front().node()->operation.transposes = transposes;
   }
   if (open_segment() != nullptr) note_call(arrays, operands, own->routine);
+  if (transposes) return arrays;
   own_of_thread<Calls>().emplace_back(own);
   waiting_calls = own_of_thread<Calls>().size();
   return arrays;
@@ -115,7 +118,7 @@ bool awaits_call(const Array& x) {
   if (x.node()->weight == 1) return false;
   const auto lock = lock_graph();
   const Node& node = *x.node();
-  return (node.operation.kind == Kind::reshape ? *node.inputs[0] : node).operation.kind ==
+  return (node.operation.kind == Kind::reshape ? *node.inputs[0] : node).operation.kind >=
          Kind::call;
 }
 
@@ -139,6 +142,7 @@ void run_waiting_calls() {
 
 void run_calls_under(std::span<const Array> arrays) {
   Calls calls;
+  std::vector<NodeRef> products;
   {
     const auto lock = lock_graph();
     Walk walk;
@@ -147,8 +151,11 @@ void run_calls_under(std::span<const Array> arrays) {
       const Operation& operation = walk[position].operation;
       if (operation.kind == Kind::call)
         calls.emplace_back(std::static_pointer_cast<const Call>(operation.owner));
+      if (operation.kind == Kind::product && is_unready(walk[position]))
+        products.push_back(walk.reference(position));
     }
   }
+  for (const NodeRef& product : products) lay_factors_again(product);
   for (const auto& each : calls) run_call(each);
 }
 

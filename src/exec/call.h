@@ -25,8 +25,10 @@ namespace detail {
 using Routine = std::function<std::vector<Array>(std::span<const Array> operands)>;
 
 bool runs_at_once(std::span<const CallResult> results, std::span<const Array* const> operands);
+// With `transposes` it is a product that runs only on demand (exec/product.h).
 std::vector<Array> make_call(std::span<const CallResult> results,
-                             std::span<const Array* const> operands, Routine routine);
+                             std::span<const Array* const> operands, Routine routine,
+                             std::optional<std::array<bool, 2>> transposes = {});
 
 template <class Routine, class... Operands>
 std::vector<Array> defer(std::span<const CallResult> results, const Routine& routine,
@@ -56,7 +58,7 @@ std::vector<Array> call(const std::vector<CallResult>& results, const Routine& r
   return detail::defer(results, routine, operands...);
 }
 
-// Whether it is the result of a call that has not run, in any shape.
+// Whether it is the result of a call or a product that has not run, in any shape.
 bool awaits_call(const Array& x);
 
 // Whether this thread has calls waiting, and is not inside one.

@@ -1,6 +1,7 @@
 #include "exec/capture.h"
 
 #include "compiler/fusion/store_policy.h"
+#include "exec/product.h"
 #include "graph/shift.h"
 #include "platform/settings.h"
 
@@ -50,7 +51,7 @@ Capture::Outcome Capture::take(std::span<const Array> arrays, const Execution& h
     if (node.storage && node.storage->writer != std::thread::id() &&
         node.storage->writer != std::this_thread::get_id())
       return must_wait;
-    if (node.operation.kind == Kind::call) return has_calls;
+    if (node.operation.kind >= Kind::call && is_unready(node)) return has_calls;
     most_elements = std::max(most_elements, element_count(node.shape));
     uses_[position].starts_stage = node.operation.starts_stage && has_stores;
     has_stages_ |= uses_[position].starts_stage;
@@ -252,8 +253,8 @@ void Capture::find_aliases(const Walk& walk, bool are_several) {
   }
 }
 
-void Capture::record_offset(Index offset, bool may_be_aligned) {
-  if (knows_alignment_) sizes.push_back(may_be_aligned && offset % ir::max_width == 0 ? 1 : 0);
+void Capture::record_offset(Index offset, Index widest) {
+  if (knows_alignment_) sizes.push_back(known_alignment(offset, widest));
   values.push_back(offset);
   values.push_back(offset / ir::max_width);
 }
@@ -282,7 +283,9 @@ void Capture::record(const Node& node, int position) {
   buffers.push_back(node.storage);
   use.first_value = static_cast<int>(values.size());
   const bool is_in_memory = node.is_leaf() || operation.kind == Kind::store;
-  if (is_in_memory) record_offset(operation.offset, node.storage->allows_wide_access);
+  if (is_in_memory)
+    record_offset(operation.offset,
+                  node.storage->allows_wide_access ? ir::max_load_width(node.type) : 1);
   // Two bits an axis: whether it is long and, if so, whether it goes one element up or down.
   uint64_t axes = 0;
   for (int axis = 0; axis < node.shape.size(); ++axis) {
@@ -317,7 +320,12 @@ void Capture::record(const Node& node, int position) {
           sizes.push_back(std::min(axis.offset, longest_shift + 1));
       }
       break;
-    default: structure.push_back(packed(32, operation.fast_axis, operation.axes));
+    case Kind::product:
+      structure.push_back(packed(1, (*operation.transposes)[0], (*operation.transposes)[1]));
+      break;
+    default:
+      structure.push_back(
+          packed(32, packed(8, operation.run, operation.fast_axis), operation.axes));
   }
 }
 

@@ -68,7 +68,7 @@ class Capture {
   void forward_stores(const Walk& walk);
   void find_aliases(const Walk& walk, bool are_several);
   void record(const Node& node, int position);
-  void record_offset(Index offset, bool may_be_aligned = true);
+  void record_offset(Index offset, Index widest = ir::max_width);
 
   size_t arrays_taken_ = 0;
   bool knows_alignment_ = false;

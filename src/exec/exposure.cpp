@@ -33,7 +33,8 @@ std::shared_ptr<Storage> foreign_storage(Device& device, DType type, Index count
          alignment);
   auto storage = std::make_shared<Storage>(
       device, Block{memory, static_cast<size_t>(count * size_of(type))}, ownership);
-  storage->allows_wide_access = address % widest_access == 0 && count % ir::max_width == 0;
+  storage->allows_wide_access =
+      address % widest_access == 0 && count % ir::max_load_width(type) == 0;
   return storage;
 }
 

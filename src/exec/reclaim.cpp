@@ -116,7 +116,7 @@ bool needs_call(const NodeRef& node) {
   const auto lock = lock_graph();
   const Walk walk(node);
   for (int position = 0; position < walk.size(); ++position) {
-    if (walk[position].operation.kind == Kind::call) return true;
+    if (walk[position].operation.kind >= Kind::call) return true;
   }
   return false;
 }

@@ -17,6 +17,15 @@ int fast_axis_of(const Operation& operation, const Shape& shape,
       if (shape[axis] > 1 && step < std::abs(operation.strides[fastest])) fastest = axis;
     }
   }
+  if (operation.kind == Kind::reshape && !inputs.empty() &&
+      have_same_long_axes(shape, *inputs[0].shape)) {
+    const Shape& source = *inputs[0].shape;
+    for (int axis = 0; axis < inputs[0].fast_axis && extent_of(source, inputs[0].fast_axis) > 1;
+         ++axis) {
+      if (source[axis] == 1) continue;
+      for (++fastest; shape[fastest] == 1;) ++fastest;
+    }
+  }
   if (operation.kind != Kind::map && operation.kind != Kind::view) return fastest;
   const Index elements = element_count(shape);
   for (const SourceAxis& input : inputs) {

@@ -256,7 +256,7 @@ int fast_axis_of(const Node& node) {
   path.assign(1, &node);
   for (;;) {
     const Node& last = *path.back();
-    if (last.operation.kind != Kind::map && last.operation.kind != Kind::view) break;
+    if (last.operation.kind != Kind::map && !moves_elements(last.operation.kind)) break;
     const Index elements = element_count(last.shape);
     const auto* input = std::ranges::find_if(last.inputs, [&](const NodeRef& x) {
       return x && decides_fast_axis({&x->shape, x->source_elements}, elements);

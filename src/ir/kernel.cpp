@@ -56,6 +56,12 @@ std::string describe(const Kernel& kernel) {
   }
   std::string listing =
       text("kernel {}({}), {} threads\n", kernel.name, joined(parameters, ", "), kernel.threads);
+  if (const auto& product = kernel.product) {
+    listing +=
+        text("  product of {} along depth {} {} into m{}, {} by {} with pitch {}\n", product->type,
+             int{product->lies_along_depth[0]}, int{product->lies_along_depth[1]}, product->memory,
+             product->rows, product->columns, product->pitch);
+  }
   for (size_t id = 0; id < kernel.memories.size(); ++id) {
     const Memory& memory = kernel.memories[id];
     listing +=

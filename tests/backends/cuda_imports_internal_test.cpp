@@ -51,6 +51,15 @@ TEST(CudaImports, DriverMatchesItsHeader) {
   EXPECT_IMPORTS(driver.load_module, cuModuleLoadData);
   EXPECT_IMPORTS(driver.find_function, cuModuleGetFunction);
   EXPECT_IMPORTS(driver.launch, cuLaunchKernel);
+  EXPECT_IMPORTS(driver.set_function_attribute, cuFuncSetAttribute);
+#if CUDA_VERSION >= 12000
+  EXPECT_IMPORTS(driver.encode_tensor_map, cuTensorMapEncodeTiled);
+  EXPECT_EQ(Driver::tensor_of_u8, CU_TENSOR_MAP_DATA_TYPE_UINT8);
+  EXPECT_EQ(Driver::tensor_of_u16, CU_TENSOR_MAP_DATA_TYPE_UINT16);
+  EXPECT_EQ(Driver::swizzle_128_bytes, CU_TENSOR_MAP_SWIZZLE_128B);
+  EXPECT_EQ(Driver::promote_128_bytes, CU_TENSOR_MAP_L2_PROMOTION_L2_128B);
+#endif
+  EXPECT_EQ(Driver::most_dynamic_shared_bytes, CU_FUNC_ATTRIBUTE_MAX_DYNAMIC_SHARED_SIZE_BYTES);
   EXPECT_IMPORTS(driver.create_graph, cuGraphCreate);
   EXPECT_IMPORTS(driver.destroy_graph, cuGraphDestroy);
   EXPECT_IMPORTS(driver.destroy_executable, cuGraphExecDestroy);

@@ -30,6 +30,7 @@ DeviceInfo host_info() {
                      .is_host = true,
                      .groups_may_wait = settings().gpu_schedules,
                      .runs_in_step = true,
+                     .has_matrix_units = settings().gpu_schedules,
                      .shared_bytes = 1 << 20,
                      .compute_units = thread_count(),
                      .cache_bytes =

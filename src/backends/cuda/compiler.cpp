@@ -39,7 +39,8 @@ std::vector<std::string> nvrtc_files(int driver_version) {
 
 // Fusing a multiply and an add would make a result depend on where kernels were cut.
 std::vector<std::string> options_for(const Target& target) {
-  return {text("-arch={}_{}", target.is_machine_code ? "sm" : "compute", target.capability),
+  return {text("-arch={}_{}{}", target.is_machine_code ? "sm" : "compute", target.capability,
+               target.is_specific ? "a" : ""),
           "--fmad=false", "--std=c++14"};
 }
 

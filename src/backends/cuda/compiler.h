@@ -20,6 +20,7 @@ struct Gpu {
 struct Target {
   int capability;
   bool is_machine_code;
+  bool is_specific = false;  // It may use instructions that no other capability has.
 };
 
 std::string describe(const Target& target);

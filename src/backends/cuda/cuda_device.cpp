@@ -1,9 +1,14 @@
 #include "backends/cuda/cuda_device.h"
 
+#include <map>
+
 #include "backends/cuda/compiler.h"
 #include "backends/cuda/context.h"
 #include "backends/cuda/function.h"
 #include "backends/cuda/graph.h"
+#include "backends/cuda/hopper/attention.h"
+#include "backends/cuda/hopper/product.h"
+#include "backends/cuda/hopper/source.h"
 #include "backends/cuda/libraries.h"
 #include "backends/cuda/sort.h"
 #include "backends/cuda/source.h"
@@ -228,10 +233,11 @@ class CudaDevice final : public Device, private Submitter {
   }
 
   // If the driver refuses one kind of code, the next is tried, and then the next compiler.
-  void* load(const std::string& source, bool may_make_room) {
+  void* load(const std::string& source, bool is_specific, bool may_make_room) {
     for (Ladder ladder = current_ladder();;) {
       const Compiler& compiler = *ladder.compiler;
-      const Target target = compiler.targets()[ladder.rung];
+      Target target = compiler.targets()[ladder.rung];
+      target.is_specific = is_specific;
       const std::string binary = compiler.compile(source, target);
       const Entered entered = enter();
       void* module = nullptr;
@@ -263,17 +269,37 @@ class CudaDevice final : public Device, private Submitter {
     }
   }
 
-  std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+  std::unique_ptr<Program> start_compiling(std::string source, Signature signature) {
     const Entered entered = enter();
     // It fails now if it is too late, and not with the launches that would be waiting for it.
     const Compiling compiling;
-    std::string source = source_of(kernel);
     note_source(source, "cu");
-    return std::make_unique<Function>(*runtime_, context_, entered.stream, kernel.name,
-                                      kernel.threads,
-                                      [this, source = std::move(source)](bool is_in_background) {
-                                        return load(source, !is_in_background);
-                                      });
+    const bool is_specific = !signature.tensors.empty();
+    return std::make_unique<Function>(
+        *runtime_, context_, entered.stream, std::move(signature),
+        [this, is_specific, source = std::move(source)](bool is_in_background) {
+          return load(source, is_specific, !is_in_background);
+        });
+  }
+
+  std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
+    return start_compiling(source_of(kernel),
+                           kernel.product
+                               ? hopper::product_signature(kernel, target().compute_units)
+                               : Signature{"kiln_" + kernel.name, kernel.threads});
+  }
+
+  bool run(const Attention& work) override {
+    if (!target().has_matrix_units) return false;
+    const auto launches = hopper::launches_for(work, target().compute_units);
+    for (const auto& [kernel, groups, arguments] : launches) {
+      std::unique_lock lock(attention_mutex_);
+      ProgramRef& program = attention_programs_[kernel];
+      if (!program) program = start_compiling(kernel.source(), kernel.signature());
+      lock.unlock();
+      commands_.launch(*program, groups, arguments, may_keep_commands(), true);
+    }
+    return !launches.empty();
   }
 
   bool may_keep_commands() { return exposures == 0 && may_defer(); }
@@ -285,11 +311,11 @@ class CudaDevice final : public Device, private Submitter {
   }
 
   void submit(const Program& program, Index groups, std::span<const uint64_t> arguments) override {
-    const auto& function = static_cast<const Function&>(program);
-    auto& pointers = own_of_thread<std::vector<void*>>();
-    point_to(arguments, pointers);
-    runtime_->call(driver_.launch, function.handle(), static_cast<unsigned>(groups), 1, 1,
-                   function.threads(), 1, 1, 0, enter(), pointers.data(), nullptr);
+    const Entered entered = enter();
+    const KernelNode node = static_cast<const Function&>(program).prepare(
+        groups, arguments, own_of_thread<LaunchRoom>());
+    runtime_->call(driver_.launch, node.function, node.groups[0], 1, 1, node.threads[0], 1, 1,
+                   node.shared_bytes, entered.stream, node.arguments, nullptr);
   }
 
   size_t replay(Commands launches) override {
@@ -378,6 +404,8 @@ class CudaDevice final : public Device, private Submitter {
   std::atomic<void*> stream_ = nullptr;
   std::optional<Libraries> libraries_;
   Cub cub_;
+  std::mutex attention_mutex_;
+  std::map<hopper::AttentionKernel, ProgramRef> attention_programs_;
   std::mutex postponed_mutex_;
   std::vector<std::pair<Space, void*>> postponed_;  // Freed, but for commands that were waiting.
   std::atomic<bool> has_postponed_ = false;
@@ -403,6 +431,10 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtim
   runtime->call(driver.device_memory, &memory, handle);
   Gpu gpu = {name.data(), 10 * major + minor, runtime->version};
   const Compiler compiler = Compiler::open(gpu);
+  const bool is_hopper = gpu.capability == hopper::capability &&
+                         compiler.targets().front().capability == hopper::capability &&
+                         compiler.version() >= hopper::first_version &&
+                         driver.encode_tensor_map.exists();
   DeviceInfo info = {.backend = Backend::cuda,
                      .index = index,
                      .ordinal = ordinal,
@@ -413,6 +445,7 @@ std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtim
                      .remark = compiler.compromise(),
                      .target = {.kind = TargetKind::gpu,
                                 .groups_may_wait = true,
+                                .has_matrix_units = is_hopper,
                                 .max_threads = 1024,
                                 .compute_units = processors,
                                 .memory = memory,

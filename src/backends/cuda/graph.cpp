@@ -52,13 +52,8 @@ class Graph final : public Recording {
   };
 
   KernelNode parameters_of(const Command& launch) {
-    const auto& function = static_cast<const Function&>(*launch.program);
-    point_to(launch.arguments, pointers_);
-    return {function.handle(),
-            {static_cast<unsigned>(launch.groups), 1, 1},
-            {function.threads(), 1, 1},
-            0,
-            pointers_.data()};
+    return static_cast<const Function&>(*launch.program)
+        .prepare(launch.groups, launch.arguments, room_);
   }
 
   const Runtime& runtime_;
@@ -67,7 +62,7 @@ class Graph final : public Recording {
   void* graph_ = nullptr;
   void* executable_ = nullptr;
   std::vector<Node> nodes_;
-  std::vector<void*> pointers_;
+  LaunchRoom room_;
 };
 
 }  // namespace

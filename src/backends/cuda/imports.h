@@ -4,6 +4,7 @@
 
 #include <array>
 #include <cstddef>
+#include <cstdint>
 #include <string>
 #include <vector>
 
@@ -61,6 +62,9 @@ struct Driver {
   static constexpr unsigned default_stream_flags = 0;
   static constexpr unsigned event_without_timing = 2;
   static constexpr int memory_type = 2;
+  static constexpr int most_dynamic_shared_bytes = 8;
+  static constexpr int tensor_of_u8 = 0, tensor_of_u16 = 1;
+  static constexpr int swizzle_128_bytes = 3, promote_128_bytes = 2;
 
   const Library* from;  // Only while the rest are being made.
   Import<int(unsigned)> init{from, "cuInit"};
@@ -98,6 +102,11 @@ struct Driver {
   Import<int(void*, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, unsigned, void*,
              void**, void**)>
       launch{from, "cuLaunchKernel"};
+  // The second came with CUDA 12.0.
+  Import<int(void*, int, int)> set_function_attribute{from, "cuFuncSetAttribute", Need::optional};
+  Import<int(void*, int, uint32_t, void*, const uint64_t*, const uint64_t*, const uint32_t*,
+             const uint32_t*, int, int, int, int)>
+      encode_tensor_map{from, "cuTensorMapEncodeTiled", Need::optional};
   // The last of these came with CUDA 11.4.
   Import<int(void**, unsigned)> create_graph{from, "cuGraphCreate", Need::optional};
   Import<int(void*)> destroy_graph{from, "cuGraphDestroy", Need::optional};

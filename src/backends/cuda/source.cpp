@@ -1,5 +1,6 @@
 #include "backends/cuda/source.h"
 
+#include "backends/cuda/hopper/product.h"
 #include "backends/printer.h"
 #include "base/scalar.h"
 #include "base/text.h"
@@ -10,18 +11,6 @@ namespace {
 using ir::Instruction;
 using ir::none;
 using ir::Op;
-
-constexpr const char* types_prelude = R"(typedef float f32; typedef double f64; typedef bool b8;
-typedef signed char s8; typedef short s16; typedef int s32; typedef long long s64;
-typedef unsigned char u8, f8e4m3, f8e5m2; typedef unsigned short u16, f16, bf16;
-typedef unsigned u32; typedef unsigned long long u64;
-template <class T, int n> struct alignas(n * sizeof(T) < 16 ? n * sizeof(T) : 16) Wide { T at[n]; };
-template <class To, class From> __device__ To bit_cast(From x) {
-  union { From from; To to; } both = {x};
-  return both.to;
-}
-__device__ inline u32 mul_hi(u32 a, u32 b) { return __umulhi(a, b); }
-)";
 
 constexpr const char* half_prelude = R"(
 __device__ f32 f16_to_f32(f16 x) {
@@ -43,15 +32,40 @@ __device__ f16 f64_to_f16(f64 x) {
 
 // The instruction that rounds two at once has several times the throughput of that for one.
 constexpr const char* bfloat_prelude = R"(
-__device__ bf16 f32_to_bf16(f32 x) {
+__device__ f32 rounded_to_bf16(f32 x) {
   u32 y = __float_as_uint(x);
 #if __CUDA_ARCH__ >= 800
   asm("cvt.rn.bf16x2.f32 %0, %1, 0f00000000;" : "=r"(y) : "f"(x));
 #else
-  y = x != x ? y | 0x400000 : y + 0x7fff + (y >> 16 & 1);
+  y = (x != x ? y | 0x400000 : y + 0x7fff + (y >> 16 & 1)) & 0xffff0000;
 #endif
-  return y >> 16;
+  return __uint_as_float(y);
 }
+)";
+
+// f32 has over twice their digits, so rounding its result gives the same as these.
+constexpr const char* half_arithmetic = R"(
+__device__ f16 f16_{0}(f16 a, f16 b, f32 wide) {{
+#if __CUDA_ARCH__ >= 530
+  asm("{0}.rn.f16 %0, %0, %1;" : "+h"(a) : "h"(b));
+  return a;
+#else
+  return f32_to_f16(wide);
+#endif
+}}
+)";
+
+// As a pair, an f32 that holds a bf16 is that and a 0. So the result is widened already.
+constexpr const char* bfloat_arithmetic = R"(
+__device__ f32 bf16_{0}(f32 a, f32 b, f32 wide) {{
+#if __CUDA_ARCH__ >= 900
+  u32 y;
+  asm("{0}.rn.bf16x2 %0, %1, %2;" : "=r"(y) : "r"(__float_as_uint(a)), "r"(__float_as_uint(b)));
+  return __uint_as_float(y);
+#else
+  return rounded_to_bf16(wide);
+#endif
+}}
 )";
 
 constexpr const char* reduce_prelude = R"(
@@ -100,10 +114,16 @@ class CudaPrinter final : public Printer {
     std::string source = types_prelude;
     if (uses(DType::f16)) source += half_prelude;
     if (uses(DType::bf16)) source += bfloat_prelude;
+    for (const Op op : {Op::add, Op::sub, Op::mul}) {
+      if (uses(DType::f16)) source += text(half_arithmetic, op);
+      if (uses(DType::bf16)) source += text(bfloat_arithmetic, op);
+    }
     if (uses(Op::reduce)) source += reduce_prelude;
     if (uses(Op::scan)) source += scan_prelude;
+    const std::string list = joined(parameters("", "__restrict__"), ", ");
+    if (kernel().product) return source + hopper::product_opening(kernel(), list);
     source += text("\nextern \"C\" __global__ void __launch_bounds__({}) kiln_{}({}) {{\n",
-                   kernel().threads, kernel().name, joined(parameters("", "__restrict__"), ", "));
+                   kernel().threads, kernel().name, list);
     for (size_t id = 0; id < kernel().memories.size(); ++id) {
       const ir::Memory& memory = kernel().memories[id];
       if (memory.parameter != none) continue;
@@ -117,7 +137,7 @@ class CudaPrinter final : public Printer {
     switch (instruction.op) {
       case Op::argument: return text("p{}", instruction.immediate);
       case Op::thread: return "threadIdx.x";
-      case Op::group: return "blockIdx.x";
+      case Op::group: return kernel().product ? "group" : "blockIdx.x";
       case Op::barrier: return "__syncthreads()";
       case Op::stop: return "return";
       case Op::atomic: {
@@ -137,6 +157,69 @@ class CudaPrinter final : public Printer {
                 subgroup, kernel().threads, name(instruction.operands[0]), instruction.type,
                 arithmetic(instruction.combine, instruction.type, "a", "b"),
                 first_thread(instruction));
+  }
+
+  const Instruction& at(int id) const { return kernel().code[id]; }
+  int operand_if(Op op, int id) const {
+    return id != none && at(id).op == op ? at(id).operands[0] : none;
+  }
+
+  // The value of this type that the instruction widens to f32, or `none`.
+  int narrow_source(const Instruction& wide, DType type) const {
+    int source = type == DType::f16 && wide.op == Op::cast ? wide.operands[0] : none;
+    if (type == DType::bf16 && wide.op == Op::bit_cast &&
+        at(wide.operands[0]).op == Op::shift_left) {
+      const auto& shift = at(wide.operands[0]).operands;
+      if (at(shift[1]).op == Op::constant && at(shift[1]).immediate == 16)
+        source = operand_if(Op::bit_cast, operand_if(Op::cast, shift[0]));
+    }
+    return wide.type == DType::f32 && source != none && at(source).type == type ? source : none;
+  }
+
+  bool is_narrow_arithmetic(const Instruction& wide, DType type) const {
+    return wide.op >= Op::add && wide.op <= Op::mul &&
+           narrow_source(at(wide.operands[0]), type) != none &&
+           narrow_source(at(wide.operands[1]), type) != none;
+  }
+
+  // As an f32.
+  std::string rounded_to_bfloat(int id) const {
+    const Instruction& wide = at(id);
+    // A byte has no more digits.
+    if (wide.op == Op::cast && size_of(at(wide.operands[0]).type) == 1) return name(id);
+    if (!is_narrow_arithmetic(wide, DType::bf16)) return text("rounded_to_bf16({})", name(id));
+    return text("bf16_{}({}, {}, {})", wide.op, name(wide.operands[0]), name(wide.operands[1]),
+                name(id));
+  }
+
+  // It goes to the bottom of a fraction. The instruction that converts has an eighth of the speed.
+  std::string byte_to_float(int id) const {
+    const Instruction& byte = at(id);
+    const int load = operand_if(Op::component, id);
+    if (load == none || is_narrowed(load))
+      return text("__uint_as_float(0x4b400000 + (s32){}) - 12582912.0f", name(id));
+    // An instruction has room for one constant, so the compiler must not know the other.
+    const bool has_sign = byte.type == DType::s8;
+    return text(
+        "__uint_as_float(__byte_perm({}.at[{}]{}, 0x4b000000 * blockDim.y, 0x744{})) - {}.0f",
+        name(load), byte.immediate / 4, has_sign ? " ^ 0x80808080" : "", byte.immediate % 4,
+        (1 << 23) + (has_sign ? 128 : 0));
+  }
+
+  std::string shortcut(const Instruction& instruction) const override {
+    if (const int wide = operand_if(Op::cast, narrow_source(instruction, DType::bf16));
+        wide != none)
+      return rounded_to_bfloat(wide);
+    if (instruction.op != Op::cast) return "";
+    const int id = instruction.operands[0];
+    const Instruction& source = at(id);
+    if (instruction.type == DType::bf16)
+      return text("__float_as_uint({}) >> 16", rounded_to_bfloat(id));
+    if (instruction.type == DType::f32 && (source.type == DType::u8 || source.type == DType::s8))
+      return byte_to_float(id);
+    if (instruction.type != DType::f16 || !is_narrow_arithmetic(source, DType::f16)) return "";
+    return text("f16_{}({}, {}, {})", source.op, name(at(source.operands[0]).operands[0]),
+                name(at(source.operands[1]).operands[0]), name(id));
   }
 
   std::string literal(uint64_t bits, DType type) const override {
@@ -163,19 +246,38 @@ class CudaPrinter final : public Printer {
   }
 
   std::string wide_type(const Instruction& access) const override {
+    // The compiler would take narrow elements apart at once, and slowly.
+    if (access.op == Op::load && size_of(access.type) < 4)
+      return text("Wide<u32, {}>", access.width * size_of(access.type) / 4);
     return text("Wide<{}, {}>", access.type, access.width);
   }
   std::string wide_value(const Instruction& access, const std::string& parts) const override {
     return text("{}{{{{{}}}}}", wide_type(access), parts);
   }
-  std::string wide_part(const std::string& value, uint64_t part) const override {
-    return text("{}.at[{}]", value, part);
+  std::string wide_part(const std::string& value, DType type, uint64_t part) const override {
+    const int size = size_of(type);
+    if (size >= 4) return text("{}.at[{}]", value, part);
+    return text("({})({}.at[{}] >> {})", type, value, part * size / 4, part * size % 4 * 8);
   }
   const char* space_of(const ir::Memory& /*memory*/) const override { return ""; }
 };
 
 }  // namespace
 
-std::string source_of(const ir::Kernel& kernel) { return CudaPrinter(kernel).print(); }
+const char* const types_prelude = R"(typedef float f32; typedef double f64; typedef bool b8;
+typedef signed char s8; typedef short s16; typedef int s32; typedef long long s64;
+typedef unsigned char u8, f8e4m3, f8e5m2; typedef unsigned short u16, f16, bf16;
+typedef unsigned u32; typedef unsigned long long u64;
+template <class T, int n> struct alignas(n * sizeof(T) < 16 ? n * sizeof(T) : 16) Wide { T at[n]; };
+template <class To, class From> __device__ To bit_cast(From x) {
+  union { From from; To to; } both = {x};
+  return both.to;
+}
+__device__ inline u32 mul_hi(u32 a, u32 b) { return __umulhi(a, b); }
+)";
+
+std::string source_of(const ir::Kernel& kernel) {
+  return CudaPrinter(kernel).print() + (kernel.product ? hopper::product_closing : "");
+}
 
 }  // namespace kiln::cuda

@@ -5,6 +5,9 @@
 
 namespace kiln::cuda {
 
+// Defines Kiln's names for types.
+extern const char* const types_prelude;
+
 std::string source_of(const ir::Kernel& kernel);
 
 }  // namespace kiln::cuda

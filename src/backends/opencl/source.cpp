@@ -186,8 +186,8 @@ class OpenClPrinter final : public Printer {
   std::string wide_value(const Instruction& access, const std::string& parts) const override {
     return text("({})({})", wide_type(access), parts);
   }
-  std::string wide_part(const std::string& value, uint64_t part) const override {
-    return text("{}.s{}", value, part);
+  std::string wide_part(const std::string& value, DType /*type*/, uint64_t part) const override {
+    return text("{}.s{:x}", value, part);
   }
   const char* space_of(const ir::Memory& memory) const override {
     return memory.parameter == none ? "__local " : "__global ";

@@ -1,6 +1,7 @@
 #include "compiler/codegen/lowering.h"
 
 #include <bit>
+#include <numeric>
 
 #include "base/error.h"
 #include "compiler/codegen/sweep.h"
@@ -200,16 +201,20 @@ Number Lowering::compute(int id, const Site& site) {
     case Kind::gather: return read_gathered(node, {site.at, site.guard});
     case Kind::reduce: return reduce_in_one_thread(*this, id, {site.at, site.guard});
     case Kind::store: return value(node.inputs[0], site);
+    case Kind::product: return product_;
     default: bug("{} cannot be computed in another's kernel", name_of(node));
   }
 }
 
-AffineIndex Lowering::offset(int value_position, Index offset, Index low, Index high) {
-  const bool is_aligned = expression_.knows_alignment && indexer_.options().is_specialized &&
-                          offset % ir::max_width == 0;
-  const Index unit = is_aligned ? ir::max_width : 1;
-  const Value value =
-      indexer_.runtime_value(value_position + (is_aligned ? 1 : 0), indexer_.options().type);
+AffineIndex Lowering::offset(int value_position, Index offset, Index low, Index high,
+                             Index widest) {
+  const Index unit = expression_.knows_alignment && indexer_.options().is_specialized
+                         ? known_alignment(offset, widest)
+                         : 1;
+  Value value =
+      indexer_.runtime_value(value_position + (unit > 1 ? 1 : 0), indexer_.options().type);
+  if (unit > ir::max_width)
+    value = value >> std::countr_zero(static_cast<uint64_t>(unit / ir::max_width));
   return indexer_.atom(value, ceil_div(low, unit), high / unit) * unit;
 }
 
@@ -227,7 +232,8 @@ AffineIndex Lowering::address(const PlanNode& node, const Site& site) {
     ++next_value;
   }
   const Index last = (node.has_huge_storage ? Index{1} << 56 : small_storage / parts) - 1;
-  const AffineIndex start = offset(node.first_value, node.operation.offset, 0, last);
+  const AffineIndex start =
+      offset(node.first_value, node.operation.offset, 0, last, ir::max_load_width(node.type));
   return within(start + distance, 0, last) * parts;
 }
 
@@ -238,11 +244,11 @@ ir::MemoryId Lowering::memory_of(const PlanNode& node, bool is_written) {
 }
 
 // The most elements that one aligned access around this position may cover.
-int Lowering::access_width(const AffineIndex& position, DType type) const {
+int Lowering::access_width(const AffineIndex& position, DType type, int widest) const {
   const IndexOptions& options = indexer_.options();
   if (options.target_kind != TargetKind::gpu) return 1;
-  const bool is_aligned = options.is_specialized && position.alignment() % ir::max_width == 0;
-  return is_aligned ? ir::max_width : parts_of(type);
+  const auto width = static_cast<int>(std::gcd(position.alignment(), widest));
+  return options.is_specialized && width >= ir::max_width ? width : parts_of(type);
 }
 
 // A wide load may reach past an array's end, but not past its buffer's, which is rounded up.
@@ -252,7 +258,7 @@ Number Lowering::read(int id, const Site& site) {
   const ir::MemoryId memory = memory_of(node, false);
   const AffineIndex first = address(node, site);
   if (touches_ != nullptr) touches_->push_back({node.slot, node.type, first, false});
-  const int width = access_width(first, node.type);
+  const int width = access_width(first, node.type, ir::max_load_width(node.type));
   const auto load = [&](const AffineIndex& position) {
     if (width == 1) return builder_.load(memory, indexer_.emit(position), site.guard);
     const Index part = position.constant - floor_div(position.constant, width) * width;
@@ -401,7 +407,7 @@ void Lowering::write(int id, std::span<const Site> sites) {
   }
   const ir::MemoryId memory = memory_of(node, true);
   for (std::span<const Written> rest = written; !rest.empty();) {
-    size_t width = access_width(rest.front().address, node.type);
+    size_t width = access_width(rest.front().address, node.type, ir::max_width);
     while (width > 1 && (width > rest.size() || !are_neighbours(rest.first(width)))) width /= 2;
     std::vector<Value> values(width);
     std::ranges::transform(rest.first(width), values.begin(), &Written::value);

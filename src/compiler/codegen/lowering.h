@@ -56,6 +56,8 @@ class Lowering {
   ir::Value truth(int id, const Site& site) { return cast(value(id, site).real, DType::b8); }
   // Tells `value` the answer at these coordinates, whatever the guard.
   void pin(int id, const Site& site, Number number);
+  // The element of the group's product for the sites that come next.
+  void hold_product(ir::Value element) { product_ = element; }
   // Stores an output. Sites that are neighbours in memory share an access.
   void write(int id, std::span<const Site> sites);
   // A load cannot move before a store that might meet it, so all are computed before any is stored.
@@ -82,10 +84,11 @@ class Lowering {
   Number read_view(const PlanNode& node, const Site& site);
   Number read_reshaped(const PlanNode& node, const Site& site);
   Number read_gathered(const PlanNode& node, const Site& site);
-  AffineIndex offset(int value_position, Index offset, Index low, Index high);
+  AffineIndex offset(int value_position, Index offset, Index low, Index high,
+                     Index widest = ir::max_width);
   AffineIndex address(const PlanNode& node, const Site& site);
   ir::MemoryId memory_of(const PlanNode& node, bool is_written);
-  int access_width(const AffineIndex& position, DType type) const;
+  int access_width(const AffineIndex& position, DType type, int widest) const;
 
   const Expression& expression_;
   const Fusion& fusion_;
@@ -95,6 +98,7 @@ class Lowering {
   std::map<Key, Number> known_;
   std::map<Key, Number> pinned_;
   std::map<int, Staged> staged_;
+  ir::Value product_;
   std::set<int> touched_;
   std::vector<Touch>* touches_ = nullptr;
 };

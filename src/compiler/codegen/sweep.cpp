@@ -48,6 +48,17 @@ class Accumulator {
     return total;
   }
 
+  Total with_element(const Total& total, const Site& site, Value inside) const {
+    const PlanNode& term = lowering_->expression()[node_->inputs[0]];
+    if (node_->operation.run == 0 || term.kind() != Kind::map ||
+        lowering_->is_loaded(node_->inputs[0]) || !is_floating(node_->type))
+      return joined(total, element(site, inside));
+    // The terms are products, as `sum_of_products` makes them.
+    const Value first = lowering_->value(term.inputs[0], site).real;
+    const Value sum = multiply_add(first, lowering_->value(term.inputs[1], site).real, total.real);
+    return inside.exists() ? select(inside, sum, total.real) : sum;
+  }
+
   // `total` is never NaN where NaN is to be passed over.
   Total joined(const Total& total, const Total& next) const {
     if (finds_label(combine_)) {
@@ -261,8 +272,8 @@ class Sweep {
         for (const Site& row : rows_) {
           Element element = element_of(lowering_, space_, row, place);
           for (const size_t end = index + per_row; index < end; ++index) {
-            totals[index] = accumulator(index).joined(
-                totals[index], accumulator(index).element(element.site, element.inside));
+            totals[index] =
+                accumulator(index).with_element(totals[index], element.site, element.inside);
           }
           sites.push_back(std::move(element.site));
         }

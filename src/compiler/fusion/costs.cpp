@@ -26,6 +26,7 @@ bool is_always_stored(const PlanNode& node) {
 void add_inputs(PlanNode& node, const Expression& expression, std::span<const int> stored_by) {
   node.code = node.own_code;
   node.cost = node.own_cost;
+  if (node.kind() == Kind::product) return;
   for (const auto* input = node.inputs.begin(); input != node.inputs.end(); ++input) {
     if (*input == none || std::find(std::as_const(node.inputs).begin(), input, *input) != input)
       continue;

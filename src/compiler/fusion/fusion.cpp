@@ -3,6 +3,7 @@
 #include "compiler/fusion/fusion.h"
 
 #include <map>
+#include <set>
 
 #include "compiler/fusion/store_policy.h"
 #include "graph/formula.h"
@@ -15,6 +16,9 @@ using ir::none;
 // Stands for the route from a kernel's iteration space to a node's coordinates.
 using Path = int;
 constexpr Path aligned = 0;
+
+// An epilogue has few threads and few registers.
+constexpr double most_epilogue_cost = 200;
 
 struct Use {
   int group;
@@ -56,6 +60,7 @@ class Planner {
     for (const Use& use : uses) {
       if (use.path == aligned) fusion_.groups[use.group].aligned.push_back(id);
     }
+    if (node.kind() == Kind::product) return place_product(id);
     if (node.demand == Demand::required) {
       store(id, nullptr);
     } else if (const char* reason =
@@ -67,6 +72,35 @@ class Planner {
     for (const Use& use : uses) compute(id, use);
   }
 
+  // Whether each element of the group needs just one of the product's, at the same flat position.
+  bool can_be_epilogue(int id, int index) const {
+    const Group& group = fusion_.groups[index];
+    const auto is_flat = [&](const Use& use) {
+      return use.group != index || flat_paths_.contains(use.path);
+    };
+    return group.space.reduced == 0 && group.product == none && !is_scan(index) &&
+           !group.wants_coarsening && !group.has_loops && group.cost <= most_epilogue_cost &&
+           element_count(group.space.shape) == expression_[id].elements() &&
+           std::ranges::all_of(uses_[id], is_flat);
+  }
+
+  // It is computed only once, with the first group that needs it if that can be its epilogue.
+  void place_product(int id) {
+    const PlanNode& node = expression_[id];
+    int group = none;
+    for (const Use& use : uses_[id]) group = std::max(group, use.group);
+    if (group == none || !can_be_epilogue(id, group)) {
+      group = static_cast<int>(fusion_.groups.size());
+      fusion_.groups.push_back({IterationSpace{node.shape}});
+    }
+    fusion_.groups[group].product = id;
+    const auto is_elsewhere = [&](const Use& use) { return use.group != group; };
+    if (node.demand == Demand::none && std::ranges::none_of(uses_[id], is_elsewhere)) return;
+    fusion_.groups[group].outputs.push_back(id);
+    fusion_.stored_by[id] = group;
+    if (node.demand != Demand::required) fusion_.reasons[id] = store_policy::is_a_product;
+  }
+
   bool is_scan(int group) const {
     const auto& outputs = fusion_.groups[group].outputs;
     return !outputs.empty() && expression_[outputs.front()].kind() == Kind::scan;
@@ -75,7 +109,7 @@ class Planner {
   // Whether the group's iteration space is this one, or can become it.
   bool fits(int group, const IterationSpace& space) const {
     const IterationSpace& own = fusion_.groups[group].space;
-    if (is_scan(group)) return false;
+    if (is_scan(group) || fusion_.groups[group].product != none) return false;
     if (own.reduced != 0) return own == space;
     if (space.reduced == 0) return false;
     return own.shape == space.shape || (space.chunks == 1 && own.shape == space.rows_shape());
@@ -103,7 +137,8 @@ class Planner {
     for (const Use& use : uses_[id]) {
       if (use.group > group || (use.group == group && use.path != aligned)) return false;
     }
-    if (node.kind() == Kind::scan || is_scan(group)) return false;
+    if (node.kind() == Kind::scan || is_scan(group) || fusion_.groups[group].product != none)
+      return false;
     if (node.kind() == Kind::reduce) return fits(group, node.space);
     const IterationSpace& space = fusion_.groups[group].space;
     if (node.shape == space.shape) return true;
@@ -133,6 +168,7 @@ class Planner {
     group.code += node.own_code * use.copies;
     group.cost += node.own_cost * use.copies;
     group.has_views |= node.kind() == Kind::view;
+    group.has_loops |= node.loops || node.kind() == Kind::reduce;
     if (node.kind() == Kind::generator) {
       group.shared_distance =
           std::max(group.shared_distance, node.operation.generator->shared_distance);
@@ -157,6 +193,8 @@ class Planner {
         passed.copies *= static_cast<double>(length);
     } else if (moves_elements(node.kind()) || node.kind() == Kind::gather) {
       passed.path = path_through(id, use.path);
+      if (node.kind() == Kind::reshape && flat_paths_.contains(use.path))
+        flat_paths_.insert(passed.path);
     }
     for (int slot = 0; slot < node.inputs.size() && node.inputs[slot] != none; ++slot) {
       Use own = node.kind() == Kind::gather && slot == 1 ? use : passed;
@@ -213,6 +251,7 @@ class Planner {
   bool stages_neighbours_;
   std::vector<std::vector<Use>> uses_;
   std::map<std::pair<int, Path>, Path> paths_;
+  std::set<Path> flat_paths_ = {aligned};  // Those through nothing but reshapes.
   Fusion fusion_;
   int first_of_stage_ = 0;  // No earlier group is open.
   bool has_left_stage_ = false;

@@ -16,10 +16,12 @@ struct Group {
   double cost = 0;           // The same, with each maths function at its inlined size.
   double work = 0;           // Those that it runs in all.
   bool has_views = false;    // So its axes are unlikely to merge.
+  bool has_loops = false;
   // Something is the same all along the iteration space's `coarsened_axis`, and is counted once in
   // `code`.
   bool wants_coarsening = false;
   int shared_distance = 0;  // That of a generator in it.
+  int product = ir::none;   // That of which the rest is the epilogue.
 };
 
 struct Fusion {

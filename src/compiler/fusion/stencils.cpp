@@ -45,7 +45,7 @@ struct Reads {
 Reads reads_of(const Expression& expression, const Fusion& fusion, int index) {
   const Group& group = fusion.groups[index];
   const Shape& shape = group.space.shape;
-  Reads reads = {.is_plain = group.space.reduced == 0};
+  Reads reads = {.is_plain = group.space.reduced == 0 && group.product == none};
   std::vector<Halo> halos(expression.size());
   std::vector<bool> is_far(expression.size());
   for (const int output : group.outputs) halos[output].resize(shape.size());

@@ -46,6 +46,7 @@ struct Uses {
 };
 // Null if it should be computed afresh at each use.
 const char* reason_to_store(const PlanNode& node, const Uses& uses, const Target& target);
+inline constexpr const char* is_a_product = "it is a product that other kernels need";
 inline constexpr const char* is_read_by_neighbours = "its neighbours read it";
 bool is_worth_staging(const PlanNode& node, const Uses& uses);
 

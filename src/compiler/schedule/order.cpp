@@ -29,6 +29,14 @@ Order order_of(const IterationSpace& space, const Target& target) {
   } else if (!space.is_specialized()) {
     // One thread may have to stand in for a short row's members, and knows only a warp's tree.
     order.members = length <= longest_inner_loop ? 32 : power_of_two(length, 32, 256);
+  } else if (space.run != 0) {
+    // Members loop, so that the tree's time is small, as long as there are threads enough.
+    const Index rows = element_count(space.rows_shape());
+    order.members =
+        power_of_two(std::min(length / space.run, std::max<Index>((1 << 17) / rows, 32)), 8, 256);
+    order.run = space.run;
+    order.members = std::min(order.members, target.max_threads);
+    return order;
   } else {
     // A thread can keep sixteen elements in registers, for what follows the reduction.
     order.members = power_of_two(length / 16, 8, space.chunks > 1 ? 256 : 1024);

@@ -24,6 +24,7 @@ constexpr int short_cpu_group_size = 64;
 constexpr Index border_groups = 256;
 constexpr double most_coarsened_code = 4096;
 constexpr double most_short_row_code = 1024;
+constexpr double most_run_code = 4096;
 constexpr double most_tuned_code = 6000;
 
 // What one pass along the rows does. A reduction that needs another's result waits for the next.
@@ -294,6 +295,18 @@ class Scheduler {
       tiling_.order = order_of(space_, expression_.target);
       tiling_.subgroup = tiling_.order.members;
       if (is_gpu_ && options_.is_specialized && group_.code <= 256) tiling_.width = ir::max_width;
+      if (space_.run != 0 && options_.is_specialized && group_.code * space_.run <= most_run_code) {
+        // Rows share the work on what they have in common, such as a product's vector.
+        constexpr Index most_threads = 1 << 18;
+        const int copies = 2 * group_.code * space_.run <= most_run_code ? 2 : 1;
+        if (rows_ * tiling_.subgroup >= most_threads && layers == 1 && rows_ % copies == 0 &&
+            !sizes_.are_general())
+          rows_per_thread_ = copies;
+        if (const char* given = getenv("KROWS")) rows_per_thread_ = atoi(given);  // TEMP
+        tiling_.width =
+            space_.run *
+            (length_ >= Index{2} * space_.run * tiling_.subgroup && !getenv("KONE") ? copies : 1);
+      }
       // A CPU keeps its totals in memory, so each visit to them should take several items.
       if (!is_gpu_ && options_.is_specialized && group_.code * layers <= 32 && !keeps_row &&
           length_ >= Index{2} * ir::max_width * tiling_.subgroup)
@@ -439,7 +452,7 @@ class Scheduler {
     Indexer& indexer = lowering.indexer();
     const Value thread = lowering.builder().thread();
     const int subgroups = threads_ / tiling_.subgroup;
-    const Size groups = sizes_.ceil_quotient(row_count(), subgroups);
+    const Size groups = sizes_.ceil_quotient(row_count(), Index{subgroups} * rows_per_thread_);
     Tiling tiling = tiling_;
     tiling.member = indexer.atom(subgroups == 1 ? thread : thread & (tiling.subgroup - 1), 0,
                                  tiling.subgroup - 1);
@@ -448,9 +461,14 @@ class Scheduler {
       const int shift = std::countr_zero(static_cast<unsigned>(tiling.subgroup));
       flat = sealed(indexer, flat * subgroups + indexer.atom(thread >> shift, 0, subgroups - 1));
     }
-    const Site row =
-        row_at(indexer, flat, subgroups > 1 ? indexer.below(flat, row_count()) : Value());
-    lower_rows(lowering, tiling, coarsened({row}));
+    std::vector<Site> rows;
+    for (Index step = 0; step < rows_per_thread_; ++step) {
+      const AffineIndex own = flat * rows_per_thread_ + step;
+      const Value is_inside =
+          subgroups * rows_per_thread_ > 1 ? indexer.below(own, row_count()) : Value();
+      rows.push_back(row_at(indexer, own, is_inside));
+    }
+    lower_rows(lowering, tiling, coarsened(rows));
     return groups;
   }
 

@@ -125,6 +125,7 @@ class Simplifier {
           static_cast<int64_t>(node.type),
           operation.fast_axis,
           operation.axes,
+          operation.run,
           kind == Kind::map ? static_cast<int64_t>(operation.formula->identity()) : 0,
           node.inputs.size()};
       key.insert(key.end(), node.inputs.begin(), node.inputs.end());

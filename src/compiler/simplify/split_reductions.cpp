@@ -43,6 +43,7 @@ class Splitter {
     node.inputs[0] = add_partial(partial);
     node.operation.axes = axis_bit(std::countr_zero(node.space.reduced));
     node.operation.fast_axis = first_long_axis(partial.shape);
+    node.operation.run = 0;
     node.ends_split = true;
   }
 
@@ -86,6 +87,7 @@ IterationSpace space_of(const Shape& input, AxisSet axes, int fast_axis, const O
   if (operation.kind == Kind::scan) return space;
 
   if (space.by_subgroups) {
+    if (is_gpu && operation.run != 0 && length % operation.run == 0) space.run = operation.run;
     const bool has_enough_rows = rows >= (is_gpu ? 1024 : 64) && length <= (1 << 22);
     if (length > longest_whole_row && !has_enough_rows) {
       space.chunks = ceil_div(length, subgroup_chunk_length(target_kind));

@@ -1,13 +1,18 @@
 #include "ops/linear/matmul.h"
 
+#include <bit>
+
 #include "base/error.h"
-#include "exec/call.h"
+#include "compiler/schedule/product.h"
 #include "exec/evaluate.h"
+#include "exec/product.h"
+#include "exec/segment.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/batched_product.h"
 #include "ops/linear/derivatives.h"
 #include "ops/linear/tiled_product.h"
 #include "ops/maths/maths.h"
+#include "ops/network/attention_pattern.h"
 #include "ops/reduce/reduce.h"
 
 namespace kiln::ops {
@@ -57,13 +62,64 @@ struct Operand {
   }
 };
 
+// What a product with a vector reads for each element of its matrix, as far as that is known.
+double bytes_of_weight(const Factor& lhs, const Factor& rhs) {
+  const Array& matrix = (lhs.rows() > 1 ? lhs : rhs).array;
+  return bytes_read_for(matrix).value_or(size_of(matrix.type()));
+}
+
 // A library's call would cost more than such a product, or could do no better than a loop that
-// fuses with what is around it.
-bool is_best_fused(const Shape& shape, Index depth, const Target& target) {
+// fuses with what is around it, such as the work that makes weights of narrower numbers.
+bool is_best_fused(const Factor& lhs, const Factor& rhs, const Shape& shape) {
   constexpr Index largest_side = 8;
+  const Index depth = lhs.columns();
   const bool is_small = std::max({shape[0], shape[1], depth}) <= largest_side;
-  if (target.kind == TargetKind::gpu) return is_small || std::min(shape[0], shape[1]) == 1;
-  return is_small && shape[0] * shape[1] * depth <= 64 && shape[2] * shape[3] >= 8;
+  const bool has_vector = std::min(shape[0], shape[1]) == 1;
+  if (lhs.array.device().target().kind == TargetKind::gpu) return is_small || has_vector;
+  if (is_small) return shape[0] * shape[1] * depth <= 64 && shape[2] * shape[3] >= 8;
+  return has_vector && element_count(shape) * depth >= least_specialized &&
+         2 * bytes_of_weight(lhs, rhs) <= size_of(lhs.array.type());
+}
+
+Transposes transposes_of(const Factor& lhs, const Factor& rhs) {
+  return {lhs.form != MatrixForm::plain, rhs.form != MatrixForm::plain};
+}
+
+bool can_use_matrix_units(const Factor& lhs, const Shape& shape) {
+  constexpr Index shortest_side = 16;
+  const DType type = lhs.array.type();
+  return lhs.array.device().target().has_matrix_units &&
+         (type == DType::f16 || type == DType::bf16 || type == DType::s8) &&
+         std::min({shape[0], shape[1], lhs.columns()}) >= shortest_side &&
+         std::max({shape[0], shape[1], lhs.columns(), element_count(shape) / 256}) < INT32_MAX / 2;
+}
+
+// Otherwise a library does better, by smaller tiles or by splitting the depth.
+bool fills_matrix_units(const Factor& lhs, const Factor& rhs, DType type) {
+  constexpr double least_share = 0.7;
+  const ProductSize size(lhs.array.shape(), rhs.array.shape(), transposes_of(lhs, rhs));
+  return lhs.array.type() == DType::s8 ||
+         best_tile(size, type, lhs.array.device().target()).share >= least_share;
+}
+
+Array product_on_matrix_units(Factor lhs, Factor rhs, const Shape& result_shape, DType type) {
+  const DType factor_type = lhs.array.type();
+  if (size_of(factor_type) == 1) {
+    if (lhs.form == MatrixForm::plain) lhs = {transpose(lhs.array), MatrixForm::transposed};
+    if (rhs.form != MatrixForm::plain) rhs = {transpose(rhs.array)};
+  }
+  const Array left = laid_for_matrix_units(lhs.array);
+  const Array right = laid_for_matrix_units(rhs.array);
+  const bool rounds = type == factor_type && is_floating(type);
+  return cast(fused_product(left, right, transposes_of(lhs, rhs),
+                            rounds ? type : widened(factor_type), result_shape),
+              type);
+}
+
+// So it will stay, even if it is given memory of its own.
+bool is_ready_for_matrix_units(const Array& x) {
+  const auto lock = lock_graph();
+  return suits_matrix_units(*x.node()) && x.size(0) * size_of(x.type()) % 16 == 0;
 }
 
 std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const Shape& shape,
@@ -118,12 +174,28 @@ Array portable_product(const Factor& lhs, const Factor& rhs, const Shape& result
   const DType wide = widened(lhs.array.type());
   const Array terms =
       cast(laid_for_sum(lhs, 0, rank), wide) * cast(laid_for_sum(rhs, 1, rank), wide);
-  return reshape(cast(sum(terms, axis_bit(1)), type), result_shape);
+  // A GPU's thread should load 16 bytes at a time.
+  const bool has_vector = std::min(lhs.rows(), rhs.columns()) == 1;
+  const double bytes = has_vector && lhs.array.type() != DType::b8 ? bytes_of_weight(lhs, rhs) : 4;
+  auto run = static_cast<int>(std::bit_floor(static_cast<unsigned>(16 / std::max(bytes, 0.5))));
+  while (run > ir::max_width && lhs.columns() % run != 0) run /= 2;
+  const Array sums = run > ir::max_width && !is_complex(wide)
+                         ? sum_of_products(terms, 1, run)
+                         : sum(terms, axis_bit(1));
+  return reshape(cast(sums, type), result_shape);
 }
 
-Array stored_product(const Factor& lhs, const Factor& rhs, const Shape& shape,
-                     const Shape& result_shape, DType type) {
+Array stored_product(Factor lhs, Factor rhs, const Shape& shape, const Shape& result_shape,
+                     DType type) {
+  if (is_best_fused(lhs, rhs, shape)) return portable_product(lhs, rhs, result_shape, type);
+  const bool has_units = can_use_matrix_units(lhs, shape);
+  // A library needs the alignment too, and the copy takes little of a large product's time.
+  constexpr Index shortest_padded = 256;
+  if (has_units && std::min({shape[0], shape[1], lhs.columns()}) >= shortest_padded) {
+    for (Factor* factor : {&lhs, &rhs}) factor->array = laid_for_matrix_units(factor->array);
+  }
   if (auto result = library_product(lhs, rhs, shape, result_shape, type)) return *std::move(result);
+  if (has_units) return product_on_matrix_units(lhs, rhs, result_shape, type);
   constexpr Index shortest_tiled = 24;
   if (lhs.array.device().target().kind == TargetKind::gpu &&
       std::min(shape[0], shape[1]) >= shortest_tiled &&
@@ -164,9 +236,12 @@ Shape product_shape(const Array& lhs, MatrixForm lhs_form, const Array& rhs, Mat
 
 Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm rhs_form,
              std::optional<DType> type) {
-  if (is_traced(lhs, rhs))
-    return traced::matmul(lhs, lhs_form, rhs, rhs_form, type.value_or(lhs.type()));
   const Shape shape = product_shape(lhs, lhs_form, rhs, rhs_form);
+  if (is_traced(lhs, rhs)) {
+    if (auto result = as_attention({lhs, lhs_form}, {rhs, rhs_form}, type.value_or(lhs.type())))
+      return reshape(*result, shape);
+    return traced::matmul(lhs, lhs_form, rhs, rhs_form, type.value_or(lhs.type()));
+  }
   return product({lhs, lhs_form}, {rhs, rhs_form}, shape, shape, type);
 }
 
@@ -183,14 +258,38 @@ Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Sh
   if (is_batched(lhs.array, rhs.array)) return batched_product(lhs, rhs, shape, result_shape, type);
   const Factor left = untransposed(lhs);
   const Factor right = untransposed(rhs);
+  if (auto result = as_attention(left, right, type)) return reshape(*result, result_shape);
+  const CallResult result = {type, result_shape};
+  const bool waits = may_be_scores(left, right) &&
+                     !detail::runs_at_once({&result, 1}, std::array{&left.array, &right.array});
   if ((!is_floating(factor_type) && factor_type != DType::s8) ||
-      is_best_fused(shape, left.columns(), device.target()))
+      (!waits && is_best_fused(left, right, shape)))
     return portable_product(left, right, result_shape, type);
+  // Matrix units keep only some bits of a sum of 8-bit floats, all of which bf16 holds.
+  if (is_narrow_float(factor_type) && size_of(factor_type) == 1 &&
+      device.target().kind == TargetKind::gpu) {
+    return product({cast(left.array, DType::bf16), left.form},
+                   {cast(right.array, DType::bf16), right.form}, shape, result_shape, type);
+  }
+  // A checkpoint cannot compute again what has been laid out for the matrix units.
+  const bool fuses = open_segment() == nullptr && can_use_matrix_units(left, shape) && fills_matrix_units(left, right, type);
   const auto routine = [forms = std::pair(left.form, right.form), shape, result_shape, type](
                            const Array& a, const Array& b) {
     return stored_product({a, forms.first}, {b, forms.second}, shape, result_shape, type);
   };
-  return call({type, result_shape}, routine, left.array, right.array);
+  if (waits) {
+    // The node must have these very operands, through which a gradient may be passing.
+    evaluate_under_views(left.array);
+    evaluate_under_views(right.array);
+    if (fuses && is_ready_for_matrix_units(left.array) && is_ready_for_matrix_units(right.array))
+      return product_on_matrix_units(left, right, result_shape, type);
+    return product_on_demand(left.array, right.array, transposes_of(left, right), result,
+                             [routine](std::span<const Array> factors) {
+                               return std::vector{routine(factors[0], factors[1])};
+                             });
+  }
+  if (fuses) return product_on_matrix_units(left, right, result_shape, type);
+  return call(result, routine, left.array, right.array);
 }
 
 }  // namespace kiln::ops

@@ -1,6 +1,7 @@
 #include "ops/network/attention_routine.h"
 
 #include "exec/evaluate.h"
+#include "exec/product.h"
 #include "ops/data/arrange.h"
 #include "ops/data/create.h"
 #include "ops/maths/maths.h"
@@ -31,22 +32,6 @@ Strides likely_strides(const Node& node, int depth) {
   return strides;
 }
 
-// Queries, keys and values are often views of one lazy array, which is then computed once, and read
-// where it lies.
-void store_what_is_viewed(const Array& x) {
-  constexpr Index most_viewed = 8;
-  std::vector<NodeRef> chain = {x.node()};
-  auto lock = lock_graph();
-  while (moves_elements(chain.back()->operation.kind)) chain.push_back(chain.back()->inputs[0]);
-  const Array source(chain.back());
-  if (!source.node()->is_leaf() && source.elements() <= most_viewed * x.elements()) {
-    lock.unlock();
-    evaluate(source, "attention reads it");
-    lock.lock();
-  }
-  for (; !chain.empty(); chain.pop_back()) become_window(*chain.back());
-}
-
 // The work, and the memory that it names.
 class AttentionCall {
  public:
@@ -75,7 +60,7 @@ class AttentionCall {
   }
 
   Attention::Part rows_of(const Array& x) {
-    store_what_is_viewed(x);
+    evaluate_under_views(x);
     Layout layout = strided_layout_of(x);
     if ((x.size(0) > 1 && layout.strides[0] != 1) || std::ranges::min(layout.strides) < 0)
       layout = layout_of(copy(x));

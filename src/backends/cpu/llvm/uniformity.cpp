@@ -25,7 +25,7 @@ ir::Kernel without_wide_accesses(const ir::Kernel& kernel) {
     result.code.push_back(instruction);
     return static_cast<int>(result.code.size()) - 1;
   };
-  std::vector<std::array<int, ir::max_width>> parts;
+  std::vector<std::array<int, ir::max_load_width(DType::u8)>> parts;
   for (Instruction instruction : kernel.code) {
     auto& own = parts.emplace_back();
     if (instruction.op == Op::component) {
@@ -38,9 +38,10 @@ ir::Kernel without_wide_accesses(const ir::Kernel& kernel) {
     for (int part = 0; part < instruction.width; ++part) {
       Instruction single = instruction;
       single.width = 1;
-      single.operands[2] = instruction.operands[2 + part];
-      if (instruction.op == Op::store)
+      if (instruction.op == Op::store) {
+        single.operands[2] = instruction.operands[2 + part];
         std::fill(single.operands.begin() + 3, single.operands.end(), none);
+      }
       if (part > 0) {
         const DType type = result.code[single.operands[0]].type;
         const int distance =
