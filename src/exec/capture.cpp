@@ -11,6 +11,9 @@ namespace {
 // A kernel for fewer elements takes as long.
 constexpr float least_elements_charged = 1 << 14;
 
+constexpr size_t most_looked_ahead = 2048;
+constexpr int most_buffers = 100;
+
 bool is_dense_or_lazy(const Node& node) {
   return !node.is_leaf() || (!node.borrows && is_dense(node.shape, node.operation.strides));
 }
@@ -118,7 +121,20 @@ bool Capture::add_roots(std::span<const Array> arrays, Walk& walk) {
       add_root(twins_.emplace_back(std::move(twin)), walk);
     ++arrays_taken_;
   }
+  if (arrays_taken_ < arrays.size()) require_early(arrays.subspan(arrays_taken_), walk);
   return arrays_taken_ > 0;
+}
+
+// Those whose turn is yet to come would otherwise be computed twice.
+void Capture::require_early(std::span<const Array> later, const Walk& walk) {
+  int buffers = 0;
+  for (int position = 0; position < walk.size(); ++position)
+    buffers += walk[position].storage || uses_[position].demand == Demand::required ? 1 : 0;
+  for (const Array& array : later.first(std::min(later.size(), most_looked_ahead))) {
+    const Node& node = *array.node();
+    if (Walk::contains(node) && node.operation.kind == Kind::map && ++buffers < most_buffers)
+      uses_[node.walk_position].demand = Demand::required;
+  }
 }
 
 bool Capture::is_seen_outside(const Walk& walk, int position) const {

@@ -59,6 +59,7 @@ class Capture {
   }
   bool add_root(const NodeRef& root, Walk& walk);
   bool add_roots(std::span<const Array> arrays, Walk& walk);
+  void require_early(std::span<const Array> later, const Walk& walk);
   bool is_seen_outside(const Walk& walk, int position) const;
   void find_shares(const Walk& walk, Index most_elements);
   void find_reused(const Walk& walk);

@@ -75,29 +75,38 @@ bool suits_matrix_units(const Node& factor) {
 Array laid_for_matrix_units(const Array& factor) {
   const Index unit = aligned_bytes / size_of(factor.type());
   const bool needs_padding = factor.size(0) % unit != 0;
-  if (!needs_padding) strided_layout_of(factor);
-  {
-    const auto lock = lock_graph();
-    become_window(*factor.node());
-    if (suits_matrix_units(*factor.node())) return factor;
+  if (!needs_padding) {
+    evaluate_under_views(factor);
+    strided_layout_of(factor);
   }
+  auto lock = lock_graph();
+  Node& node = *factor.node();
+  become_window(node);
+  if (suits_matrix_units(node)) return factor;
+  // In its source's shape, it can share a kernel with the reductions that lead to it.
+  const bool is_reshaped = node.operation.kind == Kind::reshape && !node.inputs[0]->is_leaf() &&
+                           node.inputs[0]->shape[0] == node.shape[0];
+  const Array source = is_reshaped ? Array(node.inputs[0]) : factor;
+  lock.unlock();
   if (!needs_padding) {
     Array dense = copy(factor);
     evaluate(dense, "a product needs it aligned");
     return dense;
   }
-  Array padded = allocate(factor.device(), factor.type(),
-                          with_extent(factor.shape(), 0, ceil_div(factor.size(0), unit) * unit));
+  const Index pitch = ceil_div(factor.size(0), unit) * unit;
+  Array padded = allocate(factor.device(), factor.type(), with_extent(source.shape(), 0, pitch));
   std::vector<Slice> region;
-  for (const Index extent : factor.shape()) region.push_back({0, extent});
-  overwrite(padded, region, factor);
-  const Layout layout = layout_of(padded);
-  auto lock = lock_graph();
-  if (!factor.node()->is_leaf()) {
-    become_leaf(*factor.node(), layout.storage, layout.offset, layout.strides, true);
-    return factor;
+  for (const Index extent : source.shape()) region.push_back({0, extent});
+  overwrite(padded, region, source);
+  Layout layout = layout_of(padded);
+  lock.lock();
+  if (!source.node()->is_leaf()) {
+    become_leaf(*source.node(), layout.storage, layout.offset, layout.strides, true);
+    become_window(node);
+    if (suits_matrix_units(node)) return factor;
   }
   lock.unlock();
+  layout.strides = dense_strides(with_extent(factor.shape(), 0, pitch));
   return array_over(factor.device(), factor.type(), factor.shape(), layout);
 }
 
@@ -122,12 +131,16 @@ void lay_factors_again(const NodeRef& product) {
 
 Array fused_product(const Array& lhs, const Array& rhs, Transposes transposes, DType type,
                     const Shape& shape) {
-  return remembered(node_like(lhs.device(), type, shape, {.kind = Kind::product, .transposes = transposes}, std::array{&lhs, &rhs}));
+  return remembered(node_like(lhs.device(), type, shape,
+                              {.kind = Kind::product, .transposes = transposes},
+                              std::array{&lhs, &rhs}));
 }
 
 Array product_on_demand(const Array& lhs, const Array& rhs, Transposes transposes,
                         const CallResult& result, detail::Routine routine) {
-  return remembered(detail::make_call({&result, 1}, std::array{&lhs, &rhs}, std::move(routine), transposes).front());
+  return remembered(
+      detail::make_call({&result, 1}, std::array{&lhs, &rhs}, std::move(routine), transposes)
+          .front());
 }
 
 Array sum_of_products(const Array& terms, int axis, int run) {
@@ -136,7 +149,10 @@ Array sum_of_products(const Array& terms, int axis, int run) {
   const auto fast_axis = static_cast<uint8_t>(fast_axis_of(*terms.node()));
   lock.unlock();
   return node_like(terms.device(), terms.type(), with_extent(terms.shape(), axis, 1),
-                   {.kind = Kind::reduce, .fast_axis = fast_axis, .axes = axis_bit(axis), .run = static_cast<uint8_t>(run)},
+                   {.kind = Kind::reduce,
+                    .fast_axis = fast_axis,
+                    .axes = axis_bit(axis),
+                    .run = static_cast<uint8_t>(run)},
                    std::array{&terms});
 }
 

@@ -213,6 +213,12 @@ class Rules final : public Tracer {
   }
 
   Array reshape(const Array& x, const Shape& shape) override {
+    // Undoing a reshape takes no step, so patterns see what they would without a gradient.
+    auto lock = lock_graph();
+    if (const Node& node = *x.node(); node.operation.kind == Kind::reshape &&
+                                      node.inputs[0]->shape == shape && node.inputs[0]->trace != 0)
+      return Array(node.inputs[0]);
+    lock.unlock();
     Derivation step({&x});
     return step.finish(kiln::reshape(x, shape), [source = x.shape()](Pullback& back) {
       back.add(0, kiln::reshape(back.cotangent, source));

@@ -18,7 +18,7 @@ using Path = int;
 constexpr Path aligned = 0;
 
 // An epilogue has few threads and few registers.
-constexpr double most_epilogue_cost = 200;
+constexpr double most_epilogue_cost = 640;
 
 struct Use {
   int group;

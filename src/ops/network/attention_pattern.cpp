@@ -160,7 +160,7 @@ std::optional<Along> product_under(const Along& scores, std::vector<Change>& cha
 }
 
 // What a lazy broadcast stretches.
-Array unstretched(const Array& x) {
+Array without_broadcast(const Array& x) {
   const Step step(x);
   return step.name == Step::identity && step.has_usual_derivative() &&
                  step.inputs[0].type() == x.type()
@@ -173,13 +173,13 @@ class ScoringBuilder {
  public:
   // The shape is (keys, queries, heads, batches).
   ScoringBuilder(const Shape& shape, Array query, bool seeks_band)
- : shape_(shape), query_(std::move(query)), seeks_band_(seeks_band) {}
+      : shape_(shape), query_(std::move(query)), seeks_band_(seeks_band) {}
 
   const Array& query() const { return query_; }
 
   // False if attention cannot do it.
   bool apply(const Change& change) {
-    const Array operand = unstretched(change.operand);
+    const Array operand = without_broadcast(change.operand);
     if (change.kind <= Change::divide) return scale(change.kind, operand);
     if (extent_of(change.shape, 1 - change.key_axis) != shape_[1]) return false;
     if (seeks_band_ && narrow_band(change, operand)) return true;
@@ -325,7 +325,7 @@ std::optional<Array> attend(const Array& weights, int key_axis, const Array& val
   std::optional<Along> scores = softmax_operand(unwrapped(weights, key_axis));
   // Whatever is the same for all of a query's keys cancels.
   while (scores && scores->step.name == Step::sub && scores->step.has_usual_derivative() &&
-         unstretched(scores->step.inputs[1]).size(scores->key_axis) == 1 &&
+         without_broadcast(scores->step.inputs[1]).size(scores->key_axis) == 1 &&
          scores->step.inputs[0].elements() == weights.elements())
     scores = unwrapped(scores->step.inputs[0], scores->key_axis);
   std::vector<Change> changes;
@@ -406,7 +406,8 @@ bool may_be_scores(const Factor& lhs, const Factor& rhs) {
   // A few queries, as in decoding, gain only from a routine that saves launches. A GPU's shares no
   // head among its processors.
   const Target& target = lhs.array.device().target();
-  const Index heads = std::max(lhs.array.size(2) * lhs.array.size(3), rhs.array.size(2) * rhs.array.size(3));
+  const Index heads =
+      std::max(lhs.array.size(2) * lhs.array.size(3), rhs.array.size(2) * rhs.array.size(3));
   // Keys that are made from narrower numbers are best read by a fused loop.
   const Array keys = under_views((lhs.rows() > rhs.columns() ? lhs : rhs).array);
   if (heads == 1 || width < shortest_length ||
