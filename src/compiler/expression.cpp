@@ -10,6 +10,7 @@ namespace {
 
 using ir::none;
 
+// Beside more layers than this, storing what they share costs under a tenth.
 constexpr Index most_coarsening = 16;
 
 }  // namespace

@@ -94,7 +94,8 @@ inline constexpr Index thin_extent = 4;
 // On a CPU, a shorter run of neighbouring elements is not worth a block of its own.
 inline constexpr Index shortest_run = 8;
 
-// The longest reduction that is computed afresh wherever one of its elements is needed.
+// The longest reduction that is computed afresh wherever one of its elements is needed. The
+// results of a longer one are too few for storing them to show.
 inline constexpr Index longest_inner_loop = 64;
 
 // The elements of a row that a subgroup takes at once, if rows are split.

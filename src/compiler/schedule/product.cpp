@@ -207,7 +207,6 @@ ProductTile best_tile(const ProductSize& size, DType result, const Target& targe
         work / static_cast<double>(waves * (rows + overhead_rows)) * (256 + overhead_rows) / 256;
     if (rows * size_of(result) <= 768 && share > best.share) best = {rows, share};
   }
-  if (const char* given = getenv("KTILE")) best.rows = atoi(given), best.share = 1;  // TEMP
   return best;
 }
 

@@ -285,6 +285,16 @@ class Scheduler {
     }
   }
 
+  void take_whole_runs() {
+    const double code = group_.code * space_.run;
+    if (code > most_run_code) return;
+    const int copies = 2 * code <= most_run_code ? 2 : 1;
+    tiling_.width = space_.run * (length_ >= Index{2} * space_.run * tiling_.subgroup ? copies : 1);
+    // Rows share the work on what they have in common, such as a product's vector.
+    if (rows_ * tiling_.subgroup >= 1 << 19 && rows_ % copies == 0 && !sizes_.are_general())
+      rows_per_thread_ = copies;
+  }
+
   void choose_subgroups() {
     const bool keeps_row = passes_.size() > 1;
     const Index layers = std::max<Index>(thin_side(), 1);
@@ -295,18 +305,7 @@ class Scheduler {
       tiling_.order = order_of(space_, expression_.target);
       tiling_.subgroup = tiling_.order.members;
       if (is_gpu_ && options_.is_specialized && group_.code <= 256) tiling_.width = ir::max_width;
-      if (space_.run != 0 && options_.is_specialized && group_.code * space_.run <= most_run_code) {
-        // Rows share the work on what they have in common, such as a product's vector.
-        constexpr Index most_threads = 1 << 18;
-        const int copies = 2 * group_.code * space_.run <= most_run_code ? 2 : 1;
-        if (rows_ * tiling_.subgroup >= most_threads && layers == 1 && rows_ % copies == 0 &&
-            !sizes_.are_general())
-          rows_per_thread_ = copies;
-        if (const char* given = getenv("KROWS")) rows_per_thread_ = atoi(given);  // TEMP
-        tiling_.width =
-            space_.run *
-            (length_ >= Index{2} * space_.run * tiling_.subgroup && !getenv("KONE") ? copies : 1);
-      }
+      if (space_.run != 0 && options_.is_specialized && layers == 1) take_whole_runs();
       // A CPU keeps its totals in memory, so each visit to them should take several items.
       if (!is_gpu_ && options_.is_specialized && group_.code * layers <= 32 && !keeps_row &&
           length_ >= Index{2} * ir::max_width * tiling_.subgroup)

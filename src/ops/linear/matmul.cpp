@@ -71,12 +71,13 @@ double bytes_of_weight(const Factor& lhs, const Factor& rhs) {
 // A library's call would cost more than such a product, or could do no better than a loop that
 // fuses with what is around it, such as the work that makes weights of narrower numbers.
 bool is_best_fused(const Factor& lhs, const Factor& rhs, const Shape& shape) {
-  constexpr Index largest_side = 8;
   const Index depth = lhs.columns();
-  const bool is_small = std::max({shape[0], shape[1], depth}) <= largest_side;
+  const Index terms = shape[0] * shape[1] * depth;
   const bool has_vector = std::min(shape[0], shape[1]) == 1;
-  if (lhs.array.device().target().kind == TargetKind::gpu) return is_small || has_vector;
-  if (is_small) return shape[0] * shape[1] * depth <= 64 && shape[2] * shape[3] >= 8;
+  // A library's least time for a matrix is that of so many terms. A GPU's thread unrolls few.
+  if (lhs.array.device().target().kind == TargetKind::gpu)
+    return has_vector || (terms <= 8192 && depth <= 16);
+  if (terms <= 64) return shape[2] * shape[3] >= 8;
   return has_vector && element_count(shape) * depth >= least_specialized &&
          2 * bytes_of_weight(lhs, rhs) <= size_of(lhs.array.type());
 }
@@ -179,9 +180,8 @@ Array portable_product(const Factor& lhs, const Factor& rhs, const Shape& result
   const double bytes = has_vector && lhs.array.type() != DType::b8 ? bytes_of_weight(lhs, rhs) : 4;
   auto run = static_cast<int>(std::bit_floor(static_cast<unsigned>(16 / std::max(bytes, 0.5))));
   while (run > ir::max_width && lhs.columns() % run != 0) run /= 2;
-  const Array sums = run > ir::max_width && !is_complex(wide)
-                         ? sum_of_products(terms, 1, run)
-                         : sum(terms, axis_bit(1));
+  const Array sums = run > ir::max_width && !is_complex(wide) ? sum_of_products(terms, 1, run)
+                                                              : sum(terms, axis_bit(1));
   return reshape(cast(sums, type), result_shape);
 }
 
@@ -272,7 +272,8 @@ Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Sh
                    {cast(right.array, DType::bf16), right.form}, shape, result_shape, type);
   }
   // A checkpoint cannot compute again what has been laid out for the matrix units.
-  const bool fuses = open_segment() == nullptr && can_use_matrix_units(left, shape) && fills_matrix_units(left, right, type);
+  const bool fuses = open_segment() == nullptr && can_use_matrix_units(left, shape) &&
+                     fills_matrix_units(left, right, type);
   const auto routine = [forms = std::pair(left.form, right.form), shape, result_shape, type](
                            const Array& a, const Array& b) {
     return stored_product({a, forms.first}, {b, forms.second}, shape, result_shape, type);

@@ -54,15 +54,17 @@ AttentionKernel kernel_for(Pass pass, const Attention& work) {
   if (work.mask.exists()) kernel.mask_type = work.mask_type;
   kernel.slots = is_narrow ? 8 : 4;
   kernel.buffers = 2;
-  // Narrow heads have more exponentials for each product, which a third warpgroup hides.
-  if (pass == Pass::forward && is_narrow && work.queries >= 3000) kernel.groups = 3;
-  if (pass == Pass::forward && is_narrow && kernel.groups == 2) kernel.turns = 0;
-  if (pass == Pass::of_queries && !is_narrow) kernel.buffers = 1;
-  if (pass == Pass::of_keys && !is_narrow) kernel.step = 64, kernel.slots = 6;
-  if (const char* given = getenv(text("KA{}", int{pass}).c_str())) {  // TEMP
-    sscanf(given, "%d,%d,%d,%d,%d,%d", &kernel.groups, &kernel.step, &kernel.slots, &kernel.buffers,
-           &kernel.turns, &kernel.kept);
+  // Narrow heads have more exponentials for each product, which a third warpgroup hides. But its
+  // taller blocks waste more beside a diagonal, and at the end.
+  const Index rows = pass == Pass::of_keys ? work.keys : work.queries;
+  const bool has_diagonal = work.band != Band() || work.mask.exists();
+  if (is_narrow && rows >= (pass == Pass::forward && has_diagonal ? 2048 : 1000)) {
+    kernel.groups = 3;
+    if (pass != Pass::forward) kernel.step = 64;
   }
+  if (pass == Pass::of_queries && !is_narrow)
+    kernel.buffers = 1, kernel.step = 64, kernel.slots = 8;
+  if (pass == Pass::of_keys && !is_narrow) kernel.step = 64, kernel.slots = 6;
   return kernel;
 }
 
@@ -122,13 +124,9 @@ constexpr Pass pass = (Pass){};
 constexpr bool is_bfloat = {}, has_mask = {};
 constexpr int width = {}, groups = {}, step = {}, slots = {}, buffers = {}, shared_bytes = {};
 typedef {} MaskElement;
-#define TURNS {}
-constexpr int kept = {};
 )",
               int{pass}, int{type == DType::bf16}, int{mask_type.has_value()}, width, groups, step,
-              slots, buffers, shared_bytes, mask_element == DType::b8 ? DType::u8 : mask_element,
-              turns, kept) +
-         function_for("multiply_kept", {type, step, true}) +
+              slots, buffers, shared_bytes, mask_element == DType::b8 ? DType::u8 : mask_element) +
          function_for("multiply", {type, step}) +
          function_for("multiply_registers", {type, width, true, true, false}) + attention_text;
 }

@@ -8,8 +8,8 @@
 //
 // Each gradient has a pass of its own, so no sum depends on the order in which blocks run.
 //
-// The host defines pass, is_bfloat, width, groups, step, slots, buffers, kept, MaskElement,
-// has_mask, `multiply`, `multiply_kept` and `multiply_registers`.
+// The host defines pass, is_bfloat, width, groups, step, slots, buffers, MaskElement, has_mask,
+// `multiply` and `multiply_registers`.
 
 using Job = kiln::cuda::AttentionJob;
 
@@ -18,6 +18,8 @@ constexpr int residents = pass == forward ? 1 : pass == of_queries ? 3 : 2;
 constexpr int panels = 2 * width / row_bytes;
 constexpr bool is_transposed = pass == of_keys;  // Its scores have a row for each key.
 constexpr bool has_fill = has_mask && sizeof(MaskElement) == 1;
+// Two warpgroups with narrow heads are bound by their exponentials, and run best freely.
+constexpr bool takes_turns = pass == forward && groups * width > 128;
 constexpr f32 log2_e = 1.4426950408889634f;
 
 DEVICE f32 minus_infinity() { return __uint_as_float(0xff800000); }
@@ -126,7 +128,7 @@ DEVICE void fetch_streamed(Shared& shared, int slot, const TensorMap& map, int r
 DEVICE void fetch_queries(Shared& shared, const Job& job, const Maps& maps, Cursor<slots>& cursor,
                           int row, int head, int batch) {
   fetch_streamed(shared, shared.stream.claim(cursor), *maps.streamed[0], row, head, batch);
-  constexpr int each = (step + 31) / 32;
+  constexpr int each = step / 32;
   Normaliser normalisers[each];
   f32 deltas[each];
 #pragma unroll
@@ -139,7 +141,6 @@ DEVICE void fetch_queries(Shared& shared, const Job& job, const Maps& maps, Curs
   auto& own = shared.queries[slot / 2];
 #pragma unroll
   for (int i = 0; i < each; ++i) {
-    if (32 * i + lane() >= step) break;
     own.shifts[32 * i + lane()] = normalisers[i].shift;
     if (has_mask) own.log_sums[32 * i + lane()] = normalisers[i].log_sum;
     own.deltas[32 * i + lane()] = deltas[i];
@@ -230,7 +231,6 @@ struct Consumer {
   Cursor<slots> stream;
   int buffer;
   Item item;
-  u32 fragments[kept > 0 ? kept : 1][width / 4];  // Of the residents that are kept in registers.
 
   DEVICE bool next_item() {
     buffer = shared.tasks.receive(tasks);
@@ -238,15 +238,6 @@ struct Consumer {
     item.row = uniform(item.row) + 64 * group;
     item.start = uniform(item.start);
     item.steps = uniform(item.steps);
-    const int row = 64 * group + first_row_of_thread();
-#pragma unroll
-    for (int i = 0; i < kept * width / 4; ++i) {
-      const int part = i % (width / 4);
-      fragments[i / (width / 4)][part] =
-          *(const u32*)&shared.resident[buffer][i / (width / 4)][part / 16]
-                                       [(row + part % 2 * 8) * row_bytes +
-                                        (part / 2 % 8 ^ row % 8) * 16 + lane() % 4 * 4];
-    }
     return item.steps > 0;
   }
   DEVICE int row(int half) const { return item.row + first_row_of_thread() + 8 * half; }
@@ -266,12 +257,8 @@ struct Consumer {
     begin_products();
 #pragma unroll
     for (int part = 0; part < width / 16; ++part) {
-      const u64 other = b + (part / 4 * step * row_bytes + part % 4 * 32);
-      if (resident < kept) {
-        multiply_kept(scores, &fragments[resident][4 * part], other, part > 0);
-      } else {
-        multiply(scores, a + (part / 4 * block_rows * row_bytes + part % 4 * 32), other, part > 0);
-      }
+      multiply(scores, a + (part / 4 * block_rows * row_bytes + part % 4 * 32),
+               b + (part / 4 * step * row_bytes + part % 4 * 32), part > 0);
     }
     commit_products();
   }
@@ -383,17 +370,16 @@ struct RunningSoftmax {
 // Warpgroups take turns at the matrix units, so that one's exponentials hide behind the others'
 // products.
 DEVICE void wait_for_turn(int group) {
-  if (TURNS) asm volatile("bar.sync %0, 256;" ::"r"(1 + group) : "memory");
+  if (takes_turns) asm volatile("bar.sync %0, 256;" ::"r"(1 + group) : "memory");
 }
 DEVICE void pass_turn(int group) {
-  if (TURNS) asm volatile("bar.arrive %0, 256;" ::"r"(1 + (group + 1) % groups) : "memory");
+  if (takes_turns) asm volatile("bar.arrive %0, 256;" ::"r"(1 + (group + 1) % groups) : "memory");
 }
 
 DEVICE void attend(Consumer& own) {
   const Job& job = own.job;
   const Item& item = own.item;
   Ring<slots>& ring = own.shared.stream;
-  if (kept == residents) own.shared.tasks.release(own.buffer);
   RunningSoftmax softmax = {has_mask ? log2_e : job.scale * log2_e};
   Totals totals = {};
   Weights weights;
@@ -428,11 +414,12 @@ DEVICE void attend(Consumer& own) {
     pin(totals), pin(weights);
     ring.release(values);
     pack(weights, scores);
-    if (__all_sync(~0u, softmax.corrections[0] == 1 && softmax.corrections[1] == 1)) continue;
+    if (takes_turns && __all_sync(~0u, softmax.corrections[0] == 1 && softmax.corrections[1] == 1))
+      continue;
 #pragma unroll
     for (int i = 0; i < width / 2; ++i) totals[i] *= softmax.corrections[half_of(i)];
   }
-  if (kept < residents) own.shared.tasks.release(own.buffer);
+  own.shared.tasks.release(own.buffer);
   const int values = ring.receive(own.stream);
   own.accumulate(totals, weights, values);
   const f32 sums[2] = {sum_of_row(softmax.sums[0]), sum_of_row(softmax.sums[1])};
@@ -479,26 +466,15 @@ DEVICE void differentiate_queries(Consumer& own) {
     if (own.row(half) < job.queries && lane() % 4 == 0)
       *row_of<f32>(job.deltas, own.row(half), item.head, item.batch) = deltas[half];
   }
-  if (kept == 2) own.shared.tasks.release(own.buffer);
   Totals totals = {};
-  Weights changes;
-  int keys;
-  const auto finish_sum = [&](int slot) {
-    pin(totals), pin(changes);
-    ring.release(slot);
-  };
-  const auto take_turn = [&](int start, bool is_first) {
+  const int end = item.start + item.steps * step;
+#pragma unroll 1
+  for (int start = item.start; start < end; start += step) {
     Scores scores, slopes;
-    const int last_keys = keys;
-    keys = ring.receive(own.stream);
-    wait_for_turn(own.group);
-    if (!is_first) own.accumulate(totals, changes, last_keys);
+    const int keys = ring.receive(own.stream);
     own.compare(scores, 0, keys);
     const int values = ring.receive(own.stream);
-    // There are not enough registers for all three.
-    if (!is_first) wait_for_products<1>(), finish_sum(last_keys);
     own.compare(slopes, 1 % residents, values);
-    pass_turn(own.group);
     const bool reads_mask = own.needs_mask(start, item.head);
     wait_for_products<1>();
     own.restrict(scores, start, item.head, reads_mask);
@@ -508,17 +484,16 @@ DEVICE void differentiate_queries(Consumer& own) {
     own.finish_products();
     pin(slopes);
     ring.release(values);
+    if (start + step == end) own.shared.tasks.release(own.buffer);
 #pragma unroll
     for (int i = 0; i < step / 2; ++i) scores[i] *= slopes[i] - deltas[half_of(i)];
+    Weights changes;
     pack(changes, scores);
-  };
-  take_turn(item.start, true);
-#pragma unroll 1
-  for (int turn = 1; turn < item.steps; ++turn) take_turn(item.start + turn * step, false);
-  if (kept < 2) own.shared.tasks.release(own.buffer);
-  own.accumulate(totals, changes, keys);
-  wait_for_products<0>();
-  finish_sum(keys);
+    own.accumulate(totals, changes, keys);
+    wait_for_products<0>();
+    pin(totals), pin(changes);
+    ring.release(keys);
+  }
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     own.write(job.first_result, job.width, totals, half,
@@ -531,30 +506,14 @@ DEVICE void differentiate_keys(Consumer& own) {
   const Item& item = own.item;
   Ring<slots>& ring = own.shared.stream;
   Totals of_key = {}, of_value = {};
-  Weights weights, changes;
   int head = item.head * streamed_heads(job), start = item.start;
-  int queries, gradients;
-  const auto start_sums = [&] {
-    pin(of_key), pin(changes);
-    own.accumulate(of_value, weights, gradients);
-    own.accumulate(of_key, changes, queries);
-  };
-  const auto finish_sums = [&](int first_slot) {
-    pin(of_key), pin(of_value), pin(weights), pin(changes);
-    ring.release(first_slot);
-    ring.release(first_slot + 1);
-  };
-  const auto take_turn = [&](bool is_first) {
+#pragma unroll 1
+  for (int left = item.steps * streamed_heads(job); left > 0; --left) {
     Scores scores, slopes;
-    const int next = ring.receive(own.stream);
-    wait_for_turn(own.group);
-    if (!is_first) start_sums();
-    own.compare(scores, 0, next);
-    gradients = ring.receive(own.stream);
-    if (!is_first) wait_for_products<1>(), finish_sums(queries);
-    queries = next;
+    const int queries = ring.receive(own.stream);
+    own.compare(scores, 0, queries);
+    const int gradients = ring.receive(own.stream);
     own.compare(slopes, 1 % residents, gradients);
-    pass_turn(own.group);
     const auto& known = own.shared.queries[is_transposed ? gradients / 2 : 0];
     const auto pair_of = [&](const f32* numbers, int i) {
       return ((const Wide<f32, 2>*)numbers)[lane() % 4 + i / 4 * 4].at[i % 2];
@@ -570,23 +529,25 @@ DEVICE void differentiate_keys(Consumer& own) {
     pin(scores);
     own.finish_products();
     pin(slopes);
+    if (left == 1) own.shared.tasks.release(own.buffer);
 #pragma unroll
     for (int i = 0; i < step / 2; ++i) {
       slopes[i] =
           normaliser(i).is_constant(job) ? 0 : scores[i] * (slopes[i] - pair_of(known.deltas, i));
     }
+    Weights weights, changes;
     pack(weights, scores);
     pack(changes, slopes);
+    pin(of_key), pin(changes);
+    own.accumulate(of_value, weights, gradients);
+    own.accumulate(of_key, changes, queries);
+    wait_for_products<0>();
+    pin(of_key), pin(of_value), pin(weights), pin(changes);
+    ring.release(queries);
+    ring.release(gradients);
     start += step;
     if (start == item.start + item.steps * step) start = item.start, ++head;
-  };
-  take_turn(true);
-#pragma unroll 1
-  for (int turn = 1; turn < item.steps * streamed_heads(job); ++turn) take_turn(false);
-  own.shared.tasks.release(own.buffer);
-  start_sums();
-  wait_for_products<0>();
-  finish_sums(queries);
+  }
 #pragma unroll
   for (int half = 0; half < 2; ++half) {
     own.write(job.first_result, job.width, of_key, half, job.scale);

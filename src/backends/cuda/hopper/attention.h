@@ -18,8 +18,6 @@ struct AttentionKernel {
   int groups;  // Warpgroups that multiply.
   int step;    // The rows that are streamed at a time.
   int slots, buffers;
-  int turns = 1;  // TEMP
-  int kept = 0;
 
   auto operator<=>(const AttentionKernel&) const = default;
   std::string source() const;
