@@ -91,6 +91,9 @@ const char* name_of(const PlanNode& node);
 // So few neighbours in memory, such as a pixel's colours, are best taken by one thread.
 inline constexpr Index thin_extent = 4;
 
+// A GPU's threads share a longer row that lies along memory.
+inline constexpr Index longest_unshared_row = 16;
+
 // On a CPU, a shorter run of neighbouring elements is not worth a block of its own.
 inline constexpr Index shortest_run = 8;
 

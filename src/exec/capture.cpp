@@ -12,7 +12,8 @@ namespace {
 constexpr float least_elements_charged = 1 << 14;
 
 constexpr size_t most_looked_ahead = 2048;
-constexpr int most_buffers = 100;
+// Every device allows a kernel 128.
+constexpr int most_buffers = 120;
 
 bool is_dense_or_lazy(const Node& node) {
   return !node.is_leaf() || (!node.borrows && is_dense(node.shape, node.operation.strides));

@@ -82,7 +82,7 @@ IterationSpace space_of(const Shape& input, AxisSet axes, int fast_axis, const O
   const bool is_small = elements <= (1 << 16) && (is_gpu || rows < 64);
   const bool can_share = !is_complex(type) || operation.combine == Combine::sum;
   const Index longest_alone =
-      is_gpu ? (is_along_memory ? 16 : 64) : std::min<Index>(8 + 2 * rows, 47);
+      is_gpu ? (is_along_memory ? longest_unshared_row : 64) : std::min<Index>(8 + 2 * rows, 47);
   space.by_subgroups = can_share && length > longest_alone && (is_along_memory || is_small);
   if (operation.kind == Kind::scan) return space;
 

@@ -76,7 +76,7 @@ bool is_best_fused(const Factor& lhs, const Factor& rhs, const Shape& shape) {
   const bool has_vector = std::min(shape[0], shape[1]) == 1;
   // A library's least time for a matrix is that of so many terms. A GPU's thread unrolls few.
   if (lhs.array.device().target().kind == TargetKind::gpu)
-    return has_vector || (terms <= 8192 && depth <= 16);
+    return has_vector || (terms <= 8192 && depth <= longest_unshared_row);
   if (terms <= 64) return shape[2] * shape[3] >= 8;
   return has_vector && element_count(shape) * depth >= least_specialized &&
          2 * bytes_of_weight(lhs, rhs) <= size_of(lhs.array.type());

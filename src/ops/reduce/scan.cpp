@@ -52,10 +52,25 @@ Index piece_length(const Array& x, int axis) {
   return length <= (has_lines_enough ? 256 : 4) * piece ? 0 : piece;
 }
 
+// With a thread for each line, a GPU's accesses would lie a line apart. Here each element totals
+// those before it, in the same order, and the cache serves the repeated loads.
+Array scan_by_prefixes(Combine combine, const Array& x, int axis) {
+  const Index length = x.size(axis);
+  const Array lines = reshape(x, {length, 1, x.elements() / length});
+  const Shape square = {length, length};
+  const Array is_earlier = less_equal(coordinate(x.device(), DType::s32, square, 0),
+                                      coordinate(x.device(), DType::s32, square, 1));
+  return reshape(reduce(combine, select(is_earlier, lines, neutral_like(combine, x)), axis_bit(0)),
+                 x.shape());
+}
+
 // A long line is cut into pieces that run side by side, each starting from the total before it.
 Array scan_in_pieces(Combine combine, const Array& x, int axis, const Restarts& restarts) {
   const Index length = x.size(axis);
   if (length == 1) return x;
+  if (x.device().target().kind == TargetKind::gpu && !restarts && length > thin_extent &&
+      length <= longest_unshared_row && axis == first_long_axis(x.shape()))
+    return scan_by_prefixes(combine, x, axis);
   const Index piece = piece_length(x, axis);
   if (piece == 0) return scan(combine, x, axis, neutral_like(combine, x), restarts);
 
