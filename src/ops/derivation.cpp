@@ -67,7 +67,8 @@ void Pullback::add(int input, const Array& given) {
       reshape(cast(stretched == 0 ? part : sum(part, stretched), own.type), own.shape);
   std::optional<Array>& so_far = total(input);
   so_far = so_far ? *so_far + fitted : fitted;
-  if (so_far->node()->weight > most_waiting && (current_layout(part) || awaits_call(part)))
+  if (has_values_ && so_far->node()->weight > most_waiting &&
+      (current_layout(part) || awaits_call(part)))
     evaluate(*so_far, "a gradient would keep all its parts alive");
 }
 
@@ -82,7 +83,7 @@ Array Pullback::contracted(const Array& factor,
                            const std::function<Array(const Array&, const Array&)>& multiply,
                            const std::function<Array(const Array&)>& used) {
   has_contracted_ = true;
-  if (masking_ != Masking::unselected) return multiply(cotangent, factor);
+  if (masking_ != Masking::unselected || !has_values_) return multiply(cotangent, factor);
   const Array is_tame = is_finite(factor);
   // Under vmap, each example would get its own copy of a shared factor.
   if (used && factor.device().target().kind == TargetKind::gpu && !is_batched(cotangent)) {

@@ -71,6 +71,7 @@ class Pullback {
 
   Masking masking_;
   Masking added_;
+  bool has_values_ = true;       // Otherwise only the cotangents' traces matter.
   bool has_contracted_ = false;  // So the cotangent is about to be in memory.
   std::vector<std::optional<Array>> kept_;
   std::vector<std::optional<Array>> cotangents_;

@@ -1,20 +1,32 @@
 #include "transforms/backward_pass.h"
 
+#include "exec/evaluate.h"
 #include "exec/segment.h"
 #include "ops/maths/maths.h"
-#include "exec/evaluate.h"
 
 namespace kiln {
+namespace {
 
-BackwardPass::BackwardPass(Tape& tape)
-    : tape_(tape), totals_(tape.entries.size()), maskings_(tape.entries.size()) {}
+// Ones with the same trace, so that the work is dropped before it has run. Zeros would be taken for
+// elements that are left out.
+Array without_its_work(const Array& x) {
+  const Array stack = all_examples(x);
+  if (stack.node()->weight == 1) return x;
+  const Array ones = constant(x.device(), Scalar::of(1, x.type()), stack.shape());
+  return with_gradient_of(x, examples_in(ones, batches_over(x)));
+}
+
+}  // namespace
+
+BackwardPass::BackwardPass(Tape& tape, Pass kind)
+    : tape_(tape), kind_(kind), totals_(tape.entries.size()), maskings_(tape.entries.size()) {}
 
 void BackwardPass::seed(int position, const Array& cotangent) {
   std::optional<Array>& total = totals_[position];
   total = total ? ops::operator+(*total, cotangent) : cotangent;
 }
 
-std::vector<std::optional<Array>> BackwardPass::run(bool is_last) {
+std::vector<std::optional<Array>> BackwardPass::run() {
   for (int position = static_cast<int>(totals_.size()) - 1; position >= 0; --position) {
     if (const Record* record = tape_.entries[position].record.get()) {
       if (record->segment != segment_) {
@@ -23,7 +35,7 @@ std::vector<std::optional<Array>> BackwardPass::run(bool is_last) {
       }
       run_rule(position);
     }
-    if (!is_last) continue;
+    if (kind_ == Pass::repeatable) continue;
     std::shared_ptr<Record> used;  // It dies outside the lock.
     const std::lock_guard lock(marks().mutex);
     used = std::move(tape_.entries.back().record);
@@ -58,7 +70,14 @@ void BackwardPass::run_rule(int position) {
   }
   for (const Record::Forgotten& forgotten : record.forgotten)
     back.kept_[forgotten.slot] = recomputed(record, forgotten);
+  back.has_values_ = kind_ != Pass::traced;
   record.rule(back);
+  if (kind_ == Pass::traced) {
+    for (const Pullback::Sink& sink : back.sinks_) {
+      if (sink.total != nullptr && *sink.total) *sink.total = without_its_work(**sink.total);
+    }
+    return;
+  }
   std::ranges::copy_if(entry.inputs, std::back_inserter(changed_),
                        [](int input) { return input != Tape::absent; });
   // Between products, the sums along rows are better left to fuse.

@@ -5,15 +5,20 @@
 
 namespace kiln {
 
+enum class Pass {
+  repeatable,
+  last,    // It frees each step once it has used it.
+  traced,  // So does this. It is only for another tape to hear of, and its values mean nothing.
+};
+
 class BackwardPass {
  public:
-  explicit BackwardPass(Tape& tape);
+  BackwardPass(Tape& tape, Pass kind);
 
   // Adds to the cotangent of an entry, whose type and shape it has.
   void seed(int position, const Array& cotangent);
-  // The cotangents of the watched arrays, by position. The last pass frees each step once it has
-  // used it.
-  std::vector<std::optional<Array>> run(bool is_last);
+  // The cotangents of the watched arrays, by position.
+  std::vector<std::optional<Array>> run();
 
  private:
   void run_rule(int position);
@@ -23,6 +28,7 @@ class BackwardPass {
   Array recomputed(const Record& record, const Record::Forgotten& forgotten);
 
   Tape& tape_;
+  Pass kind_;
   std::vector<std::optional<Array>> totals_;
   std::vector<Masking> maskings_;
   std::vector<int> changed_;  // The positions of totals, since they were last settled.

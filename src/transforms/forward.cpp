@@ -18,15 +18,14 @@ Pushforward::Pushforward(Recording& recording, const Arrays& results) {
     const Array& x = results[slot];
     zeros_.push_back(constant(x.device(), {x.type()}, x.shape()));
     if (!is_floating(x.type())) continue;
-    // Any value would do but 0, which a rule may take for an element that is left out.
     cotangents[slot] =
         transposed_.watch_lazily(constant(x.device(), Scalar::of(1, x.type()), x.shape()));
   }
-  transposed_.finish(recording.pull_back(cotangents, true));
+  transposed_.finish(recording.pull_back(cotangents, Pass::traced));
 }
 
-Arrays Pushforward::push(std::span<const std::optional<Array>> tangents, bool is_last) {
-  const Arrays found = transposed_.pull_back(tangents, is_last);
+Arrays Pushforward::push(std::span<const std::optional<Array>> tangents, Pass kind) {
+  const Arrays found = transposed_.pull_back(tangents, kind);
   Arrays all;
   auto next = found.begin();
   for (const Array& zero : zeros_) all.push_back(is_floating(zero.type()) ? *next++ : zero);
@@ -46,7 +45,7 @@ Tangents jvp(const ArrayFunction& function, const Arrays& arguments, const Array
   Recording recording;
   Arrays results = record(recording, function, arguments);
   const std::vector<std::optional<Array>> given(tangents.begin(), tangents.end());
-  Arrays found = Pushforward(recording, results).push(given, true);
+  Arrays found = Pushforward(recording, results).push(given, Pass::last);
   return {std::move(results), std::move(found)};
 }
 

@@ -15,7 +15,7 @@ class Pushforward {
   Pushforward(Recording& recording, const Arrays& results);
 
   // From a tangent for each argument, one for each result. Those of integers are 0.
-  Arrays push(std::span<const std::optional<Array>> tangents, bool is_last);
+  Arrays push(std::span<const std::optional<Array>> tangents, Pass kind);
 
  private:
   Recording transposed_;

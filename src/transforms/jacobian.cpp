@@ -90,7 +90,8 @@ Jacobian jacobian(const ArrayFunction& function, const Arrays& arguments) {
   std::optional<Pushforward> forward;
   if (goes_forward) forward.emplace(recording, results);
   const LinearMap map = [&](std::span<const std::optional<Array>> given) {
-    return goes_forward ? forward->push(given, false) : recording.pull_back(given, false);
+    return goes_forward ? forward->push(given, Pass::repeatable)
+                        : recording.pull_back(given, Pass::repeatable);
   };
   const Arrays& inputs = goes_forward ? arguments : results;
   std::vector<Arrays> matrices;

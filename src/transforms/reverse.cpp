@@ -2,7 +2,6 @@
 
 #include "base/error.h"
 #include "exec/evaluate.h"
-#include "transforms/backward_pass.h"
 #include "transforms/primitive_rules.h"
 
 namespace kiln {
@@ -51,13 +50,13 @@ void Recording::finish(std::span<const Array> results) {
   marks().close(*tape_);
 }
 
-Arrays Recording::pull_back(std::span<const std::optional<Array>> cotangents, bool is_last) {
+Arrays Recording::pull_back(std::span<const std::optional<Array>> cotangents, Pass kind) {
   if (tape_->is_open || is_spent_) bug("a tape cannot be run backwards now");
   if (cotangents.size() != results_.size()) {
     fail(Error::argument, "there are {} cotangents, but the function gave {} arrays",
          cotangents.size(), results_.size());
   }
-  BackwardPass pass(*tape_);
+  BackwardPass pass(*tape_, kind);
   for (size_t slot = 0; slot < results_.size(); ++slot) {
     const auto& [device, type, shape, position] = results_[slot];
     if (!cotangents[slot] || !is_floating(type)) continue;
@@ -71,8 +70,8 @@ Arrays Recording::pull_back(std::span<const std::optional<Array>> cotangents, bo
     }
     if (position != Tape::absent) pass.seed(position, given);
   }
-  if (is_last) is_spent_ = true;
-  const std::vector<std::optional<Array>> totals = pass.run(is_last);
+  if (kind != Pass::repeatable) is_spent_ = true;
+  const std::vector<std::optional<Array>> totals = pass.run();
   Arrays gradients;
   for (const auto& [device, type, shape, position] : watched_) {
     const bool matters = position != Tape::absent && totals[position];
@@ -88,7 +87,7 @@ Arrays Recording::gradients(const Array& value) {
     fail(Error::size, "the function gave {}, but must give one element, such as a sum", value);
   finish({&value, 1});
   const std::optional one = constant(value.device(), Scalar::of(1, value.type()), value.shape());
-  return pull_back({&one, 1}, true);
+  return pull_back({&one, 1}, Pass::last);
 }
 
 Index Recording::largest_step() const {

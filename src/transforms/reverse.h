@@ -13,7 +13,7 @@
 // is finished or destroyed, its arrays are ordinary ones.
 #pragma once
 
-#include "ops/derivation.h"
+#include "transforms/backward_pass.h"
 
 namespace kiln {
 
@@ -36,9 +36,8 @@ class Recording {
   // Ends the recording of a function that gave these.
   void finish(std::span<const Array> results);
   // From a cotangent for each result, with its type and shape, a lazy one for each watched array.
-  // That of x + iy is d/dx + i d/dy. An absent one is 0, and those of integers are ignored. The
-  // last call frees the tape as it goes.
-  Arrays pull_back(std::span<const std::optional<Array>> cotangents, bool is_last);
+  // That of x + iy is d/dx + i d/dy. An absent one is 0, and those of integers are ignored.
+  Arrays pull_back(std::span<const std::optional<Array>> cotangents, Pass kind);
   // Both of those, for one real floating number.
   Arrays gradients(const Array& value);
 

@@ -300,7 +300,19 @@ class Derivatives(unittest.TestCase):
     def test_forward_mode_leaves_out_what_is_not_chosen(self):
         x = kiln.asarray([-1.0, 0, 4])
         assert_close(kiln.jvp(lambda v: kiln.where(v > 0, kiln.sqrt(v), 0), [x], [x])[1], [0, 0, 1])
+        data, w = kiln.asarray([[1, 2], [np.nan, 5]]), kiln.ones(2)
+        assert_close(
+            kiln.jvp(lambda v: kiln.where([True, False], data @ v, 0), [w], [w])[1], [3, 0]
+        )
         self.assertEqual(float(kiln.jvp(kiln.sqrt, [0.0], [1.0])[1]), np.inf)
+
+    def test_forward_mode_costs_two_passes(self):
+        x, layer = normal(256, 256), Layer(normal(256, 256) / 16, normal(256), repeats=20)
+        kiln.eval(x, layer)
+        plain = launches_of(lambda: kiln.eval(layer(x)))
+        self.assertLessEqual(
+            launches_of(lambda: kiln.eval(kiln.jvp(layer, [x], [x]))), 2 * plain + 2
+        )
 
     def test_vectors_that_are_not_used_may_share_a_value(self):
         x = normal(5)
@@ -308,7 +320,9 @@ class Derivatives(unittest.TestCase):
             lambda v: kiln.linalg.eigh(kiln.outer(v, v)).eigenvectors[:, -1] ** 2,
             lambda v: kiln.linalg.svd(kiln.outer(v, v[:3])).U[:, 0] ** 2,
         ):
-            assert_close(kiln.jacobian(leading)(x), differences(leading, x), 1e-6)
+            wanted = differences(leading, x)
+            assert_close(kiln.jacobian(leading)(x), wanted, 1e-6)
+            assert_close(kiln.jvp(leading, [x], [x * x])[1], wanted @ np.asarray(x * x), 1e-6)
         assert_close(kiln.grad(lambda a: kiln.linalg.svdvals(a).sum())(kiln.eye(3)), np.eye(3))
 
     def test_solvers_of_operators(self):

@@ -98,7 +98,7 @@ void bind_transforms(nb::module_& module) {
       .def("__call__", [](const Pullback& self, nb::handle list) {
         const Arrays given = arrays_in(list);
         const std::vector<std::optional<Array>> cotangents(given.begin(), given.end());
-        return unlocked([&] { return self.recording->pull_back(cotangents, false); });
+        return unlocked([&] { return self.recording->pull_back(cotangents, Pass::repeatable); });
       });
   module.def("gradients", transformed<gradients>);
   module.def("vjp", transformed<vjp>);

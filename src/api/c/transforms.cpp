@@ -214,7 +214,7 @@ af_err kiln_pull_back(kiln_arrays* gradients, kiln_pullback pullback, kiln_array
     const std::shared_ptr<Recording> recording = pullbacks().at(pullback, "pullback", "a pullback");
     const Arrays given = arrays_in(cotangents, "a cotangent");
     return recording->pull_back(std::vector<std::optional<Array>>(given.begin(), given.end()),
-                                false);
+                                Pass::repeatable);
   });
 }
 
