@@ -92,28 +92,27 @@ Array interpolate(const Array& x, std::span<const Positions> positions, Interpol
   for (const auto& [axis, along] : positions) {
     const Array whole =
         apply(method == Interpolation::nearest ? ir::Op::round : ir::Op::floor, along);
-    Array at = cast(minimum(maximum(whole, scalar_like(whole, -2)),
-                            scalar_like(whole, static_cast<double>(x.size(axis)))),
-                    type);
+    // The cast saturates, so `at` is bounded before anything is added to it.
+    const Array at = cast(whole, type);
+    const auto clamped = [&](const Array& tap, Index last) {
+      return minimum(maximum(at, number(0) - tap), number(last) - tap) + tap;
+    };
     sampled |= axis_bit(axis);
     if (taps > 1 && axis == 0) {
       const Index length = std::min<Index>(taps, x.size(0));
-      const Array start =
-          minimum(maximum(taps > 2 ? at - number(1) : at, number(0)), number(x.size(0) - length));
+      const Array start = clamped(number(-(taps / 4)), x.size(0) - length);
       window = {length, at - start, along - whole};
       offsets = offsets + start;
       continue;
     }
+    Array tap = number(0);
     if (taps > 1) {
-      const Array tap =
-          laid_along(iota(device, type, {taps}), tap_axis, tap_axis + 1) - number(taps / 4);
+      tap = laid_along(iota(device, type, {taps}), tap_axis, tap_axis + 1) - number(taps / 4);
       const Array own = weights_of(method, along - whole, tap);
       weights = weights ? *weights * own : own;
-      at = at + tap;
       ++tap_axis;
     }
-    offsets =
-        offsets + minimum(maximum(at, number(0)), number(x.size(axis) - 1)) * number(strides[axis]);
+    offsets = offsets + clamped(tap, x.size(axis) - 1) * number(strides[axis]);
   }
   for (int axis = 0; axis < x.rank(); ++axis) {
     if (!contains(sampled, axis) && x.size(axis) > 1)

@@ -17,24 +17,30 @@ constexpr std::array<std::array<int, 2>, 8> half_circle = {
     {{-3, 0}, {-3, 1}, {-2, 2}, {-1, 3}, {0, 3}, {1, 3}, {2, 2}, {3, 1}}};
 
 // An arc of more than half the circle holds an end of every diameter. Trying four of those rules
-// out nearly every pixel.
-void write_candidates(ir::Builder& /*builder*/, Value height, Value strips, Value columns,
-                      Value border, Elements out, Elements image, Value threshold) {
+// out nearly every pixel, and the other four most of those on straight edges.
+void write_candidates(ir::Builder& builder, Value height, Value strips, Value columns, Value border,
+                      Elements out, Elements image, Value threshold) {
   write_marks({{height, strips}, columns, border, out}, 2, [&](const Neighbour& at) {
     const auto pixel = [&](int down, int across) {
       return cast(image.load(at(down, across)).real, widened(image.type()));
     };
-    Value bright, dark;
-    for (size_t end = 0; end < half_circle.size(); end += 2) {
-      const auto [down, across] = half_circle[end];
-      const Value one = pixel(down, across);
-      const Value other = pixel(-down, -across);
-      bright = end == 0 ? max(one, other) : min(bright, max(one, other));
-      dark = end == 0 ? min(one, other) : max(dark, min(one, other));
-    }
     const auto real = [&](Value x) { return cast(x, threshold.type()); };
     const Value centre = real(pixel(0, 0));
-    return max(real(bright) - centre, centre - real(dark)) > threshold;
+    Value bright, dark;
+    const auto passes = [&](size_t first) {
+      for (size_t end = first; end < half_circle.size(); end += 2) {
+        const auto [down, across] = half_circle[end];
+        const Value one = pixel(down, across);
+        const Value other = pixel(-down, -across);
+        bright = end == 0 ? max(one, other) : min(bright, max(one, other));
+        dark = end == 0 ? min(one, other) : max(dark, min(one, other));
+      }
+      return max(real(bright) - centre, centre - real(dark)) > threshold;
+    };
+    const Value is_likely = passes(0);
+    const ir::Variable result = builder.variable(is_likely);
+    builder.when(is_likely, [&] { result.set(passes(1)); });
+    return result.get();
   });
 }
 

@@ -38,7 +38,9 @@ void write_extrema(ir::Builder& /*builder*/, Value height, Value strips, Value c
     };
     const auto bound = [&](Op op) {
       const auto around = [&](int across) {
-        Value found = apply(op, difference(1, -1, across), difference(1, 1, across));
+        // An extremum lies beyond 0 anyway, and starting there spares the tests for NaN.
+        Value found = like(least, 0);
+        for (const int down : {-1, 1}) found = apply(op, found, difference(1, down, across));
         for (const int layer : {0, 2}) {
           for (const int down : {-1, 0, 1})
             found = apply(op, found, difference(layer, down, across));

@@ -43,9 +43,10 @@ Value on_floats(Op op, const Value& a, const Value& b) {
     case Op::min:
     case Op::max: {
       // Frozen, it stays the processor's own min or max, and does not merge with the test for NaN.
-      const Value plain =
+      Value plain =
           writer().make(a.type, a.width, "freeze {}", select(op == Op::min ? b < a : a < b, b, a));
-      return select(binary("fcmp uno", a, a, DType::b8), b, plain);
+      plain.is_never_nan = a.is_never_nan;
+      return a.is_never_nan ? plain : select(binary("fcmp uno", a, a, DType::b8), b, plain);
     }
     case Op::less: return compare("fcmp olt");
     case Op::less_equal: return compare("fcmp ole");

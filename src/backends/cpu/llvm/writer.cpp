@@ -1,5 +1,7 @@
 #include "backends/cpu/llvm/writer.h"
 
+#include <cmath>
+
 #include "backends/cpu/llvm/arithmetic.h"
 #include "base/scalar.h"
 
@@ -37,7 +39,7 @@ Value constant_bits(uint64_t bits, DType type) {
   std::string name = std::to_string(static_cast<int64_t>(bits << spare) >> spare);
   if (is_held_as_float(type))
     name = text("bitcast (i{} {} to {})", bit_count(type), name, type_name(type));
-  return {type, 0, name, true};
+  return {type, 0, name, true, is_held_as_float(type) && !std::isnan(decode(bits, type))};
 }
 
 Value integer(int64_t value, DType type) {
@@ -67,6 +69,7 @@ Value Writer::splat(const Value& value, int width) {
       make(value.type, width, "shufflevector {0} {1}, {0} undef, <{2} x i32> zeroinitializer", type,
            first, width);
   result.is_constant = value.is_constant;
+  result.is_never_nan = value.is_never_nan;
   return result;
 }
 

@@ -18,6 +18,7 @@ struct Value {
   int width = 0;
   std::string name;
   bool is_constant = false;
+  bool is_never_nan = false;
 
   bool exists() const { return !name.empty(); }
 };
