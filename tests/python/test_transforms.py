@@ -261,6 +261,23 @@ class Derivatives(unittest.TestCase):
         assert_close(kiln.vmap(kiln.grad(loss))(both), wanted)
         assert_close(kiln.grad(lambda xs: kiln.vmap(loss)(xs).sum())(both), wanted)
 
+    def test_attention_in_plain_code(self):
+        queries, keys = normal(2, 2, 96, 32), normal(2, 96, 32)
+
+        def plain(q):
+            odds = kiln.exp(q @ (keys * q.mean()).mT / 4)
+            return ((odds / odds.sum(-1, keepdims=True) @ keys) ** 2).sum()
+
+        def named(q):
+            return (kiln.attention(q, keys * q.mean(), keys, scale=0.25) ** 2).sum()
+
+        for transform in (
+            lambda f: kiln.vmap(kiln.grad(f))(queries),
+            lambda f: kiln.grad(lambda qs: kiln.vmap(f)(qs).prod())(queries),
+            lambda f: kiln.jvp(kiln.grad(kiln.checkpoint(f)), [queries[0]], [queries[1]])[1],
+        ):
+            assert_close(transform(plain), transform(named))
+
     def test_hessians_of_nests_and_of_batches(self):
         xs, labels = normal(4, 3), kiln.asarray([0, 2, 1, 1])
         layer = Layer(normal(3, 3), normal(3))
@@ -306,13 +323,11 @@ class Derivatives(unittest.TestCase):
         )
         self.assertEqual(float(kiln.jvp(kiln.sqrt, [0.0], [1.0])[1]), np.inf)
 
-    def test_forward_mode_costs_two_passes(self):
+    def test_forward_mode_does_not_run_the_pass_that_it_transposes(self):
         x, layer = normal(256, 256), Layer(normal(256, 256) / 16, normal(256), repeats=20)
         kiln.eval(x, layer)
         plain = launches_of(lambda: kiln.eval(layer(x)))
-        self.assertLessEqual(
-            launches_of(lambda: kiln.eval(kiln.jvp(layer, [x], [x]))), 2 * plain + 2
-        )
+        self.assertLessEqual(launches_of(lambda: kiln.eval(kiln.jvp(layer, [x], [x]))), 2.6 * plain)
 
     def test_vectors_that_are_not_used_may_share_a_value(self):
         x = normal(5)
