@@ -3,6 +3,7 @@
 
 #include <atomic>
 #include <memory>
+#include <optional>
 #include <string>
 
 #include "base/dtype.h"
@@ -32,6 +33,8 @@ struct Gemm {
     Index leading;
     Index batch_stride;
     MatrixForm form = MatrixForm::plain;
+    // Only for a CPU: the narrower type in which a real factor lies, whose values `type` holds.
+    std::optional<DType> stored;
   };
   DType type;
   Index rows, columns, depth, batches;
@@ -39,7 +42,14 @@ struct Gemm {
   DType result_type = type;
 
   // Whether it has one of the four types of BLAS throughout.
-  bool is_plain() const { return result_type == type && is_floating(type) && size_of(type) >= 4; }
+  bool is_plain() const {
+    return result_type == type && is_floating(type) && size_of(type) >= 4 && !lhs.stored &&
+           !rhs.stored;
+  }
+  // That of the elements of one of its own matrices.
+  DType type_of(const Matrix& matrix) const {
+    return &matrix == &out ? result_type : matrix.stored.value_or(type);
+  }
   bool fits_in_32_bits() const {
     return std::max({rows, columns, depth, batches, lhs.leading, rhs.leading}) <= INT32_MAX;
   }

@@ -12,6 +12,7 @@ RANDOM = np.random.default_rng(24)
 FLOATS = [np.float16, ml_dtypes.bfloat16, ml_dtypes.float8_e4m3fn, ml_dtypes.float8_e5m2]
 # Rows, depth and columns: tiles with edges, vectors, a few lines, and a small result of long sums.
 SIZES = [(77, 405, 131), (1, 211, 150), (150, 211, 1), (1, 99, 3), (3, 70, 90), (9, 3301, 11)]
+SIZES += [(3, 515, 600)]  # A few vectors and a large matrix.
 
 
 def in_each_layout(a, b):
@@ -62,6 +63,31 @@ class Products(unittest.TestCase):
                     np.testing.assert_array_equal(kiln.matmul(x, y, dtype=np.int32), wanted)
                     np.testing.assert_array_equal(x @ y, wanted.astype(np.int8))
 
+    def test_weights_that_are_converted_and_scaled(self):
+        spellings = [
+            lambda x, w, s: (x @ w.astype(x.dtype).T) * s,
+            lambda x, w, s: x @ (w.astype(x.dtype) * s[:, None]).T,
+            lambda x, w, s: x @ (s * w.T.astype(x.dtype)),
+            lambda x, w, s: (w.astype(x.dtype) * s[:, None]) @ x.mT,
+            lambda x, w, s: x @ (w.astype(x.dtype) * x[0, 0]).T,
+            lambda x, w, s: x[..., 3:] @ (w.astype(x.dtype)[::2, 3:] * 0.3).T,
+            lambda x, w, s: x[:, :, :700] @ w.astype(x.dtype).reshape(-1, 700, 401)[0],
+            lambda x, w, s: x @ (w.astype(x.dtype).reshape(1, 401, -1) * x[:, :1, :1]).mT,
+            lambda x, w, s: w[:70].astype(x.dtype) @ (w.astype(x.dtype) * s[:, None]).T,
+        ]
+        s = RANDOM.normal(size=401).astype(np.float32)
+        for dtype, shape in itertools.product(
+            [np.int8, *FLOATS[1:3]], [(1, 1, 700), (1, 3, 700), (2, 13, 700)]
+        ):
+            x = RANDOM.normal(size=shape).astype(np.float32)
+            w = RANDOM.uniform(-128, 127, (401, 700)).astype(dtype)
+            own = [kiln.asarray(each) for each in (x, w, s)]
+            for number, spelling in enumerate(spellings):
+                with self.subTest(number, dtype=dtype, shape=shape):
+                    wanted = spelling(x.astype(float), w, s.astype(float))
+                    limit = 2e-6 * abs(wanted).max()
+                    np.testing.assert_allclose(spelling(*own), wanted, rtol=0, atol=limit)
+
     def test_stacks(self):
         for rows in (1, 20):
             a = RANDOM.normal(size=(3, 2, rows, 50)).astype(ml_dtypes.bfloat16)
@@ -74,5 +100,8 @@ class Products(unittest.TestCase):
         for dtype, rows in itertools.product([*FLOATS, np.int8], (1, 30)):
             a, b = (kiln.asarray(np.ones(shape, dtype)) for shape in [(rows, 1024), (1024, 1024)])
             before = kiln.statistics(reset_peak=True)["bytes_in_use"]
-            kiln.matmul(a, b, dtype=np.int32 if dtype is np.int8 else np.float32).eval()
+            x, scale = kiln.ones((rows, 1024), np.float32), kiln.ones((1024, 1), np.float32)
+            (a @ b).eval()
+            (x @ b.astype(np.float32)).eval()
+            (x @ (b.astype(np.float32) * scale).T).eval()
             self.assertLess(kiln.statistics()["peak_bytes"] - before, 1 << 19, dtype)

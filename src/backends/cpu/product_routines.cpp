@@ -25,10 +25,10 @@ auto with_factor_type(DType type, const Visit& visit) {
 template <class Source>
 using Floating = std::conditional_t<sizeof(Source) == 8, double, float>;
 
-MatrixVector matrix_vector(DType type) {
+MatrixVector matrix_vector(DType type, DType sums) {
+  if (sums == DType::s32) return MatrixVectorLoops<int32_t, int8_t>::all();
   return with_factor_type(type, []<class Source>(Source) {
-    using Sum = std::conditional_t<std::is_integral_v<Source>, int32_t, Floating<Source>>;
-    return MatrixVectorLoops<Sum, Source>::all();
+    return MatrixVectorLoops<Floating<Source>, Source>::all();
   });
 }
 

@@ -1,5 +1,5 @@
 // The inner loops of products and of attention, of which there is one set for each instruction set.
-// A factor is real and floating, or s8. Its sums have the widened type.
+// A factor is real and floating, or s8. Its sums have the widened type, or are singles.
 #pragma once
 
 #include <cstdint>
@@ -13,7 +13,7 @@ using Conversion = void (*)(void* to, const void* from, int64_t step, int64_t co
 
 // Each of `count` results is the sum of `depth` products of the vector with a line of the matrix.
 // The lines lie along memory, or across it. The order of a sum depends on nothing else. The vector
-// and the results have the widened type.
+// and the results have the type of the sums.
 struct MatrixVector {
   using Loop = void (*)(void* out, const void* matrix, int64_t leading, const void* vector,
                         int64_t count, int64_t depth);
@@ -76,7 +76,7 @@ struct SoftmaxLoops {
 };
 
 struct ProductRoutines {
-  MatrixVector (*matrix_vector)(DType type);
+  MatrixVector (*matrix_vector)(DType type, DType sums);
   MatrixProduct (*matrix_product)(DType type);
   // From the type of the sums. Null if there is none.
   Conversion (*narrowing)(DType from, DType to);

@@ -10,6 +10,7 @@
 #include "ops/data/arrange.h"
 #include "ops/linear/batched_product.h"
 #include "ops/linear/derivatives.h"
+#include "ops/linear/narrow_factors.h"
 #include "ops/linear/tiled_product.h"
 #include "ops/maths/maths.h"
 #include "ops/network/attention_pattern.h"
@@ -123,9 +124,10 @@ bool is_ready_for_matrix_units(const Array& x) {
   return suits_matrix_units(*x.node()) && x.size(0) * size_of(x.type()) % 16 == 0;
 }
 
-std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const Shape& shape,
-                                     const Shape& result_shape, DType result_type) {
-  const DType type = lhs.array.type();
+// `type` is the factors', though on a CPU they may lie in narrower ones.
+std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, DType type,
+                                     const Shape& shape, const Shape& result_shape,
+                                     DType result_type) {
   const Operand left(lhs);
   const Operand right(rhs);
   Array result = allocate(lhs.array.device(), result_type, result_shape);
@@ -133,6 +135,8 @@ std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const
   const Gemm::Matrix out = {{result.node()->storage->buffer.memory()}, shape[0], strides[2]};
   Gemm gemm = {type,        shape[0],     shape[1], lhs.columns(), shape[2],
                left.matrix, right.matrix, out,      result_type};
+  if (lhs.array.type() != type) gemm.lhs.stored = lhs.array.type();
+  if (rhs.array.type() != type) gemm.rhs.stored = rhs.array.type();
   const std::array parts = {std::pair(&gemm.lhs, left.strides[3]),
                             std::pair(&gemm.rhs, right.strides[3]),
                             std::pair(&gemm.out, strides[3])};
@@ -146,7 +150,7 @@ std::optional<Array> library_product(const Factor& lhs, const Factor& rhs, const
   for (Index outer = 0; outer < (axes_merge ? 1 : shape[3]); ++outer) {
     if (!result.device().perform(gemm)) return std::nullopt;
     for (const auto& [matrix, stride] : parts)
-      matrix->address.offset += stride * size_of(matrix == &gemm.out ? result_type : type);
+      matrix->address.offset += stride * size_of(gemm.type_of(*matrix));
   }
   return result;
 }
@@ -194,7 +198,8 @@ Array stored_product(Factor lhs, Factor rhs, const Shape& shape, const Shape& re
   if (has_units && std::min({shape[0], shape[1], lhs.columns()}) >= shortest_padded) {
     for (Factor* factor : {&lhs, &rhs}) factor->array = laid_for_matrix_units(factor->array);
   }
-  if (auto result = library_product(lhs, rhs, shape, result_shape, type)) return *std::move(result);
+  if (auto result = library_product(lhs, rhs, lhs.array.type(), shape, result_shape, type))
+    return *std::move(result);
   if (has_units) return product_on_matrix_units(lhs, rhs, result_shape, type);
   constexpr Index shortest_tiled = 24;
   if (lhs.array.device().target().kind == TargetKind::gpu &&
@@ -205,11 +210,41 @@ Array stored_product(Factor lhs, Factor rhs, const Shape& shape, const Shape& re
                    result_shape);
   }
   const DType wide = widened(lhs.array.type());
+  if (wide != type) {
+    if (auto sums = library_product(lhs, rhs, lhs.array.type(), shape, result_shape, wide))
+      return cast(*sums, type);
+  }
   if (!is_floating(wide) || (wide == lhs.array.type() && wide == type))
     return portable_product(lhs, rhs, result_shape, type);
   return cast(product({cast(lhs.array, wide), lhs.form}, {cast(rhs.array, wide), rhs.form}, shape,
                       result_shape),
               type);
+}
+
+// A CPU's own loops convert narrow factors as they load them, so a scale goes to the sums.
+std::optional<Array> product_of_narrow(const Factor& lhs, const Factor& rhs, const Shape& shape,
+                                       const Shape& result_shape, DType type) {
+  constexpr Index least_work = 1 << 9;
+  if (lhs.array.device().target().kind != TargetKind::cpu ||
+      shape[0] * shape[1] * lhs.columns() <= least_work)
+    return std::nullopt;
+  const NoGradScope no_grad;
+  const auto left = narrow_source(lhs.array, lhs.form == MatrixForm::plain ? 1 : 0);
+  const auto right = narrow_source(rhs.array, rhs.form == MatrixForm::plain ? 0 : 1);
+  if (!left && !right) return std::nullopt;
+  const bool is_scaled = (left && left->scale) || (right && right->scale);
+  const Shape own_shape = is_scaled ? shape : result_shape;
+  const auto routine = [forms = std::pair(lhs.form, rhs.form), factor_type = lhs.array.type(),
+                        shape, own_shape](const Array& a, const Array& b) {
+    return library_product({a, forms.first}, {b, forms.second}, factor_type, shape, own_shape,
+                           DType::f32)
+        .value();
+  };
+  Array sums = call({DType::f32, own_shape}, routine, left ? left->array : lhs.array,
+                    right ? right->array : rhs.array);
+  if (left && left->scale) sums = sums * Factor{with_four_axes(*left->scale), lhs.form}.formed();
+  if (right && right->scale) sums = sums * Factor{with_four_axes(*right->scale), rhs.form}.formed();
+  return reshape(cast(sums, type), result_shape);
 }
 
 }  // namespace
@@ -262,6 +297,10 @@ Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Sh
   const CallResult result = {type, result_shape};
   const bool waits = may_be_scores(left, right) &&
                      !detail::runs_at_once({&result, 1}, std::array{&left.array, &right.array});
+  if (!waits) {
+    if (auto sums = product_of_narrow(left, right, shape, result_shape, type))
+      return *std::move(sums);
+  }
   if ((!is_floating(factor_type) && factor_type != DType::s8) ||
       (!waits && is_best_fused(left, right, shape)))
     return portable_product(left, right, result_shape, type);

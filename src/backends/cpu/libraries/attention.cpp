@@ -249,7 +249,7 @@ class Backward {
 
   // A row's weights times their gradients add up to its result times that one's gradient.
   void find_means(const Group& group, Range rows) const {
-    const auto dot = routines().products.matrix_vector(work_.type).along;
+    const auto dot = routines().products.matrix_vector(work_.type, widened(work_.type)).along;
     const auto [incoming] = scratch_arrays<T>(std::array{value_length_});
     for (Index number = rows.begin; number < rows.end; ++number) {
       const auto row = group.row(number);

@@ -193,7 +193,7 @@ class AttentionGroup {
   }
 
   const MatrixProduct loops_ = routines().products.matrix_product(work.type);
-  const Conversion widen_ = routines().products.matrix_vector(work.type).widen;
+  const Conversion widen_ = routines().products.matrix_vector(work.type, widened(work.type)).widen;
   const Conversion narrow_ = routines().products.narrowing(widened(work.type), work.type);
 };
 

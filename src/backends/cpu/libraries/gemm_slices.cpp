@@ -21,8 +21,7 @@ bool multiply_in_slices(const Gemm& gemm, const std::function<bool(const Gemm&)>
   Gemm first = gemm;
   Gemm second = gemm;
   const auto skip = [&](Gemm::Matrix& matrix, Index elements) {
-    matrix.address.offset +=
-        elements * size_of(&matrix == &second.out ? gemm.result_type : gemm.type);
+    matrix.address.offset += elements * size_of(second.type_of(matrix));
   };
   const auto halve = [&](Index Gemm::*side, Index unit) {
     first.*side = ceil_div(gemm.*side, 2 * unit) * unit;

@@ -1,5 +1,5 @@
-// Products with one row or one column. Memory bounds them, so plain loops on Kiln's own threads do
-// as well as a library, and start far sooner.
+// Products with one row or a few columns. Memory bounds them, so plain loops on Kiln's own threads
+// do as well as a library, and start far sooner.
 #pragma once
 
 #include "runtime/library_call.h"

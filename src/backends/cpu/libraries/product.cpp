@@ -40,8 +40,9 @@ class Product {
  public:
   Product(const Gemm& gemm, int most_threads)
       : gemm_(gemm),
-        loops_(routines().products.matrix_product(gemm.type)),
-        size_(size_of(gemm.type)),
+        loops_(routines().products.matrix_product(gemm.type_of(gemm.lhs))),
+        pack_columns_(routines().products.matrix_product(gemm.type_of(gemm.rhs)).pack_columns),
+        rhs_size_(size_of(gemm.type_of(gemm.rhs))),
         sum_size_(size_of(widened(gemm.type))),
         depth_(part_of(gemm.depth, ceil_div(gemm.depth, most_block_depth), 1)) {
     const double work = static_cast<double>(gemm.rows * gemm.columns * gemm.batches) *
@@ -82,9 +83,10 @@ class Product {
                    Index step) const {
     const Index across = are_lines_adjacent ? 1 : matrix.leading;
     const Index along = are_lines_adjacent ? matrix.leading : 1;
-    return {matrix.address.pointer() +
-                (batch * matrix.batch_stride + line * across + step * along) * size_,
-            across, along};
+    return {
+        matrix.address.pointer() + (batch * matrix.batch_stride + line * across + step * along) *
+                                       size_of(gemm_.type_of(matrix)),
+        across, along};
   }
 
   // The tile's sums are singles, which hold no more than one block's exactly.
@@ -126,9 +128,8 @@ class Product {
         tile.columns = static_cast<int>(std::min<Index>(tile_columns, columns - column));
         const Factor given = factor_at(gemm_.rhs, gemm_.rhs.form != MatrixForm::plain, batch,
                                        first_column + column, step);
-        const bool suits = given.along == 1 && size_ == sum_size_;
-        tile.rhs =
-            suits ? given : loops_.pack_columns(packed_columns, given, tile.columns, tile.depth);
+        const bool suits = given.along == 1 && rhs_size_ == sum_size_;
+        tile.rhs = suits ? given : pack_columns_(packed_columns, given, tile.columns, tile.depth);
         for (int row = 0, number = 0; row < rows; row += loops_.tile_rows, ++number) {
           tile.rows = std::min(loops_.tile_rows, rows - row);
           tile.lhs = packed_rows + Index{row} * tile.depth * sum_size_;
@@ -136,7 +137,7 @@ class Product {
               tile.rows == loops_.tile_rows ? tile.rows : loops_.packed_along(tile.rows);
           tile.out = sums + (column * tile.leading + row) * sum_size_;
           tile.next = static_cast<const std::byte*>(given.first) +
-                      (tile_columns + number) * given.across * size_;
+                      (tile_columns + number) * given.across * rhs_size_;
           gemm_.type == DType::s8 ? multiply_integers(tile) : loops_.multiply(tile);
         }
       }
@@ -150,7 +151,8 @@ class Product {
 
   const Gemm& gemm_;
   MatrixProduct loops_;
-  Index size_;
+  decltype(MatrixProduct::pack_columns) pack_columns_;
+  Index rhs_size_;
   Index sum_size_;
   // Of a block.
   Index depth_;
@@ -170,9 +172,12 @@ void multiply_in_parts(const Gemm& gemm) {
   run_in_parallel(parts, [&](Index part) {
     Gemm own = gemm;
     own.depth = std::min(depth, gemm.depth - part * depth);
-    const Index skipped = part * depth * size_of(gemm.type);
-    own.lhs.address.offset += skipped * (gemm.lhs.form == MatrixForm::plain ? gemm.lhs.leading : 1);
-    own.rhs.address.offset += skipped * (gemm.rhs.form == MatrixForm::plain ? 1 : gemm.rhs.leading);
+    const auto skip = [&](Gemm::Matrix& matrix, bool is_along) {
+      matrix.address.offset +=
+          part * depth * (is_along ? 1 : matrix.leading) * size_of(own.type_of(matrix));
+    };
+    skip(own.lhs, gemm.lhs.form != MatrixForm::plain);
+    skip(own.rhs, gemm.rhs.form == MatrixForm::plain);
     own.result_type = widened(gemm.type);
     own.out = {{&partial[part * elements]}, gemm.rows};
     Product(own, 1).run();
