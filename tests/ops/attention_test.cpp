@@ -40,6 +40,38 @@ TEST(Attention, FollowsItsDefinition) {
   EXPECT_TRUE(naive::matches(kiln::attention(q, k, v, options), wanted, 1e-5));
 }
 
+TEST(Attention, IsRecognisedInPlainCode) {
+  constexpr dim_t length = 601;
+  const array q = af::randn(8, length, 3);
+  const array k = af::randn(8, length, 3);
+  const array v = af::randn(5, length, 3);
+  const naive::Array wanted = naive::to_host(kiln::attention(q, k, v, {.causal = true}));
+  const af::dim4 square(length, length, 3);
+  const auto down_columns = [&] {
+    const array products = af::matmulTN(k, q) / std::sqrt(8);
+    const array scores =
+        af::select(af::range(square, 0) <= af::range(square, 1), products, -af::Inf);
+    const array odds = af::exp(scores - af::tile(af::max(scores, 0), length));
+    return af::matmul(v, odds / af::tile(af::sum(odds, 0), length));
+  };
+  const auto along_rows = [&] {
+    const array mask = -1e9 * (1 - af::lower(af::constant(1, length, length)));
+    const array scores = af::matmulNT(q.T(), k.T()) * std::sqrt(0.125) + mask;
+    const array odds = af::exp(scores - af::max(scores, 1));
+    return af::matmul(odds / af::sum(odds, 1), v.T()).T();
+  };
+  // Elsewhere a block of scores may be this large.
+  const bool has_small_blocks =
+      af::getActiveBackend() == AF_BACKEND_CPU && std::getenv("KILN_CPU_SCHEDULES") == nullptr;
+  for (const std::function<array()>& program :
+       {std::function(down_columns), std::function(along_rows)}) {
+    array result;
+    const size_t bytes = naive::extra_peak([&] { (result = program()).eval(); });
+    EXPECT_TRUE(naive::matches(result, wanted, 1e-5));
+    EXPECT_TRUE(!has_small_blocks || bytes < length * length) << bytes;
+  }
+}
+
 TEST(Attention, RefusesWhatDoesNotFit) {
   const array q = af::randn(5, 7, 4, 2);
   const array k = af::randn(5, 11, 2);
