@@ -9,6 +9,7 @@
 #include <vector>
 
 #include "base/own_of_thread.h"
+#include "base/spinning.h"
 #include "platform/fork.h"
 #include "platform/settings.h"
 #include "platform/system.h"
@@ -19,12 +20,6 @@ namespace {
 // Kernels come in bursts, and waking a sleeping thread takes longer than many of them run.
 constexpr std::chrono::microseconds spin_time{200};
 constexpr int looks_per_yield = 500;
-
-void relax() {
-#ifdef __x86_64__
-  __builtin_ia32_pause();
-#endif
-}
 
 // Each thread starts on its own stretch of the tasks, and so meets the data that the last kernel
 // left in its cache. Then it takes what others have not reached, from their far ends.
@@ -88,7 +83,7 @@ class Workers {
       // In a sandbox a yield can take longer than a task.
       for (int look = 0; look < looks_per_yield; ++look) {
         if (ready()) return;
-        relax();
+        relax_processor();
       }
       std::this_thread::yield();
     }

@@ -4,6 +4,7 @@
 #include <chrono>
 
 #include "base/interrupt.h"
+#include "base/spinning.h"
 #include "platform/exit.h"
 #include "platform/system.h"
 
@@ -13,12 +14,17 @@ namespace {
 using namespace std::chrono_literals;
 using Clock = std::chrono::steady_clock;
 
-// A burst is so many launches, none of them long after the last.
+// A burst is so many short launches, none of them long after the last.
 constexpr int least_burst = 12;
-constexpr auto longest_gap = 60us;
+constexpr auto longest_gap = 250us;
 constexpr auto spin_time = 300us;
 // So many commands are enough to find what repeats.
 constexpr size_t longest_window = 128;
+
+// The program's thread may be on the same core, and is writing what this one looks at.
+void rest() {
+  for (int turn = 0; turn < 40; ++turn) relax_processor();
+}
 
 }  // namespace
 
@@ -37,7 +43,7 @@ bool Stream::is_in_burst(bool is_short) {
   const int64_t now = Clock::now().time_since_epoch().count();
   const Clock::duration gap(now - last_launch_.load(std::memory_order_relaxed));
   last_launch_.store(now, std::memory_order_relaxed);
-  const int burst = is_short && gap < longest_gap ? burst_.load(std::memory_order_relaxed) + 1 : 0;
+  const int burst = gap < longest_gap ? burst_.load(std::memory_order_relaxed) + int{is_short} : 0;
   burst_.store(std::min(burst, least_burst), std::memory_order_relaxed);
   return has_spare_processor && burst >= least_burst;
 }
@@ -145,6 +151,7 @@ bool Stream::submit_some(bool retries) {
 void Stream::serve() noexcept {
   for (Clock::time_point last_work = Clock::now(); !is_closing_;) {
     if (is_empty() || is_stalled_) {
+      rest();
       if (Clock::now() - last_work < spin_time) continue;
       std::unique_lock lock(sleeping_);
       is_asleep_ = true;
@@ -161,7 +168,10 @@ void Stream::serve() noexcept {
         const size_t waiting = added_ - submitted_;
         const bool gathers = waiting < longest_window && waiters_ == 0 && burst_ >= least_burst &&
                              Clock::now() - last_work < spin_time && submitter_.is_busy();
-        if (gathers) continue;
+        if (gathers) {
+          rest();
+          continue;
+        }
         const size_t end = submitted_ + (waiting < longest_window ? waiting : 1);
         while (submitted_ < end && !is_compiling) is_compiling = !submit_some(false);
       } catch (...) {

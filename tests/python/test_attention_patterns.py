@@ -193,7 +193,8 @@ class Patterns(unittest.TestCase):
             return np.stack(results)
 
         for group in 1, 3:
-            given = [RANDOM.normal(size=size).astype("f2") for size in [(3, 256 * group)] + 2 * [(4, 300, 64)]]
+            sizes = (3, 256 * group), (4, 300, 64), (4, 300, 64)
+            given = [RANDOM.normal(size=size).astype("f2") for size in sizes]
             got = decode(kiln, *(kiln.array(x) for x in given), group)
             assert_close(got, decode(numpy, *wide(given), group), 1e-2)
 

@@ -340,6 +340,18 @@ class Derivatives(unittest.TestCase):
             assert_close(kiln.jvp(leading, [x], [x * x])[1], wanted @ np.asarray(x * x), 1e-6)
         assert_close(kiln.grad(lambda a: kiln.linalg.svdvals(a).sum())(kiln.eye(3)), np.eye(3))
 
+    def test_second_derivatives_at_equal_values_are_not_numbers(self):
+        for values in kiln.linalg.eigvalsh, kiln.linalg.svdvals:
+
+            def squares(a, values=values):
+                return (values(a) ** 2).sum()
+
+            tied, apart = kiln.diag(kiln.asarray([1.0, 1, 2])), kiln.diag(kiln.asarray([1.0, 3, 2]))
+            assert_close(kiln.grad(squares)(tied), 2 * tied)
+            assert_close(kiln.jvp(squares, (tied,), (apart,))[1], 16)
+            self.assertTrue(kiln.isnan(kiln.hessian(squares)(tied)).any())
+            assert_close(kiln.hessian(squares)(apart), differences(kiln.grad(squares), apart), 1e-6)
+
     def test_solvers_of_operators(self):
         b = normal(6)
 

@@ -17,8 +17,8 @@ using ir::none;
 using Path = int;
 constexpr Path aligned = 0;
 
-// An epilogue has few threads and few registers.
-constexpr double most_epilogue_cost = 640;
+// An epilogue has few threads and few registers, so longer work is quicker in a kernel of its own.
+constexpr double most_epilogue_cost = 200;
 
 struct Use {
   int group;

@@ -217,6 +217,9 @@ class Scheduler {
       threads_ = group_.shared_distance;
       rows_per_thread_ = ir::max_width;
       packs_rows_ = false;
+    } else if (may_widen && !has_wide_rows && has_narrow_columns()) {
+      rows_per_thread_ = ir::max_width;
+      tiling_.width = tiling_.is_unrolled || code > 128 ? 1 : ir::max_width;
     } else if (may_widen && !has_wide_rows &&
                (rows_ >= (space_.reduced == 0 ? 1 << 16 : 1 << 18) || is_forced)) {
       rows_per_thread_ = ir::max_width;
@@ -224,6 +227,18 @@ class Scheduler {
     } else if (may_widen && !tiling_.is_unrolled) {
       tiling_.width = ir::max_width;
     }
+  }
+
+  // A thread for each would then load too few bytes at a time.
+  bool has_narrow_columns() const {
+    const auto is_narrow_source = [&](int id) {
+      const PlanNode& node = expression_[id];
+      const bool is_loaded = node.kind() == Kind::leaf || moves_elements(node.kind()) ||
+                             (fusion_.stored_by[id] != none && fusion_.stored_by[id] != index_);
+      return is_loaded && node.shape == space_.shape && size_of(node.type) < 4;
+    };
+    return space_.reduced != 0 && rows_ >= 1 << 17 && can_pack_rows() &&
+           std::ranges::any_of(group_.aligned, is_narrow_source);
   }
 
   bool can_pack_rows() const {

@@ -110,6 +110,22 @@ Array over_gaps(const Array& x, const Array& values) {
   return quotient(select(on_diagonal(x), scalar_like(x, 0), x), transpose(values) - values);
 }
 
+// A matrix's gradient, whose own derivative is NaN if two of its values are equal. That needs a
+// limit which the rules cannot take, and they would give 0.
+Array undefined_at_ties(const Array& gradient, const Array& values) {
+  if (!is_traced(values)) return gradient;
+  Derivation step({&gradient, &values});
+  step.keep(values);
+  return step.finish(gradient, [](Pullback& back) {
+    if (back.wants(0)) back.add(0, back.cotangent);
+    if (!back.wants(1)) return;
+    const Array& own = back.kept(0);
+    const Array are_equal = equal(own, transpose(own));
+    const Array has_tie = any(logical_and(are_equal, is_zero(on_diagonal(are_equal))), axis_bit(1));
+    back.add(1, select(has_tie, scalar_like(own, NAN), scalar_like(own, 0)));
+  });
+}
+
 Array diagonal_matrix(const Array& values, DType type) {
   const Array own = cast(values, type);
   return select(identity(own.device(), DType::b8, {own.size(0), own.size(0), 1, 1}), own,
@@ -159,7 +175,7 @@ void pull_svd(Pullback& back) {
     if (is_complex(type)) accumulate(middle, negated(phases(turn)));
   }
   accumulate(outside, product({left}, {middle.value()}));
-  back.add(0, product({*outside}, {right_adjoint}));
+  back.add(0, undefined_at_ties(product({*outside}, {right_adjoint}), values));
 }
 
 // Of a matrix that is not wide, with a square R.
@@ -194,7 +210,7 @@ Array matmul(const Array& lhs, MatrixForm lhs_form, const Array& rhs, MatrixForm
   // The backward products take the cotangent in the factors' type, so that needs its range. The
   // gradients have no more digits than that type anyway.
   const bool is_wider = size_of(type) > size_of(lhs.type());
-  const DType common = !is_wider ? lhs.type()
+  const DType common = !is_wider                                        ? lhs.type()
                        : type == DType::f32 && lhs.type() != DType::f16 ? DType::bf16
                                                                         : type;
   if (common != lhs.type())
@@ -371,7 +387,7 @@ Eigenpairs symmetric_eigenpairs(const Array& a) {
     if (const auto& g = back.cotangent_of(0)) left = vectors * cast(transpose(*g), vectors.type());
     if (const auto& g = back.cotangent_of(1))
       accumulate(left, product({vectors}, {over_gaps(inner(vectors, *g), back.result(0))}));
-    const Array whole = outer(left.value(), vectors);
+    const Array whole = undefined_at_ties(outer(left.value(), vectors), back.result(0));
     back.mask();
     back.add(0, with_scaled_diagonal(triangle_of(whole + adjoint(whole), false), 0.5));
   });
