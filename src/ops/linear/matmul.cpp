@@ -98,7 +98,7 @@ bool can_use_matrix_units(const Factor& lhs, const Shape& shape) {
 
 // Otherwise a library does better, by smaller tiles or by splitting the depth.
 bool fills_matrix_units(const Factor& lhs, const Factor& rhs, DType type) {
-  constexpr double least_share = 0.7;
+  constexpr double least_share = 0.8;
   const ProductSize size(lhs.array.shape(), rhs.array.shape(), transposes_of(lhs, rhs));
   return lhs.array.type() == DType::s8 ||
          best_tile(size, type, lhs.array.device().target()).share >= least_share;
