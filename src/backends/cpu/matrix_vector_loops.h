@@ -39,7 +39,7 @@ struct MatrixVectorLoops : Vectors<T> {
     const bool is_dense = leading == depth;
     const Source* next = matrix + lines * leading + (is_dense ? 64 * cache_line : 0);
     const int64_t next_line = is_dense ? 2 * run : leading;
-    const int64_t next_step = is_dense ? 2 * run * lines : 2 * run;
+    const int64_t next_step = int64_t{2} * run * (is_dense ? lines : 1);
     int64_t at = 0;
     for (; at + int64_t{2} * run <= depth; at += int64_t{2} * run, next += next_step) {
       for (int line = 0; prefetches && line < lines; ++line) {

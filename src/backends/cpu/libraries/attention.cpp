@@ -87,7 +87,7 @@ class Forward {
     constexpr Index least_rows = 16 * tile_rows, most_rows = 96 * tile_rows;
     const Index wanted =
         std::max(ceil_div(rows_, most_rows),
-                 std::min(rows_ / least_rows, ceil_div(8 * thread_count(), groups_)));
+                 std::min(rows_ / least_rows, ceil_div(Index{8} * thread_count(), groups_)));
     const Index length = ceil_div(rows_, wanted * tile_rows) * tile_rows;
     const Index pieces = ceil_div(rows_, length);
     run_jobs(groups_ * pieces, work_in(work_), [&](Index job) {
