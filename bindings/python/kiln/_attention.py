@@ -23,6 +23,8 @@ def _stretches(shape: tuple[int, ...], wanted: tuple[int, ...]) -> bool:
 
 
 def _with_one_batch_axis(x: Array, batches: tuple[int, ...]) -> Array:
+    if x.ndim == 4 and len(batches) == 1:
+        return x
     matrices = (1, 1, 1, *x.shape)[-3:]
     if math.prod(x.shape[:-3]) == 1:
         return x.reshape(1, *matrices)
@@ -77,7 +79,8 @@ def attention(
     if not math.isfinite(scale):
         raise ValueError(f"scale is {scale}, but must be finite")
     try:
-        batches = np.broadcast_shapes(q.shape[:-3], k.shape[:-3], v.shape[:-3])
+        shapes = {x.shape[:-3] for x in (q, k, v)}
+        batches = shapes.pop() if len(shapes) == 1 else np.broadcast_shapes(*shapes)
     except ValueError:
         raise ValueError(
             f"the batches of query {q.shape}, key {k.shape} and value {v.shape} do not stretch"
@@ -92,4 +95,4 @@ def attention(
         mask = _with_one_batch_axis(mask, batches)
     q, k, v = (_with_one_batch_axis(_core.cast(x, dtype), batches) for x in (q, k, v))
     out = _core.attention(q, k, v, mask, float(scale), bool(causal), min(window or 0, 2**62))
-    return out.reshape(*rows, v.shape[-1])
+    return out if len(rows) == 3 else out.reshape(*rows, v.shape[-1])
