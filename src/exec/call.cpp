@@ -88,7 +88,8 @@ bool detail::runs_at_once(std::span<const CallResult> results,
 }
 
 std::vector<Array> detail::make_call(std::span<const CallResult> results,
-                                     std::span<const Array* const> operands, Routine routine, std::optional<std::array<bool, 2>> transposes) {
+                                     std::span<const Array* const> operands, Routine routine,
+                                     std::optional<std::array<bool, 2>> transposes) {
   if (is_any_batched(operands)) {
     const auto one_example = [&](std::span<const Array> own) {
       std::vector<const Array*> each;

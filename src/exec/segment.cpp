@@ -79,7 +79,8 @@ std::vector<std::unique_ptr<Held>> Segment::recompute() const {
       inputs.push_back(input >= 0 ? &values[input]->array() : nullptr);
     lock.unlock();
     if (recipe.routine) {
-      const std::vector<Array> results = detail::make_call(recipe.results, inputs, recipe.routine, recipe.operation.transposes);
+      const std::vector<Array> results =
+          detail::make_call(recipe.results, inputs, recipe.routine, recipe.operation.transposes);
       for (int slot = 0; slot < std::ssize(results); ++slot) {
         if (last[position + slot] >= 0)
           values[position + slot] = std::make_unique<Held>(results[slot]);
@@ -152,7 +153,11 @@ void note_call(std::span<const Array> results, std::span<const Array* const> ope
   std::vector<CallResult> kinds;
   for (const Array& result : results) kinds.push_back({result.type(), result.shape()});
   const std::lock_guard lock(marks().mutex);
-  add_recipe(results.front(), {nullptr, std::move(kinds), {.transposes = results.front().node()->operation.transposes}, routine, recipes_for(operands)});
+  add_recipe(results.front(), {nullptr,
+                               std::move(kinds),
+                               {.transposes = results.front().node()->operation.transposes},
+                               routine,
+                               recipes_for(operands)});
   // Naming the first as an input makes it run, and it fills in the rest.
   const int first = recipe_of(results.front());
   for (const Array& result : results.subspan(1)) add_recipe(result, {.inputs = {first}});

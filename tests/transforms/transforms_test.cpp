@@ -85,7 +85,8 @@ TEST(Vmap, GivesGradientsOfEachExampleInTheLaunchesOfAFew) {
     const array x = input(dim4(11, count));
     return launches([&] { kiln::eval(each(x)); });
   };
-  EXPECT_LE(cost(400), cost(40) + 2);
+  // Larger sizes split some sums, and call a library.
+  EXPECT_LE(cost(400), 2 * cost(40));
   const array x = input(dim4(11, 7));
   EXPECT_TRUE(near(each(x).layers[0].weights(span, span, 4),
                    std::get<0>(grad(loss)(net, x.col(4))).layers[0].weights));

@@ -3,13 +3,13 @@
 #include <bit>
 
 #include "base/error.h"
-#include "compiler/schedule/product.h"
+#include "compiler/expression.h"
 #include "exec/evaluate.h"
-#include "exec/product.h"
 #include "exec/segment.h"
 #include "ops/data/arrange.h"
 #include "ops/linear/batched_product.h"
 #include "ops/linear/derivatives.h"
+#include "ops/linear/matrix_units.h"
 #include "ops/linear/narrow_factors.h"
 #include "ops/linear/tiled_product.h"
 #include "ops/maths/maths.h"
@@ -83,45 +83,12 @@ bool is_best_fused(const Factor& lhs, const Factor& rhs, const Shape& shape) {
          2 * bytes_of_weight(lhs, rhs) <= size_of(lhs.array.type());
 }
 
-Transposes transposes_of(const Factor& lhs, const Factor& rhs) {
-  return {lhs.form != MatrixForm::plain, rhs.form != MatrixForm::plain};
-}
-
-bool can_use_matrix_units(const Factor& lhs, const Shape& shape) {
-  constexpr Index shortest_side = 16;
-  const DType type = lhs.array.type();
-  return lhs.array.device().target().has_matrix_units &&
-         (type == DType::f16 || type == DType::bf16 || type == DType::s8) &&
-         std::min({shape[0], shape[1], lhs.columns()}) >= shortest_side &&
-         std::max({shape[0], shape[1], lhs.columns(), element_count(shape) / 256}) < INT32_MAX / 2;
-}
-
-// Otherwise a library does better, by smaller tiles or by splitting the depth.
-bool fills_matrix_units(const Factor& lhs, const Factor& rhs, DType type) {
-  constexpr double least_share = 0.8;
-  const ProductSize size(lhs.array.shape(), rhs.array.shape(), transposes_of(lhs, rhs));
-  return lhs.array.type() == DType::s8 ||
-         best_tile(size, type, lhs.array.device().target()).share >= least_share;
-}
-
-Array product_on_matrix_units(Factor lhs, Factor rhs, const Shape& result_shape, DType type) {
-  const DType factor_type = lhs.array.type();
-  if (size_of(factor_type) == 1) {
-    if (lhs.form == MatrixForm::plain) lhs = {transpose(lhs.array), MatrixForm::transposed};
-    if (rhs.form != MatrixForm::plain) rhs = {transpose(rhs.array)};
-  }
-  const Array left = laid_for_matrix_units(lhs.array);
-  const Array right = laid_for_matrix_units(rhs.array);
-  const bool rounds = type == factor_type && is_floating(type);
-  return cast(fused_product(left, right, transposes_of(lhs, rhs),
-                            rounds ? type : widened(factor_type), result_shape),
-              type);
-}
-
-// So it will stay, even if it is given memory of its own.
-bool is_ready_for_matrix_units(const Array& x) {
-  const auto lock = lock_graph();
-  return suits_matrix_units(*x.node()) && x.size(0) * size_of(x.type()) % 16 == 0;
+// A stack of small matrices is worth a node too, since it may be a step of decoding.
+bool may_wait(const Factor& lhs, const Factor& rhs, const Shape& shape) {
+  const Index elements =
+      std::max({lhs.array.elements(), rhs.array.elements(), element_count(shape)});
+  return elements >= (shape[2] * shape[3] > 1 ? 1 << 14 : 1 << 16) && !is_inside_call() &&
+         lhs.array.device().may_defer();
 }
 
 // `type` is the factors', though on a CPU they may lie in narrower ones.
@@ -295,8 +262,7 @@ Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Sh
   const Factor right = untransposed(rhs);
   if (auto result = as_attention(left, right, type)) return reshape(*result, result_shape);
   const CallResult result = {type, result_shape};
-  const bool waits = may_be_scores(left, right) &&
-                     !detail::runs_at_once({&result, 1}, std::array{&left.array, &right.array});
+  const bool waits = may_be_scores(left, right) && may_wait(left, right, shape);
   if (!waits) {
     if (auto sums = product_of_narrow(left, right, shape, result_shape, type))
       return *std::move(sums);

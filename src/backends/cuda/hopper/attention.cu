@@ -41,6 +41,7 @@ struct Normaliser {
     return power_of_two(has_mask ? fmaf(score - shift, log2_e, -log_sum)
                                  : fmaf(score, job.scale * log2_e, -shift));
   }
+  DEVICE bool sees_a_key() const { return shift != -minus_infinity(); }
   // Then the mask has replaced all its scores.
   DEVICE bool is_constant(const Job& job) const { return has_fill && shift == job.fill; }
 };
@@ -83,6 +84,8 @@ DEVICE TileState tile_state(const Job& job, int row, int column, int head, int b
 DEVICE Normaliser normaliser_of(const Job& job, int query, int head, int batch) {
   if (query >= job.queries) return {0, 0};
   const f32* pair = row_of<f32>(job.log_sums, query, head, batch);
+  // A query that sees no key has no part in any gradient.
+  if (pair[0] == minus_infinity()) return {-minus_infinity(), 0};
   return {has_mask ? pair[0] : (pair[0] + pair[1]) * log2_e, pair[1] * log2_e};
 }
 
@@ -463,6 +466,7 @@ DEVICE void differentiate_queries(Consumer& own) {
   for (int half = 0; half < 2; ++half) {
     normalisers[half] = normaliser_of(job, own.row(half), item.head, item.batch);
     deltas[half] = delta_of(own, half);
+    if (!normalisers[half].sees_a_key()) deltas[half] = 0;
     if (own.row(half) < job.queries && lane() % 4 == 0)
       *row_of<f32>(job.deltas, own.row(half), item.head, item.batch) = deltas[half];
   }
