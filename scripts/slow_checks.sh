@@ -14,7 +14,7 @@ try_older_toolkit() {
   fi
   [[ -d $prefix/lib ]] || micromamba create -q -y -p "$prefix" -c conda-forge "$@"
   KILN_LIBRARY_PATH=$prefix/lib KILN_TEST_NVRTC=$version KILN_TEST_TOOLKIT=$number \
-    build/test/bin/engine_tests --gtest_brief=1 --gtest_filter='CudaSource.*:*TheRealLibraries*'
+    build/test/bin/engine_tests --gtest_brief=1 --gtest_filter='CudaSource.*:HopperSource.*:*TheRealLibraries*'
 }
 
 slow_lint() { scripts/lint --all; }

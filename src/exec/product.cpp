@@ -1,5 +1,6 @@
 #include "exec/product.h"
 
+#include "base/error.h"
 #include "base/own_of_thread.h"
 #include "exec/evaluate.h"
 #include "exec/queue.h"
@@ -19,13 +20,19 @@ struct LazyProducts {
 };
 
 Array remembered(Array product) {
+  if (is_inside_call()) return product;
   LazyProducts& lazy = own_of_thread<LazyProducts>();
   auto lock = lock_graph();
   WeakNodeRef& place = lazy.nodes[lazy.next++ % most_lazy_products];
   const NodeRef oldest = place.lock();
   place = product.node();
   lock.unlock();
-  if (oldest && oldest->owes_work) evaluate(Array(oldest), "later products are waiting");
+  try {
+    if (oldest && oldest->owes_work) evaluate(Array(oldest), "later products are waiting");
+  } catch (const Failure& failure) {
+    // Whatever needs it will try again.
+    if (failure.code() != Error::no_memory) throw;
+  }
   return product;
 }
 

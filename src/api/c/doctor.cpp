@@ -40,12 +40,13 @@ std::string problem_of(const Work& work) {
 }
 
 void prove(Device& device) {
-  const Array numbers = ops::iota(device, DType::f32, {16, 16, 1, 1});
+  // It is large enough to go to a vendor's library.
+  const Array numbers = ops::iota(device, DType::f32, {32, 32, 1, 1});
   const Array product =
       ops::matmul(numbers, MatrixForm::plain, ops::identity(device, DType::f32, numbers.shape()),
                   MatrixForm::plain);
   const double total = first_element(ops::sum(product, every_axis)).value().real();
-  constexpr double expected = 255.0 * 256 / 2;
+  constexpr double expected = 1023.0 * 1024 / 2;
   if (total != expected) fail(Error::driver, "a test kernel gave {}, not {}", total, expected);
   device.open_vendor_libraries();
 }

@@ -408,14 +408,14 @@ bool may_be_scores(const Factor& lhs, const Factor& rhs) {
   const Target& target = lhs.array.device().target();
   const Index heads =
       std::max(lhs.array.size(2) * lhs.array.size(3), rhs.array.size(2) * rhs.array.size(3));
-  // Keys that are made from narrower numbers are best read by a fused loop.
+  const bool has_routine =
+      target.kind == TargetKind::cpu ||
+      (target.has_matrix_units && size_of(type) == 2 && width <= 128 &&
+       (longer <= longest_for_one_processor || 2 * heads >= target.compute_units));
+  if (heads == 1 || width < shortest_length || !has_routine) return false;
+  // Keys that are made from narrower numbers are best converted as they are loaded.
   const Array keys = under_views((lhs.rows() > rhs.columns() ? lhs : rhs).array);
-  if (heads == 1 || width < shortest_length ||
-      2 * bytes_read_for(keys).value_or(size_of(type)) <= size_of(type))
-    return false;
-  return target.kind == TargetKind::cpu ||
-         (target.has_matrix_units && size_of(type) == 2 && width <= 128 &&
-          (longer <= longest_for_one_processor || 2 * heads >= target.compute_units));
+  return 2 * bytes_read_for(keys).value_or(size_of(type)) > size_of(type);
 }
 
 std::optional<Array> as_attention(const Factor& lhs, const Factor& rhs, DType type) {
