@@ -1,5 +1,5 @@
 #!/usr/bin/env python3
-"""Writes docs/reference from the comments in the public headers.
+"""Writes docs/reference/cpp from the comments in the public headers.
 
 It fails if something public has no comment. A C++ function needs none if a C function of the same
 header has its name, or a name that begins with it, as af_var_v2 does for var.
@@ -214,7 +214,7 @@ def main() -> int:
     parser.add_argument("--check", action="store_true", help="only say which pages are stale")
     parser.add_argument("--root", type=Path, default=ROOT, help="the folder above include and docs")
     arguments = parser.parse_args()
-    include, folder = arguments.root / "include", arguments.root / "docs/reference"
+    include, folder = arguments.root / "include", arguments.root / "docs/reference/cpp"
     paths = sorted(include.glob("*/*.h*"))
     headers = {path.relative_to(include).as_posix(): read_header(path) for path in paths}
     problems = [
@@ -228,7 +228,7 @@ def main() -> int:
         if pages.get(file) == present.get(file):
             continue
         if arguments.check:
-            problems.append(f"docs/reference/{file} is stale. Run scripts/reference/write.py")
+            problems.append(f"docs/reference/cpp/{file} is stale. Run scripts/reference/write.py")
         elif file in pages:
             folder.mkdir(parents=True, exist_ok=True)
             (folder / file).write_text(pages[file])

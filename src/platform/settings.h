@@ -1,4 +1,4 @@
-// What the environment asks of Kiln. docs/settings.md describes each variable.
+// What the environment asks of Kiln. docs/reference/settings.md describes each variable.
 #pragma once
 
 #include <array>

@@ -1,7 +1,7 @@
 """What `arrayfire` 3.8 and `arrayfire-py` spell alike, against NumPy.
 
 Both are imported as `arrayfire`, so each has a process of its own. tests/clients/test_clients.py
-starts them. docs/languages.md lists the calls that are left out because a package gets them wrong.
+starts them. docs/guides/languages.md lists the calls left out because a package gets them wrong.
 """
 
 import math

@@ -9,8 +9,9 @@ from pathlib import Path
 from manual import Reader, blocks_of, contains, text_under
 from support import BUILD, FLAGS, ONE_MACHINE, ROOT, run
 
-PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
-JAVA_PAGE = ROOT / "docs/java.md"
+# The generated references lie a folder deeper, and have tests of their own.
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md")), *sorted(ROOT.glob("docs/*/*.md"))]
+JAVA_PAGE = ROOT / "docs/guides/java.md"
 
 # Commands that need a release or another system: the file in tests/ that runs each, and its words.
 ELSEWHERE = {
@@ -79,7 +80,8 @@ class Manual(unittest.TestCase):
                     self.assertTrue(target.exists())
                     self.assertIn(anchor, anchors(target) if anchor else [""])
         index = PAGES[0].read_text().partition("## Manual")[2]
-        self.assertEqual([page for page in PAGES[1:] if f"(docs/{page.name})" not in index], [])
+        names = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
+        self.assertEqual([name for name in names if f"({name})" not in index], [])
 
     @unittest.skipIf(FLAGS, "scripts are not run under sanitizers")
     def test_a_wrong_page_is_noticed(self):

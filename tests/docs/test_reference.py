@@ -44,7 +44,7 @@ class Reference(unittest.TestCase):
         self.assertEqual(result.returncode, 0, result.stderr)
 
     def test_it_has_every_exported_declaration(self) -> None:
-        pages = "".join(path.read_text() for path in (ROOT / "docs/reference").glob("*.md"))
+        pages = "".join(path.read_text() for path in (ROOT / "docs/reference/cpp").glob("*.md"))
         for header in (ROOT / "include").glob("*/*.h*"):
             for line in header.read_text().splitlines():
                 if line.startswith("AFAPI "):

@@ -1,4 +1,4 @@
-// The edges of arithmetic, as docs/arithmetic.md gives them, against 128-bit integers on the host.
+// The edges of arithmetic in docs/reference/arithmetic.md, against 128-bit integers on the host.
 #include <kiln/kernel.h>
 
 #include <algorithm>

@@ -42,7 +42,7 @@ array strays(af::dtype type) {
   return naive::to_device({std::ssize(all), all}, type);
 }
 
-// Where each index leads, by the rule in docs/arithmetic.md.
+// Where each index leads, by the rule in docs/reference/arithmetic.md.
 std::vector<double> landings(const array& indices) {
   std::vector<long long> whole(indices.elements());
   if (indices.type() == s64 || indices.type() == u64) {

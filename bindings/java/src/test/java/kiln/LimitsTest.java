@@ -12,7 +12,7 @@ import java.util.stream.Collectors;
 import java.util.stream.IntStream;
 import org.junit.Test;
 
-/** Each limit of docs/java.md, from both sides. CMake gives this a small heap and stack. */
+/** Each limit of docs/guides/java.md, from both sides. CMake gives this a small heap and stack. */
 public class LimitsTest {
   private static final String END = "iload 1, ireturn";
   private static final String READ = "aload 0, getfield this in [I, iconst_0, iaload, ";

@@ -16,7 +16,7 @@ import org.junit.Rule;
 import org.junit.Test;
 import org.junit.rules.TemporaryFolder;
 
-/** Runs the blocks of docs/java.md. */
+/** Runs the blocks of docs/guides/java.md. */
 public class ManualTest {
   private static final Path SOURCE = Paths.get(System.getProperty("kiln.source"));
   private static List<String> blocks;
@@ -26,7 +26,7 @@ public class ManualTest {
   @BeforeClass
   public static void read() throws Exception {
     blocks = Pattern.compile("```\\w*\n(.*?)```", Pattern.DOTALL)
-                 .matcher(Files.readString(SOURCE.resolve("docs/java.md")))
+                 .matcher(Files.readString(SOURCE.resolve("docs/guides/java.md")))
                  .results()
                  .map(block -> block.group(1))
                  .collect(Collectors.toList());
