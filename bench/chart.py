@@ -1,42 +1,49 @@
 #!/usr/bin/env python3
-"""Draws the ratios that `run.py --json` wrote, with a panel for each file, titled by its name."""
+"""Draws docs/ratios.svg from the tables of docs/performance.md."""
 
-import argparse
 import importlib
-import json
 from pathlib import Path
 
 from measuring import RATIO_CAP
 
+DOCS = Path(__file__).resolve().parents[1] / "docs"
+DEVICES = {"H200": "#c2410c", "two CPU cores": "#2a78b5"}
+
+
+def ratios_after(heading: str) -> dict[str, list[float]]:
+    """Each row's ratios, from the first table that has any after this heading."""
+    page = (DOCS / "performance.md").read_text()
+    blocks = page[page.index(f"# {heading}") :].split("\n\n")
+    table = next(block for block in blocks if "| Ratio |" in block)
+    header, _, *rows = (line.strip("| ").split(" | ") for line in table.splitlines())
+    columns = [column for column, title in enumerate(header) if title == "Ratio"]
+    return {row[0]: [float(row[column]) for column in columns] for row in rows}
+
 
 def main() -> None:
-    parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("picture", type=Path)
-    parser.add_argument("figures", type=Path, nargs="+")
-    options = parser.parse_args()
+    on_gpu, on_cpu = ratios_after("H200"), ratios_after("Two cores")
+    suites = {
+        "NumPy programs, with only the import changed": ratios_after("NumPy programs"),
+        "Kernels, from C++": {name: on_gpu[name] + on_cpu[name] for name in on_gpu},
+    }
     pyplot = importlib.import_module("matplotlib.pyplot")
-    pyplot.rcParams["svg.fonttype"] = "none"
-    count = len(options.figures)
-    figure, [panels] = pyplot.subplots(
-        1, count, sharey=True, squeeze=False, figsize=(1 + 4 * count, 6), layout="constrained"
-    )
-    for panel, path in zip(panels, options.figures, strict=True):
-        ratios = {row["kiln"]["workload"]: row["ratio"] for row in json.loads(path.read_text())}
-        bars = panel.barh(
-            list(ratios),
-            [min(ratio, RATIO_CAP) - 1 for ratio in ratios.values()],
-            left=1,
-            color=["#2a78b5" if ratio >= 1 else "#d9662b" for ratio in ratios.values()],
-        )
-        panel.bar_label(bars, [f"{ratio:.2f}" for ratio in ratios.values()], padding=3)
-        panel.set(title=path.stem, xscale="log", xlim=(0.4, 2 * RATIO_CAP))
-        panel.set_xticks([1, 2, 5, 10], ["1", "2", "5", "10"])
+    pyplot.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "kiln", "font.size": 9}
+    figure, panels = pyplot.subplots(2, 1, figsize=(9, 4.2), layout="constrained")
+    for panel, (title, ratios) in zip(panels, suites.items(), strict=True):
+        for side, (device, colour) in enumerate(DEVICES.items()):
+            places = [place + 0.38 * side - 0.19 for place in range(len(ratios))]
+            heights = [min(pair[side], RATIO_CAP) - 1 for pair in ratios.values()]
+            panel.bar(places, heights, 0.36, bottom=1, color=colour, label=device)
+        panel.set_title(title, loc="left")
+        panel.set(yscale="log", ylim=(0.4, 1.1 * RATIO_CAP), xlim=(-0.6, len(ratios) - 0.4))
+        panel.set_yticks([0.5, 1, 2, 5, RATIO_CAP], ["0.5", "1", "2", "5", f"{RATIO_CAP:g}+"])
+        panel.set_xticks(range(len(ratios)), list(ratios), rotation=25, ha="right")
         panel.minorticks_off()
-        panel.axvline(1, color="grey", linewidth=0.8)
+        panel.axhline(1, color="grey", linewidth=0.8)
         panel.spines[["top", "right"]].set_visible(False)
-    panels[0].invert_yaxis()
-    figure.supxlabel("The best peer's time divided by Kiln's")
-    figure.savefig(options.picture, metadata={"Date": None, "Creator": None})
+    panels[0].legend(ncols=2, frameon=False, loc="lower right", bbox_to_anchor=(1, 0.9))
+    figure.supylabel("Times as fast as the best peer")
+    figure.savefig(DOCS / "ratios.svg", metadata={"Date": None, "Creator": None})
 
 
 if __name__ == "__main__":

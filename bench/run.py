@@ -2,11 +2,9 @@
 """Times Kiln beside its peers, checks every result against f64, and prints a Markdown table."""
 
 import argparse
-import json
 import math
 import sys
-from dataclasses import asdict, dataclass, field
-from pathlib import Path
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -144,11 +142,9 @@ def main() -> None:
     parser.add_argument(
         "--bare", action="store_true", help="also score Kiln with no optional library"
     )
-    parser.add_argument("--json", type=Path, help="also write the figures here, for chart.py")
     options = parse_options(parser, [workload.name for workload in KERNELS + PROGRAMS])
     peers = all_peers(options.backend)
     print("Milliseconds;", ", ".join(f"{peer.name} {peer.version}" for peer in peers))
-    everything = []
     for suite, yardstick in ((KERNELS, "data"), (PROGRAMS, "least peer's")):
         chosen = [workload for workload in suite if workload.name in options.only]
         if not chosen:
@@ -165,9 +161,6 @@ def main() -> None:
         if options.bare:
             bare = score(each.best() / each.bare_seconds for each in comparisons)
             print(f"With no optional library, {bare:.2f}")
-        everything += [asdict(each) | {"ratio": each.ratio()} for each in comparisons]
-    if options.json is not None:
-        options.json.write_text(json.dumps(everything))
 
 
 if __name__ == "__main__":
