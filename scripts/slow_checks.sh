@@ -43,6 +43,7 @@ slow_huge() {
   KILN_TEST_HUGE=1 library_tests 'Huge.*:FullMemory.*'
 }
 slow_manual() { KILN_TEST_SLOW_MANUAL=1 tests -R docs/manual; }
+slow_reference() { KILN_TEST_EVERY_BACKEND=1 tests -R 'docs/reference$'; }
 slow_packages() {
   for script in workflow release old_systems bare_root readme fetch vcpkg; do "tests/packages/$script.sh"; done
 }

@@ -21,8 +21,12 @@ HIDDEN = re.compile(
 )
 MACRO_CALL = re.compile(r"(AF_(?!DEPRECATED)[A-Z_]+)\((.*)\);?")
 TEMPLATE = r"template <(?:[^<>]|<(?:[^<>]|<[^<>]*>)*>)*>\s"
-PREFIXES = re.compile(TEMPLATE + r'|decltype\(auto\)|AF_DEPRECATED\(".*?"\)')
+PREFIXES = re.compile(TEMPLATE + r'|decltype\((?:[^()]|\(\))*\)|AF_DEPRECATED\(".*?"\)')
 FUNCTION_NAME = re.compile(r"(operator\(\)|operator[^(]+|~?\w+)\(")
+# Forward declarations and deduction guides.
+UNSHOWN = re.compile(r"(class|struct) \w+;|template <.*>\n(\w+)\(.*\) -> \2<.*")
+# The comment on members that are public only so that the headers can reach them.
+PLUMBING = "For the functions of these headers."
 
 # What the macros that declare many overloads stand for.
 EXPANSIONS = {
@@ -40,21 +44,35 @@ EXPANSIONS = {
 }
 
 
-@dataclass
+@dataclass(eq=False)
 class Declaration:
     name: str
     code: str
     is_function: bool = False
+    namespace: str = ""  # Empty for C.
+    owner: str = ""  # The class, if it is a member.
+
+    @property
+    def path(self) -> str:
+        """Its name within its namespace."""
+        return f"{self.owner}::{self.name}" if self.owner else self.name
 
     @property
     def is_deprecated(self) -> bool:
         return "AF_DEPRECATED" in self.code
 
+    @property
+    def is_special(self) -> bool:
+        """Whether it copies, moves or destroys an object, or is deleted."""
+        name = self.owner.split("::")[-1]
+        special = rf"~{name}\(|(\b{name}|operator=)\((const )?{name}&*( \w+)?\)|= delete"
+        return bool(self.owner and re.search(special, self.code))
+
 
 @dataclass
 class Group:
     comment: str
-    namespace: str  # Empty for C.
+    namespace: str
     owner: str  # The class, if these are members. A group with no declarations describes it.
     declarations: list[Declaration] = field(default_factory=list)
 
@@ -63,6 +81,10 @@ class Group:
 class Header:
     summary: str
     groups: list[Group]
+
+    @property
+    def declarations(self) -> list[Declaration]:
+        return [each for group in self.groups for each in group.declarations]
 
 
 def prose(comment: str) -> str:
@@ -106,7 +128,7 @@ class Reader:
         self.groups: list[Group] = []
         self.open_group: Group | None = None
         self.comment = ""
-        self.namespace = ""
+        self.namespaces: list[str] = []
         self.classes: list[str] = []
         self.is_public = True
 
@@ -114,24 +136,25 @@ class Reader:
         self.open_group, self.comment = None, ""
 
     def start_group(self) -> Group:
-        self.groups.append(Group(self.comment, self.namespace, "::".join(self.classes)))
+        self.groups.append(Group(self.comment, "::".join(self.namespaces), "::".join(self.classes)))
         return self.groups[-1]
 
     def add(self, declaration: Declaration) -> None:
-        if self.is_public:
-            self.open_group = self.open_group or self.start_group()
-            self.open_group.declarations.append(declaration)
+        if self.is_public and self.comment != PLUMBING:
+            group = self.open_group = self.open_group or self.start_group()
+            declaration.namespace, declaration.owner = group.namespace, group.owner
+            group.declarations.append(declaration)
 
     def follow(self, marker: str) -> None:
         if marker.startswith("namespace"):
-            self.namespace = marker.split()[1]
+            self.namespaces.append(marker.split()[1])
         elif marker.endswith(":"):
             self.is_public = marker == "public:"
         elif marker == "};":
             self.classes.pop()
             self.is_public = True
         elif marker == "}":
-            self.namespace = ""
+            self.namespaces.pop()
         self.end_group()
 
     def step(self, position: int) -> str:
@@ -171,7 +194,7 @@ class Reader:
         indent = self.text[self.text.rfind("\n", 0, position) + 1 : position]
         code = textwrap.dedent(indent + statement)
         code = re.sub(r"^#.*\n|__extension__\n#endif\s+", "", code, flags=re.MULTILINE)
-        if not re.fullmatch(r"(class|struct) \w+;", code):
+        if not UNSHOWN.fullmatch(code):
             self.add(declaration_of(code))
         return statement
 
