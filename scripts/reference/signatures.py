@@ -5,7 +5,7 @@ import textwrap
 
 from headers import PREFIXES, TEMPLATE, Declaration
 
-WIDTH = 100
+WIDTH = 88  # Wider code would scroll on the site.
 
 
 def between_commas(text: str) -> list[str]:
