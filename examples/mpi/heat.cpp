@@ -66,9 +66,10 @@ int main(int argc, char** argv) {
   try {
     simulate(argc > 1 ? std::atoll(argv[1]) : 1024, argc > 2 ? std::atoi(argv[2]) : 500,
              argc > 3 ? argv[3] : nullptr);
+    const kiln::mpi::Timeout timeout("MPI_Finalize");
+    return MPI_Finalize();
   } catch (const std::exception& error) {
     std::fprintf(stderr, "%s\n", error.what());
-    MPI_Abort(MPI_COMM_WORLD, 1);
+    return MPI_Abort(MPI_COMM_WORLD, 1);
   }
-  return MPI_Finalize();
 }

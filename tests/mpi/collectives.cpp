@@ -1,9 +1,10 @@
 // Run under mpirun, with any number of ranks. Every rank can make every rank's input, so it works
 // out what to expect with no MPI. It uses no test framework, so that a cluster's mpicxx alone
-// builds it. Usage: mpi_collectives [sample|huge]
+// builds it. Usage: mpi_collectives [sample|huge|stuck]
 #include <arrayfire.h>
 #include <kiln/mpi.h>
 #include <kiln/statistics.h>
+#include <unistd.h>
 
 #include <cstdio>
 #include <functional>
@@ -261,6 +262,7 @@ int main(int argc, char** argv) {
   const std::string mode = argc > 1 ? argv[1] : "";
   rank = mpi::rank();
   ranks = mpi::size();
+  if (mode == "stuck" && rank == 1) pause();
   const int device = mpi::choose_device();
   expect(device == rank % af::getDeviceCount() && device == af::getDevice(), "a device for each");
   if (mode == "huge") {

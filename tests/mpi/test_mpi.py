@@ -9,6 +9,7 @@ from pathlib import Path
 
 import numpy as np
 
+from mpi_references import heated_plate
 from support import BUILD, FLAGS, ONE_MACHINE, ROOT, run, working_backends
 
 
@@ -19,9 +20,12 @@ class Mpi(unittest.TestCase):
     def setUp(self):
         self.folder = Path(self.enterContext(tempfile.TemporaryDirectory()))
 
-    def mpirun(self, ranks, program, *arguments, **settings):
+    def outcome(self, ranks, program, *arguments, **settings):
         command = "mpirun", "-n", str(ranks), BUILD / "bin" / program, *map(str, arguments)
-        result = run(*command, **{"KILN_BACKEND": "cpu"} | ONE_MACHINE | settings)
+        return run(*command, **{"KILN_BACKEND": "cpu"} | ONE_MACHINE | settings)
+
+    def mpirun(self, ranks, program, *arguments, **settings):
+        result = self.outcome(ranks, program, *arguments, **settings)
         self.assertEqual(result.returncode, 0, result.stdout + result.stderr)
         return result.stdout
 
@@ -29,6 +33,17 @@ class Mpi(unittest.TestCase):
         for backend in working_backends():
             for ranks in 1, 2, 4:
                 self.mpirun(ranks, "mpi_collectives", KILN_BACKEND=backend)
+
+    def test_a_rank_that_never_calls_ends_the_job(self):
+        result = self.outcome(2, "mpi_collectives", "stuck", KILN_MPI_TIMEOUT="2")
+        self.assertNotEqual(result.returncode, 0)
+        self.assertRegex(result.stderr, r"rank \d on \S+ has waited 0.2 s in choose_device")
+        self.assertRegex(result.stderr, r"rank \d on \S+ gave up after 2 s in choose_device")
+
+    def test_the_timeout_is_checked_and_can_be_switched_off(self):
+        result = self.outcome(1, "mpi_heat", 8, 1, KILN_MPI_TIMEOUT="5m")
+        self.assertIn('KILN_MPI_TIMEOUT is "5m", but must be', result.stderr)
+        self.mpirun(2, "mpi_heat", 8, 1, KILN_MPI_TIMEOUT="0")
 
     def test_memory_is_passed_directly_where_it_can_be(self):
         self.assertIn("directly", self.mpirun(2, "mpi_collectives", "sample"))
@@ -74,13 +89,7 @@ class Mpi(unittest.TestCase):
 
     def test_heat_on_four_ranks_matches_one_process_and_numpy(self):
         side, steps = 103, 60
-        y, x = np.mgrid[:side, :side] / side
-        plate = 20 + 80 * ((x - 0.55) ** 2 + (y - 0.4) ** 2 < 0.09)
-        for _ in range(steps):
-            p = np.pad(plate, 1)
-            plate = plate + 0.2 * (
-                p[:-2, 1:-1] + p[2:, 1:-1] + p[1:-1, :-2] + p[1:-1, 2:] - 4 * plate
-            )
+        plate = heated_plate(side, steps)
         for backend in working_backends():
             one, four, report = self.results("mpi_heat", side, steps, KILN_BACKEND=backend)
             np.testing.assert_array_equal(four, one)

@@ -4,6 +4,7 @@
 
 #include <af/array.h>
 #include <af/exception.h>
+#include <kiln/mpi/watchdog.h>
 #include <kiln/types.h>
 #include <mpi.h>
 
@@ -17,30 +18,6 @@ namespace kiln {
 namespace mpi {
 namespace detail {
 
-[[noreturn]] inline void fail(af_err code, const std::string& message) {
-  throw af::exception(message.c_str(), nullptr, 0, code);
-}
-
-// MPI returns an error only where the program has asked it to.
-inline void succeed(int code) {
-  if (code == MPI_SUCCESS) return;
-  char message[MPI_MAX_ERROR_STRING] = {};
-  int length = 0;
-  MPI_Error_string(code, message, &length);
-  fail(AF_ERR_RUNTIME, std::string("MPI failed: ") + message);
-}
-
-inline MPI_Comm usable(MPI_Comm comm) {
-  int has_started = 0;
-  int has_ended = 0;
-  MPI_Initialized(&has_started);
-  MPI_Finalized(&has_ended);
-  if (!has_started || has_ended)
-    fail(AF_ERR_RUNTIME, "kiln::mpi works only between MPI_Init and MPI_Finalize");
-  if (comm == MPI_COMM_NULL) fail(AF_ERR_ARG, "comm is MPI_COMM_NULL");
-  return comm;
-}
-
 inline int free_duplicate(MPI_Comm /*owner*/, int /*key*/, void* value, void* /*state*/) {
   const int code = MPI_Comm_free(static_cast<MPI_Comm*>(value));
   delete static_cast<MPI_Comm*>(value);
@@ -48,7 +25,7 @@ inline int free_duplicate(MPI_Comm /*owner*/, int /*key*/, void* value, void* /*
 }
 
 // Kiln's messages travel on a duplicate, where the program's own receives cannot take them.
-inline MPI_Comm duplicate_of(MPI_Comm comm) {
+inline MPI_Comm duplicate_of(MPI_Comm comm, const char* caller) {
   int is_between_groups = 0;
   succeed(MPI_Comm_test_inter(usable(comm), &is_between_groups));
   if (is_between_groups) fail(AF_ERR_ARG, "comm is an intercommunicator, but must be one group");
@@ -61,6 +38,7 @@ inline MPI_Comm duplicate_of(MPI_Comm comm) {
   int is_found = 0;
   succeed(MPI_Comm_get_attr(comm, key, &value, &is_found));
   if (is_found) return *static_cast<MPI_Comm*>(value);
+  const Timeout timeout(caller);
   MPI_Comm duplicate = MPI_COMM_NULL;
   succeed(MPI_Comm_dup(comm, &duplicate));
   succeed(MPI_Comm_set_attr(comm, key, new MPI_Comm(duplicate)));
@@ -69,17 +47,27 @@ inline MPI_Comm duplicate_of(MPI_Comm comm) {
 
 enum class Function { choose_device, all_reduce, broadcast, gather, exchange_halos };
 
+inline const char* name_of(Function function) {
+  static const char* const names[] = {"choose_device", "all_reduce", "broadcast", "gather",
+                                      "exchange_halos"};
+  return names[static_cast<int>(function)];
+}
+
 // What the ranks must agree on. Those after `dim3` are arguments of the same names.
 enum class Term { function, type, dim0, dim1, dim2, dim3, op, root, dim, width, edge, count };
 
 class Call {
  public:
+  const char* const name;
   const MPI_Comm comm;
   const int rank;
   const int size;
 
   Call(Function function, MPI_Comm given)
-      : comm(duplicate_of(given)), rank(mpi::rank(comm)), size(mpi::size(comm)) {
+      : name(name_of(function)),
+        comm(duplicate_of(given, name)),
+        rank(mpi::rank(comm)),
+        size(mpi::size(comm)) {
     terms_.fill(open);
     state(Term::function, static_cast<int>(function));
   }
@@ -132,6 +120,7 @@ class Call {
 
   // One reduction finds the most and the least of each term, and the first rank that failed.
   void settle(af_err code, const std::string& message) {
+    const Timeout timeout(name);
     std::array<long long, 2 * count + 1> most;
     for (int term = 0; term < count; ++term) {
       most[term] = terms_[term];
@@ -144,8 +133,8 @@ class Call {
       int number = code;
       succeed(MPI_Bcast(&number, 1, MPI_INT, culprit, comm));
       fail(static_cast<af_err>(number),
-           text_from(culprit, std::string(name()) + " failed on rank " + std::to_string(rank) +
-                                  ": " + message));
+           text_from(culprit, std::string(name) + " failed on rank " + std::to_string(rank) + ": " +
+                                  message));
     }
     for (int term = 0; term < count; ++term) {
       if (most[term] != open && most[term] != -most[count + term])
@@ -172,16 +161,10 @@ class Call {
     return text;
   }
 
-  const char* name() const {
-    static const char* const names[] = {"choose_device", "all_reduce", "broadcast", "gather",
-                                        "exchange_halos"};
-    return names[terms_[0]];
-  }
-
   // Such as "rank 2 calls gather on f32[3 * 1 1] root=0 dim=1".
   std::string description() const {
     static const char* const arguments[] = {" op=", " root=", " dim=", " width=", " edge="};
-    std::string text = "rank " + std::to_string(rank) + " calls " + name();
+    std::string text = "rank " + std::to_string(rank) + " calls " + name;
     if (terms_[static_cast<int>(Term::type)] != open) {
       text += std::string(" on ") + type_name(type());
       for (int term = first_dim; term < first_dim + 4; ++term) {

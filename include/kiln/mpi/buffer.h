@@ -127,7 +127,7 @@ class Buffer {
 // Messages between pairs of ranks, all under way at once.
 class Messages {
  public:
-  explicit Messages(MPI_Comm comm) : comm_(comm) {}
+  explicit Messages(const Call& call) : timeout_(call.name), comm_(call.comm) {}
 
   void send(const Buffer& buffer, int to, int tag) {
     buffer.for_pieces(0, buffer.bytes(), [&](char* piece, int bytes) {
@@ -151,6 +151,7 @@ class Messages {
     return &requests_.back();
   }
 
+  Timeout timeout_;
   MPI_Comm comm_;
   std::vector<MPI_Request> requests_;
 };

@@ -114,11 +114,15 @@ inline int choose_device(MPI_Comm comm) {
   using namespace detail;
   Call call(Function::choose_device, comm);
   call.together([] {});
-  MPI_Comm machine = MPI_COMM_NULL;
-  succeed(MPI_Comm_split_type(call.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
-  const int place = rank(machine);
-  setenv("KILN_PROCESSES", std::to_string(sharers_of_processors(machine)).c_str(), 0);
-  succeed(MPI_Comm_free(&machine));
+  int place = 0;
+  {
+    const Timeout timeout(call.name);
+    MPI_Comm machine = MPI_COMM_NULL;
+    succeed(MPI_Comm_split_type(call.comm, MPI_COMM_TYPE_SHARED, 0, MPI_INFO_NULL, &machine));
+    place = rank(machine);
+    setenv("KILN_PROCESSES", std::to_string(sharers_of_processors(machine)).c_str(), 0);
+    succeed(MPI_Comm_free(&machine));
+  }
   call.together([&] { af::setDevice(place % af::getDeviceCount()); });
   return af::getDevice();
 }
@@ -142,6 +146,7 @@ inline af::array all_reduce(const af::array& in, af::binaryOp op, MPI_Comm comm)
   const af::dtype type = buffer.type();
   const int unit = static_cast<int>(af::getSizeOf(type));
   buffer.for_pieces(0, buffer.bytes(), [&](char* piece, int bytes) {
+    const Timeout timeout(call.name);
     succeed(MPI_Allreduce(MPI_IN_PLACE, piece, bytes / unit, datatype_of(type),
                           operation_of(op, type), call.comm));
   });
@@ -162,6 +167,7 @@ inline af::array broadcast(const af::array& in, int root, MPI_Comm comm) {
     buffer.wait_for_device();
   });
   buffer.for_pieces(0, buffer.bytes(), [&](char* piece, int bytes) {
+    const Timeout timeout(call.name);
     succeed(MPI_Bcast(piece, bytes, MPI_BYTE, root, call.comm));
   });
   return buffer.take();
@@ -184,7 +190,11 @@ inline af::array gather(const af::array& in, int dim, int root, MPI_Comm comm) {
     length = in.dims(dim);
   });
   std::vector<long long> lengths(call.size);
-  succeed(MPI_Gather(&length, 1, MPI_LONG_LONG, lengths.data(), 1, MPI_LONG_LONG, root, call.comm));
+  {
+    const Timeout timeout(call.name);
+    succeed(
+        MPI_Gather(&length, 1, MPI_LONG_LONG, lengths.data(), 1, MPI_LONG_LONG, root, call.comm));
+  }
   const long long total = std::accumulate(lengths.begin(), lengths.end(), 0LL);
   Buffer whole;
   call.together([&] {
@@ -194,7 +204,7 @@ inline af::array gather(const af::array& in, int dim, int root, MPI_Comm comm) {
     if (total > 0) whole.make_room(dims, call.type());
     (total > 0 ? whole : part).wait_for_device();
   });
-  Messages messages(call.comm);
+  Messages messages(call);
   size_t first = 0;
   for (int source = 0; source < call.size && total > 0; ++source) {
     const size_t bytes = whole.bytes() / total * lengths[source];
@@ -238,7 +248,7 @@ inline af::array exchange_halos(const af::array& in, int dim, int width, af::bor
   });
   if (width == 0) return in;
   // The tag tells the sides apart where one rank is both neighbours.
-  Messages messages(call.comm);
+  Messages messages(call);
   for (int side = 0; side < 2; ++side) {
     messages.receive(received[side], 0, received[side].bytes(), neighbour[side], 1 - side);
     messages.send(sent[side], neighbour[side], side);
