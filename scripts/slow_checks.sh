@@ -36,6 +36,13 @@ slow_toolkits() {
 }
 slow_julia() { tests/clients/julia.sh; }
 slow_python() { KILN_TEST_EXAMPLES=1000 tests -C Slow -R ^python_; }
+slow_hosts() {
+  install_packages iproute2
+  local as_root=()
+  ((EUID == 0)) || as_root=(sudo)
+  "${as_root[@]}" env KILN_BUILD="$root/build/test" PYTHONPATH=tests/support:tests/hosts:build/test/python \
+    build/tools/bin/python -B -m unittest -v across_hosts
+}
 slow_pip() { tests/python/install.sh; }
 slow_java() { tests -C Slow -R java_slow; }
 slow_huge() {
