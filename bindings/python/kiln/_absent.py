@@ -31,11 +31,12 @@ class _OnTheHost(ModuleType):
         if isinstance(member, type) or not callable(member):
             return member
 
-        @functools.wraps(member)
+        @functools.wraps(member, assigned=("__module__", "__name__", "__qualname__"))
         def function(*args: Any, **kwargs: Any) -> Any:
             device = _core.device_within(args) or _core.default_device()
             return _host.run(f"{self.__name__}.{name}", member, device, args, kwargs, ())
 
+        function.__doc__ = f"Runs `{self.__name__}.{name}` on the host, on copies of the arrays."
         return function
 
 

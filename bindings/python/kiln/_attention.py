@@ -45,13 +45,27 @@ def attention(
 ) -> Array:
     """`softmax(query @ key.mT * scale + mask) @ value`, in memory that is linear in the lengths.
 
-    The shapes are (..., heads, queries, width), (..., key_heads, keys, width) and
-    (..., key_heads, keys, value_width). Each run of heads / key_heads shares its keys and values.
-    `scale` is 1 / sqrt(width) by default. `mask` stretches to (..., heads, queries, keys): floats
-    are added to the scores, and False hides a key.
+    The last query stands at the last key. A query that sees no key gets NaN.
 
-    The last query stands at the last key. With `causal` none sees a later key, and with `window`
-    none sees a key that far away or further. A query that sees no key gets NaN.
+    Args:
+        query: Its shape is (..., heads, queries, width).
+        key: Its shape is (..., key_heads, keys, width). Each run of heads / key_heads shares its
+            keys and values.
+        value: Its shape is (..., key_heads, keys, value_width).
+        mask: It stretches to (..., heads, queries, keys). Floats are added to the scores, and
+            False hides a key.
+        causal: Whether each query is kept from seeing later keys.
+        window: No query sees a key that is this far away, or further.
+        scale: The factor of the scores, by default 1 / sqrt(width).
+
+    Returns:
+        An array of shape (..., heads, queries, value_width).
+
+    Example:
+        >>> alike = kiln.zeros((3, 8))
+        >>> values = kiln.array([[2.0], [4.0], [9.0]])
+        >>> print(kiln.attention(alike, alike, values, causal=True).ravel())
+        [2. 3. 5.]
     """
     q, k, v = as_arrays(query, key, value)
     dtype = result_type(q, k, v)

@@ -102,6 +102,7 @@ class Archive(Mapping[str, Any]):
         return repr(self._opened)
 
     def close(self) -> None:
+        """Closes the file. The arrays that have been read stay."""
         self._opened.close()
 
     def __enter__(self) -> Self:

@@ -52,6 +52,7 @@ class flatiter:
 
     @property
     def coords(self) -> Coordinates:
+        """The coordinates of the element that the loop gives next."""
         return coordinates_of(self.index, self.base.shape)
 
     def __len__(self) -> int:
@@ -116,6 +117,7 @@ class broadcast:
 
     @property
     def index(self) -> int:
+        """How many steps the loop has taken."""
         return self.iters[0].index
 
     def __iter__(self) -> Self:
@@ -185,20 +187,24 @@ class nditer:
 
     @property
     def finished(self) -> bool:
+        """Whether the loop has passed its last element."""
         return self.iterindex >= self.itersize
 
     @property
     def multi_index(self) -> Coordinates:
+        """The coordinates of the present element."""
         found = coordinates_of(self.iterindex, [self.shape[axis] for axis in self._axes])
         return tuple(found[self._axes.index(axis)] for axis in range(self.ndim))
 
     @property
     def index(self) -> int:
+        """Its flat position: in Fortran's order with the flag "f_index", and otherwise in C's."""
         order: Any = "F" if "f_index" in self._flags else "C"
         return int(np.ravel_multi_index(self.multi_index, self.shape, order=order))
 
     @property
     def value(self) -> Any:
+        """The present element, or a tuple with that of each operand."""
         return self[0] if self.nop == 1 else tuple(self[place] for place in range(self.nop))
 
     def iternext(self) -> bool:

@@ -64,7 +64,7 @@ def _depth_of(blocks: Any) -> int:
 
 
 def block(arrays: Any) -> Array:
-    """One array from nested lists of blocks. The innermost lists join along the last axis."""
+    """Joins arrays as their nested lists lay them out: the innermost along the last axis."""
     depth, device = _depth_of(arrays), device_of(*leaves(arrays))
     arrays = mapped(lambda x: as_array(x, device), arrays)
     rank = max(depth, *(x.ndim for x in leaves(arrays)))

@@ -75,7 +75,7 @@ def side_of(x: Array, name: str) -> int:
 
 
 def diag_indices(n: int, ndim: int = 2) -> tuple[Array, ...]:
-    """The key for the main diagonal of an array with `ndim` axes, each of extent `n`."""
+    """The key that picks the `n` elements whose `ndim` coordinates are all equal."""
     return (arange(n),) * ndim
 
 

@@ -33,6 +33,45 @@ _OF_MEMORY = (
     "byteswap", "getfield", "resize", "setfield", "setflags", "tobytes", "tofile", "view",
 )  # fmt: skip
 
+_DOC = """An array on one device, whose elements are computed when they are needed.
+
+It has the operators, the indexing and the methods of NumPy's array. Make one with `asarray`,
+`zeros` or their like. The constructor is there for programs that call `ndarray` itself.
+
+Args:
+    shape: The length of each axis.
+    dtype: The type of the elements, by default the device's widest float.
+    buffer: An object whose memory the array shares. Without it, the elements are undefined.
+    offset: Where in the buffer the first element lies, in bytes.
+    strides: How many bytes apart neighbours lie along each axis.
+    order: "C" or "F", for an array without `strides`.
+
+Example:
+    >>> x = kiln.asarray([[1, 2], [3, 4]])
+    >>> y = (x * x).sum(axis=0)  # Nothing has run yet.
+    >>> y.shape, y.dtype
+    ((2,), dtype('int64'))
+    >>> y.to_device("cpu").to_numpy()
+    array([10, 20])
+"""
+_ATTRIBUTES = {
+    "T": "A view with the axes reversed.",
+    "device": "The `Device` that holds the elements.",
+    "dtype": "The type of the elements, as NumPy's own object.",
+    "flags": "What NumPy's array would say of its memory: `c_contiguous`, `f_contiguous`, "
+    "`owndata` and so on. Only `writeable` can be set.",
+    "flat": "The elements in C's order, as a `flatiter`. Assigning to it sets them all.",
+    "imag": "A view of the imaginary parts. Those of a real array are read-only zeros.",
+    "itemsize": "How many bytes one element takes.",
+    "mT": "A view with the last two axes swapped.",
+    "nbytes": "`size * itemsize`, whether or not the elements have been computed.",
+    "ndim": "How many axes it has.",
+    "real": "A view of the real parts.",
+    "shape": "The length of each axis. It can be set to any shape that a view could have.",
+    "size": "How many elements it has.",
+    "strides": "How many bytes apart neighbours would lie along each axis, in NumPy's array.",
+}
+
 
 def _namespace(self: Array, /, *, api_version: str | None = None) -> ModuleType:
     if api_version is not None and api_version not in API_VERSIONS:
@@ -275,6 +314,7 @@ def install() -> None:
         "__contains__": lambda self, value: bool(_core.any(self == value)),
         "__copy__": lambda self: _copy(self, "K"),
         "__deepcopy__": lambda self, memo: _copy(self, "K"),
+        "__doc__": _DOC,
         "__divmod__": lambda self, other: (self // other, self % other),
         "__rdivmod__": lambda self, other: (other // self, other % self),
         "__dlpack__": _exchange.to_dlpack,
@@ -291,4 +331,6 @@ def install() -> None:
     }
     for name, member in members.items():
         setattr(Array, name, member)
+    for name, doc in _ATTRIBUTES.items():
+        vars(Array)[name].__doc__ = doc
     _core.Device.__module__ = "kiln"

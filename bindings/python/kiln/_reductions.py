@@ -1,4 +1,4 @@
-"""Totals, extremes, moments and running totals. The plain call goes straight to the engine."""
+"""Totals, extremes, moments and running totals."""
 
 import functools
 from collections.abc import Callable

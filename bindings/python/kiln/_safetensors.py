@@ -40,6 +40,14 @@ def list_safetensors(file: Path) -> dict[str, tuple[Any, tuple[int, ...]]]:
     """The dtype and shape of each array in a safetensors file, of which it reads only the header.
 
     A type that Kiln lacks is given as the file's name for it.
+
+    Args:
+        file: The file's path.
+
+    Example:
+        >>> kiln.save_safetensors("model.safetensors", {"w": kiln.ones((2, 3), "float32")})
+        >>> kiln.list_safetensors("model.safetensors")
+        {'w': (dtype('float32'), (2, 3))}
     """
     return _core.list_safetensors(_existing(file))
 
@@ -67,9 +75,18 @@ def load_safetensors(
     device: DeviceLike | None = None,
     return_metadata: bool = False,
 ) -> Arrays | tuple[Arrays, dict[str, str]]:
-    """A dict of the arrays in a safetensors file, or of those with the given keys.
+    """A dict of the arrays in a safetensors file.
 
-    With `return_metadata` it is the first of a pair, and the second is the file's dict of strings.
+    Args:
+        file: The file's path.
+        keys: The names of the arrays to read. By default, all of them.
+        device: Where they go. Without it, to the default device.
+        return_metadata: Whether to give a pair, whose second is the file's dict of strings.
+
+    Example:
+        >>> kiln.save_safetensors("model.safetensors", {"w": kiln.ones(3), "b": kiln.arange(2)})
+        >>> print(kiln.load_safetensors("model.safetensors", ["b"])["b"])
+        [0 1]
     """
     if isinstance(keys, str):
         keys = [keys]
@@ -81,7 +98,18 @@ def load_safetensors(
 def save_safetensors(
     file: Path, arrays: Mapping[str, ArrayLike], metadata: Mapping[str, str] | None = None
 ) -> None:
-    """Writes a dict of arrays as a safetensors file. If that fails, the file is as it was."""
+    """Writes arrays as a safetensors file. If that fails, the file is as it was.
+
+    Args:
+        file: The file's path.
+        arrays: A dict from names to arrays, which does not nest.
+        metadata: A dict of strings, to keep beside them.
+
+    Example:
+        >>> kiln.save_safetensors("model.safetensors", {"w": kiln.ones(3)}, {"step": "100"})
+        >>> kiln.load_safetensors("model.safetensors", return_metadata=True)[1]
+        {'step': '100'}
+    """
     if not isinstance(arrays, Mapping):
         raise TypeError(f"arrays is a {type(arrays).__name__}, but must be a dict of arrays")
     name = _encoded(file)

@@ -106,10 +106,20 @@ def _one_number(value: Any) -> Array:
 def value_and_grad(
     function: Function, argnums: Argnums = 0, *, has_aux: bool = False
 ) -> Callable[..., tuple[Any, Any]]:
-    """Makes a function that gives the value, and its gradient for the arguments at `argnums`.
+    """Makes a function that gives a pair: what `function` gives, and its gradient.
 
-    Such an argument is a nest of floats, and its gradient is nested alike. With `has_aux`, the
-    function gives a pair, of which only the first is differentiated.
+    Args:
+        function: It gives one real float.
+        argnums: The position of the argument to differentiate by, which is a nest of floats. The
+            gradient is nested alike. Several positions give a tuple of gradients.
+        has_aux: Whether `function` gives a pair, of which only the first is differentiated.
+
+    Example:
+        >>> def loss(model, x):
+        ...     return kiln.sum((model["w"] * x - 1) ** 2)
+        >>> value, slopes = kiln.value_and_grad(loss)({"w": 2.0}, kiln.array([1.0, 2.0]))
+        >>> print(value, slopes["w"])
+        10.0 14.0
     """
 
     @functools.wraps(function)
@@ -132,7 +142,19 @@ def value_and_grad(
 
 
 def grad(function: Function, argnums: Argnums = 0, *, has_aux: bool = False) -> Function:
-    """As value_and_grad, without the value. With `has_aux` it gives the gradient and the rest."""
+    """Makes a function that gives the gradient of `function`, by reverse mode.
+
+    Args:
+        function: It gives one real float.
+        argnums: The position of the argument to differentiate by, which is a nest of floats. The
+            gradient is nested alike. Several positions give a tuple of gradients.
+        has_aux: Whether `function` gives a pair, of which only the first is differentiated. The
+            result is then the gradient and the second.
+
+    Example:
+        >>> print(kiln.grad(lambda x: kiln.sum(x**3))(kiln.array([1.0, 2.0])))
+        [ 3. 12.]
+    """
     both = value_and_grad(function, argnums, has_aux=has_aux)
 
     @functools.wraps(function)
@@ -144,10 +166,22 @@ def grad(function: Function, argnums: Argnums = 0, *, has_aux: bool = False) -> 
 
 
 def vjp(function: Function, *primals: Any, has_aux: bool = False) -> tuple[Any, ...]:
-    """`function(*primals)`, its pullback and, with `has_aux`, the second of the pair that it gives.
+    """Calls a function, and also gives its pullback: the product of a vector and its Jacobian.
 
-    The pullback takes a cotangent that is nested like the result. It gives a tuple with a gradient
-    for each primal: that of the sum of the result times the cotangent.
+    Args:
+        function: It gives a nest of arrays.
+        *primals: Its arguments, which are nests of floats.
+        has_aux: Whether `function` gives a pair, of which only the first is differentiated.
+
+    Returns:
+        The result, the pullback and, with `has_aux`, the second of the pair. The pullback takes a
+        cotangent that is nested like the result. It gives a tuple with a gradient for each primal:
+        that of the sum of the result times the cotangent.
+
+    Example:
+        >>> squares, pullback = kiln.vjp(kiln.square, kiln.array([1.0, 2.0]))
+        >>> print(squares, *pullback(kiln.array([10.0, 1.0])))
+        [1. 4.] [20.  4.]
     """
     arrays, nesting = _floats(primals)
     call = _Call(lambda given: function(*given), nesting, has_aux)
@@ -170,9 +204,20 @@ def _blanks(arrays: list[Array]) -> list[Array]:
 def jvp(
     function: Function, primals: Sequence[Any], tangents: Sequence[Any], *, has_aux: bool = False
 ) -> tuple[Any, ...]:
-    """`function(*primals)`, and how fast that changes as the primals move along the tangents.
+    """Calls a function, and finds how fast its result changes along one direction.
 
-    With `has_aux`, the function gives a pair, whose second comes third.
+    Args:
+        function: It gives a nest of arrays.
+        primals: A tuple or list of its arguments, which are nests of floats.
+        tangents: The direction in which they move, nested and shaped like them. None is 0.
+        has_aux: Whether `function` gives a pair, of which only the first is differentiated.
+
+    Returns:
+        The result, its rate of change and, with `has_aux`, the second of the pair.
+
+    Example:
+        >>> print(*kiln.jvp(lambda x, y: x * y, (3.0, 5.0), (1.0, 0.0)))
+        15.0 5.0
     """
     for name, given in (("primals", primals), ("tangents", tangents)):
         if not isinstance(given, tuple | list):
@@ -184,10 +229,21 @@ def jvp(
 
 
 def jacobian(function: Function, argnums: Argnums = 0, *, has_aux: bool = False) -> Function:
-    """Makes a function that gives every derivative of the result for the arguments at `argnums`.
+    """Makes a function that gives the derivative of every result by every chosen argument.
 
-    They are nested like the result and, within that, like the arguments. Each array has the axes of
-    its result and then those of its argument. With `has_aux` it gives those and the rest.
+    The derivatives are nested like the result and, within that, like the arguments. Each array has
+    the axes of its result and then those of its argument.
+
+    Args:
+        function: It gives a nest of arrays.
+        argnums: The position of the argument to differentiate by, or several positions.
+        has_aux: Whether `function` gives a pair, of which only the first is differentiated. The
+            result is then the derivatives and the second.
+
+    Example:
+        >>> print(kiln.jacobian(lambda x: x * x[0])(kiln.array([2.0, 3.0])))
+        [[4. 0.]
+         [3. 2.]]
     """
 
     @functools.wraps(function)
@@ -203,7 +259,18 @@ def jacobian(function: Function, argnums: Argnums = 0, *, has_aux: bool = False)
 
 
 def hessian(function: Function, argnums: Argnums = 0, *, has_aux: bool = False) -> Function:
-    """The Jacobian of the Jacobian: for one number of one vector, a square matrix."""
+    """Makes a function that gives the second derivatives: the Jacobian of the Jacobian.
+
+    Args:
+        function: If it gives one number for one vector, they are a square matrix.
+        argnums: The position of the argument to differentiate by, or several positions.
+        has_aux: As for `jacobian`.
+
+    Example:
+        >>> print(kiln.hessian(lambda x: x[0] ** 2 * x[1])(kiln.array([2.0, 3.0])))
+        [[6. 4.]
+         [4. 0.]]
+    """
     return jacobian(jacobian(function, argnums, has_aux=has_aux), argnums, has_aux=has_aux)
 
 
@@ -222,9 +289,17 @@ def _checked_axis(axis: Any, rank: int, name: str) -> int:
 def vmap(function: Function, in_axes: Any = 0, out_axes: Any = 0) -> Function:
     """Makes a function of one example take a batch of them, with the launches of one.
 
-    `in_axes` is the axis along which the examples lie, or a tuple with one for each positional
-    argument. None marks what they share, as they do keyword arguments and Python's numbers. An
-    entry may be nested like its argument. `out_axes` says the same of the results, without None.
+    Args:
+        function: It takes and gives nests of arrays.
+        in_axes: The axis along which the examples lie, or a tuple with one for each positional
+            argument. An entry may be nested like its argument. None marks what the examples share,
+            as they do keyword arguments and Python's numbers.
+        out_axes: The same for the results, without None.
+
+    Example:
+        >>> rows = kiln.array([[1.0, 2.0], [3.0, 4.0]])
+        >>> print(kiln.vmap(kiln.dot, in_axes=(0, None))(rows, kiln.array([10.0, 1.0])))
+        [12. 34.]
     """
 
     @functools.wraps(function)
@@ -263,7 +338,15 @@ def checkpoint(function: Function) -> Function:
     """The same function, whose gradient takes less memory and more time.
 
     The arrays that it makes are not kept for the gradient, but computed again from those that it
-    reads. The function itself is called only once, and random arrays come out the same.
+    reads.
+
+    Args:
+        function: It is called only once, and its random arrays come out the same the second time.
+
+    Example:
+        >>> layer = kiln.checkpoint(lambda x: x * x + 1)
+        >>> print(kiln.grad(lambda x: layer(layer(x)))(1.0))
+        8.0
     """
 
     @functools.wraps(function)
@@ -282,11 +365,18 @@ def checkpoint(function: Function) -> Function:
 
 
 def custom_vjp(function: Function, rule: Function) -> Function:
-    """The same function, with the derivative `rule(cotangent, result, *args, **kwargs)`.
+    """The same function, with a derivative of your own.
 
-    That gives the gradient of a lone positional argument, or else a tuple with one for each. None
-    is 0. The function gets constants, so it may do what has no derivative. If the rule is made of
-    operations that have one, forward mode and higher derivatives follow from it.
+    Args:
+        function: It gets constants, so it may do what has no derivative.
+        rule: `rule(cotangent, result, *args, **kwargs)` gives the gradient of a lone positional
+            argument, or else a tuple with one for each. None is 0. If it is made of operations
+            that have derivatives, forward mode and higher derivatives follow from it.
+
+    Example:
+        >>> straight_through = kiln.custom_vjp(kiln.round, lambda cotangent, result, x: cotangent)
+        >>> print(*kiln.value_and_grad(lambda x: 3 * straight_through(x))(1.7))
+        6.0 3.0
     """
 
     @functools.wraps(function)

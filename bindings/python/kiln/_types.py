@@ -196,22 +196,26 @@ class __array_namespace_info__:
     """What Kiln and its devices can do, as the Array API standard asks."""
 
     def capabilities(self) -> dict[str, builtins.bool | int]:
+        """Which of the standard's optional features there are, and the most axes of an array."""
         return {"boolean indexing": True, "data-dependent shapes": True, "max dimensions": MAX_RANK}
 
     def default_device(self) -> Device:
+        """The same as `kiln.default_device()`."""
         return _core.default_device()
 
     def devices(self) -> tuple[Device, ...]:
+        """The same as `kiln.devices()`."""
         return _core.devices()
 
     def default_dtypes(self, *, device: DeviceLike | None = None) -> dict[str, DType]:
+        """The type of each kind that a device's arrays get, unless a call names one."""
         kinds = {"real floating": "f", "complex floating": "c", "integral": "i", "indexing": "i"}
         return {name: default_dtype(kind, device) for name, kind in kinds.items()}
 
     def dtypes(
         self, *, device: DeviceLike | None = None, kind: str | tuple[str, ...] | None = None
     ) -> dict[str, DType]:
-        """Only the standard's, so without the narrow floats."""
+        """A device's types, by name. They are only the standard's, so no narrow floats."""
         found: list[DType] = [bool, int8, int16, int32, int64, uint8, uint16, uint32, uint64]
         found += [float32, complex64]
         if device_of(device).has_doubles:

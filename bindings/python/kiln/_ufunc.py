@@ -87,6 +87,7 @@ class ufunc(_core.Shortcut):
 
     @property
     def ntypes(self) -> int:
+        """The length of `types`."""
         return len(self.types)
 
     def resolve_dtypes(self, dtypes: tuple[Any, ...], **how: Any) -> tuple[DType, ...]:

@@ -16,4 +16,12 @@ __all__ = [
 
 
 class HostWarning(UserWarning):
-    """A call ran in NumPy, on a copy, and so is neither lazy nor on the device."""
+    """A call ran in NumPy or SciPy, on a copy, and so is neither lazy nor on the device.
+
+    Example:
+        >>> import warnings
+        >>> with warnings.catch_warnings(action="error", category=kiln.exceptions.HostWarning):
+        ...     kiln.special.struve(1, kiln.ones(3))
+        Traceback (most recent call last):
+        kiln.exceptions.HostWarning: Kiln has no scipy.special.struve for these arguments...
+    """

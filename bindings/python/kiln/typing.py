@@ -1,4 +1,8 @@
-"""Names for annotations."""
+"""Names for annotations.
+
+`NDArray` is `kiln.Array`. `ArrayLike` is whatever `asarray` takes, and `DTypeLike` is a dtype, a
+scalar type or the name of one.
+"""
 
 from typing import TypeAlias
 

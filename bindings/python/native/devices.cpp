@@ -115,7 +115,7 @@ Device& to_device(nb::handle device) {
 
 void bind_devices(nb::module_& module) {
   const auto info = [](const DeviceName& self) -> const DeviceInfo& { return self.device->info(); };
-  nb::class_<DeviceName>(module, "Device", "Such as Device('cpu'), or Device('cuda:1').")
+  nb::class_<DeviceName>(module, "Device")
       .def(
           "__init__",
           [](DeviceName* self, nb::handle name) { new (self) DeviceName{&to_device(name)}; },

@@ -27,8 +27,7 @@ NB_MODULE(_core, module) {
   for (const auto add : {add_conversions, add_operators, add_subscripts, add_products}) add(slots);
   slots.push_back({0, nullptr});
   nb::class_<Variable> array(module, "Array", nb::is_weak_referenceable(), nb::is_final(),
-                             nb::pooled(), nb::type_slots(slots.data()),
-                             "An array on one device, whose elements are computed when needed.");
+                             nb::pooled(), nb::type_slots(slots.data()));
   array_type = array;
   bind_array(module, array);
   bind_elementwise(module);

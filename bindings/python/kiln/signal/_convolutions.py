@@ -227,7 +227,25 @@ def conv2d(
     padding: int | tuple[int, int] = 0,
     dilation: int | tuple[int, int] = 1,
 ) -> Array:
-    """A network's layer, as PyTorch's: (N, C, H, W) and (K, C, h, w) give (N, K, H', W')."""
+    """A network's convolution layer. As in PyTorch, the filters are not flipped.
+
+    Args:
+        x: Images, of shape (batch, channels, height, width).
+        weights: Filters, of shape (filters, channels, filter_height, filter_width).
+        stride: How far a filter moves at each step. Like the next two, it may be a pair, for the
+            height and the width.
+        padding: How many zeros are put on each side of an image.
+        dilation: The distance between a filter's taps.
+
+    Returns:
+        An array of shape (batch, filters, rows, columns), over the places where a filter fits.
+
+    Example:
+        >>> image = kiln.arange(9.0).reshape(1, 1, 3, 3)
+        >>> print(kiln.signal.conv2d(image, kiln.ones((1, 1, 2, 2)))[0, 0])
+        [[ 8. 12.]
+         [20. 24.]]
+    """
     x, weights = as_arrays(x, weights)
     dtype = result_type(x if is_ml_type(x.dtype) else as_floats(x), weights)
     if dtype.kind == "c":

@@ -1,4 +1,7 @@
-"""The classes. Arrays multiply element by element with `*`, and the older matrices as `@` does."""
+"""The classes. Arrays multiply element by element with `*`, and the older matrices as `@` does.
+
+Each has the attributes `shape`, `ndim`, `dtype`, `device` and `format`.
+"""
 
 from typing import Any
 

@@ -18,6 +18,7 @@ Product = Callable[[Array], ArrayLike]
 class LinearOperator:
     """A matrix given by functions that multiply by it and, if need be, by its adjoint.
 
+    Call it as `LinearOperator(shape, matvec, rmatvec=None, matmat=None, dtype=None, rmatmat=None)`.
     A subclass calls `super().__init__(dtype, shape)`, and defines `_matvec` or `_matmat`.
     """
 

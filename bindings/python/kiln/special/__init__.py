@@ -1,6 +1,6 @@
 """Special functions of real numbers, under SciPy's names. They fuse, and have gradients.
 
-SciPy's own ufuncs call these for Kiln's arrays. src/ops/special/formulas.h has the error bounds.
+SciPy's own ufuncs call these for Kiln's arrays. `src/ops/special/formulas.h` has the error bounds.
 """
 
 from kiln import _rest_of_scipy

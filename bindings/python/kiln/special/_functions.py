@@ -150,10 +150,10 @@ pdtrc = composed(
     "The chance that a Poisson count with mean x2 is over x1.",
 )
 
-j0 = _native("j0", 1, "Bessel's function of the first kind, of order 0.")
-j1 = _native("j1", 1, "Bessel's function of the first kind, of order 1.")
-y0 = _native("y0", 1, "Bessel's function of the second kind, of order 0.")
-y1 = _native("y1", 1, "Bessel's function of the second kind, of order 1.")
+j0 = _native("j0", 1, "Bessel's J of order 0, which is 1 at 0 and then oscillates.")
+j1 = _native("j1", 1, "Bessel's J of order 1, which is minus the slope of `j0`.")
+y0 = _native("y0", 1, "Bessel's Y of order 0, which falls to -inf as x nears 0.")
+y1 = _native("y1", 1, "Bessel's Y of order 1, which is minus the slope of `y0`.")
 i0 = _native("i0", 1, "The growing modified Bessel function of order 0.")
 i1 = _native("i1", 1, "The growing modified Bessel function of order 1.")
 i0e = _native("i0e", 1, "i0(x) * exp(-abs(x)), which does not overflow.")
