@@ -9,4 +9,6 @@ exec ip netns exec "${folder##*/}-$host" unshare --uts env -i PATH="$PATH" HOME=
   hostname "$1"
   mount --bind "$HOME/hosts" /etc/hosts
   mount --bind "$HOME/nsswitch.conf" /etc/nsswitch.conf
+  export TMPDIR="$HOME/$1"
+  mount --bind "$TMPDIR" /dev/shm
   eval "$2"' sh "$host" "$*"

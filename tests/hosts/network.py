@@ -68,6 +68,7 @@ class Network(contextlib.ExitStack):
             self._add("switch")
             self._ip("switch", "link", "add", "name", "bridge0", "up", "type", "bridge")
             for host, address in ADDRESSES.items():
+                (self.folder / host).mkdir()  # For what its killed processes leave behind.
                 self._add(host)
                 peer = "peer", "name", "eth0", "netns", self._namespace(host)
                 self._ip("switch", "link", "add", "name", host, "type", "veth", *peer)
