@@ -20,7 +20,7 @@ if(NOT EXISTS ${KILN_CUDA_HEADERS}/cudnn.h)
   list(FILTER engine_tests EXCLUDE REGEX "cudnn_imports")
 endif()
 if(WIN32)
-  list(FILTER engine_tests EXCLUDE REGEX "system_internal|elf_internal|cpu_tiers|machine_code")  # Linux's own, and LLVM.
+  list(FILTER engine_tests EXCLUDE REGEX "system_internal|elf_internal")  # Linux's own.
 endif()
 add_executable(engine_tests ${engine_tests})
 target_include_directories(engine_tests PRIVATE ${CMAKE_CURRENT_SOURCE_DIR})

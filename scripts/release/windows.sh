@@ -1,6 +1,7 @@
 # Sourced by scripts/package-windows and its tests, after scripts/install.sh.
 toolchain=$root/build/toolchains/windows
 mingw=x86_64-w64-mingw32
+source "$root/scripts/release/windows/bundled.sh"
 
 # Configures a CMake project for Windows, from the first folder into the second.
 configure_for_windows() {
@@ -47,8 +48,8 @@ build_shipped_dlls() (
 
 # Fills build/toolchains/windows, which cmake/mingw_toolchain.cmake reads.
 install_windows_toolchain() {
-  install_packages "${build_packages[@]}" g++-mingw-w64-x86-64-posix libz-mingw-w64-dev llvm nasm \
-    dpkg-dev default-jdk-headless libasm-java
+  install_packages "${build_packages[@]}" g++-mingw-w64-x86-64-posix libz-mingw-w64-dev llvm lld nasm \
+    dpkg-dev python3-pip default-jdk-headless libasm-java
   # The system's include folder has glibc's headers, so only the libraries' are taken.
   mkdir -p "$toolchain/include/SDL2"
   ln -sfn /usr/include/{fmt,xxhash.h,cairo,CL,clblast_c.h,eigen3,nlohmann,CLI,turbojpeg.h} \
@@ -59,6 +60,7 @@ install_windows_toolchain() {
     printf '#include "SDL_platform.h"\n#define STDC_HEADERS 1\n#define HAVE_STDINT_H 1\n' \
       >"$toolchain/include/SDL2/_real_SDL_config.h"
   [[ -f $toolchain/shipped/licences/libjpeg-turbo.txt ]] || build_shipped_dlls >&2
+  install_bundled_dlls >&2
 
   # These are compiled into the DLLs.
   local package

@@ -230,12 +230,6 @@ void open_library(const LibraryRequest& wanted,
     if (settings().traces_libraries) note("loaded {} from {}", request.purpose, path);
     return remember(record);
   }
-  if (request.files.empty()) {
-    record.problem =
-        text("{}: Kiln does not use it on this system. {}.", request.purpose, request.remedy);
-    remember(record);
-    fail(Error::load_library, "{}", record.problem);
-  }
   const bool is_absent = record.rejections.empty();
   record.problem =
       text("{}: {}.\n{}.", request.purpose,

@@ -38,7 +38,7 @@ class Library {
 struct LibraryRequest {
   std::string purpose;  // Such as "NVRTC".
   // Best first. They are looked for in KILN_LIBRARY_PATH, in `near`, wherever the system looks, and
-  // in `folders`. With none, the library is recorded as one that this system does without.
+  // in `folders`.
   std::vector<std::string> files;
   std::string remedy;
   Paths folders;

@@ -1,10 +1,13 @@
 #include "platform/machine_code.h"
 
 #include <gtest/gtest.h>
+#ifndef _WIN32
 #include <sys/mman.h>
 #include <unistd.h>
+#endif
 
 #include <bit>
+#include <thread>
 #include <vector>
 
 #include "backends/cpu/llvm/llvm.h"
@@ -35,6 +38,41 @@ class Objects : public testing::Test {
   static std::string compile(const char* source) { return llvm::Llvm::open()->compile(source); }
 };
 
+TEST_F(Objects, CodeFindsItsConstants) {
+  const MachineCode code = load_object(compile(with_constants), "f");
+  EXPECT_DOUBLE_EQ(std::bit_cast<double (*)(int64_t, float)>(code.entry)(1, 4),
+                   4938.25 + 7 * 0.123456789);
+}
+
+// It fills the deepest word of a frame of 128 KiB first, and gives that to a function.
+constexpr const char* with_large_frame = R"(
+  define i64 @f(i64 (i64*)* %visit, i64 %x) uwtable {
+    %room = alloca [16384 x i64], align 64
+    %first = getelementptr [16384 x i64], [16384 x i64]* %room, i64 0, i64 0
+    store i64 %x, i64* %first
+    %answer = call i64 %visit(i64* %first)
+    %sum = add i64 %answer, %x
+    ret i64 %sum
+  })";
+using Visit = int64_t(const int64_t*);
+
+TEST_F(Objects, ALargeFrameFitsOnANewThread) {
+  const MachineCode code = load_object(compile(with_large_frame), "f");
+  Visit* const triple = [](const int64_t* word) { return 3 * *word; };
+  int64_t answer = 0;
+  std::thread([&] {
+    answer = std::bit_cast<int64_t (*)(Visit*, int64_t)>(code.entry)(triple, 10);
+  }).join();
+  EXPECT_EQ(answer, 40);
+}
+
+#ifdef _WIN32
+TEST_F(Objects, WindowsCanUnwindThroughThem) {
+  const MachineCode code = load_object(compile(with_large_frame), "f");
+  Visit* const refuse = [](const int64_t* word) -> int64_t { throw *word; };
+  EXPECT_THROW(std::bit_cast<int64_t (*)(Visit*, int64_t)>(code.entry)(refuse, 10), int64_t);
+}
+#else
 TEST_F(Objects, CodeFindsItsConstantsWhereverThereIsRoom) {
   const std::string object = compile(with_constants);
   const auto page = static_cast<size_t>(getpagesize());
@@ -60,6 +98,7 @@ TEST_F(Objects, CodeFindsItsConstantsWhereverThereIsRoom) {
   for (size_t hole = 0; hole < holes; ++hole) munmap(wide + hole * apart + page, apart - page);
   for (void* filler : fillers) munmap(filler, page);
 }
+#endif
 
 TEST_F(Objects, WhatCannotBeLinkedIsRefused) {
   const std::string object = compile(with_constants);

@@ -46,7 +46,7 @@ const BlasLibrary* open_blas() {
                             .remedy = is_windows ? "Put the folder of OpenBLAS or MKL on PATH"
                                                  : "Install libopenblas0-pthread",
                             .trial = &blas_trial};
-  if (is_windows) request.files = {"openblas.dll", "libopenblas.dll"};
+  if (is_windows) request.files = {"libscipy_openblas.dll", "openblas.dll", "libopenblas.dll"};
   request.files.insert(request.files.end(), mkl_files.begin(), mkl_files.end());
   // Python's package depends on it, and lies beside it.
   const std::filesystem::path packages =

@@ -26,6 +26,10 @@ struct alignas(16) Tagged {
   }
 };
 
+// They are `long` on Linux, and `long long` on Windows.
+constexpr const char* mangled_u64 = is_windows ? "y" : "m";
+[[maybe_unused]] constexpr const char* mangled_s64 = is_windows ? "x" : "l";
+
 // The members of hwy::Sorter, which every release 1.x exports. The order is an empty argument.
 struct Highway {
   using Object = std::array<void*, 4>;  // More room than a Sorter needs.
@@ -34,24 +38,28 @@ struct Highway {
   Library library;
   void (*construct)(Object*) = library.optional_function<void(Object*)>("_ZN3hwy6SorterC1Ev");
   void (*destroy)(Object*) = library.optional_function<void(Object*)>("_ZN3hwy6Sorter6DeleteEv");
-  std::array<SortFunction*, 3> sorts = {
-      library.function<SortFunction>("_ZNK3hwy6SorterclEPjmNS_13SortAscendingE"),
-      library.function<SortFunction>("_ZNK3hwy6SorterclEPmmNS_13SortAscendingE"),
-      library.function<SortFunction>("_ZNK3hwy6SorterclEPNS_9uint128_tEmNS_13SortAscendingE")};
+  std::array<SortFunction*, 3> sorts = {sort_of("j"), sort_of(mangled_u64),
+                                        sort_of("NS_9uint128_tE")};
+
+  SortFunction* sort_of(const char* key) const {
+    return library.function<SortFunction>(
+        text("_ZNK3hwy6SorterclEP{}{}NS_13SortAscendingE", key, mangled_u64).c_str());
+  }
 };
 
 const Highway* open_sorts() {
-  if (is_windows) return nullptr;  // Its functions have other names there.
   const auto* opened = open_vendor_library<Highway>(
       "sorts on the CPU",
-      {.purpose = "Highway", .files = {"libhwy_contrib.so.1"}, .remedy = "Install libhwy1"});
+      {.purpose = "Highway",
+       .files = {is_windows ? "kiln_highway.dll" : "libhwy_contrib.so.1"},
+       .remedy =
+           is_windows ? "Copy it from the lib folder of Kiln's default zip" : "Install libhwy1"});
 #ifdef __x86_64__
   // Its AVX3 and AVX3_DL targets compress into memory, which is several times slower on Zen 4.
   constexpr int64_t slow_targets = 1 << 7 | 1 << 8;
-  auto* disable =
-      opened == nullptr
-          ? nullptr
-          : opened->library.optional_function<void(int64_t)>("_ZN3hwy14DisableTargetsEl");
+  auto* disable = opened == nullptr ? nullptr
+                                    : opened->library.optional_function<void(int64_t)>(
+                                          text("_ZN3hwy14DisableTargetsE{}", mangled_s64).c_str());
   if (disable != nullptr && __builtin_cpu_is("amdfam19h")) disable(slow_targets);
 #endif
   return opened;

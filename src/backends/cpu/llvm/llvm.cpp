@@ -22,7 +22,7 @@ constexpr const char* architecture = "AArch64";
 constexpr const char* triple = "aarch64-unknown-linux-gnu";
 #else
 constexpr const char* architecture = "X86";
-constexpr const char* triple = "x86_64-unknown-linux-gnu";
+constexpr const char* triple = is_windows ? "x86_64-w64-windows-gnu" : "x86_64-unknown-linux-gnu";
 #endif
 
 constexpr int oldest_version = 14;
@@ -167,8 +167,11 @@ Llvm* open_best() {
     // The file was renamed in version 18.
     request.files.push_back(text(version >= 18 ? "libLLVM.so.{}.1" : "libLLVM-{}.so", version));
   }
-  // On Windows the code would need stack probes and unwind tables, and another object format.
-  if (is_windows) request = {"LLVM", {}, "The interpreter runs every kernel"};
+  if (is_windows) {
+    request.files = {"kiln_llvm.dll", "LLVM-C.dll"};
+    request.remedy =
+        "For faster kernels on the CPU, copy it from the lib folder of Kiln's default zip";
+  }
   Llvm* llvm = nullptr;
   open_library(request, [&](const Library& library) {
     const Compiling compiling;

@@ -8,6 +8,7 @@
 #include "backends/cpu/llvm/segment.h"
 #include "backends/cpu/routines.h"
 #include "base/shape.h"
+#include "platform/native.h"
 
 namespace kiln::cpu::llvm {
 namespace {
@@ -211,13 +212,14 @@ std::optional<Source> source_of(const ir::Kernel& kernel, int vector_bytes) {
   });
   const std::string name =
       text("{}_{:016x}", kernel.name, std::hash<std::string>()(describe(kernel)));
-  // Without builtins, no loop becomes a call that would need linking.
+  // Without builtins, no loop becomes a call that would need linking. Windows requires an unwind
+  // table for every function.
   const std::string signature = text(
       "@{0}(i8* noalias %arguments, i8* noalias %routines, i8* %zeros, i8* noalias align 64 "
       "%scratch, "
-      "i64 %first, i64 %last, i32 %streaming) nounwind \"no-builtins\" "
+      "i64 %first, i64 %last, i32 %streaming) nounwind {2}\"no-builtins\" "
       "\"prefer-vector-width\"=\"{1}\" \"min-legal-vector-width\"=\"{1}\"",
-      name, 8 * vector_bytes);
+      name, 8 * vector_bytes, is_windows ? "uwtable " : "");
   return Source{name, frame.writer.finish(signature), frame.functions.called(),
                 frame.scratch_bytes()};
 }

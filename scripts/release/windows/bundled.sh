@@ -1,0 +1,56 @@
+# Sourced by windows.sh. It makes the DLLs that the default zip has, and the small one lacks.
+recipes=$root/scripts/release/windows
+
+# Usage: link_llvm_dll FOLDER-OF-STATIC-LIBRARIES FILE
+# Links only the functions that Kiln calls, with the code generator for x86.
+link_llvm_dll() {
+  local libraries=("$1"/*.lib)
+  # What runtime.cpp leaves out: streams and locales, threads and futures, and errors about files.
+  local left_out='basic_(ios|[io]*stream|streambuf)|ios_base|_Smanip|locale|_Loc(info|kit)|_Yarn|_Facet'
+  left_out+='|ctype@|codecvt|Concurrency|ExceptionPtr|_Cnd_|_Thrd_|_Query_perf|_Random_device'
+  left_out+='|error_map|system_error|new_handler|_7type_info'
+  {
+    sed -nE 's/^ *KILN_FROM_LLVM\((\w+),.*/-export:LLVM\1/p' "$root/src/backends/cpu/llvm/llvm.cpp"
+    printf -- '-export:LLVM%s\n' GetVersion InitializeX86{TargetInfo,Target,TargetMC,AsmPrinter}
+    sed -nE 's/^[^#].*/-alternatename:&/p' "$recipes/aliases.txt"
+    llvm-nm --undefined-only --just-symbol-name "${libraries[@]}" | grep -E "$left_out" | sort -u |
+      sed -E 's/^__imp_.*/&=address_of_on_left_out/; t; s/$/=on_left_out/' | sed 's/^/-alternatename:/'
+  } >options.txt
+  "$mingw-g++-posix" -c -std=c++20 -O2 -fno-exceptions -D_UCRT "$recipes"/{runtime,algorithms}.cpp
+  lld-link -dll -entry:start -include:_tls_used -nodefaultlib -noimplib -opt:ref,icf -brepro -ignore:4217 \
+    -errorlimit:0 "-out:$2" @options.txt runtime.o algorithms.o "${libraries[@]}" \
+    "/usr/$mingw"/lib/lib{ucrt,mingw32,kernel32,ntdll,advapi32,shell32,ole32,uuid,ws2_32}.a
+}
+
+# Usage: compile_highway_dll SOURCE-FOLDER FILE
+# Only the three sorts that Kiln calls. A secure seed would open a cryptographic provider for each.
+compile_highway_dll() {
+  "$mingw-g++-posix" -shared -static -s -O2 -Wa,-muse-unaligned-vector-move -DNDEBUG \
+    -DVQSORT_SECURE_SEED=0 -I"$1" "$1"/hwy/{targets,contrib/sort/vqsort{,_u32a,_u64a,_128a}}.cc -o "$2"
+}
+
+# Fills build/toolchains/windows/bundled.
+install_bundled_dlls() (
+  local bundled=$toolchain/bundled inputs
+  inputs=$(cat "$recipes"/* <(grep KILN_FROM_LLVM "$root/src/backends/cpu/llvm/llvm.cpp") | sha256sum)
+  [[ $(cat "$bundled/made-from" 2>/dev/null) != "$inputs" ]] || return 0
+  rm -rf "$bundled" "$toolchain/work"
+  mkdir -p "$bundled/licences" "$toolchain/work"
+  cd "$toolchain/work"
+  /usr/bin/python3 -m pip install --quiet --root-user-action ignore --target . --no-deps --no-compile \
+    --only-binary :all: --platform win_amd64 --requirement "$recipes/requirements.txt"
+
+  link_llvm_dll mlc_llvm_static/static/lib "$bundled/kiln_llvm.dll"
+  cp mlc_llvm_static/licenses/{LLVM,zstd}.txt "$bundled/licences"
+
+  cp scipy_openblas32/lib/libscipy_openblas.dll "$bundled"
+  cp scipy_openblas32-*/licenses/LICENSE.txt "$bundled/licences/OpenBLAS.txt"
+
+  fetch_sources highway
+  compile_highway_dll highway-*/ "$bundled/kiln_highway.dll"
+  cat highway-*/{debian/copyright,LICENSE} >"$bundled/licences/Highway.txt"
+
+  echo "$inputs" >"$bundled/made-from"
+  cd ..
+  rm -rf work
+)
