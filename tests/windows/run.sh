@@ -1,7 +1,7 @@
 #!/usr/bin/env bash
 # Usage: tests/windows/run.sh
-# Makes the release for Windows and runs it under Wine: the CPU suite, a sample on OpenCL through to
-# PoCL, and the tests in this folder, which use the zip as a user would.
+# Makes the release for Windows and runs it under Wine: the CPU suite, samples compiled by LLVM and on
+# OpenCL through to PoCL, and the tests in this folder, which use the zips as a user would.
 set -euo pipefail
 root=$(cd "$(dirname "$0")/../.." && pwd)
 source "$root/scripts/install.sh"
@@ -10,9 +10,9 @@ source "$root/scripts/release/windows.sh"
 cd "$root"
 
 install_windows_toolchain
-install_packages wine wine64 googletest pocl-opencl-icd clang lld junit4
+install_packages wine wine64 googletest pocl-opencl-icd clang junit4
 programs=$toolchain/programs
-CONDA_OVERRIDE_WIN=10 conda_environment "$programs" --platform win-64 openjdk=17 libopenblas libtiff cairo
+CONDA_OVERRIDE_WIN=10 conda_environment "$programs" --platform win-64 openjdk=17 libtiff cairo
 if [[ ! -f $toolchain/lib/libOpenCL.a ]]; then
   configure_for_windows /usr/src/googletest "$toolchain/work" -DBUILD_GMOCK=OFF \
     -DCMAKE_INSTALL_PREFIX="$toolchain"
@@ -21,7 +21,7 @@ if [[ ! -f $toolchain/lib/libOpenCL.a ]]; then
   "$mingw-dlltool" -d "$toolchain/work/cl.def" -D OpenCL.dll -l "$toolchain/lib/libOpenCL.a"
   rm -rf "$toolchain/work"
 fi
-KILN_ZIP=$root/$(scripts/package-windows -DBUILD_TESTING=ON)
+zips=$(scripts/package-windows -DBUILD_TESTING=ON)
 
 # Wine's own processes would keep the tests' pipes open if a test started them.
 export WINEPREFIX=$root/build/wine WINEDEBUG=-all WINEDLLOVERRIDES=mscoree,mshtml= LC_ALL=C.UTF-8
@@ -31,11 +31,8 @@ wineserver --persistent
 trap 'wineserver --kill' EXIT
 wine wineboot &>/dev/null
 
-# The suite has libtiff and Cairo. OpenBLAS serves only products, since its factorisations call
-# cabsf, which Wine 8 lacks. The tests of the zip have nothing but the zip.
-WINEPATH=Z:$programs/Library/bin KILN_TUNED_LIBRARIES=0 ctest --test-dir build/windows \
-  --output-on-failure --parallel "$(nproc)" -R '^(engine|cpu|opencl_sample)$'
-WINEPATH=Z:$programs/Library/bin KILN_BACKEND=cpu \
-  wine build/windows/bin/library_tests.exe --gtest_brief=1 --gtest_filter='Matmul.*'
+# The suite has libtiff and Cairo. The tests of the zips have nothing but a zip.
+WINEPATH=Z:$programs/Library/bin ctest --test-dir build/windows --output-on-failure --parallel "$(nproc)" \
+  -R '^(engine|cpu/.*|cpu_compiled|opencl_sample)$'
 cd tests/windows
-KILN_ZIP=$KILN_ZIP KILN_PROGRAMS=$programs python3 -B -m unittest
+KILN_ZIP=$root/${zips%%$'\n'*} KILN_SMALL_ZIP=$root/${zips##*$'\n'} KILN_PROGRAMS=$programs python3 -B -m unittest

@@ -7,7 +7,8 @@ from pathlib import Path
 from wine import HERE, KILN, LIB, MINGW, ROOT, SCRATCH, Stage, program, run, windows
 
 LIBRARIES = ["af", "afcpu", "afcuda", "afopencl"]
-OF_WINDOWS = {"kernel32.dll", "advapi32.dll", "msvcrt.dll", "api-ms-win-crt-math-l1-1-0.dll"}
+# Windows 10 has the Universal C Runtime, but not Visual Studio's.
+OF_WINDOWS = r"(kernel32|advapi32|ntdll|shell32|ole32|msvcrt|api-ms-win-crt-\w+-l1-1-0)\.dll"
 
 
 class Release(Stage):
@@ -16,13 +17,14 @@ class Release(Stage):
         files += [f"lib/{name}.{kind}" for name in LIBRARIES for kind in ("dll", "lib")]
         files += [f"share/doc/kiln/licences/{name}.txt" for name in ("libpng", "libjpeg-turbo")]
         self.assertEqual([file for file in files if not (KILN / file).is_file()], [])
-        self.assertLess(Path(os.environ["KILN_ZIP"]).stat().st_size, 25e6)
+        self.assertLess(Path(os.environ["KILN_ZIP"]).stat().st_size, 60e6)
 
     def test_it_needs_only_windows_and_delays_nothing(self):
         for file in [*LIB.glob("*.dll"), *LIB.glob("*.exe")]:
             headers = run(f"{MINGW}-objdump", "-p", file)
             needed = {name.lower() for name in re.findall(r"DLL Name: (\S+)", headers)}
-            self.assertEqual(needed - OF_WINDOWS, {"af.dll"} if file.stem == "kiln" else set())
+            foreign = {name for name in needed if not re.fullmatch(OF_WINDOWS, name)}
+            self.assertEqual(foreign, {"af.dll"} if file.stem == "kiln" else set())
             self.assertRegex(headers, r"Entry d 0+ 0+ Delay Import Directory")
 
     def test_the_four_libraries_export_the_same(self):
@@ -98,5 +100,4 @@ class Release(Stage):
             self.doctor("--require", "cpu", "opencl"),
             f"libpng: {windows(LIB / 'libpng16.dll')}",
             f"libjpeg-turbo: {windows(LIB / 'libturbojpeg.dll')}",
-            "LLVM: Kiln does not use it on this system",
         )

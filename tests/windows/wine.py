@@ -15,8 +15,14 @@ HERE = Path(__file__).resolve().parent
 MINGW = "x86_64-w64-mingw32"
 SCRATCH = Path(tempfile.mkdtemp(prefix="kiln é ж "))
 atexit.register(shutil.rmtree, SCRATCH)
-shutil.unpack_archive(os.environ["KILN_ZIP"], SCRATCH / "unpacked")
-KILN = next((SCRATCH / "unpacked").iterdir())
+
+
+def unpack(archive):
+    shutil.unpack_archive(archive, SCRATCH / "unpacked")
+    return SCRATCH / "unpacked" / Path(archive).stem
+
+
+KILN = unpack(os.environ["KILN_ZIP"])
 LIB = KILN / "lib"
 
 

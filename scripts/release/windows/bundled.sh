@@ -41,7 +41,7 @@ install_bundled_dlls() (
     --only-binary :all: --platform win_amd64 --requirement "$recipes/requirements.txt"
 
   link_llvm_dll mlc_llvm_static/static/lib "$bundled/kiln_llvm.dll"
-  cp mlc_llvm_static/licenses/{LLVM,zstd}.txt "$bundled/licences"
+  cat mlc_llvm_static/licenses/{LLVM,zlib,zstd}.txt >"$bundled/licences/LLVM.txt"
 
   cp scipy_openblas32/lib/libscipy_openblas.dll "$bundled"
   cp scipy_openblas32-*/licenses/LICENSE.txt "$bundled/licences/OpenBLAS.txt"
