@@ -9,6 +9,8 @@ link_llvm_dll() {
   local left_out='basic_(ios|[io]*stream|streambuf)|ios_base|_Smanip|locale|_Loc(info|kit)|_Yarn|_Facet'
   left_out+='|ctype@|codecvt|Concurrency|ExceptionPtr|_Cnd_|_Thrd_|_Query_perf|_Random_device'
   left_out+='|error_map|system_error|new_handler|_7type_info'
+  # Nor are the shell and COM, which LLVM uses on files, worth loading.
+  left_out+='|^(CLSID|FOLDERID)_|^(__imp_)?(SH|IL|Co)[A-Z][a-z]'
   {
     sed -nE 's/^ *KILN_FROM_LLVM\((\w+),.*/-export:LLVM\1/p' "$root/src/backends/cpu/llvm/llvm.cpp"
     printf -- '-export:LLVM%s\n' GetVersion InitializeX86{TargetInfo,Target,TargetMC,AsmPrinter}
@@ -16,10 +18,14 @@ link_llvm_dll() {
     llvm-nm --undefined-only --just-symbol-name "${libraries[@]}" | grep -E "$left_out" | sort -u |
       sed -E 's/^__imp_.*/&=address_of_on_left_out/; t; s/$/=on_left_out/' | sed 's/^/-alternatename:/'
   } >options.txt
+  # MinGW's import library lacks these, since it has versions of its own.
+  printf '%s\n' EXPORTS atan2 ceil ceilf cos exp fabs floor log pow sin sqrt >maths.def
+  llvm-dlltool -m i386:x86-64 -d maths.def -D api-ms-win-crt-math-l1-1-0.dll -l maths.lib
   "$mingw-g++-posix" -c -std=c++20 -O2 -fno-exceptions -D_UCRT "$recipes"/{runtime,algorithms}.cpp
-  lld-link -dll -entry:start -include:_tls_used -nodefaultlib -noimplib -opt:ref,icf -brepro -ignore:4217 \
-    -errorlimit:0 "-out:$2" @options.txt runtime.o algorithms.o "${libraries[@]}" \
-    "/usr/$mingw"/lib/lib{ucrt,mingw32,kernel32,ntdll,advapi32,shell32,ole32,uuid,ws2_32}.a
+  lld-link -dll -entry:start -include:_tls_used -nodefaultlib -implib:unused.lib -opt:ref,icf -brepro -ignore:4217 \
+    -errorlimit:0 "-out:$2" @options.txt runtime.o algorithms.o "${libraries[@]}" maths.lib \
+    "$("$mingw-g++-posix" -print-libgcc-file-name)" \
+    "/usr/$mingw"/lib/lib{ucrt,mingw32,kernel32,ntdll,advapi32}.a
 }
 
 # Usage: compile_highway_dll SOURCE-FOLDER FILE

@@ -44,6 +44,7 @@ void on_exception() { stop("LLVM's standard library found an error"); }
 void on_left_out() { stop("LLVM called a part of the standard library that is left out"); }
 void (*address_of_on_left_out)() = on_left_out;
 void* null_pointer = nullptr;
+void* address_of_null_pointer = &null_pointer;
 
 void* allocate(size_t size) {
   void* memory = std::malloc(size);
