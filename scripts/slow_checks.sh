@@ -51,6 +51,11 @@ slow_huge() {
 }
 slow_manual() { KILN_TEST_SLOW_MANUAL=1 tests -R docs/manual; }
 slow_reference() { KILN_TEST_EVERY_BACKEND=1 tests -R 'docs/reference$'; }
+slow_site() {
+  install_packages chromium chromium-driver
+  scripts/site/build
+  build/site-tools/bin/python -B -m unittest tests/docs/browse_site.py
+}
 slow_packages() {
   for script in workflow release old_systems bare_root readme fetch vcpkg; do "tests/packages/$script.sh"; done
 }

@@ -2,13 +2,16 @@
 
 import os
 import re
+import shutil
 import subprocess
 import sys
 import tempfile
 import textwrap
 import unittest
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from pathlib import Path
+
+from PIL import Image, ImageChops, ImageStat
 
 from support import BUILD, FLAGS, ROOT
 
@@ -19,6 +22,7 @@ RULES = """Every fenced block is run or accounted for, by the words after its op
   sh slow     the same, beside the checkout's bench and build, if KILN_TEST_SLOW_MANUAL is set
   text        part of what the block before it prints. … stands for anything.
   … NAME=1    a setting for that run
+  … draws PNG it writes that file, which the page shows next. KILN_TEST_REDRAW replaces the page's.
   … as FILE   a file for the sh block that comes next
   … from PATH lines quoted from that file or folder, which something else builds or runs
 A command that only another script can run needs a line in ELSEWHERE, in test_manual.py."""
@@ -33,6 +37,7 @@ class Block:
     code: str
     shown: str = ""
     saved: "Block | None" = None
+    pictures: dict[str, Path] = field(default_factory=dict)  # What it draws, and the page's copy.
 
     def __str__(self):
         return f"{os.path.relpath(self.page, ROOT)}:{self.line}"
@@ -62,11 +67,16 @@ def blocks_of(page):
         language, *words = fence[2].split() or [""]
         line = text.count("\n", 0, fence.start()) + 1
         block = Block(page, line, language, words, textwrap.dedent(fence[3]))
+        if drawn := block.after("draws"):
+            picture = re.search(r"!\[.*\]\((.*)\)", text[fence.end() :])
+            assert picture, f"{block} draws {drawn}, but no picture follows it"
+            block.pictures[drawn] = page.parent / picture[1]
         if language == "text" and not words and last and not {"as", "from"} & set(last.words):
             last.shown += "…" + block.code
             last = None
-        elif language == "python" and not words and script:
+        elif language == "python" and words in ([], ["draws", drawn]) and script:
             script.code += block.code
+            script.pictures |= block.pictures
             last = script
         else:
             if language == "sh" and last and last.after("as"):
@@ -80,6 +90,13 @@ def blocks_of(page):
 def contains(text, wanted):
     parts = (re.escape("".join(part.split())) for part in wanted.split("…"))
     return re.search(".*".join(filter(None, parts)), "".join(text.split())) is not None
+
+
+def look_alike(first, second):
+    """To a level in 255 on average, since devices round differently."""
+    with Image.open(first) as one, Image.open(second) as other:
+        difference = ImageChops.difference(one.convert("RGB"), other.convert("RGB"))
+        return one.size == other.size and max(ImageStat.Stat(difference).mean) < 1
 
 
 def text_under(path):
@@ -124,6 +141,10 @@ class Reader:
             assert contains(printed, block.shown), (
                 f"{block} shows\n{block.shown[1:]}but prints\n{printed}"
             )
+            for drawn, shown in block.pictures.items():
+                if "KILN_TEST_REDRAW" in self.environment:
+                    shutil.copyfile(folder / drawn, shown)
+                assert look_alike(folder / drawn, shown), f"{block} does not draw {shown.name}"
 
     def succeed(self, block, command, folder):
         settings = dict(word.split("=", 1) for word in block.words if "=" in word)

@@ -6,6 +6,8 @@ import tempfile
 import unittest
 from pathlib import Path
 
+from PIL import Image
+
 from manual import Reader, blocks_of, contains, text_under
 from support import BUILD, FLAGS, ONE_MACHINE, ROOT, run
 
@@ -67,7 +69,7 @@ class Manual(unittest.TestCase):
     def test_the_java_tests_read_their_page(self):
         self.assertTrue(JAVA_PAGE.name in text_under(ROOT / "bindings/java/src/test"))
 
-    def test_links_lead_somewhere_and_the_readme_lists_every_page(self):
+    def test_links_lead_somewhere(self):
         def anchors(page):
             headings = re.findall(r"(?m)^#+ (.*)", page.read_text())
             return ["", *(re.sub(r"[^\w -]", "", h).lower().replace(" ", "-") for h in headings)]
@@ -79,13 +81,19 @@ class Manual(unittest.TestCase):
                     target = page.parent / file if file else page
                     self.assertTrue(target.exists())
                     self.assertIn(anchor, anchors(target) if anchor else [""])
-        index = PAGES[0].read_text().partition("## Manual")[2]
-        names = [page.relative_to(ROOT).as_posix() for page in PAGES[1:]]
-        self.assertEqual([name for name in names if f"({name})" not in index], [])
+
+    def test_the_readme_and_the_home_page_list_every_page(self):
+        for index in ROOT / "README.md", ROOT / "docs/index.md":
+            text = index.read_text()
+            names = [page.relative_to(index.parent) for page in PAGES[1:] if page != index]
+            missing = [str(name) for name in names if f"]({name})" not in text]
+            self.assertEqual(missing, [], f"{index} has no link to these")
 
     @unittest.skipIf(FLAGS, "scripts are not run under sanitizers")
     def test_a_wrong_page_is_noticed(self):
         page = self.home / "page.md"
+        Image.new("L", (4, 4), 100).save(self.home / "grey.png")
+        Image.new("L", (4, 4), 102).save(self.home / "paler.png")
         for text, words in (
             ("```\nanything\n```", "Nothing runs .*page.md:1. Every fenced block"),
             ("```text\nprinted by nothing\n```", "Nothing runs"),
@@ -93,6 +101,7 @@ class Manual(unittest.TestCase):
             ("- A list\n\n  ~~~sh\n  false && true\n  true\n  ~~~", "page.md:3 failed"),
             ("```sh\necho 12\n```\n\n```text\n13\n```", "shows\n13\nbut prints\n12"),
             ("```sh from run\n./run --fast\n```", "quotes run, which lacks: ./run --fast"),
+            ("```sh draws a.png\ncp ~/paler.png a.png\n```\n![](grey.png)", "not draw grey.png"),
             ("\n```c\naf_nothing();\n```", "page.md:3:.*af_nothing"),
             ("```c\nint main(void) {\n  return 3;\n}\n```", "page.md:1 failed:\n\n"),
         ):
