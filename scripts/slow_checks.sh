@@ -59,6 +59,10 @@ slow_site() {
 slow_packages() {
   for script in workflow release old_systems bare_root readme fetch vcpkg; do "tests/packages/$script.sh"; done
 }
+slow_wheels() {
+  for architecture in x86_64 aarch64; do tests/packages/wheel.sh "$architecture"; done
+}
+slow_conda() { tests/packages/conda.sh; }
 slow_emulated() {
   for architecture in x86_64 aarch64; do tests/packages/emulated.sh "$architecture" --gtest_brief=1; done
 }

@@ -56,9 +56,14 @@ jobs:
               tests/packages/release.sh
               tests/packages/old_systems.sh
               tests/packages/bare_root.sh
+              tests/packages/wheel.sh x86_64
               tests/packages/emulated.sh x86_64
           - name: aarch64
-            run: tests/packages/emulated.sh aarch64
+            run: |
+              tests/packages/wheel.sh aarch64
+              tests/packages/emulated.sh aarch64
+          - name: conda
+            run: tests/packages/conda.sh
           - name: windows
             run: tests/windows/run.sh
           - name: readme

@@ -17,32 +17,49 @@ if(NOT nanobind_ROOT)
 endif()
 find_package(nanobind 3 CONFIG REQUIRED)
 
+set(package ${PROJECT_BINARY_DIR}/python/kiln)
+
+# The module keeps to the stable ABI, and nanobind's back end holds all that differs between Pythons.
+# A wheel for every Python takes that from PyPI's nanobind-backend. Other builds compile their own.
+if(SKBUILD_SABI_VERSION)
+  set(backend nanobind_backend)
+else()
+  set(backend kiln._nanobind)
+  nanobind_add_backend(_nanobind NOMINSIZE NB_SUPPRESS_WARNINGS)
+  target_link_libraries(_nanobind PRIVATE kiln_old_runtime)
+  set_target_properties(_nanobind PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package} INSTALL_RPATH ""
+                        BUILD_WITH_INSTALL_RPATH ON)
+  target_link_options(_nanobind PRIVATE LINKER:--exclude-libs,ALL)
+endif()
+
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
-nanobind_add_module(kiln_python NB_DOMAIN kiln NOMINSIZE NB_SUPPRESS_WARNINGS
-                    ${sources} $<TARGET_OBJECTS:kiln_c>)
+nanobind_add_module(kiln_python NB_DOMAIN kiln BACKEND_MODULE ${backend} STABLE_ABI_VERSION 3.11
+                    NOMINSIZE NB_SUPPRESS_WARNINGS ${sources} $<TARGET_OBJECTS:kiln_c>)
 target_link_libraries(kiln_python PRIVATE kiln_api_settings kiln_engine kiln_old_runtime)
 target_precompile_headers(kiln_python PRIVATE ${kiln_standard_headers} <nanobind/nanobind.h> <exec/evaluate.h>)
-set(package ${PROJECT_BINARY_DIR}/python/kiln)
 set(exports ${CMAKE_CURRENT_SOURCE_DIR}/exports.map)
 set_target_properties(kiln_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_DIRECTORY ${package}
                       LINK_DEPENDS ${exports} INSTALL_RPATH "")
 target_compile_options(kiln_python PRIVATE $<$<CONFIG:Release>:-O2>)
 target_link_options(kiln_python PRIVATE "LINKER:--version-script=${exports}")
-if(TARGET kiln_cub)
-  add_dependencies(kiln_python kiln_cub)
-endif()
+set(companions)
+foreach(target IN ITEMS _nanobind kiln_cub)
+  if(TARGET ${target})
+    add_dependencies(kiln_python ${target})
+    list(APPEND companions ${target})
+  endif()
+endforeach()
 
 if(SKBUILD)
-  install(TARGETS kiln_python LIBRARY DESTINATION kiln COMPONENT python)
-  if(TARGET kiln_cub)
-    install(TARGETS kiln_cub LIBRARY DESTINATION kiln COMPONENT python)
-  endif()
+  include(wheel.cmake)
   return()
 endif()
 
 file(GLOB modules CONFIGURE_DEPENDS kiln/*)
 list(FILTER modules EXCLUDE REGEX __pycache__)
 file(MAKE_DIRECTORY ${package})
+# Python would prefer a module for its own version, if another build had left one.
+file(REMOVE ${package}/_core.${Python_SOABI}.so)
 foreach(file IN LISTS modules)
   cmake_path(GET file FILENAME name)
   file(CREATE_LINK ${file} ${package}/${name} SYMBOLIC)

@@ -15,6 +15,40 @@ conda_environment() {
   echo "$*" >"$prefix/made-from"
 }
 
+# Usage: conda_package_folder PREFIX PACKAGE. Prints where it was unpacked, with its licences.
+conda_package_folder() {
+  sed -nE 's/^ *"extracted_package_dir": "(.*)",?$/\1/p' "$1/conda-meta/$2"-[0-9]*.json
+}
+
+# Usage: unpack_debian ARCHITECTURE FOLDER [--no-deps] PACKAGE… It installs nothing on this system.
+unpack_debian() (
+  local architecture=$1 folder=$2 work
+  shift 2
+  work=$(mktemp -d)
+  trap 'rm -rf "$work"' EXIT
+  local apt=(apt-get -qq -o "APT::Architecture=$architecture" -o "APT::Architectures=$architecture"
+    -o "Dir::State=$work" -o Dir::State::status=/dev/null -o "Dir::Cache=$work"
+    -o APT::Sandbox::User="$(id -un)" -o Debug::NoLocking=1)
+  mkdir -p "$work"/{lists,archives}/partial
+  "${apt[@]}" update
+  if [[ $1 == --no-deps ]]; then
+    (cd "$work/archives" && "${apt[@]}" download "${@:2}")
+  else
+    "${apt[@]}" install --download-only --no-install-recommends "$@"
+  fi
+  for package in "$work"/archives/*.deb; do dpkg-deb --extract "$package" "$work/unpacked"; done
+  mv "$work/unpacked" "$folder"
+)
+
+# The Python that builds and checks wheels. Its headers serve both architectures, since the stable ABI
+# is the same on each.
+packaging=$root/build/toolchains/packaging
+install_packaging_tools() {
+  conda_environment "$packaging" python=3.11 pip
+  "$packaging/bin/python" -m pip install --quiet --root-user-action ignore \
+    --requirement "$root/scripts/release/requirements.txt" --constraint "$root/scripts/requirements.txt" >&2
+}
+
 # Fills build/toolchains/ARCHITECTURE, which cmake/release_toolchain.cmake reads.
 install_toolchain() {
   local architecture=$1 folder=$root/build/toolchains/$1

@@ -19,6 +19,11 @@ JAVA_PAGE = ROOT / "docs/guides/java.md"
 ELSEWHERE = {
     "scripts/package": ("packages/release.sh", "make_release x86_64"),
     "scripts/package aarch64": ("packages/emulated.sh", "make_release"),
+    "scripts/package-conda": ("packages/conda.sh", "scripts/package-conda"),
+    "micromamba install --channel ./build/packages/conda --channel conda-forge kiln-array": (
+        "packages/conda.sh",
+        "micromamba create … --channel ./build/packages/conda --channel conda-forge kiln-array",
+    ),
     "tar -xzf kiln-0.1.0-linux-x86_64.tar.gz": ("packages/support.sh", 'tar -xzf "$tarball"'),
     "sudo apt install ./kiln-0.1.0-linux-x86_64.deb": ("packages/bare_root.sh", "--install … .deb"),
     "scripts/package-windows": ("windows/run.sh", "$(scripts/package-windows"),

@@ -13,6 +13,13 @@ unpack_release "$system$prefix"
 build_program "$system$prefix" "$system$prefix/bin/program" '$ORIGIN/../lib'
 expect "libpng: $prefix/lib/kiln/" inside "$system" "$prefix/bin/kiln" doctor --require cpu
 expect "6 203 100 100" inside "$system" "$prefix/bin/program" /tmp/grey.png /tmp/grey.jpg
+for library in libkiln_llvm libscipy_openblas libhwy_contrib; do
+  expect "$prefix/lib/kiln/$library" inside "$system" "$prefix/bin/kiln" doctor
+done
+
+tarball=$small unpack_release "$system/tmp/small"
+expect "Install libllvm" inside "$system" /tmp/small/bin/kiln doctor --require cpu
+rm -r "$system/tmp/small"
 
 cp "$deb" "$system/tmp/kiln.deb"
 build_program "$system$prefix" "$system/tmp/program" /nowhere

@@ -1,4 +1,4 @@
-"""Usage: contents.py TARBALL DEB. Checks what a release holds, and what it asks of a system."""
+"""Usage: contents.py TARBALL DEB SMALL WHEEL. Checks what a release holds, and what it needs."""
 
 import re
 import subprocess
@@ -10,6 +10,13 @@ from pathlib import Path
 
 # Those of CentOS 7.
 NEWEST_VERSIONS = {"GLIBC": (2, 17), "GLIBCXX": (3, 4, 19), "CXXABI": (1, 3, 7), "GCC": (4, 8, 0)}
+# Where these do not load, Kiln takes the system's or does without.
+NEWER_VERSIONS = {
+    "libscipy_openblas.so": {"GLIBC": (2, 27)},
+    "libhwy.so.1": {"GLIBCXX": (3, 4, 21), "CXXABI": (1, 3, 9)},
+    "libhwy_contrib.so.1": {"GLIBCXX": (3, 4, 21), "CXXABI": (1, 3, 9)},
+}
+BUNDLED = {"libkiln_llvm.so", *NEWER_VERSIONS}
 RUNTIMES = r"(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux.*)\.so"
 
 
@@ -27,6 +34,10 @@ class Contents(unittest.TestCase):
         folder = Path(cls.enterClassContext(tempfile.TemporaryDirectory()))
         output_of("tar", "-xzf", tarball, "-C", folder)
         [cls.prefix] = folder.iterdir()
+        cls.small, cls.wheel = folder / "small", folder / "wheel"
+        output_of("tar", "-xzf", small, f"--one-top-level={cls.small}", "--strip-components=1")
+        with zipfile.ZipFile(wheel) as archive:
+            archive.extractall(cls.wheel)
         cls.from_deb = folder / "deb"
         output_of("dpkg-deb", "--extract", deb, cls.from_deb)
         with zipfile.ZipFile(cls.prefix / "share/java/kiln.jar") as jar:
@@ -39,9 +50,29 @@ class Contents(unittest.TestCase):
         ]
         assert len(cls.binaries) >= 9, cls.binaries
 
-    def test_each_is_under_25_mb(self):
-        for file in (tarball, deb):
-            self.assertLess(file.stat().st_size, 25_000_000)
+    def test_sizes(self):
+        for file, megabytes in ((tarball, 60), (deb, 60), (wheel, 60), (small, 25)):
+            self.assertLess(file.stat().st_size, megabytes * 1_000_000, file)
+
+    def test_the_small_archive_lacks_only_the_bundled_libraries(self):
+        whole, part = files_in(self.prefix).keys(), files_in(self.small).keys()
+        self.assertLess(part, whole)
+        self.assertEqual({path.name for path in whole - part if path.parts[0] != "share"}, BUNDLED)
+
+    def test_the_wheel_has_the_archives_libraries_and_no_others(self):
+        for name in BUNDLED:
+            ours = (self.wheel / "kiln/kiln" / name).read_bytes()
+            self.assertTrue(ours == (self.prefix / "lib/kiln" / name).read_bytes(), name)
+        names = {path.name for path in self.wheel.rglob("*.so*")}
+        self.assertEqual(names - {"libkiln_cub.so"}, {"_core.abi3.so", *BUNDLED})
+        self.assertIn("-cp311-abi3-manylinux_2_27_", wheel.name)
+
+    def test_llvm_exports_only_its_c_functions(self):
+        """Others could clash with the LLVM of a driver, or of Numba."""
+        symbols = output_of("readelf", "--dyn-syms", "-W", self.prefix / "lib/kiln/libkiln_llvm.so")
+        names = re.findall(r"(?:GLOBAL|WEAK|UNIQUE) +DEFAULT +\d+ (\S+)", symbols)
+        self.assertIn("LLVMRunPasses", names)
+        self.assertEqual([name for name in names if not name.startswith("LLVM")], [])
 
     def test_both_have_the_same_files(self):
         ours, theirs = files_in(self.prefix), files_in(self.from_deb / "usr")
@@ -69,9 +100,10 @@ class Contents(unittest.TestCase):
             needs = output_of("readelf", "--version-info", file).partition("Version needs")[2]
             versions = re.findall(r"Name: (GLIBC|GLIBCXX|CXXABI|GCC)_(\S+)", needs)
             self.assertTrue(versions, file)
+            newest = NEWEST_VERSIONS | NEWER_VERSIONS.get(file.name, {})
             for family, version in versions:
                 numbers = tuple(map(int, version.split(".")))
-                self.assertLessEqual(numbers, NEWEST_VERSIONS[family], (file, family))
+                self.assertLessEqual(numbers, newest[family], (file, family))
 
     def test_no_symbol_is_left_for_a_newer_system_to_define(self):
         """The linker lets a library use a function that glibc 2.17 lacks, with no version."""
@@ -93,8 +125,13 @@ class Contents(unittest.TestCase):
                 self.assertTrue(all(part.startswith("$ORIGIN") for part in path.split(":")), path)
 
     def test_every_licence_that_is_named_is_there(self):
-        folder = self.prefix / "share/doc/kiln/third-party"
+        self.check_licences(self.prefix / "share/doc/kiln/third-party", {"nanobind.txt"})
+        [folder] = self.wheel.glob("*.dist-info/licenses/third-party")
+        self.check_licences(folder, {"libpng/", "libjpeg-turbo/", "libzlib/"})
+
+    def check_licences(self, folder, unused):
         names = set(re.findall(r"`([\w.-]+(?:\.txt|/))`", (folder / "README.md").read_text()))
+        names -= unused
         if not (self.prefix / "lib/libkiln_cub.so").exists():
             names -= {"cub.txt", "cuda-runtime.txt"}
         self.assertEqual(
@@ -106,5 +143,5 @@ class Contents(unittest.TestCase):
 
 
 if __name__ == "__main__":
-    tarball, deb = map(Path, sys.argv[1:])
+    tarball, deb, small, wheel = map(Path, sys.argv[1:])
     unittest.main(argv=sys.argv[:1])

@@ -4,23 +4,10 @@
 # Cortex-A57, as in a Jetson Nano.
 source "$(dirname "$0")/support.sh"
 
-# Usage: unpack_debian ARCHITECTURE FOLDER PACKAGE… With what they depend on, and nothing installed here.
-unpack_debian() {
-  local folder=$2 apt=(apt-get -qq -o "APT::Architecture=$1" -o "APT::Architectures=$1"
-    -o "Dir::State=$scratch" -o Dir::State::status=/dev/null -o "Dir::Cache=$scratch"
-    -o APT::Sandbox::User="$(id -un)" -o Debug::NoLocking=1)
-  shift 2
-  mkdir -p "$scratch"/{lists,archives}/partial
-  "${apt[@]}" update
-  "${apt[@]}" install --download-only --no-install-recommends "$@"
-  for package in "$scratch"/archives/*.deb; do dpkg-deb --extract "$package" "$scratch/unpacked"; done
-  mv "$scratch/unpacked" "$folder"
-}
-
 architecture=${1:?Name x86_64 or aarch64}
 shift
 make_release "$architecture"
-python3 tests/packages/contents.py "$tarball" "$deb"
+python3 tests/packages/contents.py "$tarball" "$deb" "$small" "$wheel"
 install_packages qemu-user libgtest-dev
 prefix=$root/build/suite-$architecture/kiln
 rm -rf "$prefix"
@@ -40,12 +27,13 @@ else
   cmake --build "$build" --parallel "$(nproc)"
   programs=("$build/engine_tests" "$build/library_tests")
   system=$root/build/toolchains/$architecture/debian
-  [[ -d $system ]] || unpack_debian arm64 "$system" libllvm15 libopenblas0-pthread libhwy1 \
-    libfftw3-single3 libfftw3-double3 libtiff6 libcairo2
+  [[ -d $system ]] || unpack_debian arm64 "$system" libfftw3-single3 libfftw3-double3 libtiff6 libcairo2
   # The tests, unlike the release, need their compiler's libstdc++.
   folders=$(dirname "$("$tools-g++" -print-file-name=libstdc++.so)")
-  folders+=$(printf ':%s' "$system"/{lib,usr/lib}/aarch64-linux-gnu{,/openblas-pthread})
+  folders+=$(printf ':%s' "$system"/{lib,usr/lib}/aarch64-linux-gnu)
   emulator=(qemu-aarch64 -cpu cortex-a57 -L "$system" -E "LD_LIBRARY_PATH=$folders")
+  # The engine's tests are not beside the release's libraries.
+  export KILN_LIBRARY_PATH=$prefix/lib/kiln
   instructions=NEON
 fi
 

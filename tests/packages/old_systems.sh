@@ -26,6 +26,7 @@ java=(/java/bin/java -cp /kiln/share/java/kiln.jar:/ Squares)
 make_system 2.17
 build_program "$scratch/2.17/kiln" "$scratch/2.17/program" /kiln/lib
 expect "CPU: works" inside "$scratch/2.17" /kiln/bin/kiln doctor --require cpu
+expect "LLVM: /kiln/lib/kiln/" inside "$scratch/2.17" /kiln/bin/kiln doctor
 expect "6 203 100 100" inside "$scratch/2.17" /program /tmp/grey.png /tmp/grey.jpg
 expect "softmax" inside "$scratch/2.17" /kiln/bin/kiln bench softmax --size 65536
 expect "^285 natively$" inside "$scratch/2.17" "${java[@]}"

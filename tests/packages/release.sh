@@ -3,7 +3,7 @@
 source "$(dirname "$0")/support.sh"
 
 make_release x86_64
-python3 tests/packages/contents.py "$tarball" "$deb"
+python3 tests/packages/contents.py "$tarball" "$deb" "$small" "$wheel"
 
 prefix="$scratch/unpacked here"
 unpack_release "$prefix"

@@ -7,6 +7,7 @@ import shlex
 import shutil
 import subprocess
 import tempfile
+import tomllib
 import unittest
 from pathlib import Path
 
@@ -98,6 +99,19 @@ class Packages(unittest.TestCase):
         self.assertRegex(steps, r"-o program .*libaf\.so")
         self.assertRegex(steps, r"-O3 .*ir/builder\.cpp")
         self.assertNotIn("_test.cpp", steps)
+
+
+class Conda(unittest.TestCase):
+    """scripts/package-conda builds the recipe."""
+
+    def test_the_recipe_has_the_wheels_name_version_and_dependencies(self):
+        recipe = (ROOT / "conda/recipe.yaml").read_text()
+        project = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]
+        name, version = re.search(r"name: (.+)\n  version: (.+)", recipe).groups()
+        self.assertEqual(name, project["name"])
+        self.assertIn(f"Kiln {version},", run(BUILD / "bin/kiln", "--version").stdout)
+        for dependency in set(project["dependencies"]) - {"nanobind-backend>=1.0"}:
+            self.assertIn(f"- {dependency.replace('>=', ' >=')}\n", recipe)
 
 
 class Vcpkg(unittest.TestCase):

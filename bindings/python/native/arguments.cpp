@@ -121,8 +121,8 @@ nb::tuple to_python(const Indices& reversed) {
   auto tuple = nb::steal<nb::tuple>(PyTuple_New(reversed.size()));
   if (!tuple.is_valid()) throw nb::python_error();
   for (int axis = 0; axis < reversed.size(); ++axis)
-    PyTuple_SET_ITEM(tuple.ptr(), reversed.size() - 1 - axis,
-                     nb::int_(reversed[axis]).release().ptr());
+    PyTuple_SetItem(tuple.ptr(), reversed.size() - 1 - axis,
+                    nb::int_(reversed[axis]).release().ptr());
   return tuple;
 }
 
@@ -163,9 +163,9 @@ bool is_operand(nb::handle object) {
 Device* device_within(nb::handle nest, int depth) {
   if (const Variable* variable = variable_of(nest)) return &variable->device();
   if (!is_nest(nest) || depth > max_rank) return nullptr;
-  PyObject** items = PySequence_Fast_ITEMS(nest.ptr());
-  for (PyObject* item : std::span(items, PySequence_Fast_GET_SIZE(nest.ptr()))) {
-    if (Device* device = device_within(item, depth + 1)) return device;
+  const auto item_of = PyList_Check(nest.ptr()) ? PyList_GetItem : PyTuple_GetItem;
+  for (Py_ssize_t at = 0; at < Py_SIZE(nest.ptr()); ++at) {
+    if (Device* device = device_within(item_of(nest.ptr(), at), depth + 1)) return device;
   }
   return nullptr;
 }

@@ -38,7 +38,8 @@ nb::object item_as(Variable& self) {
 }
 
 PyObject* as_complex(PyObject* number) {
-  return PyObject_CallOneArg(reinterpret_cast<PyObject*>(&PyComplex_Type), number);
+  return PyObject_CallFunctionObjArgs(reinterpret_cast<PyObject*>(&PyComplex_Type), number,
+                                      nullptr);
 }
 
 nb::object as_index(Variable& self) {

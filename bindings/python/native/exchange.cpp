@@ -50,7 +50,8 @@ nb::object to_numpy(const Array& x) {
 nb::object to_bytes(const Array& x) {
   auto bytes = nb::steal(PyBytes_FromStringAndSize(nullptr, x.elements() * size_of(x.type())));
   if (!bytes.is_valid()) throw nb::python_error();
-  unlocked([&] { download(x, PyBytes_AS_STRING(bytes.ptr())); });
+  char* const room = PyBytes_AsString(bytes.ptr());
+  unlocked([&] { download(x, room); });
   return bytes;
 }
 

@@ -27,6 +27,9 @@ std::atomic<bool> has_deferred = false;
 
 bool is_finalizing() { return Py_IsInitialized() == 0; }
 
+// The stable ABI has no PyGILState_Check, so nanobind's back end calls it.
+bool has_gil() { return NB_CALL(gil_check)(); }
+
 thread_local int handler_holds = 0;
 // That of the Unlocked which has let the GIL go.
 thread_local std::optional<CallInProgress>* unlocked_call = nullptr;
@@ -49,7 +52,7 @@ bool has_usual_interrupt_handler() {
 }  // namespace
 
 Unlocked::Unlocked(bool is_wanted) {
-  if (!is_wanted || is_finalizing() || PyGILState_Check() == 0) return;
+  if (!is_wanted || is_finalizing() || !has_gil()) return;
   call_.emplace();
   if (unlocked_call == nullptr) unlocked_call = &call_;
   state_ = PyEval_SaveThread();
@@ -63,7 +66,7 @@ Unlocked::~Unlocked() {
 }
 
 void with_gil(const std::function<void()>& work) {
-  if (PyGILState_Check() != 0) return work();
+  if (has_gil()) return work();
   // A fork that has the GIL would wait for this call.
   std::optional<CallInProgress>* const call = std::exchange(unlocked_call, nullptr);
   call->reset();
@@ -81,7 +84,7 @@ void handle_signals() {
   // Handlers run on the main thread alone. Another would only wait for the GIL in mid-call, while a
   // fork that holds the GIL waits for that call.
   if (syscall(SYS_gettid) != getpid()) return;
-  if (is_finalizing() || PyGILState_Check() != 0) return;
+  if (is_finalizing() || has_gil()) return;
   PyThreadState* state = PyGILState_GetThisThreadState();
   if (state == nullptr) return;
   take_gil(state);

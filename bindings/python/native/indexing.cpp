@@ -9,6 +9,7 @@
 #include "ops/data/repeated_positions.h"
 #include "ops/data/selection.h"
 #include "ops/maths/maths.h"
+#include "tuple_items.h"
 
 namespace kiln::python {
 namespace {
@@ -41,9 +42,8 @@ Index to_position(nb::handle entry, Index extent, int numpy_axis) {
 
 using Entries = std::span<PyObject* const>;
 
-Entries entries_of(PyObject* const& key) {
-  if (!PyTuple_Check(key)) return {&key, 1};
-  return {&PyTuple_GET_ITEM(key, 0), static_cast<size_t>(PyTuple_GET_SIZE(key))};
+Entries entries_of(PyObject* const& key, TupleItems& room) {
+  return PyTuple_Check(key) ? room.read(key) : Entries(&key, 1);
 }
 
 using Coordinates = std::array<Index, max_rank>;
@@ -239,7 +239,8 @@ void write_points(Variable& x, const Points& points, nb::handle values) {
 
 nb::object get_item(nb::handle self, PyObject* const& key) {
   Variable& x = as_variable(self);
-  const Entries entries = entries_of(key);
+  TupleItems room;
+  const Entries entries = entries_of(key, room);
   if (Coordinates at; x.device().target().is_host && find_element(entries, x.shape(), at)) {
     if (const auto number = x.element(at)) return to_python(x.device(), *number);
   }
@@ -299,7 +300,8 @@ bool write_masked(Variable& x, Variable& key, nb::handle values) {
 void set_item(nb::handle self, PyObject* const& key, nb::handle values) {
   Variable& x = as_variable(self);
   if (!values.is_valid()) fail(Error::argument, "an array's elements cannot be deleted");
-  const Entries entries = entries_of(key);
+  TupleItems room;
+  const Entries entries = entries_of(key, room);
   if (Coordinates at; x.device().target().is_host && find_element(entries, x.shape(), at)) {
     if (const auto number = number_for(values, x); number && x.set_element(at, *number)) return;
   }

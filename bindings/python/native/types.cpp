@@ -53,8 +53,21 @@ Tables& tables() {
 }
 
 bool is_from_ml_dtypes(nb::handle scalar_type) {
-  return std::string_view(reinterpret_cast<PyTypeObject*>(scalar_type.ptr())->tp_name)
-      .starts_with("ml_dtypes.");
+  return nb::getattr(scalar_type, "__module__", nb::none()).equal(nb::str("ml_dtypes"));
+}
+
+bool is_numpy_generic(nb::handle object) {
+  static const nb::handle generic = nb::object(numpy().attr("generic")).release();
+  return PyObject_TypeCheck(object.ptr(), reinterpret_cast<PyTypeObject*>(generic.ptr())) != 0;
+}
+
+// Unlike complex(), it does not parse strings.
+std::complex<double> complex_of(nb::handle number) {
+  const bool converts = !PyComplex_Check(number.ptr()) && nb::hasattr(number, "__complex__");
+  const nb::object value = converts ? number.attr("__complex__")() : nb::borrow(number);
+  const double real = PyComplex_RealAsDouble(value.ptr());
+  if (PyErr_Occurred() != nullptr) throw nb::python_error();
+  return {real, PyComplex_ImagAsDouble(value.ptr())};
 }
 
 int rank_of_kind(DType type) {
@@ -101,8 +114,7 @@ DType to_dtype(nb::handle dtype) {
   }
   if (PyType_Check(dtype.ptr())) {
     // Kiln's scalar types derive from NumPy's.
-    const auto* base =
-        reinterpret_cast<PyObject*>(reinterpret_cast<PyTypeObject*>(dtype.ptr())->tp_base);
+    const void* base = PyType_GetSlot(reinterpret_cast<PyTypeObject*>(dtype.ptr()), Py_tp_base);
     for (int type = 0; type < dtype_count; ++type) {
       const PyObject* own = tables().scalar_types[type];
       if (own != nullptr && (own == dtype.ptr() || own == base)) return static_cast<DType>(type);
@@ -177,12 +189,16 @@ std::optional<DType> type_of_number(nb::handle number) {
 }
 
 std::optional<Scalar> numpy_scalar(nb::handle object) {
-  if (!tables().is_complete() && is_from_ml_dtypes(object.type())) tables().complete();
   const auto& types = tables().scalar_types;
   const auto* found = std::ranges::find(types, object.type().ptr());
-  if (found == types.end()) return std::nullopt;
+  if (found == types.end()) {
+    if (tables().is_complete() || !is_numpy_generic(object) || !is_from_ml_dtypes(object.type()))
+      return std::nullopt;
+    tables().complete();
+    return numpy_scalar(object);
+  }
   const auto type = static_cast<DType>(found - types.begin());
-  if (type == DType::f64) return Scalar::of(PyFloat_AS_DOUBLE(object.ptr()), type);
+  if (type == DType::f64) return Scalar::of(PyFloat_AsDouble(object.ptr()), type);
   Py_buffer buffer;
   if (PyObject_GetBuffer(object.ptr(), &buffer, PyBUF_SIMPLE) != 0) throw nb::python_error();
   const Scalar number = Scalar::read(buffer.buf, type);
@@ -201,14 +217,14 @@ bool fits(nb::handle number, DType type) {
 
 Scalar to_scalar(nb::handle number, DType type) {
   if (PyFloat_CheckExact(number.ptr()) && type == DType::f64)
-    return {type, std::bit_cast<uint64_t>(PyFloat_AS_DOUBLE(number.ptr()))};
+    return {type, std::bit_cast<uint64_t>(PyFloat_AsDouble(number.ptr()))};
   if (PyLong_CheckExact(number.ptr()) && is_floating(type)) {
     const double value = PyLong_AsDouble(number.ptr());
     if (value == -1 && PyErr_Occurred() != nullptr) throw nb::python_error();
     return Scalar::of(value, type);
   }
   if (PyFloat_CheckExact(number.ptr()) && is_floating(type))
-    return Scalar::of(PyFloat_AS_DOUBLE(number.ptr()), type);
+    return Scalar::of(PyFloat_AsDouble(number.ptr()), type);
   if (type == DType::b8) return {type, nb::bool_(number) ? 1U : 0U};
   if (is_integer(type)) {
     const nb::int_ whole(number);
@@ -217,9 +233,7 @@ Scalar to_scalar(nb::handle number, DType type) {
   }
   if (PyComplex_Check(number.ptr()) && !is_complex(type))
     fail(Error::type, "{} is complex, and {} is not", nb::repr(number).c_str(), name_of(type));
-  const Py_complex value = PyComplex_AsCComplex(number.ptr());
-  if (PyErr_Occurred() != nullptr) throw nb::python_error();
-  return Scalar::of({value.real, value.imag}, type);
+  return Scalar::of(complex_of(number), type);
 }
 
 nb::object to_python(const Scalar& scalar) {

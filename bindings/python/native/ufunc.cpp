@@ -1,6 +1,7 @@
 // The base of kiln.ufunc. The commonest calls go straight to the function, and all others to the
 // method `_call`, which is written in Python.
 #include "arguments.h"
+#include "tuple_items.h"
 
 namespace kiln::python {
 namespace {
@@ -17,7 +18,7 @@ bool is_plain(nb::handle operand) {
 // Null unless the only argument after the inputs is `out`.
 nb::handle lone_out(std::span<PyObject* const> rest, PyObject* keywords) {
   if (keywords == nullptr) return rest.size() == 1 ? rest[0] : nullptr;
-  const bool has_one = rest.empty() && PyDict_GET_SIZE(keywords) == 1;
+  const bool has_one = rest.empty() && PyDict_Size(keywords) == 1;
   return has_one ? PyDict_GetItemString(keywords, "out") : nullptr;
 }
 
@@ -38,13 +39,16 @@ PyObject* call(PyObject* self, PyObject* arguments, PyObject* keywords) noexcept
   return guarded([&] {
     if (!nb::inst_ready(self)) fail(Error::type, "the ufunc has not been initialised");
     const auto& [function, inputs] = *nb::inst_ptr<Shortcut>(self);
-    const std::span given(&PyTuple_GET_ITEM(arguments, 0), PyTuple_GET_SIZE(arguments));
-    if (keywords != nullptr && PyDict_GET_SIZE(keywords) == 0) keywords = nullptr;
+    TupleItems room;
+    const std::span given = room.read(arguments);
+    if (keywords != nullptr && PyDict_Size(keywords) == 0) keywords = nullptr;
     if (std::ssize(given) >= inputs && std::ranges::all_of(given.first(inputs), is_plain)) {
       const nb::handle out = lone_out(given.subspan(inputs), keywords);
       const bool is_bare = out.is_none() || (std::ssize(given) == inputs && keywords == nullptr);
       if (is_bare || (out.is_valid() && variable_of(out) != nullptr)) {
-        auto result = nb::steal(PyObject_Vectorcall(function.ptr(), given.data(), inputs, nullptr));
+        const auto operands = nb::steal(PyTuple_GetSlice(arguments, 0, inputs));
+        if (!operands.is_valid()) throw nb::python_error();
+        auto result = nb::steal(PyObject_Call(function.ptr(), operands.ptr(), nullptr));
         return is_bare || !result.is_valid() ? result : stored(self, std::move(result), out);
       }
     }

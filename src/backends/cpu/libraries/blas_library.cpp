@@ -1,7 +1,5 @@
 #include "backends/cpu/libraries/blas_library.h"
 
-#include <filesystem>
-
 #include "backends/cpu/libraries/blas.h"
 #include "backends/trials.h"
 #include "platform/exit.h"
@@ -12,9 +10,7 @@
 namespace kiln::cpu {
 namespace {
 
-constexpr const char* wheel_file = "libscipy_openblas.so";
-
-// PyPI's scipy-openblas32 puts a prefix on every name.
+// The bundled OpenBLAS is that of scipy-openblas32, which puts a prefix on every name.
 std::string name_in(const Library& library, const std::string& name) {
   const bool has_prefix = library.optional_function<void()>("scipy_openblas_get_config") != nullptr;
   return has_prefix ? "scipy_" + name : name;
@@ -40,20 +36,16 @@ void limit_threads(const Library& library, const char* getter, const char* sette
 }
 
 const BlasLibrary* open_blas() {
-  // Fedora's libopenblas is the serial build, and the threaded ones have a letter more.
+  // The bundled one is first, since a system's may be too old to know the processor. Fedora's
+  // libopenblas is the serial build, and the threaded ones have a letter more.
   LibraryRequest request = {.purpose = "BLAS and LAPACK",
-                            .files = {"libopenblasp.so.0", "libopenblaso.so.0", "libopenblas.so.0"},
+                            .files = {"libscipy_openblas.so", "libopenblasp.so.0",
+                                      "libopenblaso.so.0", "libopenblas.so.0"},
                             .remedy = is_windows ? "Put the folder of OpenBLAS or MKL on PATH"
                                                  : "Install libopenblas0-pthread",
                             .trial = &blas_trial};
   if (is_windows) request.files = {"libscipy_openblas.dll", "openblas.dll", "libopenblas.dll"};
   request.files.insert(request.files.end(), mkl_files.begin(), mkl_files.end());
-  // Python's package depends on it, and lies beside it.
-  const std::filesystem::path packages =
-      std::filesystem::path(own_path()).parent_path().parent_path();
-  request.near = matching(packages.string(), "scipy_openblas32/lib");
-  if (!request.near.empty() || loaded_copy(wheel_file))
-    request.files.insert(request.files.begin(), 1, wheel_file);
   const auto* blas =
       open_vendor_library<BlasLibrary>("products and factorisations on the CPU", request);
   if (blas == nullptr) return nullptr;

@@ -160,6 +160,7 @@ void try_compiling(const Library& library, std::string& /*note*/) {
 Llvm* open_best() {
   LibraryRequest request = {
       .purpose = "LLVM",
+      .files = {"libkiln_llvm.so"},  // scripts/release/bundled.sh links it for the releases.
       .remedy = text("Install libllvm, version {} or later, for faster kernels on the CPU",
                      oldest_version),
       .trial = &llvm_trial};

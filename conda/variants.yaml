@@ -1,0 +1,5 @@
+c_compiler_version: ["12"]
+cxx_compiler_version: ["12"]
+c_stdlib: [sysroot]
+c_stdlib_version: ["2.17"]
+python: ["3.12"]
