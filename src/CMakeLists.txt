@@ -36,7 +36,7 @@ endif()
 
 file(GLOB_RECURSE engine_sources CONFIGURE_DEPENDS
      base/*.cpp platform/*.cpp loader/*.cpp ir/*.cpp runtime/*.cpp backends/*.cpp graph/*.cpp compiler/*.cpp
-     exec/*.cpp kernels/*.cpp ops/*.cpp transforms/*.cpp io/*.cpp plot/*.cpp)
+     exec/*.cpp kernels/*.cpp ops/*.cpp transforms/*.cpp io/*.cpp plot/*.cpp profile/*.cpp)
 list(FILTER engine_sources EXCLUDE REGEX "/(routines|product_routines|eigen/[^/]+)\\.cpp$")
 if(WIN32)
   list(FILTER engine_sources EXCLUDE REGEX "/(linux/[^/]+|windows/trial_main\\.cpp)$")

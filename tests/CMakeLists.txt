@@ -97,7 +97,7 @@ kiln_test_configuration(cuda_specialized KILN_BACKEND=cuda KILN_SPECIALIZE=alway
 
 # OpenCL on a CPU compiles slowly, so only a sample runs: on two devices, in groups of one thread,
 # and under Oclgrind, which reports races and stray accesses. `opencl/*` is the whole suite on a GPU.
-set(memory_tests DevicePointer.*:Memory.*:Events.*:Managed.*:OwnContext.*)
+set(memory_tests DevicePointer.*:Memory.*:Events.*:Streams.*:Profile.*:Managed.*:OwnContext.*)
 set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
 kiln_test_shards(opencl 4 KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
 kiln_test_configuration(opencl_sample ${sample} "POCL_DEVICES=pthread basic"

@@ -53,6 +53,14 @@ std::optional<size_t> tuning_kept_for(const std::string& recipe) {
              : std::nullopt;
 }
 
+WorkSize size_of_product(const Expression& expression, const PlanNode& product) {
+  const PlanNode& lhs = expression[product.inputs[0]];
+  const ProductSize size(lhs.shape, expression[product.inputs[1]].shape,
+                         *product.operation.transposes);
+  return {0, 2.0 * static_cast<double>(product.elements()) * static_cast<double>(size.depth),
+          lhs.type};
+}
+
 // The planner goes from the results down, so at first it charges a node for all that lies before.
 Fusion fused_twice(Expression& expression, bool stages_neighbours) {
   discount_stored(expression, fuse(expression, stages_neighbours).stored_by);
@@ -127,16 +135,36 @@ Compiled compiled(const Expression& expression, const Fusion& fusion, int group,
 
 }  // namespace
 
+Fusion plan_groups(Expression& expression) {
+  simplify(expression);
+  split_reductions(expression);
+  estimate_costs(expression);
+  return best_fusion(expression);
+}
+
+std::vector<int> nodes_computed_by(const Expression& expression, const Fusion& fusion, int group) {
+  std::vector<bool> is_needed(expression.size());
+  std::vector<int> computed;
+  for (int id = expression.size() - 1; id >= 0; --id) {
+    const int storer = fusion.stored_by[id];
+    if (storer != group && (!is_needed[id] || storer != ir::none)) continue;
+    if (expression[id].kind() == Kind::leaf) continue;
+    computed.push_back(id);
+    for (const int input : expression[id].inputs) {
+      if (input != ir::none) is_needed[input] = true;
+    }
+  }
+  std::ranges::reverse(computed);
+  return computed;
+}
+
 Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment, Device& device,
                  size_t tuning) {
   const auto captured = static_cast<int>(nodes.size());
   Plan plan{.sizes = std::move(sizes), .costs = std::vector<float>(captured)};
   Expression expression = {device.target(), std::move(nodes), plan.sizes, knows_alignment,
                            captured};
-  simplify(expression);
-  split_reductions(expression);
-  estimate_costs(expression);
-  const Fusion fusion = best_fusion(expression);
+  const Fusion fusion = plan_groups(expression);
 
   plan.slots = expression.slots;
   for (const PlanNode& node : expression.nodes) {
@@ -160,7 +188,13 @@ Prepared compile(std::vector<PlanNode> nodes, Sizes sizes, bool knows_alignment,
                        std::move(scheduled.arguments),
                        std::move(scheduled.footprint)};
     programs.push_back(std::move(program));
-    for (const Group& part : std::span(fusion.groups).subspan(left, groups)) step.work += part.work;
+    for (int part = left + groups - 1; part >= left; --part) {
+      step.work += fusion.groups[part].work;
+      for (const int id : nodes_computed_by(expression, fusion, part))
+        step.computed.push_back(expression[id].slot);
+    }
+    if (const int product = fusion.groups[left].product; product != ir::none)
+      step.product = size_of_product(expression, expression[product]);
     if (!recipe.empty()) plan.untuned_time += rough_time_of(step.bytes, step.work);
     step.tuning_recipe = std::move(recipe);
     for (const int output : outputs) {

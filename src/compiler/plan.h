@@ -47,6 +47,8 @@ struct Plan {
     std::vector<Output> outputs;
     std::vector<int> expired;  // Buffers that nothing needs afterwards.
     bool assigns = false;
+    std::vector<int> computed;  // The slots of the nodes that it computes, inputs first.
+    WorkSize product{};         // That of its matrix product, if it has one.
     std::string tuning_recipe;  // For the disk cache, if it is worth tuning and has not been.
   };
 

@@ -21,6 +21,8 @@ constexpr size_t most_waiting_calls = 8;
 struct Call {
   detail::Routine routine;
   std::vector<WeakNodeRef> results;
+  const char* name;
+  const Origin* origin;
 };
 
 using Calls = std::deque<std::weak_ptr<const Call>>;
@@ -56,6 +58,7 @@ void run_call(const std::weak_ptr<const Call>& weak) {
   ++call_depth;
   const std::unique_ptr<int, decltype(leave)> guard(&call_depth);
   const NoGradScope no_grad;
+  const OriginScope origin(own->origin != nullptr ? own->origin : current_origin());
   std::vector<Layout> layouts;
   for (const Array& result : own->routine(operands)) layouts.push_back(dense_layout_of(result));
   lock.lock();
@@ -99,7 +102,8 @@ std::vector<Array> detail::make_call(std::span<const CallResult> results,
     return for_each_example(one_example, operands);
   }
   if (waiting_calls == most_waiting_calls) run_waiting_calls();
-  const auto own = std::make_shared<Call>(Call{std::move(routine), {}});
+  const auto own =
+      std::make_shared<Call>(Call{std::move(routine), {}, results.front().name, current_origin()});
   std::vector<Array> arrays;
   for (const CallResult& result : results)
     arrays.push_back(result_of_call(own, result.type, result.shape, operands));
@@ -121,6 +125,10 @@ bool awaits_call(const Array& x) {
   const Node& node = *x.node();
   return (node.operation.kind == Kind::reshape ? *node.inputs[0] : node).operation.kind >=
          Kind::call;
+}
+
+const char* name_of_call(const Node& result) {
+  return static_cast<const Call*>(result.operation.owner.get())->name;
 }
 
 bool has_waiting_calls() { return waiting_calls > 0 && !is_inside_call(); }

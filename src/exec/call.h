@@ -1,6 +1,6 @@
 // Nodes for work that fuses with nothing: a library's routine, or kernels of an operation's own.
 //
-//   return call({x.type(), x.shape()}, [axis](const Array& own) { return sorted(own, axis); }, x);
+//   return call({x.type(), x.shape(), "sort"}, [](const Array& own) { return sorted(own); }, x);
 //
 // A call waits while its thread only builds nodes, and runs before that thread's next launch, wait
 // or allocation. So calls keep their order and the memory that they need, and one whose results
@@ -18,6 +18,7 @@ namespace kiln {
 struct CallResult {
   DType type;
   Shape shape;
+  const char* name = "routine";  // Of the call, for those who ask what is pending.
 };
 
 namespace detail {
@@ -60,6 +61,9 @@ std::vector<Array> call(const std::vector<CallResult>& results, const Routine& r
 
 // Whether it is the result of a call or a product that has not run, in any shape.
 bool awaits_call(const Array& x);
+
+// Of the call whose result this is. It needs the graph's lock.
+const char* name_of_call(const Node& result);
 
 // Whether this thread has calls waiting, and is not inside one.
 bool has_waiting_calls();

@@ -40,6 +40,7 @@ void Capture::clear() {
   if (!twins_.empty()) twins_.clear();
   prepared.plan.reset();
   prepared.programs.clear();
+  origins.clear();
   step_times.clear();
 }
 
@@ -55,7 +56,7 @@ Capture::Outcome Capture::take(std::span<const Array> arrays, const Execution& h
     if (node.storage && node.storage->writer != std::thread::id() &&
         node.storage->writer != std::this_thread::get_id())
       return must_wait;
-    if (node.operation.kind >= Kind::call && is_unready(node)) return has_calls;
+    if (node.operation.kind >= Kind::call && !how.only_plans && is_unready(node)) return has_calls;
     most_elements = std::max(most_elements, element_count(node.shape));
     uses_[position].starts_stage = node.operation.starts_stage && has_stores;
     has_stages_ |= uses_[position].starts_stage;
@@ -90,6 +91,7 @@ Capture::Outcome Capture::take(std::span<const Array> arrays, const Execution& h
     if (uses_[position].demand != Demand::none && node.operation.kind != Kind::store)
       survivors_.emplace_back(position, walk.reference(position));
   }
+  if (is_profiling()) std::ranges::transform(nodes_, std::back_inserter(origins), &Node::origin);
   return taken;
 }
 

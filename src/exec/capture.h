@@ -39,7 +39,8 @@ class Capture {
   Prepared prepared;
   std::vector<uint64_t> arguments;
   Footprint footprint;
-  std::vector<double> step_times;  // In seconds. Empty unless the tuner wants them.
+  std::vector<const Origin*> origins;  // One for each node, during a profile.
+  std::vector<double> step_times;      // In seconds. Empty unless the tuner wants them.
 
  private:
   // What the capture needs of one node.

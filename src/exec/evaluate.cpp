@@ -137,6 +137,14 @@ Array moved_to(Device& device, const Array& array) {
   if (Tracer* tracer = tracer_of(array)) return tracer->moved_to(device, array);
   if (is_batched(array))
     return on_stack(array, [&](const Array& stack) { return moved_to(device, stack); });
+  if (!array.is_empty() && device.info().backend == array.device().info().backend) {
+    require_readable(array);
+    const Layout from = dense_layout_of(array);
+    Array moved = allocate(device, array.type(), array.shape());
+    if (device.copy_from_peer(layout_of(moved).address(array.type()), array.device(),
+                              from.address(array.type()), array.node()->bytes()))
+      return moved;
+  }
   std::vector<std::byte> bytes(array.node()->bytes());
   download(array, bytes.data());
   return upload(device, array.type(), array.shape(), bytes.data());

@@ -45,7 +45,7 @@ Array array_over(Device& device, DType type, const Shape& shape, const Layout& l
 
 Array upload(Device& device, DType type, const Shape& shape, const void* elements);
 void download(const Array& array, void* elements);
-// The array itself if it is there already. Otherwise a copy, made through the host.
+// The array itself if it is there already. Otherwise a copy, from peer to peer if it can be.
 Array moved_to(Device& device, const Array& array);
 Scalar first_element(const Array& array);
 // That at this flat position, if it can be had without a kernel or a wait.

@@ -73,10 +73,35 @@ double seconds_to_run(Device& device, const Launch& launch) {
   return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
 }
 
+// A kernel belongs to the line that made its last result, and the others are listed beside that.
+// The first half of a split reduction may have none of its own, and then takes the second's.
+Activity activity_of(const Plan::Step& step, const Launch& launch, const Capture& capture,
+                     std::vector<const Origin*>& origins) {
+  origins.clear();
+  const std::vector<Plan::Step>& steps = capture.prepared.plan->steps;
+  for (const Plan::Step& each : std::span(steps).subspan(&step - steps.data())) {
+    for (const size_t slot : each.computed) {
+      const Origin* origin = slot < capture.origins.size() ? capture.origins[slot] : nullptr;
+      if (origin != nullptr && (origins.empty() || origins.back() != origin))
+        origins.push_back(origin);
+    }
+    if (!origins.empty()) break;
+  }
+  WorkSize size = step.product.operations > 0 ? step.product : WorkSize{0, launch.work};
+  size.bytes = launch.bytes;
+  return {ActivityKind::kernel,
+          "",
+          &capture.device(),
+          size,
+          origins.empty() ? find_origin() : origins.back(),
+          origins};
+}
+
 void run(Capture& capture, Device& device, const char* reason) {
   const Plan& plan = *capture.prepared.plan;
   auto& buffers = capture.buffers;
   const std::vector<uint64_t>& values = capture.values;
+  std::vector<const Origin*> origins;
   buffers.resize(plan.slots);
   for (auto program = capture.prepared.programs.begin(); const Plan::Step& step : plan.steps) {
     for (const Plan::Output& output : step.outputs) {
@@ -95,13 +120,16 @@ void run(Capture& capture, Device& device, const char* reason) {
     });
     const double scale =
         static_cast<double>(value_of(step.volume, values)) / static_cast<double>(step.volume.value);
-    const Launch launch = {**program++,
-                           value_of(step.groups, values),
-                           capture.arguments,
-                           static_cast<Index>(static_cast<double>(step.bytes) * scale),
-                           step.work * scale,
-                           step.assigns,
-                           step.footprint ? footprint_of(*step.footprint, capture) : nullptr};
+    Launch launch = {**program++,
+                     value_of(step.groups, values),
+                     capture.arguments,
+                     static_cast<Index>(static_cast<double>(step.bytes) * scale),
+                     step.work * scale,
+                     step.assigns,
+                     step.footprint ? footprint_of(*step.footprint, capture) : nullptr};
+    std::optional<Activity> activity;
+    if (is_profiling())
+      launch.activity = &activity.emplace(activity_of(step, launch, capture, origins));
     if (capture.step_times.empty() || step.tuning_recipe.empty()) {
       device.launch(launch);
     } else {

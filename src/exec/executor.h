@@ -10,6 +10,7 @@ struct Execution {
   bool are_queued_stores = false;
   bool is_optional = false;       // The arrays could also be evaluated one at a time.
   bool keeps_only_these = false;  // Whatever else it stores is freed as soon as it can be.
+  bool only_plans = false;        // So calls need not have run.
 };
 
 // Evaluates as many of the arrays as fit one capture, and gives their number. That is 0 only if it

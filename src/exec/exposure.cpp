@@ -71,6 +71,7 @@ Layout expose(const Array& array) {
   evaluate_readers(array.device(), storage, "it reads memory that the program is about to get");
   storage.buffer.reveal();
   array.device().submit_all();
+  array.device().order().join();
   const auto lock = lock_graph();
   set_exposed(storage, true);
   return layout;

@@ -62,8 +62,11 @@ bool make_plan(Capture& capture, Sizes sizes, bool is_optional,
   if (is_optional) plans().credit -= price_of_optional_plan;
   std::vector<PlanNode> nodes = capture.plan_nodes();
   lock.unlock();
-  capture.prepared =
-      compile(std::move(nodes), std::move(sizes), capture.knows_alignment(), capture.device());
+  {
+    const Recorded recorded({ActivityKind::compile, "a plan", &capture.device()});
+    capture.prepared =
+        compile(std::move(nodes), std::move(sizes), capture.knows_alignment(), capture.device());
+  }
   lock.lock();
   plans().known.keep(capture.structure, capture.prepared.plan);
   return true;

@@ -58,6 +58,7 @@ Array make_node(Device& device, DType type, const Shape& shape, Operation&& oper
   }
   node->source_elements.store(is_source(kind) ? elements : source_elements,
                               std::memory_order_relaxed);
+  note_origin(*node);
   node->owes_work.store(owes_work, std::memory_order_relaxed);
   node->is_exposed.store(is_exposed, std::memory_order_relaxed);
   bound_growth(node, weight);

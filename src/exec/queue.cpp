@@ -48,10 +48,14 @@ struct Queue {
 std::atomic<int> busy_queues = 0;
 thread_local bool is_running_stores = false;
 
-Queue& queue_of(Device& device) {
+std::list<Queue>& queues() {
   static auto* const all = new std::list<Queue>;
-  const auto known = std::ranges::find(*all, &device, &Queue::device);
-  return known != all->end() ? *known : all->emplace_back(Queue{&device});
+  return *all;
+}
+
+Queue& queue_of(Device& device) {
+  const auto known = std::ranges::find(queues(), &device, &Queue::device);
+  return known != queues().end() ? *known : queues().emplace_back(Queue{&device});
 }
 
 bool is_busy(const Queue& queue) { return !queue.entries.empty() || queue.steps_in_a_row > 0; }
@@ -280,6 +284,12 @@ void flush_queue(Device& device) {
   flush_queue(device, lock);
 }
 
+void flush_all_queues() {
+  run_waiting_calls();
+  auto lock = lock_graph();
+  for (Queue& queue : queues()) flush_queue(*queue.device, lock);
+}
+
 void evaluate_soon(std::span<const Array> arrays, const char* reason) {
   const auto is_small_step = [&](const Array& x) {
     const Node& node = *x.node();
@@ -341,6 +351,7 @@ bool queue_store(const Array& target, const Window& place, const Array& values,
                                .starts_stage = starts_stage,
                                .offset = place.offset,
                                .strides = place.strides});
+    note_origin(*store);
     store->inputs[0] = values.node();
     if (reads_in_step && !root.is_leaf()) {
       strides = restrided(place.shape, place.strides, root.shape);

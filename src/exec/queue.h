@@ -15,6 +15,7 @@ namespace kiln {
 
 // These also run the thread's waiting calls (call.h).
 void flush_queue(Device& device);
+void flush_all_queues();
 // The lock is the graph's, which is let go meanwhile. False if there was nothing to do.
 bool flush_queue(Device& device, std::unique_lock<BriefMutex>& lock);
 // Whether this thread is doing so, and so must evaluate nothing else.

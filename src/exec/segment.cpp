@@ -86,7 +86,7 @@ std::vector<std::unique_ptr<Held>> Segment::recompute() const {
           values[position + slot] = std::make_unique<Held>(results[slot]);
       }
     } else if (!recipe.results.empty()) {
-      const auto& [type, shape] = recipe.results.front();
+      const auto& [type, shape, name] = recipe.results.front();
       values[position] = std::make_unique<Held>(
           node_like(*recipe.device, type, shape, Operation(recipe.operation), inputs));
     }

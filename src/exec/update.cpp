@@ -61,6 +61,7 @@ Array store_node(std::shared_ptr<Storage> storage, DType type, Operation operati
   operation.kind = Kind::store;
   auto node = new_node(device, type, shape, std::move(operation));
   node->storage = std::move(storage);
+  note_origin(*node);
   std::ranges::transform(sources, node->inputs.begin(), &Array::node);
   int weight = 1;
   for (const Array* source : sources) weight += source->node()->weight;

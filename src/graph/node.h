@@ -40,7 +40,10 @@ struct Storage {
   ~Storage() { set_exposed(false); }
 
   void set_exposed(bool is_now) {
-    if (std::exchange(is_exposed, is_now) != is_now) device.exposures += is_now ? 1 : -1;
+    if (is_exposed == is_now) return;
+    if (!device.target().is_host) device.order().set_exposed(buffer.memory(), is_now);
+    is_exposed = is_now;
+    device.exposures += is_now ? 1 : -1;
   }
 
   // Whether no work on it is waiting. It needs the graph's lock.
@@ -116,6 +119,7 @@ struct Node {
   Node* newer = nullptr;
   Node* older = nullptr;
   std::atomic<Index> source_elements = 0;  // Of the largest array that it was made from.
+  const Origin* origin = nullptr;          // If it is large, and was made during a profile.
   uint64_t birth = 0;                      // Later nodes have higher numbers.
   uint32_t counted_in = 0;
   Epoch held_since = 0;
@@ -132,6 +136,14 @@ struct Node {
 
 inline long NodeRef::use_count() const { return node_->references.load(std::memory_order_relaxed); }
 inline void NodeRef::retain() const { node_->references.fetch_add(1, std::memory_order_relaxed); }
+
+// Finding a smaller one's would show in a profile. Its kernel counts where it is launched.
+inline void note_origin(Node& node) {
+  constexpr Index least_elements = 1 << 14;
+  if (!is_profiling()) return;
+  if (std::max(element_count(node.shape), node.source_elements.load()) >= least_elements)
+    node.origin = find_origin();
+}
 
 template <class... Arguments>
 NodeRef new_node(Arguments&&... arguments) {

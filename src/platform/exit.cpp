@@ -22,6 +22,8 @@ thread_local int own_in_progress = 0;
 std::atomic<bool> is_main_leaving = false;
 thread_local bool is_leaving = false;
 
+std::atomic<void (*)()> last_work = nullptr;
+
 void wait_for_others() {
   if (forks_when_counted != fork_count()) return;
   const auto deadline = std::chrono::steady_clock::now() + 30s;
@@ -51,7 +53,13 @@ ExitDelayed::~ExitDelayed() {
 // Handlers run newest first.
 void precede_exit_handlers() { std::atexit(end); }
 
+void run_before_exit(void (*work)()) {
+  last_work = work;
+  std::atexit(work);
+}
+
 void begin_exit_of_main_thread() {
+  if (const auto work = last_work.load()) work();
   is_main_leaving = is_leaving = true;
   wait_for_others();
 }

@@ -22,6 +22,10 @@ class ExitDelayed {
 // Makes the process do that waiting before it tells the libraries that have been opened so far.
 void precede_exit_handlers();
 
+// Has `work` called as the process ends, before any library is torn down if that can be had. It may
+// be called twice. There is room for only one.
+void run_before_exit(void (*work)());
+
 // Does that waiting now. From here on, it is too late for every thread but this one.
 void begin_exit_of_main_thread();
 

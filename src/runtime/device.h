@@ -1,5 +1,5 @@
 // What a back end supplies: memory, copies, "compile this kernel" and "launch it".
-// Work on one device runs in the order it was submitted.
+// Work on one device gives the results that it would in the order it was submitted.
 #pragma once
 
 #include <atomic>
@@ -18,6 +18,8 @@
 #include "runtime/library_call.h"
 #include "runtime/pool.h"
 #include "runtime/program_cache.h"
+#include "runtime/recorder.h"
+#include "runtime/stream_order.h"
 #include "runtime/target.h"
 
 namespace kiln {
@@ -53,12 +55,10 @@ struct Launch {
   double work = 0;                      // In instructions, if its loops' lengths are known.
   bool updates_in_place = false;        // So it must not be interrupted half way.
   const Footprint* footprint = nullptr;
-};
-
-// A point in a device's queue of work.
-struct Event {
-  virtual ~Event() = default;
-  virtual void wait() const = 0;
+  const Activity* activity = nullptr;  // What a profile should say, if more is known than this.
+  // The device fills in these two.
+  NativeQueue queue = nullptr;
+  const TimerRef* timer = nullptr;
 };
 
 // What a program needs to run its own work beside Kiln's. Each back end fills in those it has.
@@ -84,6 +84,8 @@ class Device {
   Pool& pool(Space space = Space::device) { return space == Space::device ? pool_ : pinned_pool_; }
 
   FaultLog& faults() { return faults_; }
+  StreamOrder& order() { return order_; }
+  const StreamOrder& order() const { return order_; }
 
   // Compiles the kernel unless this device still has it.
   ProgramRef program(const ir::Kernel& kernel);
@@ -94,7 +96,7 @@ class Device {
   // False if the device has no vendor library for this work.
   template <class Work>
   bool perform(const Work& work) {
-    return count_if_done([&] { return run(work); }, [&] { return describe(work); });
+    return count_if_done([&] { return run(work); }, [&] { return summary_of(work); });
   }
 
   // These give a kernel's very bits. Null unless kernels run on the host.
@@ -114,22 +116,35 @@ class Device {
 
   // `wait` and `download` for a user: these can be interrupted, and raise kernels' faults.
   void synchronize();
+  void synchronize(NativeQueue queue);
   void read(void* to, Address from, size_t bytes);
 
-  // The host's memory may be reused as soon as these return.
-  virtual void upload(Address to, const void* from, size_t bytes) = 0;
-  virtual void download(void* to, Address from, size_t bytes) = 0;
-  virtual void copy(Address to, Address from, size_t bytes) = 0;
-  virtual void wait() = 0;
-  // Returns once the driver has all work so far, for the program's own to follow (stream.h).
+  // These use the thread's stream. The host's memory may be reused as soon as they return.
+  void upload(Address to, const void* from, size_t bytes);
+  void download(void* to, Address from, size_t bytes);
+  void copy(Address to, Address from, size_t bytes);
+  // An upload or a download for which the host need not wait. `owner` is kept until it is over.
+  void start_transfer(Transfer transfer, std::shared_ptr<void> owner);
+  // False if the driver cannot copy straight from that device. Otherwise the copy is over.
+  bool copy_from_peer(Address to, Device& source, Address from, size_t bytes);
+
+  // For every stream, or for one.
+  void wait();
+  void wait(NativeQueue queue);
+  // Returns once the driver has all work so far, for the program's own to follow.
   virtual void submit_all() {}
   // Whether launches in the host's memory have yet to run. Only other launches may touch it then.
   bool has_backlog() const { return has_backlog_; }
   void catch_up() {
     if (has_backlog_) submit_all();
   }
-  // Null if all work so far is over.
-  virtual std::unique_ptr<Event> mark() = 0;
+  // Null if all its work so far is over, which is only so on a device with one queue.
+  virtual EventRef mark(NativeQueue queue) = 0;
+  // Later work in the queue waits for that event of this device.
+  virtual void follow(NativeQueue /*queue*/, const Event& /*event*/) {}
+  // A new queue, or else the program's own. Null if the device can have no more.
+  virtual std::shared_ptr<void> open_queue(NativeQueue /*given*/) { return nullptr; }
+  virtual TimerRef new_timer() { return std::make_shared<HostTimer>(); }
 
   // Makes it the thread's own for the vendor's runtime, as `native_handles` does too.
   virtual void make_current() {}
@@ -147,12 +162,23 @@ class Device {
 
  protected:
   friend class Pool;
+  friend class StreamOrder;
   virtual void* allocate(Space space, size_t bytes) = 0;  // Null if there is no room.
   virtual void release(Space space, void* memory) noexcept = 0;
-  // As `wait`, by `poll_until`.
-  virtual void poll() {}
+  virtual void move(const Transfer& transfer, NativeQueue queue) = 0;
+  virtual bool move_from_peer(const Transfer& /*transfer*/, Device& /*source*/,
+                              NativeQueue /*queue*/) {
+    return false;
+  }
+  virtual void finish(NativeQueue queue) = 0;
+  // The same, by `poll_until`.
+  virtual void poll(NativeQueue queue) { finish(queue); }
+  // Times whatever `work` puts in that queue. The timer is this device's.
+  virtual void run_timed(NativeQueue queue, const TimerRef& timer,
+                         const std::function<void()>& work);
   virtual std::unique_ptr<Program> compile(const ir::Kernel& kernel) = 0;
   virtual void run(const Launch& launch) = 0;
+  // These go to the device's own queue, since a library's handles and workspaces are shared.
   virtual bool run(const Gemm& /*gemm*/) { return false; }
   virtual bool run(const Sort& /*sort*/) { return false; }
   virtual bool run(const Algebra& /*work*/) { return false; }
@@ -165,15 +191,34 @@ class Device {
   std::atomic<bool> has_backlog_ = false;
 
  private:
-  bool count_if_done(const std::function<bool()>& work, const std::function<std::string()>& name);
+  bool count_if_done(const std::function<bool()>& work, const std::function<CallSummary()>& sum_up);
+  void run_observed(Launch launch);
+  void move_in_order(const Transfer& transfer, bool is_for_user);
+  void wait_for_user(NativeQueue queue);
 
   DeviceInfo info_;
   Pool pool_{*this, Space::device};
   Pool pinned_pool_{*this, Space::pinned};
   FaultLog faults_{*this};
+  StreamOrder order_{*this};
   ProgramCache programs_;
   std::atomic<uint64_t> compilations_ = 0;
   std::atomic<uint64_t> launches_ = 0;
+};
+
+// Memory that a library uses on the device's own queue, for as long as this lives.
+class Workspace {
+ public:
+  Workspace(Device& device, int64_t count, int element_size);
+  Workspace(const Workspace&) = delete;
+  Workspace& operator=(const Workspace&) = delete;
+  ~Workspace();
+
+  void* memory() const { return buffer_.memory(); }
+
+ private:
+  StreamOrder& order_;
+  Buffer buffer_;
 };
 
 using Devices = std::vector<std::unique_ptr<Device>>;

@@ -8,6 +8,7 @@
 #include "platform/settings.h"
 #include "platform/system.h"
 #include "runtime/device.h"
+#include "runtime/stream.h"
 
 namespace kiln {
 namespace {
@@ -15,6 +16,8 @@ namespace {
 constexpr size_t usual_step = 1024;
 constexpr size_t small_cache = size_t{64} << 20;
 constexpr std::chrono::seconds idle_time{1};
+// A pipeline needs a few blocks of each size in flight. With this many, it waits for the oldest.
+constexpr size_t most_busy_blocks = 4;
 
 bool is_host(const Pool& pool) { return pool.device().target().is_host; }
 
@@ -33,11 +36,34 @@ void FreeLists::count_taken(size_t bytes) {
   most_ever_used_ = std::max(most_ever_used_, use_.bytes_in_use);
 }
 
+// Moves to the end of its list a block that would hold up the thread's stream least. False if a new
+// one is better.
+bool FreeLists::offer_idle(Pool& pool, size_t bytes) {
+  std::unique_lock lock(mutex_);
+  const auto found = cached_.find(bytes);
+  if (found == cached_.end()) return false;
+  const std::vector<void*> blocks = found->second;
+  lock.unlock();
+  NativeQueue queue = current_queue(pool.device());
+  const auto idle = std::find_if(blocks.rbegin(), blocks.rend(), [&](void* block) {
+    return pool.device().order().is_idle(queue, block);
+  });
+  if (idle == blocks.rend() && blocks.size() < most_busy_blocks) return false;
+  lock.lock();
+  std::vector<void*>& list = cached_[bytes];
+  const auto chosen = std::ranges::find(list, idle != blocks.rend() ? *idle : blocks.front());
+  if (chosen != list.end()) std::rotate(chosen, chosen + 1, list.end());
+  return true;
+}
+
 Block FreeLists::take(Pool& pool, int64_t count, int element_size) {
   const size_t step = step_;
   const size_t bytes = ((std::max<size_t>(count * element_size, 1) - 1) / step + 1) * step;
+  const bool may_reuse = !pool.device().order().is_needed() || pool.space() != Space::device ||
+                         offer_idle(pool, bytes);
   std::unique_lock lock(mutex_);
-  if (const auto list = cached_.find(bytes); list != cached_.end() && !list->second.empty()) {
+  if (const auto list = cached_.find(bytes);
+      may_reuse && list != cached_.end() && !list->second.empty()) {
     void* memory = list->second.back();
     list->second.pop_back();
     use_.bytes_cached -= bytes;
@@ -186,6 +212,12 @@ void FreeLists::give_back(Pool& pool, Block block) noexcept {
 void* FreeLists::lend(Pool& pool, size_t bytes) {
   pool.device().submit_all();  // It may still be using the block.
   const Block block = take(pool, static_cast<int64_t>(bytes), 1);
+  try {
+    pool.device().order().join();
+  } catch (...) {
+    give_back(pool, block);
+    throw;
+  }
   const std::lock_guard lock(mutex_);
   loans_[block.memory] = {.bytes = block.bytes, .arrays = 0, .is_locked = true};
   return block.memory;
@@ -202,6 +234,7 @@ void FreeLists::take_back(Pool& pool, void* memory) {
   if (loan == loans_.end())
     fail(Error::argument, "ptr is {}, which has been freed or did not come from {}", memory, pool);
   loan->second.is_locked = false;
+  if (pool.space() == Space::device) pool.device().order().join_soon();
   end_if_unused(pool, loan);
 }
 

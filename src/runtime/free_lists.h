@@ -55,6 +55,7 @@ class FreeLists final : public MemoryManager {
   };
   using Loans = std::map<void*, Loan>;
 
+  bool offer_idle(Pool& pool, size_t bytes);
   Loans::iterator loan_around(const Pool& pool, void* memory);
   Loan& loan_of(const Pool& pool, Block block);
   void end_if_unused(Pool& pool, Loans::iterator loan);

@@ -5,6 +5,7 @@
 #include <memory>
 #include <optional>
 #include <string>
+#include <vector>
 
 #include "base/dtype.h"
 #include "base/shape.h"
@@ -21,6 +22,19 @@ struct Address {
   T* pointer() const {
     return reinterpret_cast<T*>(static_cast<std::byte*>(memory) + offset);
   }
+};
+
+// A buffer that a command uses, named by its `memory`.
+struct MemoryAccess {
+  void* memory;
+  bool writes;
+};
+
+// What a roofline needs to know of some work.
+struct WorkSize {
+  Index bytes = 0;        // Read and written.
+  double operations = 0;  // Of arithmetic, in which a multiply-add is two.
+  DType type = DType::f32;
 };
 
 enum class MatrixForm { plain, transposed, adjoint };
@@ -151,13 +165,22 @@ struct Attention;  // attention.h
 // of f32, c32, f64 and c64.
 std::string lapack_name(const char* pattern, DType type, const char* letters);
 
-std::string describe(const Algebra& work);
-std::string describe(const Fft& fft);
-std::string describe(const SparseProduct& product);
-std::string describe(const Recurrence& recurrence);
-std::string describe(const Correlation& work);
-std::string describe(const Attention& work);
-std::string describe(const Gemm& gemm);
-std::string describe(const Sort& sort);
+// What the runtime needs to know of any of these.
+struct CallSummary {
+  std::string name;
+  std::vector<MemoryAccess> accesses;
+  WorkSize size;  // Whatever of it is simple to tell.
+};
+
+CallSummary summary_of(const Algebra& work);
+CallSummary summary_of(const Fft& fft);
+CallSummary summary_of(const SparseProduct& product);
+CallSummary summary_of(const Recurrence& recurrence);
+CallSummary summary_of(const Correlation& work);
+CallSummary summary_of(const Attention& work);
+CallSummary summary_of(const Gemm& gemm);
+CallSummary summary_of(const Sort& sort);
+
+inline std::string describe(const Algebra& work) { return summary_of(work).name; }
 
 }  // namespace kiln

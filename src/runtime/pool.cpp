@@ -28,6 +28,7 @@ void Pool::release_natively(void* memory) noexcept {
 }
 
 void Pool::set_manager(MemoryManager* manager) {
+  device_.order().join_soon();
   const std::lock_guard lock(guests_mutex_);
   if (manager == &lender()) {
     for (Buffer* guest : guests_) guest->manager_ = manager;

@@ -64,8 +64,8 @@ class Pool {
 
 std::string describe(const Pool& pool);
 
-// Device memory that goes back to its manager. Since a device works in order, that is safe while
-// kernels that use it are still queued.
+// Device memory that goes back to its manager. Since a device keeps the order of its uses, that is
+// safe while kernels that use it are still queued.
 class Buffer {
  public:
   // Uninitialised.

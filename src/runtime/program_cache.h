@@ -6,6 +6,7 @@
 #include <mutex>
 #include <string>
 #include <unordered_map>
+#include <vector>
 
 namespace kiln {
 
@@ -20,6 +21,7 @@ struct Program : std::enable_shared_from_this<Program> {
   virtual void complete() const {}
 
   std::string name;
+  std::vector<std::pair<int, bool>> buffers;   // Their parameters, and whether each is written.
   mutable std::atomic<uint64_t> last_use = 0;  // The device's count of launches then.
 };
 

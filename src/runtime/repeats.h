@@ -3,7 +3,7 @@
 
 #include <list>
 
-#include "runtime/stream.h"
+#include "runtime/command_ring.h"
 
 namespace kiln {
 

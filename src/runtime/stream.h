@@ -1,96 +1,39 @@
-// A device's commands, on their way to its driver.
-//
-// A command usually goes straight there. It waits here instead behind a kernel that is still being
-// compiled, so that the program runs on and later kernels compile beside it. In a burst of small
-// launches it waits too, for a thread that makes the driver's slow calls and replays what repeats.
-//
-// A command that fails stays first in line, and the next caller tries it again or gets its error.
+// A queue of work beside a device's own. A thread's launches and transfers go to the stream that it
+// has entered last, and stream_order.h keeps them in order.
 #pragma once
 
-#include <atomic>
-#include <condition_variable>
-#include <functional>
-#include <mutex>
-#include <span>
-#include <thread>
-#include <vector>
-
-#include "base/brief_mutex.h"
-#include "base/shape.h"
-#include "runtime/program_cache.h"
+#include "runtime/event.h"
 
 namespace kiln {
 
-struct Command {
-  ProgramRef program;  // Null for a library's call.
-  Index groups = 0;
-  std::vector<uint64_t> arguments;  // For a call, the memory that it uses.
-  std::function<void()> call;
-};
-
-using Commands = std::span<const Command* const>;
-
-// What a back end does with commands.
-class Submitter {
- public:
-  // The program is complete.
-  virtual void submit(const Program& program, Index groups,
-                      std::span<const uint64_t> arguments) = 0;
-  // Submits some of the first of these launches as one, or none, and gives their number.
-  virtual size_t replay(Commands launches) = 0;
-  virtual bool is_busy() = 0;
-
- protected:
-  ~Submitter() = default;
-};
+class Device;
 
 class Stream {
  public:
-  explicit Stream(Submitter& submitter) : submitter_(submitter), ring_(capacity) {}
+  // Unless `native` is null, it is the program's own queue, and must outlive this.
+  Stream(Device& device, NativeQueue native);
   Stream(const Stream&) = delete;
   Stream& operator=(const Stream&) = delete;
+  // It waits for its work.
   ~Stream();
 
-  // Unless it `may_wait`, the driver has it when these return. A short one may start a burst.
-  void launch(const Program& program, Index groups, std::span<const uint64_t> arguments,
-              bool may_wait, bool is_short);
-  // Repeating `call` must do no harm.
-  void call(std::function<void()> call, std::span<const uint64_t> memory, bool may_wait);
-  // Returns once the driver has every command so far.
-  void drain();
-  // Whether a command that is waiting has this among its arguments.
-  bool mentions(const void* memory);
+  Device& device() const { return device_; }
+  // Null if the device has only one.
+  NativeQueue queue() const { return queue_; }
 
  private:
-  static constexpr size_t capacity = 1024;
-
-  bool is_empty() const { return submitted_.load() == added_.load(); }
-  Command& at(size_t number) { return ring_[number % capacity]; }
-  bool is_in_burst(bool is_short);
-  template <class Fill>
-  void add(const Fill& fill);
-  void submit_until(size_t end);
-  bool submit_some(bool retries);
-  void serve() noexcept;
-
-  Submitter& submitter_;
-  std::vector<Command> ring_;
-
-  alignas(64) BriefMutex adding_;
-  std::atomic<int64_t> last_launch_ = 0;
-  std::atomic<int> burst_ = 0;
-  alignas(64) std::atomic<size_t> added_ = 0;
-  alignas(64) std::atomic<size_t> submitted_ = 0;
-  std::mutex submitting_;
-  std::vector<const Command*> window_;
-
-  alignas(64) std::atomic<bool> is_stalled_ = false;  // The thread leaves the first to a caller.
-  std::atomic<int> waiters_ = 0;
-  std::atomic<bool> is_asleep_ = true;
-  std::atomic<bool> is_closing_ = false;
-  std::mutex sleeping_;
-  std::condition_variable woken_;
-  std::thread thread_;
+  Device& device_;
+  NativeQueue queue_ = nullptr;
 };
+
+using StreamRef = std::shared_ptr<const Stream>;
+
+void push_stream(StreamRef stream);
+// It fails unless that is the one that the thread entered last.
+void require_innermost(const Stream& stream);
+void pop_stream();
+bool is_entered(const Stream& stream);
+// The queue to which this thread's work on the device goes.
+NativeQueue current_queue(const Device& device);
 
 }  // namespace kiln

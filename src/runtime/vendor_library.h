@@ -14,6 +14,7 @@ template <class Imports>
 const Imports* open_vendor_library(const char* work, const LibraryRequest& request) {
   const ExitDelayed exit;
   if (!settings().uses_vendor_libraries || exit.is_too_late()) return nullptr;
+  const Recorded recorded({ActivityKind::load, request.purpose});
   try {
     return open_imports<Imports>(request);
   } catch (const Failure& failure) {

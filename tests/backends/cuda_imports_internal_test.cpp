@@ -44,6 +44,16 @@ TEST(CudaImports, DriverMatchesItsHeader) {
   EXPECT_IMPORTS(driver.create_event, cuEventCreate);
   EXPECT_IMPORTS(driver.record_event, cuEventRecord);
   EXPECT_IMPORTS(driver.wait_for_event, cuEventSynchronize);
+  EXPECT_IMPORTS(driver.query_event, cuEventQuery);
+  // The later version differs only in which errors it reports.
+  expect_same<decltype(cuEventElapsedTime)>(driver.elapsed_time, "cuEventElapsedTime");
+  EXPECT_IMPORTS(driver.destroy_stream, cuStreamDestroy);
+  EXPECT_IMPORTS(driver.context_of_stream, cuStreamGetCtx);
+  EXPECT_IMPORTS(driver.can_access_peer, cuDeviceCanAccessPeer);
+  EXPECT_IMPORTS(driver.enable_peer, cuCtxEnablePeerAccess);
+  EXPECT_IMPORTS(driver.copy_from_peer, cuMemcpyPeerAsync);
+  EXPECT_EQ(Driver::peer_already_enabled, CUDA_ERROR_PEER_ACCESS_ALREADY_ENABLED);
+  EXPECT_EQ(Driver::per_thread_stream, reinterpret_cast<uintptr_t>(CU_STREAM_PER_THREAD));
   EXPECT_IMPORTS(driver.destroy_event, cuEventDestroy);
   EXPECT_IMPORTS(driver.upload, cuMemcpyHtoDAsync);
   EXPECT_IMPORTS(driver.download, cuMemcpyDtoHAsync);

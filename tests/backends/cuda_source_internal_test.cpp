@@ -32,11 +32,7 @@ class CompilingDevice final : public Device {
                            .memory = size_t{1} << 40}}),
         compiler_(cuda::Compiler::open({"a GPU", capability, 99000})) {}
 
-  void upload(Address /*to*/, const void* /*from*/, size_t /*bytes*/) override {}
-  void download(void* /*to*/, Address /*from*/, size_t /*bytes*/) override {}
-  void copy(Address /*to*/, Address /*from*/, size_t /*bytes*/) override {}
-  void wait() override {}
-  std::unique_ptr<Event> mark() override { return nullptr; }
+  EventRef mark(NativeQueue /*queue*/) override { return nullptr; }
 
   int compiler_version() const { return compiler_.version(); }
 
@@ -45,6 +41,8 @@ class CompilingDevice final : public Device {
  private:
   void* allocate(Space /*space*/, size_t /*bytes*/) override { return &memory_; }
   void release(Space /*space*/, void* /*memory*/) noexcept override {}
+  void move(const Transfer& /*transfer*/, NativeQueue /*queue*/) override {}
+  void finish(NativeQueue /*queue*/) override {}
   void run(const Launch& /*launch*/) override {}
   bool run(const Gemm& /*gemm*/) override { return false; }
 

@@ -129,6 +129,14 @@ class CudaStartup(Stage):
                 self.doctor(**{variable: str(self.folder / f"[{variable}]")}),
             )
 
+    def test_copies_go_from_peer_to_peer_where_the_driver_allows(self):
+        self.nvrtc()
+        for are_peers in (0, 1):
+            self.driver(GPUS=2, ARE_PEERS=are_peers)
+            shown = self.user("cuda", "move")
+            self.assertIn("move: 1", shown)
+            self.assertEqual(shown.count("28 bytes from GPU 0 to GPU 1"), are_peers)
+
     def test_cublas_comes_from_the_compilers_own_installation(self):
         self.driver()
         source = "".join(

@@ -94,6 +94,10 @@ std::string take(const std::string& step) {
   }
   if (step == "backend") return std::to_string(af::getActiveBackend());
   if (step == "devices") return std::to_string(af::getDeviceCount());
+  if (step == "move") {
+    const std::vector<float> host(7);
+    return std::to_string(af::getDeviceId(kiln::to(af::array(7, host.data()), AF_BACKEND_CUDA, 1)));
+  }
   if (step == "diagnose") return kiln::diagnose();
   if (step == "commas") return std::locale::global(std::locale(std::locale(), new Commas)).name();
   if (step == "thread") {

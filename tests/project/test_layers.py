@@ -6,7 +6,7 @@ from support import ROOT
 # Each layer may include those before it.
 LAYERS = [
     "base", "platform", "loader", "ir", "runtime", "backends", "graph", "compiler", "exec",
-    "kernels", "ops", "transforms", "io", "plot", "api/c",
+    "kernels", "ops", "transforms", "io", "plot", "profile", "api/c",
 ]  # fmt: skip
 PUBLIC_HEADERS = ["af", "kiln"]
 PUBLIC_ONLY = ["src/api/cpp", "src/cli"]

@@ -85,6 +85,19 @@ class PyTorch(unittest.TestCase):
             with self.torch.cuda.stream(stream):
                 self.assertEqual(self.torch.from_dlpack(late(value)).min().item(), value)
 
+    def test_its_streams_can_be_kilns(self):
+        for value, stream in enumerate(self.streams, 1):
+            theirs = self.torch.zeros(COUNT, device="cuda")
+            ours = kiln.from_dlpack(theirs)
+            shared = kiln.Stream(native=stream)
+            with self.torch.cuda.stream(stream):
+                self.torch.cuda._sleep(100_000_000)
+                theirs += value
+                ours += late(value)
+                with shared:
+                    ours *= 2
+                self.assertEqual(theirs.min().item(), 4 * value)
+
     def test_kiln_waits_for_it(self):
         for value, stream in enumerate(self.streams, 1):
             with self.torch.cuda.stream(stream):

@@ -56,6 +56,8 @@ from kiln._reductions import *
 from kiln._sets import *
 from kiln._sorting import *
 from kiln._gufuncs import *
+from kiln._profiling import *
+from kiln._streams import *
 
 __array_api_version__ = _methods.API_VERSIONS[-1]
 

@@ -1,5 +1,6 @@
 """Arrays from and to other libraries, other devices and other processes."""
 
+from contextlib import nullcontext
 from enum import IntEnum
 from typing import Any
 
@@ -8,6 +9,7 @@ import numpy.typing as npt
 
 from kiln import _core, _orders
 from kiln._core import Array, Device
+from kiln._streams import Stream
 from kiln._types import DeviceLike, DType, DTypeLike, astype, fitted, is_ml_type, kind_of
 
 
@@ -218,11 +220,12 @@ def to_numpy(
     return np.asarray(shared, dtype=dtype, copy=False)
 
 
-def to_device(x: Array, device: DeviceLike, /, *, stream: None = None) -> Array:
-    """The array itself if it is there already, and otherwise a copy."""
-    if stream is not None:
-        raise ValueError(f"stream is {stream!r}, but Kiln copies in the order of its own stream")
-    return x if Device(device) == x.device else _core.moved(x, device)
+def to_device(x: Array, device: DeviceLike, /, *, stream: Stream | None = None) -> Array:
+    """The array itself if it is there already, and otherwise a copy, which `stream` may make."""
+    if stream is not None and not isinstance(stream, Stream):
+        raise ValueError(f"stream is {stream!r}, but must be a kiln.Stream or None")
+    with stream or nullcontext():
+        return x if Device(device) == x.device else _core.moved(x, device)
 
 
 def reduce_for_pickle(x: Array) -> tuple[Any, ...]:

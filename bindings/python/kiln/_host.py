@@ -117,7 +117,7 @@ def run(
             f"{name} has no derivative, since it runs in NumPy. stop_gradient makes its operand a "
             "constant"
         ) from error
-    result = function(*args, **kwargs)
+    result = _core.run_as_fallback(name, device, lambda: function(*args, **kwargs))
     calls[device] += 1
     if not is_expected:
         _warn_once(name)

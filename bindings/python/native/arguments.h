@@ -26,6 +26,8 @@ void bind_signals(nb::module_& module);
 void bind_exchange(nb::module_& module);
 void bind_files(nb::module_& module);
 void bind_transforms(nb::module_& module);
+void bind_profiles(nb::module_& module);
+void bind_streams(nb::module_& module);
 
 // Python calls the operators through the type's slots, several times sooner than through methods.
 using Slots = std::vector<PyType_Slot>;
@@ -70,6 +72,9 @@ struct DeviceName {
 // From None, a kiln.Device or its name.
 Device& to_device(nb::handle device);
 std::string name_of(const Device& device);
+
+// The arrays in nested containers. Whatever else is there has no work to do.
+void collect_work(nb::handle nest, std::vector<Array>& values);
 
 // From an int or a sequence of them.
 Indices to_reversed(nb::handle numbers, const char* name);

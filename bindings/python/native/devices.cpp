@@ -43,21 +43,6 @@ nb::tuple working_devices(nb::handle only) {
   return nb::tuple(found);
 }
 
-// Whatever else is in the nest has no work to do.
-void collect_work(nb::handle nest, std::vector<Array>& values) {
-  if (Variable* variable = variable_of(nest)) return values.push_back(variable->work());
-  const bool is_dict = PyDict_Check(nest.ptr());
-  if (!is_dict && !PyTuple_Check(nest.ptr()) && !PyList_Check(nest.ptr())) {
-    if (!nb::hasattr(nest.type(), "__dataclass_fields__")) return;
-    return collect_work(nb::module_::import_("kiln._nests").attr("fields_of")(nest), values);
-  }
-  if (Py_EnterRecursiveCall(" in eval") != 0) throw nb::python_error();
-  const auto leave = [](PyObject* /*nest*/) { Py_LeaveRecursiveCall(); };
-  const std::unique_ptr<PyObject, decltype(leave)> guard(nest.ptr());
-  for (const nb::handle item : nb::tuple(is_dict ? nest.attr("values")() : nb::borrow(nest)))
-    collect_work(item, values);
-}
-
 void evaluate_all(const nb::args& arrays) {
   std::vector<Array> values;
   values.reserve(arrays.size());
@@ -94,6 +79,20 @@ nb::tuple diagnose(bool as_json) {
 }
 
 }  // namespace
+
+void collect_work(nb::handle nest, std::vector<Array>& values) {
+  if (Variable* variable = variable_of(nest)) return values.push_back(variable->work());
+  const bool is_dict = PyDict_Check(nest.ptr());
+  if (!is_dict && !PyTuple_Check(nest.ptr()) && !PyList_Check(nest.ptr())) {
+    if (!nb::hasattr(nest.type(), "__dataclass_fields__")) return;
+    return collect_work(nb::module_::import_("kiln._nests").attr("fields_of")(nest), values);
+  }
+  if (Py_EnterRecursiveCall(" in eval") != 0) throw nb::python_error();
+  const auto leave = [](PyObject* /*nest*/) { Py_LeaveRecursiveCall(); };
+  const std::unique_ptr<PyObject, decltype(leave)> guard(nest.ptr());
+  for (const nb::handle item : nb::tuple(is_dict ? nest.attr("values")() : nb::borrow(nest)))
+    collect_work(item, values);
+}
 
 std::string name_of(const Device& device) {
   const DeviceInfo& info = device.info();

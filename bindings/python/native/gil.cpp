@@ -27,9 +27,6 @@ std::atomic<bool> has_deferred = false;
 
 bool is_finalizing() { return Py_IsInitialized() == 0; }
 
-// The stable ABI has no PyGILState_Check, so nanobind's back end calls it.
-bool has_gil() { return NB_CALL(gil_check)(); }
-
 thread_local int handler_holds = 0;
 // That of the Unlocked which has let the GIL go.
 thread_local std::optional<CallInProgress>* unlocked_call = nullptr;
@@ -51,8 +48,12 @@ bool has_usual_interrupt_handler() {
 
 }  // namespace
 
+// The stable ABI has no PyGILState_Check, so nanobind's back end calls it.
+bool has_gil() { return !is_finalizing() && NB_CALL(gil_check)(); }
+
 Unlocked::Unlocked(bool is_wanted) {
-  if (!is_wanted || is_finalizing() || !has_gil()) return;
+  if (!is_wanted || !has_gil()) return;
+  if (is_profiling()) origin_.emplace(find_origin());
   call_.emplace();
   if (unlocked_call == nullptr) unlocked_call = &call_;
   state_ = PyEval_SaveThread();
@@ -76,6 +77,7 @@ void with_gil(const std::function<void()>& work) {
     PyEval_SaveThread();
   };
   const std::unique_ptr<std::optional<CallInProgress>, decltype(give_back)> guard(call);
+  const OriginScope own_lines(nullptr);
   work();
   call->emplace();
 }

@@ -9,6 +9,8 @@
 
 namespace kiln::python {
 
+bool has_gil();
+
 // Releases the GIL for its lifetime, if the thread has it.
 class Unlocked {
  public:
@@ -20,6 +22,7 @@ class Unlocked {
  private:
   void* state_ = nullptr;
   std::optional<CallInProgress> call_;  // While it has the GIL, no other thread can fork.
+  std::optional<OriginScope> origin_;
 };
 
 // Calls back into Python from within an Unlocked, or with the GIL.

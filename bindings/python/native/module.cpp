@@ -43,4 +43,6 @@ NB_MODULE(_core, module) {
   bind_exchange(module);
   bind_files(module);
   bind_transforms(module);
+  bind_profiles(module);
+  bind_streams(module);
 }

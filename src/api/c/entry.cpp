@@ -4,6 +4,7 @@
 #include <cstring>
 
 #include "af/exception.h"
+#include "profile/profile.h"
 
 namespace kiln::api {
 namespace {
@@ -33,6 +34,12 @@ af_err report(const char* function) noexcept {
   } catch (...) {
     return record(function, AF_ERR_UNKNOWN, "an unknown exception");
   }
+}
+
+void NamedCall::begin(const char* function) {
+  start_profile_if_asked();
+  has_read_environment.store(true, std::memory_order_relaxed);
+  if (is_profiling()) scope_.emplace(origin_of_function(function));
 }
 
 char* allocated_text(const std::string& content) {

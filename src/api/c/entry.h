@@ -1,11 +1,13 @@
 // The frame of every C function: exceptions become codes, and outputs are written only on success.
 #pragma once
 
+#include <optional>
 #include <type_traits>
 
 #include "af/defines.h"
 #include "api/c/arguments.h"
 #include "platform/fork.h"
+#include "runtime/origin.h"
 
 namespace kiln::api {
 
@@ -15,10 +17,25 @@ af_err report(const char* function) noexcept;
 // A copy that the caller frees with af_free_host.
 char* allocated_text(const std::string& content);
 
+// Names the API call in a profile, for as long as it lives.
+class NamedCall {
+ public:
+  explicit NamedCall(const char* function) {
+    if (is_profiling() || !has_read_environment.load(std::memory_order_relaxed)) begin(function);
+  }
+
+ private:
+  void begin(const char* function);
+
+  static inline std::atomic<bool> has_read_environment = false;
+  std::optional<OriginScope> scope_;
+};
+
 template <class Body>
 af_err entry(const Body& body, const char* function = __builtin_FUNCTION()) noexcept {
   try {
     const CallInProgress call;
+    const NamedCall named(function);
     body();
     return AF_SUCCESS;
   } catch (...) {

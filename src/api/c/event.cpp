@@ -4,13 +4,14 @@
 #include "api/c/handle_table.h"
 #include "backends/registry.h"
 #include "exec/evaluate.h"
+#include "runtime/stream.h"
 
 namespace kiln::api {
 namespace {
 
 struct Mark {
   Device* device = nullptr;
-  std::shared_ptr<const Event> event;  // Null if there is nothing to wait for.
+  EventRef event;  // Null if there is nothing to wait for.
 };
 
 // One thread may mark it while another waits.
@@ -60,21 +61,25 @@ af_err af_mark_event(af_event eventHandle) {
     SharedMark& mark = event_of(eventHandle);
     Device& device = active_device();
     launch_owed_work(device);
-    mark.set({&device, device.mark()});
+    mark.set({&device, device.mark(current_queue(device))});
   });
 }
 
-// A device works in order, so only another's event needs waiting for.
+// Only the host can wait for another device's event.
 af_err af_enqueue_wait_event(af_event eventHandle) {
   return entry([&] {
     const Mark mark = event_of(eventHandle).get();
-    if (mark.event && mark.device != &active_device()) mark.event->wait();
+    Device& device = active_device();
+    if (!mark.event) return;
+    if (mark.device != &device) return mark.event->wait();
+    if (device.order().is_needed()) device.follow(current_queue(device), *mark.event);
   });
 }
 
 af_err af_block_event(af_event eventHandle) {
   return entry([&] {
     const Mark mark = event_of(eventHandle).get();
+    const Recorded recorded({ActivityKind::wait, "for an event", mark.device});
     if (mark.event) mark.event->wait();
     if (mark.device != nullptr) mark.device->faults().raise();
   });

@@ -24,7 +24,11 @@ void* lend(Space space, dim_t bytes) {
 // It may have been allocated while another device or manager was active.
 void take_back(Space space, void* memory) {
   if (memory == nullptr) return;
-  for (Device* device : devices_of(active_device().info().backend)) {
+  const std::vector<Device*> devices = devices_of(active_device().info().backend);
+  for (Device* device : devices) {
+    if (space == Space::pinned) device->order().await_transfers();
+  }
+  for (Device* device : devices) {
     Pool& pool = device->pool(space);
     if (pool.free_lists().has_lent(memory)) return pool.free_lists().take_back(pool, memory);
   }

@@ -18,7 +18,9 @@
 #include <kiln/devices.h>
 #include <kiln/files.h>
 #include <kiln/linear.h>
+#include <kiln/profile.h>
 #include <kiln/statistics.h>
+#include <kiln/stream.h>
 #include <kiln/types.h>
 
 // A widely used half-precision class. Programs link against instances of our templates for it.

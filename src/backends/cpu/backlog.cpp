@@ -13,6 +13,20 @@ constexpr double longest_time = 200'000'000;
 // In nanoseconds of one thread. A slower kernel hardly waits for memory.
 constexpr double most_time_per_byte = 0.4;
 
+// The launches were interleaved, so each is given its share of what they were expected to take.
+void share_out(Interval whole, std::span<const WaitingLaunch> launches) {
+  double expected = 0;
+  for (const WaitingLaunch& launch : launches) expected += launch.time + 1;
+  const int64_t counted = counted_time();
+  for (int64_t start = whole.start; const WaitingLaunch& launch : launches) {
+    const auto length =
+        static_cast<int64_t>(static_cast<double>(whole.length) * (launch.time + 1) / expected);
+    if (launch.timer) static_cast<HostTimer&>(*launch.timer).set({start, length});
+    start += length;
+  }
+  counted_time() = counted + whole.length;
+}
+
 }  // namespace
 
 bool Backlog::add(const Launch& launch) {
@@ -41,7 +55,8 @@ bool Backlog::add(const Launch& launch) {
                        {launch.arguments.begin(), launch.arguments.end()},
                        launch.bytes,
                        *launch.footprint,
-                       *time});
+                       *time,
+                       launch.timer != nullptr ? *launch.timer : nullptr});
   has_any_ = true;
   return true;
 }
@@ -54,7 +69,9 @@ void Backlog::drain() {
 
 void Backlog::run_first() {
   if (!under_way_) under_way_.emplace(launches_, cache_bytes_);
+  const int64_t start = nanoseconds_now();
   under_way_->run();
+  share_out({start, nanoseconds_now() - start}, std::span(launches_).first(under_way_->size()));
   const auto count = static_cast<ptrdiff_t>(under_way_->size());
   under_way_.reset();
   launches_.erase(launches_.begin(), launches_.begin() + count);

@@ -56,21 +56,8 @@ class CpuDevice final : public Device {
  public:
   CpuDevice() : Device(host_info()) {}
 
-  void upload(Address to, const void* from, size_t bytes) override {
-    catch_up();
-    copy_in_parallel(to.pointer(), from, bytes);
-  }
-  void download(void* to, Address from, size_t bytes) override {
-    catch_up();
-    copy_in_parallel(to, from.pointer(), bytes);
-  }
-  void copy(Address to, Address from, size_t bytes) override {
-    catch_up();
-    copy_in_parallel(to.pointer(), from.pointer(), bytes);
-  }
-  void wait() override { catch_up(); }
   void submit_all() override { backlog_.drain(); }
-  std::unique_ptr<Event> mark() override {
+  EventRef mark(NativeQueue /*queue*/) override {
     catch_up();
     return nullptr;
   }
@@ -99,7 +86,11 @@ class CpuDevice final : public Device {
     } catch (const std::bad_alloc&) {  // NOLINT(bugprone-empty-catch): it can only be lost.
     }
   }
-  void poll() override { catch_up(); }
+  void move(const kiln::Transfer& transfer, NativeQueue /*queue*/) override {
+    catch_up();
+    copy_in_parallel(transfer.to.pointer(), transfer.from.pointer(), transfer.bytes);
+  }
+  void finish(NativeQueue /*queue*/) override { catch_up(); }
 
   std::unique_ptr<Program> compile(const ir::Kernel& kernel) override {
     return std::make_unique<TieredProgram>(kernel);
@@ -109,7 +100,8 @@ class CpuDevice final : public Device {
     if (launch.footprint != nullptr && exposures == 0 && may_defer() && backlog_.add(launch))
       return;
     catch_up();
-    static_cast<const TieredProgram&>(launch.program).run(launch);
+    const auto work = [&] { static_cast<const TieredProgram&>(launch.program).run(launch); };
+    launch.timer != nullptr ? run_timed(nullptr, *launch.timer, work) : work();
   }
 
   // With the GPU's schedules it does without vendor library calls, so that the portable ones are

@@ -74,10 +74,6 @@ bool is_compiler_lost() { return under_way > 0 && forks_when_started != fork_cou
 
 }  // namespace
 
-int64_t nanoseconds_now() {
-  return std::chrono::nanoseconds(std::chrono::steady_clock::now().time_since_epoch()).count();
-}
-
 MachineTier::MachineTier(const ir::Kernel& kernel)
     : kernel_(kernel),
       cost_(cost_of(kernel)),
@@ -103,6 +99,7 @@ bool MachineTier::compile(bool only_from_cache) {
   if (debugging(Debug::source) || !settings().source_trace.empty()) note_source(source->code, "ll");
   if (!object) {
     note_compiling("LLVM");
+    const Recorded recorded({ActivityKind::background, kernel_.name});
     object = llvm->compile(source->code);
     cache.keep(recipe, *object);
   }

@@ -40,6 +40,4 @@ class MachineTier : public std::enable_shared_from_this<MachineTier> {
   size_t scratch_bytes_ = 0;
 };
 
-int64_t nanoseconds_now();
-
 }  // namespace kiln::cpu

@@ -17,6 +17,7 @@ struct WaitingLaunch {
   Index bytes;
   Footprint footprint;
   double time;  // Expected, in nanoseconds of one thread.
+  TimerRef timer;
 };
 
 class Wavefront {

@@ -4,6 +4,7 @@
 
 #include "backends/cuda/compiler.h"
 #include "backends/cuda/context.h"
+#include "backends/cuda/events.h"
 #include "backends/cuda/function.h"
 #include "backends/cuda/graph.h"
 #include "backends/cuda/hopper/attention.h"
@@ -29,7 +30,10 @@ constexpr std::chrono::milliseconds spin_time{100};
 // A kernel that moves more runs for far longer than its launch takes.
 constexpr Index most_bytes_of_short_kernel = Index{64} << 20;
 
-// A device's stream, whose context is current while this lives.
+// In nanoseconds. The driver tells times in floats, which lose microseconds as they grow.
+constexpr int64_t longest_between_clock_readings = 4'000'000'000;
+
+// A stream of a device, whose context is current while this lives.
 struct Entered {
   CurrentContext context;
   void* stream;
@@ -44,28 +48,6 @@ struct Ladder {
   Paths exhausted;
 };
 
-class CudaEvent final : public Event {
- public:
-  // The stream's context is current.
-  CudaEvent(const Runtime& runtime, void* stream) : runtime_(runtime) {
-    runtime.call(runtime.driver.create_event, &handle_, Driver::event_without_timing);
-    const int status = runtime.driver.record_event(handle_, stream);
-    if (status != 0) runtime.driver.destroy_event(handle_);
-    runtime.check(status, runtime.driver.record_event.name());
-  }
-  CudaEvent(const CudaEvent&) = delete;
-  CudaEvent& operator=(const CudaEvent&) = delete;
-  ~CudaEvent() override {
-    if (!runtime_.start.is_lost()) runtime_.driver.destroy_event(handle_);
-  }
-
-  void wait() const override { runtime_.call(runtime_.driver.wait_for_event, handle_); }
-
- private:
-  const Runtime& runtime_;
-  void* handle_ = nullptr;
-};
-
 class CudaDevice final : public Device, private Submitter {
  public:
   CudaDevice(std::shared_ptr<const Runtime> runtime, DeviceInfo info, int handle, Gpu gpu,
@@ -77,39 +59,42 @@ class CudaDevice final : public Device, private Submitter {
         gpu_(std::move(gpu)),
         ladder_{std::make_shared<const Compiler>(compiler)} {}
 
-  void upload(Address to, const void* from, size_t bytes) override {
-    can_be_interrupted() ? poll() : submit_all();
-    if (StagingBuffer* staging = staging_for(from, bytes)) {
-      return staging->upload(from, bytes, [&](std::byte* pinned, size_t offset, size_t length) {
-        runtime_->call(driver_.upload, to.pointer() + offset, pinned, length, enter());
-        return mark();
-      });
+  EventRef mark(NativeQueue queue) override {
+    submit_all();
+    const Entered entered = enter(queue);
+    const auto event = std::make_shared<CudaEvent>(*runtime_, false);
+    event->record(entered);
+    return event;
+  }
+  void follow(NativeQueue queue, const Event& event) override {
+    runtime_->call(driver_.queue_wait, enter(queue), static_cast<const CudaEvent&>(event).handle(),
+                   0U);
+  }
+
+  std::shared_ptr<void> open_queue(NativeQueue given) override {
+    const Entered entered = enter();
+    if (given == nullptr) {
+      void* stream = nullptr;
+      runtime_->call(driver_.create_stream, &stream, Driver::default_stream_flags);
+      return {stream, [this](void* own) {
+                if (!runtime_->start.is_lost()) driver_.destroy_stream(own);
+              }};
     }
-    runtime_->call(driver_.upload, to.pointer(), from, bytes, enter());
-    wait();
+    if (std::bit_cast<uintptr_t>(given) == Driver::per_thread_stream)
+      fail(Error::argument,
+           "native is cudaStreamPerThread, which is another stream on each thread");
+    void* context = nullptr;
+    if (driver_.context_of_stream(given, &context) != 0 || context != context_)
+      fail(Error::argument, "native is {}, which is no stream of {}", given, *this);
+    return {given, [](void* /*the program's*/) {}};
   }
-  void download(void* to, Address from, size_t bytes) override {
-    submit_all();
-    if (StagingBuffer* staging = staging_for(to, bytes)) {
-      return staging->download(to, bytes, [&](std::byte* pinned, size_t offset, size_t length) {
-        runtime_->call(driver_.download, pinned, from.pointer() + offset, length, enter());
-        return mark();
-      });
-    }
-    runtime_->call(driver_.download, to, from.pointer(), bytes, enter());
-    wait();
-  }
-  void copy(Address to, Address from, size_t bytes) override {
-    submit_all();
-    runtime_->call(driver_.copy, to.pointer(), from.pointer(), bytes, enter());
-  }
-  void wait() override {
-    submit_all();
-    runtime_->call(driver_.wait_for_stream, enter());
-  }
-  std::unique_ptr<Event> mark() override {
-    submit_all();
-    return std::make_unique<CudaEvent>(*runtime_, enter());
+
+  TimerRef new_timer() override {
+    const Entered entered = enter();
+    const std::lock_guard lock(clock_mutex_);
+    if (!clock_ || nanoseconds_now() - clock_->host_time > longest_between_clock_readings)
+      clock_ = std::make_shared<const ClockReading>(*runtime_, open_queue(nullptr).get());
+    return std::make_shared<CudaTimer>(*runtime_, clock_);
   }
 
   void submit_all() override {
@@ -171,7 +156,7 @@ class CudaDevice final : public Device, private Submitter {
   }
 
   // The context is slow to create, so listing devices does not.
-  Entered enter() {
+  Entered enter(NativeQueue queue = nullptr) {
     runtime_->start.require_alive("CUDA");
     if (stream_.load(std::memory_order_acquire) == nullptr) {
       const std::lock_guard lock(start_mutex_);
@@ -183,18 +168,75 @@ class CudaDevice final : public Device, private Submitter {
         stream_ = stream;
       }
     }
-    return {{*runtime_, context_}, stream_};
+    return {{*runtime_, context_}, queue != nullptr ? queue : stream_.load()};
   }
 
-  void poll() override {
+  void move(const Transfer& transfer, NativeQueue queue) override {
     submit_all();
-    poll_until([&] { return !is_busy(); }, spin_time);
+    const auto start = [&](std::byte* to, std::byte* from, size_t bytes) {
+      if (transfer.kind == Transfer::upload)
+        return runtime_->call(driver_.upload, to, from, bytes, enter(queue));
+      runtime_->call(transfer.kind == Transfer::copy ? driver_.copy : driver_.download, to, from,
+                     bytes, enter(queue));
+    };
+    std::byte* const to = transfer.to.pointer();
+    std::byte* const from = transfer.from.pointer();
+    if (transfer.kind == Transfer::copy) return start(to, from, transfer.bytes);
+    StagingBuffer* staging = staging_for(transfer.host(), transfer.bytes);
+    if (staging == nullptr) {
+      start(to, from, transfer.bytes);
+      if (!transfer.is_asynchronous) finish(queue);
+    } else if (transfer.kind == Transfer::upload) {
+      staging->upload(from, transfer.bytes, [&](std::byte* pinned, size_t offset, size_t length) {
+        start(to + offset, pinned, length);
+        return mark(queue);
+      });
+    } else {
+      staging->download(to, transfer.bytes, [&](std::byte* pinned, size_t offset, size_t length) {
+        start(pinned, from + offset, length);
+        return mark(queue);
+      });
+    }
   }
 
-  bool is_busy() override {
-    const int status = driver_.query_stream(enter());
+  bool move_from_peer(const Transfer& transfer, Device& source, NativeQueue queue) override {
+    auto& peer = static_cast<CudaDevice&>(source);
+    submit_all();
+    const Entered entered = enter(queue);
+    int is_reachable = 0;
+    runtime_->call(driver_.can_access_peer, &is_reachable, handle_, peer.handle_);
+    if (is_reachable == 0) return false;
+    // A GPU can have only so many peers.
+    const int status = driver_.enable_peer(peer.context_, 0);
+    if (status != 0 && status != Driver::peer_already_enabled) return false;
+    runtime_->call(driver_.copy_from_peer, transfer.to.pointer(), context_, transfer.from.pointer(),
+                   peer.context_, transfer.bytes, entered.stream);
+    return true;
+  }
+
+  void finish(NativeQueue queue) override {
+    submit_all();
+    runtime_->call(driver_.wait_for_stream, enter(queue));
+  }
+
+  void poll(NativeQueue queue) override {
+    submit_all();
+    poll_until([&] { return !is_busy(queue); }, spin_time);
+  }
+
+  bool is_busy(NativeQueue queue) {
+    const int status = driver_.query_stream(enter(queue));
     if (status != Driver::not_ready) runtime_->check(status, driver_.query_stream.name());
     return status != 0;
+  }
+  bool is_busy() override { return is_busy(nullptr); }
+
+  void run_timed(NativeQueue queue, const TimerRef& timer,
+                 const std::function<void()>& work) override {
+    const auto own = std::static_pointer_cast<CudaTimer>(timer);
+    commands_.call([=, this] { own->start(enter(queue)); }, {}, may_keep_commands());
+    work();
+    commands_.call([=, this] { own->stop(enter(queue)); }, {}, may_keep_commands());
   }
 
   void* allocate(Space space, size_t bytes) override {
@@ -223,7 +265,7 @@ class CudaDevice final : public Device, private Submitter {
       return;
     }
     const CurrentContext current(*runtime_, context_);
-    driver_.wait_for_stream(stream_);
+    order().is_needed() ? driver_.wait_for_context() : driver_.wait_for_stream(stream_);
     (space == Space::device ? driver_.release : driver_.release_pinned)(memory);
   }
 
@@ -275,9 +317,11 @@ class CudaDevice final : public Device, private Submitter {
     const Compiling compiling;
     note_source(source, "cu");
     const bool is_specific = !signature.tensors.empty();
+    const std::string name = signature.symbol.substr(signature.symbol.starts_with("kiln_") ? 5 : 0);
     return std::make_unique<Function>(
-        *runtime_, context_, entered.stream, std::move(signature),
-        [this, is_specific, source = std::move(source)](bool is_in_background) {
+        *runtime_, context_, std::move(signature),
+        [=, this, source = std::move(source), origin = current_origin()](bool is_in_background) {
+          const Recorded recorded({ActivityKind::background, name, this, {}, origin});
           return load(source, is_specific, !is_in_background);
         });
   }
@@ -302,20 +346,34 @@ class CudaDevice final : public Device, private Submitter {
     return !launches.empty();
   }
 
-  bool may_keep_commands() { return exposures == 0 && may_defer(); }
+  // Other streams follow events, which must be in the driver's hands.
+  bool may_keep_commands() { return exposures == 0 && may_defer() && !order().is_needed(); }
 
   void run(const Launch& launch) override {
     runtime_->start.require_alive("CUDA");
-    commands_.launch(launch.program, launch.groups, launch.arguments, may_keep_commands(),
-                     launch.bytes <= most_bytes_of_short_kernel);
+    if (launch.queue == nullptr) {
+      return commands_.launch(launch.program, launch.groups, launch.arguments, may_keep_commands(),
+                              launch.bytes <= most_bytes_of_short_kernel, launch.timer);
+    }
+    launch.program.complete();
+    submit_to(launch.queue, launch.program, launch.groups, launch.arguments,
+              launch.timer != nullptr ? launch.timer->get() : nullptr);
   }
 
-  void submit(const Program& program, Index groups, std::span<const uint64_t> arguments) override {
-    const Entered entered = enter();
+  void submit_to(NativeQueue queue, const Program& program, Index groups,
+                 std::span<const uint64_t> arguments, Timer* timer) {
+    const Entered entered = enter(queue);
     const KernelNode node = static_cast<const Function&>(program).prepare(
         groups, arguments, own_of_thread<LaunchRoom>());
+    if (timer != nullptr) static_cast<CudaTimer*>(timer)->start(entered);
     runtime_->call(driver_.launch, node.function, node.groups[0], 1, 1, node.threads[0], 1, 1,
                    node.shared_bytes, entered.stream, node.arguments, nullptr);
+    if (timer != nullptr) static_cast<CudaTimer*>(timer)->stop(entered);
+  }
+
+  void submit(const Program& program, Index groups, std::span<const uint64_t> arguments,
+              Timer* timer) override {
+    submit_to(nullptr, program, groups, arguments, timer);
   }
 
   size_t replay(Commands launches) override {
@@ -404,6 +462,8 @@ class CudaDevice final : public Device, private Submitter {
   std::atomic<void*> stream_ = nullptr;
   std::optional<Libraries> libraries_;
   Cub cub_;
+  std::mutex clock_mutex_;
+  std::shared_ptr<const ClockReading> clock_;
   std::mutex attention_mutex_;
   std::map<hopper::AttentionKernel, ProgramRef> attention_programs_;
   std::mutex postponed_mutex_;
@@ -411,7 +471,7 @@ class CudaDevice final : public Device, private Submitter {
   std::atomic<bool> has_postponed_ = false;
   Repeats repeats_{
       [this](Commands launches) { return record_graph(*runtime_, stream_, launches); }};
-  Stream commands_{*this};
+  CommandRing commands_{*this};
 };
 
 std::unique_ptr<Device> open_device(const std::shared_ptr<const Runtime>& runtime, int ordinal,

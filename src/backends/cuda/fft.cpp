@@ -36,7 +36,7 @@ bool Libraries::transform(const Fft& fft) {
   const std::lock_guard lock(mutex_);
   const auto plan = fft_plans_.find_or_make(key, [&] { return make_plan(*cufft, fft); });
   if (!plan->is_usable) return false;
-  const Buffer room(device_, std::max<Index>(plan->room_bytes, 1), 1);
+  const Workspace room(device_, std::max<Index>(plan->room_bytes, 1), 1);
   call(cufft->set_room, plan->handle, room.memory());
   call(cufft->execute, plan->handle, fft.in.pointer(), fft.out.pointer(), is_inverse ? 1 : -1);
   return true;

@@ -32,7 +32,7 @@ void encode(const Runtime& runtime, const TensorBox& box, std::span<const uint64
 Function::Module::~Module() {
   if (handle == nullptr || runtime.start.is_lost()) return;
   const CurrentContext current(runtime, context);
-  runtime.driver.wait_for_stream(stream);
+  runtime.driver.wait_for_context();  // Any stream may be running it.
   runtime.driver.unload_module(handle);
 }
 
@@ -49,9 +49,8 @@ void Function::Module::make(bool is_in_background) {
   stage = Stage::ready;
 }
 
-Function::Function(const Runtime& runtime, void* context, void* stream, Signature signature,
-                   Load load)
-    : module_(new Module{runtime, context, stream, std::move(signature), std::move(load)}) {
+Function::Function(const Runtime& runtime, void* context, Signature signature, Load load)
+    : module_(new Module{runtime, context, std::move(signature), std::move(load)}) {
   run_in_background([module = module_] {
     try {
       module->make(true);

@@ -43,7 +43,7 @@ class Function final : public Program {
   // Gives a module. In the background it must not free memory to make room.
   using Load = std::function<void*(bool is_in_background)>;
 
-  Function(const Runtime& runtime, void* context, void* stream, Signature signature, Load load);
+  Function(const Runtime& runtime, void* context, Signature signature, Load load);
 
   bool is_ready() const override { return module_->stage == Stage::ready; }
   bool is_compiling() const override { return module_->stage == Stage::compiling; }
@@ -61,7 +61,6 @@ class Function final : public Program {
 
     const Runtime& runtime;
     void* context;
-    void* stream;
     Signature signature;
     Load load;
     void* handle = nullptr;

@@ -53,6 +53,7 @@ struct Driver {
   static constexpr int stub_library = 34;
   static constexpr int no_device = 100;
   static constexpr int not_ready = 600;
+  static constexpr int peer_already_enabled = 704;
   static constexpr int driver_mismatch = 803;
   static constexpr int no_forward_compatibility = 804;
   static constexpr std::array wrong_target = {200, 209, 218, 221, 222, 223};
@@ -60,6 +61,7 @@ struct Driver {
   static constexpr int capability_major = 75;
   static constexpr int capability_minor = 76;
   static constexpr unsigned default_stream_flags = 0;
+  static constexpr uintptr_t per_thread_stream = 2;
   static constexpr unsigned event_without_timing = 2;
   static constexpr int memory_type = 2;
   static constexpr int most_dynamic_shared_bytes = 8;
@@ -80,6 +82,8 @@ struct Driver {
   Import<int(void**)> get_context{from, "cuCtxGetCurrent"};
   Import<int(void*)> set_context{from, "cuCtxSetCurrent"};
   Import<int(void**, unsigned)> create_stream{from, "cuStreamCreate"};
+  Import<int(void*)> destroy_stream{from, "cuStreamDestroy_v2"};
+  Import<int(void*, void**)> context_of_stream{from, "cuStreamGetCtx"};
   Import<int(void*)> wait_for_stream{from, "cuStreamSynchronize"};
   Import<int(void*)> query_stream{from, "cuStreamQuery"};
   Import<int(void*, void*, unsigned)> queue_wait{from, "cuStreamWaitEvent"};
@@ -92,10 +96,15 @@ struct Driver {
   Import<int(void**, unsigned)> create_event{from, "cuEventCreate"};
   Import<int(void*, void*)> record_event{from, "cuEventRecord"};
   Import<int(void*)> wait_for_event{from, "cuEventSynchronize"};
+  Import<int(void*)> query_event{from, "cuEventQuery"};
+  Import<int(float*, void*, void*)> elapsed_time{from, "cuEventElapsedTime"};
   Import<int(void*)> destroy_event{from, "cuEventDestroy_v2"};
   Import<int(void*, const void*, size_t, void*)> upload{from, "cuMemcpyHtoDAsync_v2"};
   Import<int(void*, void*, size_t, void*)> download{from, "cuMemcpyDtoHAsync_v2"};
   Import<int(void*, void*, size_t, void*)> copy{from, "cuMemcpyDtoDAsync_v2"};
+  Import<int(int*, int, int)> can_access_peer{from, "cuDeviceCanAccessPeer"};
+  Import<int(void*, unsigned)> enable_peer{from, "cuCtxEnablePeerAccess"};
+  Import<int(void*, void*, void*, void*, size_t, void*)> copy_from_peer{from, "cuMemcpyPeerAsync"};
   Import<int(void**, const void*)> load_module{from, "cuModuleLoadData"};
   Import<int(void*)> unload_module{from, "cuModuleUnload"};
   Import<int(void**, void*, const char*)> find_function{from, "cuModuleGetFunction"};

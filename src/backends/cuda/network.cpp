@@ -110,7 +110,7 @@ bool Libraries::correlate(const Correlation& work) {
         bytes > most_room(work)) {
       continue;
     }
-    const Buffer room(device_, std::max<Index>(bytes, 1), 1);
+    const Workspace room(device_, std::max<Index>(bytes, 1), 1);
     const Cudnn::Run& run = cudnn->run.at(work.kind);
     const int status =
         run(network_, factors.one.data(), first.descriptor, first.elements, second.descriptor,

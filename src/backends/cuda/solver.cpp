@@ -33,7 +33,7 @@ void Libraries::factorize_one(const Algebra& work, Index batch) {
   auto* status = static_cast<int*>(work.statuses.of(batch));
   const int triangle = work.is_upper ? Cublas::upper : Cublas::lower;
   int size = 0;
-  std::optional<Buffer> buffer;
+  std::optional<Workspace> buffer;
   const auto room = [&](const auto& measure, auto... arguments) {
     const int answer = measure[type](solver_, arguments..., &size);
     // The arguments are valid, so it is the size that is refused. Some releases let it wrap.

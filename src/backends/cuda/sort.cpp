@@ -53,9 +53,9 @@ bool Cub::sort_lines(Device& device, const Sort& sort, void* stream) {
     return false;
   }
   const bool has_origins = job.origins != nullptr;
-  const Buffer spare_keys(device, sort.length, job.key_bytes);
-  const Buffer spare_origins(device, has_origins ? sort.length : 1, sizeof(uint32_t));
-  const Buffer work(device, static_cast<Index>(job.work_bytes), 1);
+  const Workspace spare_keys(device, sort.length, job.key_bytes);
+  const Workspace spare_origins(device, has_origins ? sort.length : 1, sizeof(uint32_t));
+  const Workspace work(device, static_cast<Index>(job.work_bytes), 1);
   job.spare_keys = spare_keys.memory();
   job.spare_origins = static_cast<uint32_t*>(spare_origins.memory());
   job.work = work.memory();

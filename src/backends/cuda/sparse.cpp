@@ -11,7 +11,7 @@ struct Memo {
   Descriptor matrix;
   // For the latest number of vectors.
   Index vectors = 0;
-  std::optional<Buffer> room;
+  std::optional<Workspace> room;
 };
 
 }  // namespace

@@ -29,7 +29,7 @@ void StagingBuffer::share_out(size_t bytes, size_t most_hands,
 
 void StagingBuffer::upload(const void* from, size_t bytes, const Move& move) {
   share_out(bytes, most_senders, [&](std::span<const Piece> pieces) {
-    std::array<std::unique_ptr<Event>, 2> moves;
+    std::array<EventRef, 2> moves;
     for (size_t piece = 0; piece < pieces.size(); ++piece) {
       const auto [pinned, offset, length] = pieces[piece];
       if (piece >= 2) moves[piece % 2]->wait();
@@ -49,7 +49,7 @@ void StagingBuffer::download(void* to, size_t bytes, const Move& move) {
                  ? move(pieces[piece].pinned, pieces[piece].offset, pieces[piece].bytes)
                  : nullptr;
     };
-    std::unique_ptr<Event> next = start(0);
+    EventRef next = start(0);
     for (size_t piece = 0; piece < pieces.size(); ++piece) {
       std::exchange(next, start(piece + 1))->wait();
       const auto [pinned, offset, length] = pieces[piece];

@@ -21,8 +21,7 @@ class StagingBuffer {
 
   // Starts moving `bytes` between pinned memory and that offset of the device's array. Several
   // threads call it at once.
-  using Move =
-      std::function<std::unique_ptr<Event>(std::byte* pinned, size_t offset, size_t bytes)>;
+  using Move = std::function<EventRef(std::byte* pinned, size_t offset, size_t bytes)>;
 
   // That has `pinned_bytes`.
   explicit StagingBuffer(void* pinned) : pinned_(static_cast<std::byte*>(pinned)) {}

@@ -13,16 +13,9 @@ const Runtime& runtime() {
 }  // namespace
 
 void make_stream_follow(Device& device, void* stream) {
-  const Driver& driver = runtime().driver;
-  const NativeHandles own = device.native_handles();
-  const CurrentContext current(runtime(), own.context);
-  void* event = nullptr;
-  runtime().call(driver.create_event, &event, Driver::event_without_timing);
-  // The driver keeps an event for as long as a stream waits for it.
-  const auto destroy = [&](void* handle) { driver.destroy_event(handle); };
-  const std::unique_ptr<void, decltype(destroy)> guard(event, destroy);
-  runtime().call(driver.record_event, event, own.queue);
-  runtime().call(driver.queue_wait, stream, event, 0U);
+  device.order().join();
+  const EventRef event = device.mark(nullptr);
+  device.follow(stream, *event);
 }
 
 void wait_for_all_streams(Device& device) {

@@ -1,4 +1,4 @@
-// The OpenCL functions that Kiln calls. All of them are in version 1.1.
+// The OpenCL functions that Kiln calls. All but one are in version 1.1.
 #pragma once
 
 #define CL_TARGET_OPENCL_VERSION 120
@@ -18,7 +18,8 @@
   EACH(clEnqueueNDRangeKernel) EACH(clRetainContext) EACH(clRetainCommandQueue) \
   EACH(clReleaseCommandQueue) EACH(clGetCommandQueueInfo) EACH(clGetMemObjectInfo) \
   EACH(clEnqueueMapBuffer) EACH(clEnqueueUnmapMemObject) EACH(clEnqueueMarker) \
-  EACH(clWaitForEvents) EACH(clGetEventInfo) EACH(clReleaseEvent)
+  EACH(clWaitForEvents) EACH(clGetEventInfo) EACH(clReleaseEvent) \
+  EACH(clGetEventProfilingInfo)
 // clang-format on
 
 namespace kiln::opencl {
@@ -29,6 +30,8 @@ struct Api {
 #define KILN_DECLARE(name) decltype(::name)* name;
   KILN_FOR_EACH_OPENCL_FUNCTION(KILN_DECLARE)
 #undef KILN_DECLARE
+  // Only for a device of version 1.2, and even then it may be null.
+  decltype(::clEnqueueBarrierWithWaitList)* clEnqueueBarrierWithWaitList;
 };
 
 // Such as "clGetDeviceIDs gave CL_OUT_OF_HOST_MEMORY (-6)".

@@ -5,6 +5,7 @@
 #include <cstdlib>
 
 #include "backends/opencl/blas.h"
+#include "backends/opencl/events.h"
 #include "backends/opencl/hardware.h"
 #include "backends/opencl/source.h"
 #include "base/error.h"
@@ -57,36 +58,31 @@ struct Function final : Program {
 
 cl_mem memory_of(Address address) { return static_cast<cl_mem>(address.memory); }
 
-class OpenClEvent final : public Event {
- public:
-  OpenClEvent(const Api& api, cl_command_queue queue) : api_(api) {
-    check(api.clEnqueueMarker(queue, &handle_), "clEnqueueMarker");
-    api.clFlush(queue);
-  }
-  OpenClEvent(const OpenClEvent&) = delete;
-  OpenClEvent& operator=(const OpenClEvent&) = delete;
-  ~OpenClEvent() override {
-    if (!start_.is_lost()) api_.clReleaseEvent(handle_);
-  }
+void check_queue(const Api& api, cl_command_queue queue, void* context, void* device,
+                 const char* name) {
+  const auto ask = [&](cl_command_queue_info what, auto answer) {
+    check(api.clGetCommandQueueInfo(queue, what, sizeof answer, &answer, nullptr),
+          "clGetCommandQueueInfo");
+    return answer;
+  };
+  const void* shown = queue;
+  if (ask(CL_QUEUE_CONTEXT, cl_context()) != context ||
+      ask(CL_QUEUE_DEVICE, cl_device_id()) != device)
+    fail(Error::argument, "{} {} belongs to another context or device", name, shown);
+  if ((ask(CL_QUEUE_PROPERTIES, cl_command_queue_properties()) &
+       CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
+    fail(Error::argument, "{} {} works out of order, but Kiln needs it in order", name, shown);
+}
 
-  void wait() const override {
-    start_.require_alive("OpenCL");
-    check(api_.clWaitForEvents(1, &handle_), "clWaitForEvents");
-  }
-
-  bool is_over() const {
-    cl_int state = CL_COMPLETE;
-    check(api_.clGetEventInfo(handle_, CL_EVENT_COMMAND_EXECUTION_STATUS, sizeof state, &state,
-                              nullptr),
-          "clGetEventInfo");
-    return state <= CL_COMPLETE;
-  }
-
- private:
-  DriverStart start_;
-  const Api& api_;
-  cl_event handle_ = nullptr;
+// Only a queue that is made for it keeps times, and some drivers' are then slower. So timed work
+// makes a detour through such a twin of its queue.
+struct Detour {
+  cl_command_queue twin;
+  cl_event event = nullptr;  // Of the work, if that is one command.
 };
+thread_local Detour* detour = nullptr;
+
+cl_event* event_for_timer() { return detour != nullptr ? &detour->event : nullptr; }
 
 class OpenClDevice final : public Device {
  public:
@@ -124,30 +120,35 @@ class OpenClDevice final : public Device {
     check(status, "clCreateCommandQueue");
   }
 
-  void upload(Address to, const void* from, size_t bytes) override {
-    if (can_be_interrupted()) poll();
-    enqueue("clEnqueueWriteBuffer", [&] {
-      return api_.clEnqueueWriteBuffer(queue(), memory_of(to), CL_TRUE, to.offset, bytes, from, 0,
-                                       nullptr, nullptr);
-    });
+  EventRef mark(NativeQueue native) override {
+    return std::make_shared<OpenClEvent>(api_, queue(native));
   }
 
-  void download(void* to, Address from, size_t bytes) override {
-    enqueue("clEnqueueReadBuffer", [&] {
-      return api_.clEnqueueReadBuffer(queue(), memory_of(from), CL_TRUE, from.offset, bytes, to, 0,
-                                      nullptr, nullptr);
-    });
+  void follow(NativeQueue native, const Event& event) override {
+    if (info().architecture == "1.1" || api_.clEnqueueBarrierWithWaitList == nullptr)
+      return event.wait();
+    check(api_.clEnqueueBarrierWithWaitList(
+              queue(native), 1, static_cast<const OpenClEvent&>(event).handle(), nullptr),
+          "clEnqueueBarrierWithWaitList");
   }
 
-  void copy(Address to, Address from, size_t bytes) override {
-    enqueue("clEnqueueCopyBuffer", [&] {
-      return api_.clEnqueueCopyBuffer(queue(), memory_of(from), memory_of(to), from.offset,
-                                      to.offset, bytes, 0, nullptr, nullptr);
-    });
+  std::shared_ptr<void> open_queue(NativeQueue native) override {
+    auto* opened = static_cast<cl_command_queue>(native);
+    if (opened == nullptr) {
+      opened = new_queue(0);
+    } else {
+      check_queue(api_, opened, context(), id_, "native");
+      check(api_.clRetainCommandQueue(opened), "clRetainCommandQueue");
+    }
+    return {opened, [this](cl_command_queue own) {
+              if (start_.is_lost()) return;
+              const std::lock_guard lock(objects_mutex_);
+              if (const auto twin = twins_.extract(own)) api_.clReleaseCommandQueue(twin.mapped());
+              api_.clReleaseCommandQueue(own);
+            }};
   }
 
-  void wait() override { check(api_.clFinish(queue()), "clFinish"); }
-  std::unique_ptr<Event> mark() override { return std::make_unique<OpenClEvent>(api_, queue()); }
+  TimerRef new_timer() override { return std::make_shared<OpenClTimer>(); }
 
   NativeHandles native_handles(Retain retain) override {
     if (retain == Retain::context) check(api_.clRetainContext(context()), "clRetainContext");
@@ -186,6 +187,8 @@ class OpenClDevice final : public Device {
     pool(Space::pinned).trim();
     is_closed_ = true;
     kernels_->release_all();
+    const std::lock_guard lock(objects_mutex_);
+    for (const auto& [own, twin] : std::exchange(twins_, {})) api_.clReleaseCommandQueue(twin);
     api_.clReleaseCommandQueue(queue_);
     api_.clReleaseContext(context_);
   }
@@ -198,10 +201,78 @@ class OpenClDevice final : public Device {
     if (is_closed_) fail(Error::device, "the context of {} has been deleted", info().name);
   }
   cl_context context() const { return require_open(), context_; }
-  cl_command_queue queue() const { return require_open(), queue_; }
+  cl_command_queue queue(NativeQueue native = nullptr) const {
+    require_open();
+    if (detour != nullptr) return detour->twin;
+    return native != nullptr ? static_cast<cl_command_queue>(native) : queue_;
+  }
 
-  void poll() override {
-    const OpenClEvent last(api_, queue());
+  cl_command_queue new_queue(cl_command_queue_properties properties) {
+    cl_int status = CL_SUCCESS;
+    cl_command_queue made = api_.clCreateCommandQueue(context(), id_, properties, &status);
+    check(status, "clCreateCommandQueue");
+    return made;
+  }
+
+  cl_command_queue twin_of(cl_command_queue own) {
+    const std::lock_guard lock(objects_mutex_);
+    const auto found = twins_.find(own);
+    return found != twins_.end() ? found->second
+                                 : twins_[own] = new_queue(CL_QUEUE_PROFILING_ENABLE);
+  }
+
+  void run_timed(NativeQueue native, const TimerRef& timer,
+                 const std::function<void()>& work) override {
+    auto& own = static_cast<OpenClTimer&>(*timer);
+    Detour way = {twin_of(queue(native))};
+    follow(way.twin, *mark(native));
+    own.first = std::make_shared<OpenClEvent>(api_, way.twin);
+    own.queued_at = nanoseconds_now();
+    const auto come_back = [&] {
+      detour = nullptr;
+      if (way.event != nullptr) own.first = std::make_shared<OpenClEvent>(api_, way.event);
+      const auto end = std::make_shared<OpenClEvent>(api_, way.twin);
+      own.last = way.event != nullptr ? own.first : end;
+      follow(native, *end);
+    };
+    detour = &way;
+    try {
+      work();
+    } catch (...) {
+      come_back();
+      throw;
+    }
+    come_back();
+  }
+
+  void move(const Transfer& transfer, NativeQueue native) override {
+    const Address to = transfer.to;
+    const Address from = transfer.from;
+    const cl_bool blocks = transfer.is_asynchronous ? CL_FALSE : CL_TRUE;
+    if (transfer.kind == Transfer::upload) {
+      enqueue("clEnqueueWriteBuffer", [&] {
+        return api_.clEnqueueWriteBuffer(queue(native), memory_of(to), blocks, to.offset,
+                                         transfer.bytes, from.pointer(), 0, nullptr,
+                                         event_for_timer());
+      });
+    } else if (transfer.kind == Transfer::download) {
+      enqueue("clEnqueueReadBuffer", [&] {
+        return api_.clEnqueueReadBuffer(queue(native), memory_of(from), blocks, from.offset,
+                                        transfer.bytes, to.pointer(), 0, nullptr,
+                                        event_for_timer());
+      });
+    } else {
+      enqueue("clEnqueueCopyBuffer", [&] {
+        return api_.clEnqueueCopyBuffer(queue(native), memory_of(from), memory_of(to), from.offset,
+                                        to.offset, transfer.bytes, 0, nullptr, nullptr);
+      });
+    }
+  }
+
+  void finish(NativeQueue native) override { check(api_.clFinish(queue(native)), "clFinish"); }
+
+  void poll(NativeQueue native) override {
+    const OpenClEvent last(api_, queue(native));
     // A driver for a CPU has better uses for the core.
     poll_until([&] { return last.is_over(); }, std::chrono::milliseconds(info().is_gpu ? 100 : 0));
     last.wait();
@@ -322,6 +393,8 @@ class OpenClDevice final : public Device {
   }
 
   void run(const Launch& launch) override {
+    if (launch.timer != nullptr && detour == nullptr)
+      return run_timed(launch.queue, *launch.timer, [&] { run(launch); });
     const auto& function = static_cast<const Function&>(launch.program);
     require_open();
     const size_t total = launch.groups * function.threads;
@@ -355,11 +428,11 @@ class OpenClDevice final : public Device {
       set(sizeof(cl_mem), &memory);
     }
     enqueue("clEnqueueNDRangeKernel", [&] {
-      return api_.clEnqueueNDRangeKernel(queue(), function.handle, 1, nullptr, &total,
-                                         &function.threads, 0, nullptr, nullptr);
+      return api_.clEnqueueNDRangeKernel(queue(launch.queue), function.handle, 1, nullptr, &total,
+                                         &function.threads, 0, nullptr, event_for_timer());
     });
-    check(api_.clFlush(queue()), "clFlush");
-    if (compiling) wait();
+    check(api_.clFlush(queue(launch.queue)), "clFlush");
+    if (compiling) finish(launch.queue);
     function.launched_widths.set(std::bit_width(total));
   }
 
@@ -380,6 +453,7 @@ class OpenClDevice final : public Device {
   std::mutex objects_mutex_;
   std::shared_ptr<Kernels> kernels_ = std::make_shared<Kernels>(api_);
   std::unordered_map<void*, cl_mem> mapped_;
+  std::unordered_map<cl_command_queue, cl_command_queue> twins_;
 };
 
 }  // namespace
@@ -406,19 +480,8 @@ std::unique_ptr<Device> device_over(const NativeHandles& handles) {
   Hardware hardware = {{api_of(handles.device)}, static_cast<cl_device_id>(handles.device)};
   hardware.platform.id = hardware.number<cl_platform_id>(CL_DEVICE_PLATFORM);
   auto* queue = static_cast<cl_command_queue>(handles.queue);
-  const auto ask = [&](cl_command_queue_info what, auto answer) {
-    check(hardware.platform.api.clGetCommandQueueInfo(queue, what, sizeof answer, &answer, nullptr),
-          "clGetCommandQueueInfo");
-    return answer;
-  };
-  if (queue != nullptr) {
-    if (ask(CL_QUEUE_CONTEXT, cl_context()) != handles.context ||
-        ask(CL_QUEUE_DEVICE, cl_device_id()) != handles.device)
-      fail(Error::argument, "que {} belongs to another context or device", handles.queue);
-    if ((ask(CL_QUEUE_PROPERTIES, cl_command_queue_properties()) &
-         CL_QUEUE_OUT_OF_ORDER_EXEC_MODE_ENABLE) != 0)
-      fail(Error::argument, "que {} works out of order, but Kiln needs it in order", handles.queue);
-  }
+  if (queue != nullptr)
+    check_queue(hardware.platform.api, queue, handles.context, handles.device, "que");
   return std::make_unique<OpenClDevice>(hardware, info_of(hardware),
                                         static_cast<cl_context>(handles.context), queue);
 }

@@ -86,7 +86,7 @@ std::vector<cl_platform_id> list_platforms(ListPlatforms* list) {
 Api table_of(const void* object) {
   const cl_icd_dispatch& table = **static_cast<const cl_icd_dispatch* const*>(object);
 #define TAKE(name) table.name,
-  return {KILN_FOR_EACH_OPENCL_FUNCTION(TAKE)};
+  return {KILN_FOR_EACH_OPENCL_FUNCTION(TAKE) table.clEnqueueBarrierWithWaitList};
 #undef TAKE
 }
 
@@ -135,7 +135,9 @@ struct Loader {
   Library library;
   KILN_IMPORT(clGetPlatformIDs);
 #define TAKE(name) library.function<decltype(::name)>(#name),
-  Api api = {KILN_FOR_EACH_OPENCL_FUNCTION(TAKE)};
+  Api api = {KILN_FOR_EACH_OPENCL_FUNCTION(TAKE)
+                 library.optional_function<decltype(::clEnqueueBarrierWithWaitList)>(
+                     "clEnqueueBarrierWithWaitList")};
 #undef TAKE
 };
 

@@ -61,9 +61,9 @@ Array combined_on_host(Combine combine, const Array& target, int axis, const Arr
     scatter_on_host(combine, layout_of(result), result.shape(), axis, places, terms);
     return result;
   };
-  return cast(
-      call({wide, target.shape()}, routine, cast(target, wide), positions, cast(values, wide)),
-      type);
+  return cast(call({wide, target.shape(), "scatter"}, routine, cast(target, wide), positions,
+                   cast(values, wide)),
+              type);
 }
 
 }  // namespace

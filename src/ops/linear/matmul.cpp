@@ -207,7 +207,7 @@ std::optional<Array> product_of_narrow(const Factor& lhs, const Factor& rhs, con
                            DType::f32)
         .value();
   };
-  Array sums = call({DType::f32, own_shape}, routine, left ? left->array : lhs.array,
+  Array sums = call({DType::f32, own_shape, "matmul"}, routine, left ? left->array : lhs.array,
                     right ? right->array : rhs.array);
   if (left && left->scale) sums = sums * Factor{with_four_axes(*left->scale), lhs.form}.formed();
   if (right && right->scale) sums = sums * Factor{with_four_axes(*right->scale), rhs.form}.formed();
@@ -261,7 +261,7 @@ Array product(const Factor& lhs, const Factor& rhs, const Shape& shape, const Sh
   const Factor left = untransposed(lhs);
   const Factor right = untransposed(rhs);
   if (auto result = as_attention(left, right, type)) return reshape(*result, result_shape);
-  const CallResult result = {type, result_shape};
+  const CallResult result = {type, result_shape, "matmul"};
   const bool waits = may_be_scores(left, right) && may_wait(left, right, shape);
   if (!waits) {
     if (auto sums = product_of_narrow(left, right, shape, result_shape, type))

@@ -74,7 +74,8 @@ Attended attend(const Array& query, const Array& key, const Array& value, const 
     return std::vector{permute(results.out, order), results.log_sums};
   };
   const std::vector<CallResult> wanted = {
-      {query.type(), permuted_shape(with_extent(query.shape(), 0, value.size(0)), order)},
+      {query.type(), permuted_shape(with_extent(query.shape(), 0, value.size(0)), order),
+       "attention"},
       {widened(query.type()), with_extent(query.shape(), 0, 2)}};
   const auto results = call(wanted, routine, query, key, value, scoring.mask.value_or(query));
   return {unpermuted(results[0], order), results[1]};
@@ -96,7 +97,8 @@ std::vector<Array> attention_gradients(const Array& query, const Array& key, con
   const std::array orders = {row_order_of(query), row_order_of(key), row_order_of(value)};
   std::vector<CallResult> wanted;
   for (const Array* x : {&query, &key, &value})
-    wanted.push_back({x->type(), permuted_shape(x->shape(), orders[wanted.size()])});
+    wanted.push_back(
+        {x->type(), permuted_shape(x->shape(), orders[wanted.size()]), "attention_gradient"});
   const auto routine = [settings = ScoringSettings(scoring), orders, wanted](
                            const Array& q, const Array& k, const Array& v, const Array& mask,
                            const Array& out, const Array& log_sums, const Array& incoming) {

@@ -81,7 +81,7 @@ Array convolve_layer(const Array& signal, const Array& filter, const Windows& wi
     }
     return correlate_by_patches(in, weights, shape, windows);
   };
-  return call({signal.type(), shape}, routine, signal, flipped(filter));
+  return call({signal.type(), shape, "convolution"}, routine, signal, flipped(filter));
 }
 
 Array signal_gradient(const Array& incoming, const Shape& signal, const Array& filter,
@@ -106,7 +106,8 @@ Array signal_gradient(const Array& incoming, const Shape& signal, const Array& f
     }
     return signal_gradient_by_patches(in, signal, weights, windows);
   };
-  return call({incoming.type(), signal}, routine, incoming, flipped(filter));
+  return call({incoming.type(), signal, "convolution_gradient"}, routine, incoming,
+              flipped(filter));
 }
 
 Array filter_gradient(const Array& incoming, const Array& signal, const Shape& filter,
@@ -126,7 +127,8 @@ Array filter_gradient(const Array& incoming, const Array& signal, const Shape& f
     }
     return filter_gradient_by_patches(in, source, filter, windows);
   };
-  return flipped(call({incoming.type(), filter}, routine, incoming, signal));
+  return flipped(
+      call({incoming.type(), filter, "convolution_gradient"}, routine, incoming, signal));
 }
 
 }  // namespace kiln::ops

@@ -99,14 +99,15 @@ Array fft(const Array& x, int rank, Direction direction) {
     return on_stack(x, [=](const Array& own) { return fft(own, rank, direction); });
   const DType type = complex_type(x.type());
   const auto routine = [=](const Array& z) { return transform(z, rank, direction); };
-  return call({type, x.shape()}, routine, cast(x, type));
+  return call({type, x.shape(), "fft"}, routine, cast(x, type));
 }
 
 Array fft_of_real(const Array& x, int rank) {
   if (is_traced(x)) return traced::fft_of_real(x, rank);
   if (is_batched(x)) return on_stack(x, [=](const Array& own) { return fft_of_real(own, rank); });
   const auto routine = [=](const Array& own) { return transform_from_real(own, rank); };
-  return call({complex_type(x.type()), with_extent(x.shape(), 0, x.size(0) / 2 + 1)}, routine, x);
+  return call({complex_type(x.type()), with_extent(x.shape(), 0, x.size(0) / 2 + 1), "fft"},
+              routine, x);
 }
 
 Array real_inverse_fft(const Array& half, int rank, Index length) {
@@ -114,7 +115,7 @@ Array real_inverse_fft(const Array& half, int rank, Index length) {
   if (is_batched(half))
     return on_stack(half, [=](const Array& own) { return real_inverse_fft(own, rank, length); });
   const auto routine = [=](const Array& own) { return transform_to_real(own, rank, length); };
-  return call({real_type(half.type()), with_extent(half.shape(), 0, length)}, routine, half);
+  return call({real_type(half.type()), with_extent(half.shape(), 0, length), "fft"}, routine, half);
 }
 
 Index fast_length(Index least) {

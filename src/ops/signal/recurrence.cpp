@@ -100,7 +100,7 @@ Array traced_recurrence(const Array& x, const Array& a) {
 
 Array recurrence(const Array& x, const Array& a) {
   if (is_traced(x, a)) return traced_recurrence(x, a);
-  return call({x.type(), x.shape()}, &run_recurrence, x, a);
+  return call({x.type(), x.shape(), "recurrence"}, &run_recurrence, x, a);
 }
 
 Array iir_filter(const Array& x, const Array& b, const Array& a) {

@@ -39,7 +39,7 @@ SortedKeys sort_keys(const Array& keys, int axis, bool wants_origins) {
             wants_origins ? examples_in(stacks.origins, batches) : stacks.origins};
   }
   const Array lines = swap_axes(keys, 0, axis);
-  std::vector<CallResult> results = {{lines.type(), lines.shape()}};
+  std::vector<CallResult> results = {{lines.type(), lines.shape(), "sort"}};
   if (wants_origins) results.push_back({DType::u32, lines.shape()});
   const std::vector<Array> sorted = call(
       results, [=](const Array& own) { return sort_lines(own, wants_origins); }, lines);

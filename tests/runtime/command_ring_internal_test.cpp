@@ -1,5 +1,5 @@
-// A stream in front of a driver that only lists what it is given.
-#include "runtime/stream.h"
+// A ring in front of a driver that only lists what it is given.
+#include "runtime/command_ring.h"
 
 #include <gtest/gtest.h>
 
@@ -33,8 +33,8 @@ struct Listing final : Submitter {
   void fail_if_due() {
     if (numbers.size() >= fails_from) throw std::runtime_error("refused");
   }
-  void submit(const Program& /*program*/, Index /*groups*/,
-              std::span<const uint64_t> arguments) override {
+  void submit(const Program& /*program*/, Index /*groups*/, std::span<const uint64_t> arguments,
+              Timer* /*timer*/) override {
     fail_if_due();
     numbers.push_back(arguments[0]);
   }
@@ -59,20 +59,20 @@ std::vector<std::shared_ptr<SlowProgram>> programs(size_t count) {
   return all;
 }
 
-TEST(Stream, CommandsKeepTheirOrderBehindAKernelThatIsCompiling) {
+TEST(CommandRing, CommandsKeepTheirOrderBehindAKernelThatIsCompiling) {
   Listing driver;
-  Stream stream(driver);
+  CommandRing ring(driver);
   const auto kernels = programs(2);
   kernels[0]->is_done = false;
   const uint64_t memory = 4096;
-  stream.launch(*kernels[0], 1, std::array<uint64_t, 2>{0, memory}, true, true);
-  stream.call([&] { driver.numbers.push_back(1); }, {}, true);
-  stream.launch(*kernels[1], 1, std::array<uint64_t, 1>{2}, true, true);
-  EXPECT_TRUE(stream.mentions(std::bit_cast<void*>(memory)));
+  ring.launch(*kernels[0], 1, std::array<uint64_t, 2>{0, memory}, true, true);
+  ring.call([&] { driver.numbers.push_back(1); }, {}, true);
+  ring.launch(*kernels[1], 1, std::array<uint64_t, 1>{2}, true, true);
+  EXPECT_TRUE(ring.mentions(std::bit_cast<void*>(memory)));
   kernels[0]->is_done = true;
-  stream.launch(*kernels[1], 1, std::array<uint64_t, 1>{3}, false, true);
+  ring.launch(*kernels[1], 1, std::array<uint64_t, 1>{3}, false, true);
   EXPECT_TRUE(driver.has_in_order(4));
-  EXPECT_FALSE(stream.mentions(std::bit_cast<void*>(memory)));
+  EXPECT_FALSE(ring.mentions(std::bit_cast<void*>(memory)));
 }
 
 TEST(Repeats, ALoopIsReplayed) {
@@ -95,11 +95,11 @@ TEST(Repeats, ALoopIsReplayed) {
   }
 }
 
-TEST(Stream, AFailureIsReportedAndNothingIsLostOrDoneTwice) {
+TEST(CommandRing, AFailureIsReportedAndNothingIsLostOrDoneTwice) {
   std::mt19937 random(1);
   for (int round = 0; round < 40; ++round) {
     Listing driver;
-    Stream stream(driver);
+    CommandRing ring(driver);
     const auto kernels = programs(1 + random() % 9);
     driver.fails_from = random() % 2900;
     int failures = 0;
@@ -114,10 +114,10 @@ TEST(Stream, AFailureIsReportedAndNothingIsLostOrDoneTwice) {
     };
     for (uint64_t number = 0; number < 3000; ++number) {
       const Program& kernel = *kernels[random() % 200 == 0 ? 0 : number % kernels.size()];
-      retried([&] { stream.launch(kernel, 1, std::array{number}, true, true); });
-      if (random() % 700 == 0) retried([&] { stream.drain(); });
+      retried([&] { ring.launch(kernel, 1, std::array{number}, true, true); });
+      if (random() % 700 == 0) retried([&] { ring.drain(); });
     }
-    retried([&] { stream.drain(); });
+    retried([&] { ring.drain(); });
     EXPECT_EQ(failures, 1);
     EXPECT_TRUE(driver.has_in_order(3000));
   }
