@@ -40,10 +40,9 @@ inline af::array gather(const af::array& in, int dim, int root = 0, MPI_Comm com
 inline af::array exchange_halos(const af::array& in, int dim, int width = 1,
                                 af::borderType edge = AF_PAD_ZERO, MPI_Comm comm = MPI_COMM_WORLD);
 
-// Bounds a wait for other ranks, as the functions above bound theirs. If it lives for a tenth of
-// KILN_MPI_TIMEOUT, the rank says so on standard error. If it lives for all of it, the process ends
-// with status 1. Make one before the program's own blocking calls of MPI. `what` names the wait in
-// those messages.
+// Times a wait for other ranks, as the functions above time theirs. If it lives for long, the rank
+// says so on standard error. If it outlives KILN_MPI_TIMEOUT, the process ends with status 1. Make
+// one before the program's own blocking calls of MPI. `what` names the wait in those messages.
 class Timeout {
  public:
   explicit Timeout(const char* what);

@@ -9,7 +9,12 @@ from python_names import Name, modules, names_of, source_of
 # The pages of the top level, and the source file and title of each section. A file that is not here
 # gets a page to itself, as does each public module.
 SUBJECTS = {
-    "Devices and evaluation": {"devices": "Devices", "about": "The installation"},
+    "Devices and evaluation": {
+        "devices": "Devices",
+        "streams": "Streams",
+        "profiling": "Profiles",
+        "about": "The installation",
+    },
     "Gradients and transforms": {"transforms": ""},
     "Attention": {"attention": ""},
     "Arrays": {"conversion": "", "iterators": "Iterators"},

@@ -82,11 +82,12 @@ def profile() -> Profile:
     the line that caused it. The block's end waits for the devices. What is still lazy then has not
     run, and is not in the profile.
 
-    >>> x = kiln.arange(1_000_000.0)
-    >>> with kiln.profile() as p:
-    ...     total = float(kiln.sqrt(x).sum())
-    >>> any(activity.kind == "kernel" for activity in p.activities)
-    True
+    Example:
+        >>> x = kiln.arange(1_000_000.0)
+        >>> with kiln.profile() as p:
+        ...     total = float(kiln.sqrt(x).sum())
+        >>> any(activity.kind == "kernel" for activity in p.activities)
+        True
     """
     return Profile()
 
@@ -108,15 +109,19 @@ class Explanation:
 def explain(*arrays: Any) -> Explanation:
     """The kernels that `eval` would launch for the arrays, and the reason for each store.
 
-    Nothing is run. The arrays may be nested, as for `eval`.
+    Nothing is run.
 
-    >>> x = kiln.asarray([1.0, 2.0, 3.0])
-    >>> print(kiln.explain(kiln.exp(x) + 1))
-    in memory:
-      in1              float64(3)
-    kernel 1, over 3 elements:
-      t1 = exp(in1)    float64(3)
-      t2 = add(t1, 1)  float64(3)  stored: it was asked for
+    Args:
+        arrays: Kiln's arrays, which may be nested, as for `eval`.
+
+    Example:
+        >>> x = kiln.asarray([1.0, 2.0, 3.0])
+        >>> print(kiln.explain(kiln.exp(x) + 1))
+        in memory:
+          in1              float64(3)
+        kernel 1, over 3 elements:
+          t1 = exp(in1)    float64(3)
+          t2 = add(t1, 1)  float64(3)  stored: it was asked for
     """
     for nest in arrays:
         if isinstance(nest, np.ndarray):

@@ -43,16 +43,19 @@ class Stream:
     What a thread launches or transfers inside `with stream:` goes to it. Kiln keeps the order
     between streams, so the results are those of one. On the CPU all streams are one.
 
-    `device` is by default the default device. `native` makes it the program's own stream: one of
-    PyTorch or CuPy, anything with `__cuda_stream__`, a PyOpenCL queue, or the handle as an int.
+    Args:
+        device: Where its work runs, by default on the default device.
+        native: The program's own stream, to use in place of a new one: PyTorch's or CuPy's,
+            anything with `__cuda_stream__`, a PyOpenCL queue, or the handle as an int.
 
-    >>> stream = kiln.Stream()
-    >>> host = kiln.empty_pinned(3, "float32")
-    >>> host[:] = 1, 2, 3
-    >>> stream.download(2 * stream.upload(host), host)
-    >>> stream.synchronize()
-    >>> host.tolist()
-    [2.0, 4.0, 6.0]
+    Example:
+        >>> stream = kiln.Stream()
+        >>> host = kiln.empty_pinned(3, "float32")
+        >>> host[:] = 1, 2, 3
+        >>> stream.download(2 * stream.upload(host), host)
+        >>> stream.synchronize()
+        >>> host.tolist()
+        [2.0, 4.0, 6.0]
     """
 
     def __init__(self, device: DeviceLike | None = None, *, native: Any = None) -> None:
@@ -119,10 +122,14 @@ def empty_pinned(
 ) -> npt.NDArray[Any]:
     """A NumPy array in page-locked memory, which `device` can copy while the program goes on.
 
-    `shape` and `dtype` are as for `empty`.
+    Args:
+        shape: The extent of each axis.
+        dtype: The type of its elements, which are not set.
+        device: The device that will copy it, by default the default device.
 
-    >>> kiln.empty_pinned((2, 3), "float32").shape
-    (2, 3)
+    Example:
+        >>> kiln.empty_pinned((2, 3), "float32").shape
+        (2, 3)
     """
     element = np.dtype(dtype)
     if not is_supported(element):

@@ -27,6 +27,9 @@ std::atomic<bool> has_deferred = false;
 
 bool is_finalizing() { return Py_IsInitialized() == 0; }
 
+// The stable ABI has no PyGILState_Check, so nanobind's back end calls it.
+bool holds_gil() { return NB_CALL(gil_check)(); }
+
 thread_local int handler_holds = 0;
 // That of the Unlocked which has let the GIL go.
 thread_local std::optional<CallInProgress>* unlocked_call = nullptr;
@@ -48,8 +51,7 @@ bool has_usual_interrupt_handler() {
 
 }  // namespace
 
-// The stable ABI has no PyGILState_Check, so nanobind's back end calls it.
-bool has_gil() { return !is_finalizing() && NB_CALL(gil_check)(); }
+bool has_gil() { return !is_finalizing() && holds_gil(); }
 
 Unlocked::Unlocked(bool is_wanted) {
   if (!is_wanted || !has_gil()) return;
@@ -67,7 +69,7 @@ Unlocked::~Unlocked() {
 }
 
 void with_gil(const std::function<void()>& work) {
-  if (has_gil()) return work();
+  if (holds_gil()) return work();
   // A fork that has the GIL would wait for this call.
   std::optional<CallInProgress>* const call = std::exchange(unlocked_call, nullptr);
   call->reset();
@@ -86,7 +88,7 @@ void handle_signals() {
   // Handlers run on the main thread alone. Another would only wait for the GIL in mid-call, while a
   // fork that holds the GIL waits for that call.
   if (syscall(SYS_gettid) != getpid()) return;
-  if (is_finalizing() || has_gil()) return;
+  if (is_finalizing() || holds_gil()) return;
   PyThreadState* state = PyGILState_GetThisThreadState();
   if (state == nullptr) return;
   take_gil(state);

@@ -19,7 +19,7 @@ namespace detail {
 inline long long timeout_seconds() {
   const char* value = std::getenv("KILN_MPI_TIMEOUT");
   const std::string setting = value != nullptr ? value : "";
-  if (setting.empty()) return 1800;
+  if (setting.empty()) return 0;  // A slow rank looks like a lost one, and its job must not end.
   if (setting.size() > 9 || setting.find_first_not_of("0123456789") != std::string::npos) {
     fail(AF_ERR_ARG, "KILN_MPI_TIMEOUT is \"" + setting +
                          "\", but must be a whole number of seconds, from 0 to 999999999");
@@ -46,7 +46,7 @@ class Watchdog {
   }
 
  private:
-  enum : int { ticks_per_second = 10 };
+  enum : int { ticks_per_second = 10, quiet_seconds = 180 };
 
   // Time is counted in ticks, so that none passes while the job is suspended.
   struct Wait {
@@ -60,11 +60,12 @@ class Watchdog {
     int length = 0;
     succeed(MPI_Get_processor_name(host, &length));
     name_ = "rank " + std::to_string(number) + " on " + host;
-    if (limit_ > 0) std::thread([this] { watch(); }).detach();
+    std::thread([this] { watch(); }).detach();
   }
 
   [[noreturn]] void watch() {
     const long long last_tick = limit_ * ticks_per_second;
+    const long long warning_tick = limit_ > 0 ? last_tick / 10 : quiet_seconds * ticks_per_second;
     for (;;) {
       std::this_thread::sleep_for(std::chrono::milliseconds(1000 / ticks_per_second));
       const std::lock_guard<std::mutex> lock(mutex_);
@@ -72,13 +73,20 @@ class Watchdog {
         Wait& wait = entry.second;
         // The first tick may come at once.
         const long long waited = wait.ticks++;
-        if (waited == last_tick / 10) warn(wait);
-        if (waited == last_tick) give_up(wait);
+        if (waited == warning_tick) warn(wait);
+        if (limit_ > 0 && waited == last_tick) give_up(wait);
       }
     }
   }
 
   void warn(const Wait& wait) const {
+    if (limit_ == 0) {
+      std::fprintf(stderr,
+                   "kiln: %s has waited %d s in %s. Another rank is slow or stuck, or its host is "
+                   "lost. KILN_MPI_TIMEOUT would end such a wait\n",
+                   name_.c_str(), static_cast<int>(quiet_seconds), wait.what.c_str());
+      return;
+    }
     std::fprintf(stderr,
                  "kiln: %s has waited %g s in %s, and will give up at %lld s (KILN_MPI_TIMEOUT)\n",
                  name_.c_str(), static_cast<double>(limit_) / 10, wait.what.c_str(), limit_);
