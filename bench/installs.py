@@ -1,4 +1,4 @@
-"""Times several installations of Kiln in turn, and prints each one's speed as a share of the first's.
+"""Times installations of Kiln in turn, and prints each one's speed as a share of the first's.
 
 A time is the best of the rounds. tests/packages/speed.sh runs this on the release.
 """

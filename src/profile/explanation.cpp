@@ -159,10 +159,10 @@ class Explainer {
   }
 
   void add_oversized(const Array& array, const std::string& reason) {
-    result_.steps.push_back(
-        {Step::kernel, "several kernels, since it is too large for one plan", count(), count()});
+    const std::string title = "several kernels, since it is too large for one plan";
+    result_.steps.push_back({Step::kernel, title, count(), count()});
     in_memory_[array.node().get()] =
-        add_result({"", "…", type_of(array.type(), array.shape()), {}, reason});
+        add_result({{}, "…", type_of(array.type(), array.shape()), {}, reason});
   }
 
   void add_plan(std::vector<PlanNode> nodes, const std::vector<const Node*>& sources,

@@ -12,6 +12,7 @@ namespace {
 struct LateCopy final : Event {
   LateCopy(void* to, const void* from, size_t bytes) : to(to), from(from), bytes(bytes) {}
   void wait() const override { std::memcpy(to, from, bytes); }
+  bool is_over() const override { return false; }
 
   void* to;
   const void* from;

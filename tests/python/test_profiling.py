@@ -76,13 +76,13 @@ class Profiles(unittest.TestCase):
         )
 
     def test_a_call_that_runs_in_numpy_is_timed(self):
-        def pause(row):
+        def pause(row, out):
             time.sleep(0.02)
-            return row
+            out[:] = row
 
         with kiln.profile() as profile, warnings.catch_warnings():
             warnings.simplefilter("ignore")
-            _, line = np.apply_along_axis(pause, 1, self.x[:2]), here()
+            _, line = kiln.ndimage.generic_filter1d(self.x[:2], pause, 1), here()
         slow = [row for row in rows(profile, "fallback") if row.line == line]
         self.assertGreaterEqual(slow[0].seconds, 0.04)
 
@@ -144,8 +144,8 @@ class Explanations(unittest.TestCase):
     def test_the_picture_shows_every_line_of_the_text(self):
         found = kiln.explain(kiln.exp(self.x) / kiln.exp(self.x).sum(0))
         picture = ElementTree.fromstring(found.svg)
-        shown = "".join(text.text for text in picture.findall("{*}text"))
-        self.assertEqual("".join(shown.split()), "".join(found.text.replace(":\n", "").split()))
+        shown = " ".join(text.text for text in picture.findall("{*}text"))
+        self.assertCountEqual(shown.split(), found.text.replace(":\n", " ").split())
 
     def test_numpys_array_is_refused(self):
         self.assertRaisesRegex(TypeError, "NumPy's", kiln.explain, np.ones(3))

@@ -87,7 +87,7 @@ TEST(Repeats, ALoopIsReplayed) {
     Listing driver;
     for (Commands left = rest; !left.empty();) {
       const size_t count = driver.replay(left.first(std::min<size_t>(left.size(), 128)));
-      if (count == 0) driver.submit(*left[0]->program, 1, left[0]->arguments);
+      if (count == 0) driver.submit(*left[0]->program, 1, left[0]->arguments, nullptr);
       left = left.subspan(std::max<size_t>(count, 1));
     }
     EXPECT_TRUE(driver.has_in_order(1000));

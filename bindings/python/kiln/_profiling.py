@@ -34,7 +34,14 @@ class Activity:
 
 
 class Profile:
-    """What `profile` records. Printing it gives a table of the longest activities, and advice."""
+    """What `profile` records. Printing it gives a table of the longest activities, and advice.
+
+    Example:
+        >>> with kiln.profile() as p:
+        ...     roots = kiln.sqrt(kiln.arange(1e6)).eval()
+        >>> "kernel" in str(p)
+        True
+    """
 
     def __init__(self) -> None:
         self._recording: _core.Recording | None = None
