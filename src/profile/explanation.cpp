@@ -159,8 +159,9 @@ class Explainer {
   }
 
   void add_oversized(const Array& array, const std::string& reason) {
-    const std::string title = "several kernels, since it is too large for one plan";
-    result_.steps.push_back({Step::kernel, title, count(), count()});
+    const Step step{Step::kernel, "several kernels, since it is too large for one plan", count(),
+                    count()};
+    result_.steps.push_back(step);
     in_memory_[array.node().get()] =
         add_result({{}, "…", type_of(array.type(), array.shape()), {}, reason});
   }
