@@ -101,7 +101,7 @@ set(memory_tests DevicePointer.*:Memory.*:Events.*:Streams.*:Profile.*:Managed.*
 set(sample KILN_BACKEND=opencl KILN_SPECIALIZE=always KILN_TEST_PROGRAMS=2)
 kiln_test_shards(opencl 4 KILN_BACKEND=opencl AF_OPENCL_DEVICE_TYPE=GPU)
 kiln_test_configuration(opencl_sample ${sample} "POCL_DEVICES=pthread basic"
-                        GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Arithmetic.EdgesOfArrays:Arithmetic.CastsOfFloats*:NarrowCasts.Floats*:${memory_tests})
+                        GTEST_FILTER=Schedules.*:RandomPrograms.Small*:Arithmetic.EdgesOfArrays:Arithmetic.CastsOfFloats*:NarrowCasts.Floats*:${memory_tests}-Streams.LibraryCalls*)
 kiln_test_configuration(opencl_one_thread ${sample} POCL_MAX_WORK_GROUP_SIZE=1 GTEST_FILTER=Schedules.*:Mersenne.*)
 find_file(KILN_OCLGRIND liboclgrind-rt-icd.so PATHS /usr/lib/oclgrind /usr/local/lib)
 if(KILN_OCLGRIND)

@@ -107,8 +107,14 @@ def call_of(entry: Name, signature: inspect.Signature) -> str:
         )
         for each in signature.parameters.values()
     ]
+    # Lines break between parameters alone, since a default may be a string with spaces.
     call = f"{entry}{inspect.Signature(parameters)}"
-    return textwrap.fill(call, WIDTH - 16, subsequent_indent="    ", break_on_hyphens=False)
+    for each in parameters:
+        call = call.replace(str(each), str(each).replace(" ", "\0"))
+    lines = textwrap.fill(
+        call, WIDTH - 16, subsequent_indent="    ", break_on_hyphens=False, break_long_words=False
+    )
+    return lines.replace("\0", " ")
 
 
 def listed(names: list[str]) -> str:

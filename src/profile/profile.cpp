@@ -87,7 +87,16 @@ std::optional<double> ProfileRow::roofline() const {
 }
 
 std::string ProfileRow::place() const {
-  if (origin == nullptr || origin->line == 0) return describe(origin);
+  constexpr size_t most_runs = 3;
+  if (origin == nullptr) return describe(origin);
+  const std::string own = describe(origin);
+  if (origin->line == 0) {
+    std::set<std::string> calls;
+    for (const Origin* other : fused) calls.insert(describe(other));
+    calls.erase(own);
+    if (calls.size() >= most_runs) return text("{} and {} more", own, calls.size());
+    return calls.empty() ? own : text("{},{}", joined(calls, ","), own);
+  }
   std::set<int> lines = {origin->line};
   for (const Origin* other : fused) {
     if (other->place == origin->place) lines.insert(other->line);
@@ -99,8 +108,6 @@ std::string ProfileRow::place() const {
     while (line != lines.end() && *line == last + 1) last = *line++;
     runs.push_back(first == last ? text("{}", first) : text("{}-{}", first, last));
   }
-  constexpr size_t most_runs = 3;
-  const std::string own = describe(origin);
   if (runs.size() > most_runs) return text("{} and {} more", own, lines.size() - 1);
   return own.substr(0, own.rfind(':') + 1) + joined(runs, ",");
 }

@@ -86,8 +86,8 @@ std::string table_of(std::span<const ProfileRow> rows, double seconds) {
   for (const ProfileRow& row : shown) {
     const std::optional<double> share = row.roofline();
     const bool names_device = has_several_devices && row.device != nullptr;
-    lines.push_back({(row.is_estimated ? "~" : "") + time_text(row.seconds), count_text(row.calls),
-                     row.bytes > 0 ? bytes_text(row.bytes) : "",
+    lines.push_back({text("{}{}", row.is_estimated ? "~" : "", time_text(row.seconds)),
+                     count_text(row.calls), row.bytes > 0 ? bytes_text(row.bytes) : "",
                      share ? text("{:.0f}%", 100 * *share) : "", row.place(),
                      work_of(row) + (names_device ? text(", on {}", *row.device) : "")});
   }

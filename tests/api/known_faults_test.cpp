@@ -101,10 +101,14 @@ TEST(KnownFault, ChainedIndexingLeaks) {
     af::deviceMemInfo(nullptr, nullptr, nullptr, &buffers);
     return std::pair(buffers, host::heap_bytes_in_use());
   };
-  const auto [buffers, heap] = turns(2000);
-  const auto [later_buffers, later_heap] = turns(200'000);
-  EXPECT_EQ(later_buffers, buffers);
-  EXPECT_LT(later_heap, heap + 1'000'000);
+  // A compiler in the background grows the heap for a while, but a leak goes on.
+  auto [buffers, heap] = turns(2000);
+  for (int round = 0; round < 10; ++round) {
+    const auto [later_buffers, later_heap] = turns(200'000);
+    ASSERT_EQ(later_buffers, buffers);
+    if (later_heap < std::exchange(heap, later_heap) + 1'000'000) return;
+  }
+  FAIL() << "the heap keeps growing, to " << heap << " bytes";
 }
 
 TEST(KnownFault, RunningTotalsKeepCompiling) {

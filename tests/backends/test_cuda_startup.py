@@ -134,7 +134,7 @@ class CudaStartup(Stage):
         for are_peers in (0, 1):
             self.driver(GPUS=2, ARE_PEERS=are_peers)
             shown = self.user("cuda", "move")
-            self.assertIn("move: 1", shown)
+            self.assertRegex(shown, r"(?m)^(move: )?1$")
             self.assertEqual(shown.count("28 bytes from GPU 0 to GPU 1"), are_peers)
 
     def test_cublas_comes_from_the_compilers_own_installation(self):

@@ -25,11 +25,11 @@ array in_memory(dim_t rows, dim_t columns = 1) {
   return x;
 }
 
-TEST(Profile, AKernelBelongsToTheCallThatMadeItsResult) {
+TEST(Profile, AKernelBelongsToTheCallsThatItFuses) {
   const array x = in_memory(301, 333);
   kiln::profile profile;
   for (int turn = 0; turn < 7; ++turn) af::exp(x + turn).eval();
-  EXPECT_TRUE(has(profile.table(), R"( 7 +5\.61 MB +\d+% +af_exp +kernel )"));
+  EXPECT_TRUE(has(profile.table(), R"( 7 +5\.61 MB +\d+% +af_add,af_exp +kernel )"));
 }
 
 TEST(Profile, ReadsInALoopGetAdvice) {

@@ -84,6 +84,11 @@ thread_local Detour* detour = nullptr;
 
 cl_event* event_for_timer() { return detour != nullptr ? &detour->event : nullptr; }
 
+// PoCL's device of one thread, which deadlocks if two threads give it work at once.
+bool runs_on_the_caller(const DeviceInfo& info) {
+  return info.name.starts_with("basic-") || info.name.starts_with("cpu-minimal-");
+}
+
 class OpenClDevice final : public Device {
  public:
   // It makes the context and the queue if it is not given them.
@@ -95,6 +100,7 @@ class OpenClDevice final : public Device {
         id_(hardware.id),
         most_parameters_(hardware.number<size_t>(CL_DEVICE_MAX_PARAMETER_SIZE) / sizeof(uint64_t)),
         has_small_addresses_(hardware.number<cl_uint>(CL_DEVICE_ADDRESS_BITS) < 64),
+        takes_turns_(runs_on_the_caller(this->info())),
         context_(context),
         queue_(queue) {
     const bool divides_exactly = (hardware.number<cl_device_fp_config>(CL_DEVICE_SINGLE_FP_CONFIG) &
@@ -120,13 +126,12 @@ class OpenClDevice final : public Device {
     check(status, "clCreateCommandQueue");
   }
 
-  EventRef mark(NativeQueue native) override {
-    return std::make_shared<OpenClEvent>(api_, queue(native));
-  }
+  EventRef mark(NativeQueue native) override { return marker(queue(native)); }
 
   void follow(NativeQueue native, const Event& event) override {
     if (info().architecture == "1.1" || api_.clEnqueueBarrierWithWaitList == nullptr)
       return event.wait();
+    const auto turn = take_turn();
     check(api_.clEnqueueBarrierWithWaitList(
               queue(native), 1, static_cast<const OpenClEvent&>(event).handle(), nullptr),
           "clEnqueueBarrierWithWaitList");
@@ -207,6 +212,15 @@ class OpenClDevice final : public Device {
     return native != nullptr ? static_cast<cl_command_queue>(native) : queue_;
   }
 
+  std::unique_lock<std::mutex> take_turn() {
+    return takes_turns_ ? std::unique_lock(turn_mutex_) : std::unique_lock<std::mutex>();
+  }
+
+  std::shared_ptr<OpenClEvent> marker(cl_command_queue own) {
+    const auto turn = take_turn();
+    return std::make_shared<OpenClEvent>(api_, own);
+  }
+
   cl_command_queue new_queue(cl_command_queue_properties properties) {
     cl_int status = CL_SUCCESS;
     cl_command_queue made = api_.clCreateCommandQueue(context(), id_, properties, &status);
@@ -226,12 +240,12 @@ class OpenClDevice final : public Device {
     auto& own = static_cast<OpenClTimer&>(*timer);
     Detour way = {twin_of(queue(native))};
     follow(way.twin, *mark(native));
-    own.first = std::make_shared<OpenClEvent>(api_, way.twin);
+    own.first = marker(way.twin);
     own.queued_at = nanoseconds_now();
     const auto come_back = [&] {
       detour = nullptr;
       if (way.event != nullptr) own.first = std::make_shared<OpenClEvent>(api_, way.event);
-      const auto end = std::make_shared<OpenClEvent>(api_, way.twin);
+      const auto end = marker(way.twin);
       own.last = way.event != nullptr ? own.first : end;
       follow(native, *end);
     };
@@ -272,20 +286,24 @@ class OpenClDevice final : public Device {
   void finish(NativeQueue native) override { check(api_.clFinish(queue(native)), "clFinish"); }
 
   void poll(NativeQueue native) override {
-    const OpenClEvent last(api_, queue(native));
+    const EventRef last = mark(native);
     // A driver for a CPU has better uses for the core.
-    poll_until([&] { return last.is_over(); }, std::chrono::milliseconds(info().is_gpu ? 100 : 0));
-    last.wait();
+    poll_until([&] { return last->is_over(); }, std::chrono::milliseconds(info().is_gpu ? 100 : 0));
+    last->wait();
   }
 
   // A driver may find room for a buffer only at its first use.
   template <class Call>
   void enqueue(const char* function, const Call& call) {
-    cl_int status = call();
+    const auto in_turn = [&] {
+      const auto turn = take_turn();
+      return call();
+    };
+    cl_int status = in_turn();
     if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
       wait();
       pool().trim();
-      status = call();
+      status = in_turn();
     }
     if (status == CL_MEM_OBJECT_ALLOCATION_FAILURE) {
       fail(Error::no_memory, "{} has no room: arrays want {} bytes of its {}", *this,
@@ -305,8 +323,11 @@ class OpenClDevice final : public Device {
     cl_mem memory = api_.clCreateBuffer(context(), flags, bytes, nullptr, &status);
     if (status != CL_SUCCESS) return nullptr;
     if (space == Space::device) return memory;
-    void* address = api_.clEnqueueMapBuffer(queue(), memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0,
-                                            bytes, 0, nullptr, nullptr, &status);
+    void* address = [&] {
+      const auto turn = take_turn();
+      return api_.clEnqueueMapBuffer(queue(), memory, CL_TRUE, CL_MAP_READ | CL_MAP_WRITE, 0, bytes,
+                                     0, nullptr, nullptr, &status);
+    }();
     if (status != CL_SUCCESS) return api_.clReleaseMemObject(memory), nullptr;
     const std::lock_guard lock(objects_mutex_);
     mapped_[address] = memory;
@@ -321,6 +342,7 @@ class OpenClDevice final : public Device {
       const auto entry = mapped_.extract(memory);
       if (entry.empty()) return;
       buffer = entry.mapped();
+      const auto turn = take_turn();
       if (!is_closed_) api_.clEnqueueUnmapMemObject(queue_, buffer, memory, 0, nullptr, nullptr);
     }
     api_.clReleaseMemObject(buffer);
@@ -437,6 +459,7 @@ class OpenClDevice final : public Device {
   }
 
   bool run(const Gemm& gemm) override {
+    const auto turn = take_turn();
     return hardware_.platform.is_from_loader && multiply_with_clblast(gemm, queue());
   }
 
@@ -446,11 +469,13 @@ class OpenClDevice final : public Device {
   cl_device_id id_;
   size_t most_parameters_;
   bool has_small_addresses_;
+  bool takes_turns_;
   std::string options_ = "-w";
   cl_context context_;
   cl_command_queue queue_;
   std::atomic<bool> is_closed_ = false;
   std::mutex objects_mutex_;
+  std::mutex turn_mutex_;
   std::shared_ptr<Kernels> kernels_ = std::make_shared<Kernels>(api_);
   std::unordered_map<void*, cl_mem> mapped_;
   std::unordered_map<cl_command_queue, cl_command_queue> twins_;

@@ -25,7 +25,7 @@ MIXED_CALLS = int(os.environ.get("KILN_TEST_PROGRAMS", "30"))
 BUG_CODES = (998, 999)
 # What may be null. Releasing nothing does nothing.
 OPTIONAL = re.compile(
-    r"kiln_release_kernel kernel|af_(release|delete|destroy|free)_\w+ \w+|"
+    r"(af|kiln)_(release|delete|destroy|free)_\w+ \w+|kiln_create_stream native|"
     r"af_memory_manager_(native_free ptr|set_payload payload)|"
     r"\w+ (imag|imagVal|det_imag|fault|options|vectors|working|.?title|.format)|"
     r"af_(device_mem_info|sparse_get_info) (?!in$)\w+|af_print_mem_info msg|af_qr_inplace tau|"

@@ -36,6 +36,8 @@ RELEASES = {
     "af_memory_manager": "af_release_memory_manager",
     "af_random_engine": "af_release_random_engine",
     "af_window": "af_destroy_window",
+    "kiln_profile": "kiln_release_profile",
+    "kiln_stream": "kiln_release_stream",
     "char*": "af_free_host",
     "af_index_t*": "af_release_indexers",
 }
@@ -107,6 +109,8 @@ class Scene:
             "af_memory_manager": ["af_create_memory_manager"],
             "af_random_engine": ["af_create_random_engine", 100, c.c_longlong(1)],
             "af_window": ["af_create_window", 64, 64, b"title"],
+            "kiln_profile": ["kiln_start_profile"],
+            "kiln_stream": ["kiln_create_stream", None],
         }
         return self.made(kind, *maker[kind])
 
