@@ -11,7 +11,8 @@ from support import FLAGS, ROOT, run
 # These need a GPU or callbacks to succeed, so here they only meet wrong arguments.
 NEVER_SUCCEED = (
     r"(afcu_\w+|afcl_\w+|af_set_memory_manager\w*|kiln_(value_and_grad|vmap|jvp|vjp|custom_vjp|"
-    r"pull_back|release_pullback|jacobian|hessian|checkpoint)) never succeeded\n"
+    r"pull_back|release_pullback|jacobian|hessian|checkpoint|create_stream|leave_stream))"
+    r" never succeeded\n"
 )
 
 
