@@ -59,7 +59,8 @@ def demangled(symbols: set[str]) -> list[str]:
 
 def function_name(signature: str) -> str:
     """Qualified, but without its result, template arguments and parameters."""
-    name = re.search(r"\b(af|kiln)::(\w+::)*(operator\(\)|operator[^(]+|~?\w+)", signature)
+    last = r"(operator\(\)|operator[^(]+|~?\w+(?=[<(\[]|$))"
+    name = re.search(r"\b(af|kiln)::(\w+::)*" + last, signature)
     is_ours = name and "std::" not in re.split(r"[<(]", signature)[0].split(" ")[-1]
     return name[0] if name and is_ours else signature
 
@@ -70,17 +71,19 @@ def export_faults(facts: Path, folder: Path) -> Iterator[str]:
     public = {function_name(signature) for signature in demangled(required)}
     for name in re.findall(r"^AFAPI [^(]* (\w+)\(", headers, re.MULTILINE):
         public |= {name, f"af::{name}", f"kiln::{name}"}
+    # ArrayFire's classes are held to its list. Kiln's own export every member.
+    classes = tuple(f"kiln::{name}::" for name in re.findall(r"class AFAPI (\w+)", headers))
     for name in LIBRARIES:
         library = folder / f"lib{name}.so"
         if f"[lib{name}.so.3]" not in output_of("readelf", "-d", library):
             yield f"{library.name} does not have the soname lib{name}.so.3"
-        exported = set(output_of("nm", "-D", "--defined-only", "-j", library).split())
+        exported = set(output_of("nm", "-D", "-g", "--defined-only", "-j", library).split())
         for signature in demangled(required - exported):
             yield f"{library.name} lacks {signature}"
         for signature in demangled(
             exported - required - ({ENGINE_ENTRY} if name == "af" else set())
         ):
-            if function_name(signature) not in public:
+            if function_name(signature) not in public and not signature.startswith(classes):
                 yield f"{library.name} exports the internal {signature}"
 
 

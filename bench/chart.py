@@ -27,7 +27,7 @@ def main() -> None:
         "Kernels, from C++": {name: on_gpu[name] + on_cpu[name] for name in on_gpu},
     }
     pyplot = importlib.import_module("matplotlib.pyplot")
-    pyplot.rcParams |= {"svg.fonttype": "none", "svg.hashsalt": "kiln", "font.size": 9}
+    pyplot.rcParams.update({"svg.fonttype": "none", "svg.hashsalt": "kiln", "font.size": 9})
     figure, panels = pyplot.subplots(2, 1, figsize=(9, 4.2), layout="constrained")
     for panel, (title, ratios) in zip(panels, suites.items(), strict=True):
         for side, (device, colour) in enumerate(DEVICES.items()):

@@ -39,12 +39,17 @@ def add_navigation(_: Sphinx, name: str, source: list[str]) -> None:
 
 
 class IndexDefinitions(SphinxTransform):
-    """Puts a name's own entry first among the results of a search for that name."""
+    """Puts a name's own entry, or a topic's guide, first among the results of a search for it."""
 
     default_priority = 500
 
     def apply(self, **_: object) -> None:
         page = self.env.docname
+        if page.startswith("guides/"):
+            top = next(self.document.findall(nodes.section))
+            words = re.findall(r"\w{5,}", top[0].astext())
+            entries = [("single", each, top["ids"][0], "main", None) for each in words]
+            top.append(addnodes.index(entries=entries))
         if not page.startswith("reference/"):
             return
         places = [(section, section[0]) for section in self.document.findall(nodes.section)]
