@@ -1,4 +1,5 @@
 # Sourced by scripts/package, after toolchain.sh. It gathers the libraries that make the CPU fast.
+source "$root/scripts/release/sources.sh"
 
 # The version that ./test runs on.
 llvm_version=15
@@ -29,20 +30,20 @@ link_llvm() {
 # cmake/release_toolchain.cmake names.
 install_bundled() {
   local architecture=$1 folder=$root/build/toolchains/$1
-  local bundled=$folder/bundled platform=linux-${1/x86_/} inputs
-  inputs=$(cd "$root" && cat pyproject.toml scripts/release/{bundled.sh,llvm_imports.cpp} \
+  local bundled=$folder/bundled inputs
+  inputs=$(cd "$root" && cat pyproject.toml scripts/release/{bundled.sh,sources.sh,llvm_imports.cpp} \
     src/backends/cpu/llvm/llvm.cpp | sha256sum)
   [[ $(cat "$bundled/made-from" 2>/dev/null) != "$inputs" ]] || return 0
-  rm -rf "$bundled" "$folder/openblas"
+  rm -rf "$bundled" "$folder"/{openblas,highway}
   mkdir -p "$bundled"/{lib,licences}
 
   link_llvm "$architecture" "$bundled/lib/libkiln_llvm.so"
   cp "$folder/llvm/usr/share/doc/llvm-$llvm_version-dev/copyright" "$bundled/licences/llvm.txt"
   cp /usr/share/common-licenses/Apache-2.0 "$bundled/licences/Apache-2.0.txt"
 
-  CONDA_OVERRIDE_GLIBC=2.17 conda_environment "$folder/highway" --platform "$platform" --no-deps libhwy=1.3
-  cp -L "$folder"/highway/lib/libhwy{,_contrib}.so.1 "$bundled/lib"
-  cp -r "$(conda_package_folder "$folder/highway" libhwy)/info/licenses" "$bundled/licences/highway"
+  mkdir "$folder/highway"
+  (cd "$folder/highway" && compile_highway "$bundled/lib/libhwy_contrib.so.1" "$bundled/licences/highway.txt" \
+    "$folder/compiler/bin/$architecture-conda-linux-gnu-g++" -fPIC -Wl,--no-undefined,-Bsymbolic)
 
   "$packaging/bin/python" -m pip install --quiet --root-user-action ignore --target "$folder/openblas" \
     --only-binary :all: --platform "manylinux_2_28_$architecture" \

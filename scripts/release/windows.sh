@@ -1,30 +1,13 @@
 # Sourced by scripts/package-windows and its tests, after scripts/install.sh.
 toolchain=$root/build/toolchains/windows
 mingw=x86_64-w64-mingw32
+source "$root/scripts/release/sources.sh"
 source "$root/scripts/release/windows/bundled.sh"
 
 # Configures a CMake project for Windows, from the first folder into the second.
 configure_for_windows() {
   cmake -S "$1" -B "$2" -G Ninja --log-level=WARNING --no-warn-unused-cli -Wno-dev \
     -DCMAKE_BUILD_TYPE=Release --toolchain "$root/cmake/mingw_toolchain.cmake" "${@:3}" >/dev/null
-}
-
-# Unpacks Debian's source packages into the current folder, leaving apt's own lists as they are.
-fetch_sources() {
-  mkdir -p lists/partial
-  # shellcheck disable=SC2016 # apt expands these.
-  apt-get indextargets --format 'deb-src $(REPO_URI) $(RELEASE) $(COMPONENT)' 'Component: main' |
-    sort -u >sources.list
-  local apt=(apt-get -qq -o "Dir::Etc::SourceList=$PWD/sources.list" -o Dir::Etc::SourceParts=-
-    -o "Dir::State::Lists=$PWD/lists" -o Dir::Cache::pkgcache= -o Dir::Cache::srcpkgcache=
-    -o "APT::Sandbox::User=$(id -un)")
-  "${apt[@]}" update
-  local release
-  release=$(source /etc/os-release && echo "$VERSION_CODENAME")
-  "${apt[@]}" source "$@" || {
-    echo "The mirror lacks the latest source of $*, so $release's own is taken" >&2
-    "${apt[@]}" source "${@/%//$release}"
-  }
 }
 
 # Ready-made DLLs of libpng and libjpeg-turbo need Visual Studio's runtime. These need only Windows.

@@ -10,13 +10,9 @@ from pathlib import Path
 
 # Those of CentOS 7.
 NEWEST_VERSIONS = {"GLIBC": (2, 17), "GLIBCXX": (3, 4, 19), "CXXABI": (1, 3, 7), "GCC": (4, 8, 0)}
-# Where these do not load, Kiln takes the system's or does without.
-NEWER_VERSIONS = {
-    "libscipy_openblas.so": {"GLIBC": (2, 27)},
-    "libhwy.so.1": {"GLIBCXX": (3, 4, 21), "CXXABI": (1, 3, 9)},
-    "libhwy_contrib.so.1": {"GLIBCXX": (3, 4, 21), "CXXABI": (1, 3, 9)},
-}
-BUNDLED = {"libkiln_llvm.so", *NEWER_VERSIONS}
+# Where it does not load, Kiln takes the system's or does without.
+NEWER_VERSIONS = {"libscipy_openblas.so": {"GLIBC": (2, 27)}}
+BUNDLED = {"libkiln_llvm.so", "libhwy_contrib.so.1", *NEWER_VERSIONS}
 RUNTIMES = r"(lib(c|m|dl|rt|pthread|gcc_s|stdc\+\+)|ld-linux.*)\.so"
 
 

@@ -20,7 +20,8 @@ expect "Ran 1 test.*OK" "${python[@]}" -m unittest discover -s /tests/python
 
 conda_environment "$root/build/toolchains/newer-python" python=3.14
 build/toolchains/newer-python/bin/python -m venv "$scratch/newer"
-"$scratch/newer/bin/pip" install --quiet --only-binary :all: "$wheel" hypothesis array-api-strict scipy
+"$scratch/newer/bin/pip" install --quiet --only-binary :all: --constraint scripts/requirements.txt \
+  "$wheel" hypothesis array-api-strict scipy
 expect "3\.14.* its own BLAS LLVM" "$scratch/newer/bin/python" tests/packages/fast_path.py BLAS LLVM
 cd tests/python
 HYPOTHESIS_STORAGE_DIRECTORY=$scratch KILN_BACKEND=cpu KILN_TEST_EXAMPLES=10 \

@@ -28,17 +28,10 @@ link_llvm_dll() {
     "/usr/$mingw"/lib/lib{ucrt,mingw32,kernel32,ntdll,advapi32}.a
 }
 
-# Usage: compile_highway_dll SOURCE-FOLDER FILE
-# Only the three sorts that Kiln calls. A secure seed would open a cryptographic provider for each.
-compile_highway_dll() {
-  "$mingw-g++-posix" -shared -static -s -O2 -Wa,-muse-unaligned-vector-move -DNDEBUG \
-    -DVQSORT_SECURE_SEED=0 -I"$1" "$1"/hwy/{targets,contrib/sort/vqsort{,_u32a,_u64a,_128a}}.cc -o "$2"
-}
-
 # Fills build/toolchains/windows/bundled.
 install_bundled_dlls() (
   local bundled=$toolchain/bundled inputs
-  inputs=$(cat "$recipes"/* <(grep KILN_FROM_LLVM "$root/src/backends/cpu/llvm/llvm.cpp") | sha256sum)
+  inputs=$(cat "$recipes"/* "$recipes/../sources.sh" <(grep KILN_FROM_LLVM "$root/src/backends/cpu/llvm/llvm.cpp") | sha256sum)
   [[ $(cat "$bundled/made-from" 2>/dev/null) != "$inputs" ]] || return 0
   rm -rf "$bundled" "$toolchain/work"
   mkdir -p "$bundled/licences" "$toolchain/work"
@@ -52,9 +45,8 @@ install_bundled_dlls() (
   cp scipy_openblas32/lib/libscipy_openblas.dll "$bundled"
   cp scipy_openblas32-*/licenses/LICENSE.txt "$bundled/licences/OpenBLAS.txt"
 
-  fetch_sources highway
-  compile_highway_dll highway-*/ "$bundled/kiln_highway.dll"
-  cat highway-*/{debian/copyright,LICENSE} >"$bundled/licences/Highway.txt"
+  compile_highway "$bundled/kiln_highway.dll" "$bundled/licences/Highway.txt" \
+    "$mingw-g++-posix" -static -Wa,-muse-unaligned-vector-move
 
   echo "$inputs" >"$bundled/made-from"
   cd ..
