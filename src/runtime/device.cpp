@@ -35,7 +35,7 @@ std::vector<std::pair<int, bool>> buffers_of(const ir::Kernel& kernel) {
   }
   for (int factor = 1; kernel.product && factor <= 2; ++factor) {
     buffers.emplace_back(
-        std::ssize(kernel.parameters) - factor * ir::Product::parameters_per_factor, false);
+        std::ssize(kernel.parameters) - Index{factor} * ir::Product::parameters_per_factor, false);
   }
   return buffers;
 }

@@ -196,7 +196,8 @@ void StreamOrder::note_under_way(NativeQueue queue, const Transfer& transfer,
   try {
     EventRef end = device_.mark(queue);
     const Locked lock(transfers_mutex_);
-    transfers_.push_back({queue, transfer, std::move(end), owner});
+    transfers_.push_back({queue, transfer, std::move(end), nullptr});
+    transfers_.back().owner = std::move(owner);  // Last, since a failure must not let go of it.
   } catch (const std::exception&) {
     device_.finish(queue);
   }

@@ -67,7 +67,7 @@ TEST(Streams, LibraryCallsAreInOrderWithKernels) {
   std::vector<array> results;
   for (int turn = 1; turn <= 4; ++turn) {
     const kiln::on_stream scope(streams[turn % 2]);
-    const array x = af::moddims(slowly(af::constant(turn, side * side)), side, side);
+    const array x = af::moddims(slowly(af::constant(turn, dim_t{side} * side)), side, side);
     results.push_back(af::max(af::sort(af::flat(af::matmul(x, x)))) +
                       af::real(af::fft(af::flat(x))(0)));
   }

@@ -39,10 +39,10 @@ nb::object upload_on(const StreamHandle& self, nb::handle host) {
   const DType type = to_dtype(host.attr("dtype"));
   const Shape shape = to_shape(host.attr("shape"));
   const auto memory = memory_of(host, PyBUF_SIMPLE);
-  Array array =
+  const Array array =
       unlocked([&] { return start_upload(self.stream, type, shape, memory->buf, memory); });
   run_deferred();
-  return new_array([&] { return Variable(std::move(array)); });
+  return new_array([&] { return Variable(array); });
 }
 
 void download_on(const StreamHandle& self, const Array& x, nb::handle host) {

@@ -37,7 +37,7 @@ struct MatrixVectorLoops : Vectors<T> {
     };
     // What follows is asked for in the order of memory, if it has no gaps.
     const bool is_dense = leading == depth;
-    const Source* next = matrix + lines * leading + (is_dense ? 64 * cache_line : 0);
+    const Source* next = matrix + lines * leading + (is_dense ? int64_t{64} * cache_line : 0);
     const int64_t next_line = is_dense ? 2 * run : leading;
     const int64_t next_step = int64_t{2} * run * (is_dense ? lines : 1);
     int64_t at = 0;
