@@ -2,8 +2,6 @@
 
 #include <cxxabi.h>
 
-#include <utility>
-
 namespace kiln {
 
 // The calling thread's own T. Unlike a thread_local, it is made again if a later destructor asks.
@@ -13,8 +11,12 @@ T& own_of_thread() {
   if (own == nullptr) {
     own = new T;
     static char in_this_library = 0;
-    abi::__cxa_thread_atexit([](void*) { delete std::exchange(own, nullptr); }, nullptr,
-                             &in_this_library);
+    // MinGW may have forgotten `own` by then, so the object is handed over too.
+    const auto destroy = [](void* object) {
+      own = nullptr;
+      delete static_cast<T*>(object);
+    };
+    abi::__cxa_thread_atexit(destroy, own, &in_this_library);
   }
   return *own;
 }

@@ -1,5 +1,6 @@
 #include <algorithm>
 #include <exception>
+#include <memory>
 
 #include "api/cpp/calls.h"
 // After calls.h, which must be the first to see af::array.
@@ -12,23 +13,30 @@ using af::array;
 using namespace af::calls;
 
 // An exception cannot pass through a C function, so it waits here. A rule's may be thrown long
-// after the call that gave the rule.
-thread_local std::exception_ptr callback_failure;
+// after the call that gave the rule. It is a pointer, since MinGW destroys a thread_local after
+// freeing its memory.
+thread_local std::exception_ptr* callback_failure = nullptr;
+
+std::exception_ptr take_failure() {
+  const std::unique_ptr<std::exception_ptr> failure(std::exchange(callback_failure, nullptr));
+  return failure ? *failure : nullptr;
+}
 
 template <class Work>
 af_err called_back(const Work& work) noexcept {
-  callback_failure = nullptr;
+  take_failure();
   try {
     work();
     return AF_SUCCESS;
   } catch (...) {
-    callback_failure = std::current_exception();
+    take_failure();
+    callback_failure = new (std::nothrow) std::exception_ptr(std::current_exception());
     return AF_ERR_RUNTIME;
   }
 }
 
 void check_with_callbacks(af_err status) {
-  const std::exception_ptr failure = std::exchange(callback_failure, nullptr);
+  const std::exception_ptr failure = take_failure();
   if (status != AF_SUCCESS && failure) std::rethrow_exception(failure);
   kiln::check(status);
 }
