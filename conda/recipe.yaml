@@ -16,7 +16,8 @@ build:
     # This package is for one Python, so it compiles nanobind's back end itself.
     - sed -i '/"nanobind-backend/d' pyproject.toml
     - >-
-      PYTHONPATH="$SRC_DIR/nanobind" "$PYTHON" -m pip install --verbose --no-deps --no-build-isolation .
+      CMAKE_GENERATOR=Ninja PYTHONPATH="$SRC_DIR/nanobind"
+      "$PYTHON" -m pip install --verbose --no-deps --no-build-isolation .
       -Cbuild-dir=build/conda -Cbuild.targets=all -Cwheel.py-api=
       -Ccmake.define.KILN_BUNDLE_OPENBLAS=OFF -Ccmake.define.KILN_NVCC=OFF
     - cmake --install build/conda --prefix "$PREFIX" --strip

@@ -22,10 +22,11 @@ class Jobs {
     waiting_.push_back(std::move(job));
     if (threads_ == most_threads_) return;
     ++threads_;
-    lock.unlock();
     try {
+      // Under the lock, since MinGW frees a thread's state twice if it ends before it is detached.
       std::thread([this] { serve(); }).detach();
     } catch (const std::exception&) {
+      lock.unlock();
       serve();
     }
   }
