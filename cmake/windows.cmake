@@ -48,9 +48,11 @@ function(kiln_ship_dlls folder)
 endfunction()
 
 function(kiln_finish_for_windows)
-  # See src/platform/windows/utf8_paths.cpp.
+  # See src/platform/windows/utf8_paths.cpp and thread_keys.cpp.
   set(widen _ZNKSt7codecvtIwciE5do_inERiPKcS3_RS3_PwS5_RS5_)
-  target_link_options(kiln_engine INTERFACE LINKER:--wrap=${widen},--undefined=__wrap_${widen})
+  foreach(name IN ITEMS ${widen} pthread_key_delete)
+    target_link_options(kiln_engine INTERFACE LINKER:--wrap=${name},--undefined=__wrap_${name})
+  endforeach()
   # va_list has an attribute here, which a template's argument loses harmlessly.
   set_property(SOURCE src/io/image/tiff_file.cpp DIRECTORY src
                APPEND PROPERTY COMPILE_OPTIONS -Wno-ignored-attributes)
