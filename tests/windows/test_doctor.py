@@ -4,7 +4,7 @@ import shutil
 
 from wine import LIB, MINGW, Stage, run, windows
 
-DOCTORS_SUM = 255 * 256 // 2
+DOCTORS_SUM = 1023 * 1024 // 2
 HELPER = "int help(void) { return 0; }"
 NEEDS_HELP = "int help(void); int cuInit(void) { return help(); }"
 

@@ -34,7 +34,10 @@ int main(int argc, char** argv) {
     af::array x = start;
     for (int length = 0; length < 12; ++length) {
       x = af::sin(x) + af::exp(-x);
-      for (int turn = 0; turn < 4; ++turn) af::sum<float>(af::pow(x, start) + length);
+      // The first kernel stays busy until even a loaded machine has compiled it.
+      const af::timer timer = af::timer::start();
+      for (int turn = 0; turn < 4 || (length == 0 && af::timer::stop(timer) < 5); ++turn)
+        af::sum<float>(af::pow(x, start) + length);
     }
     return 0;
   }
