@@ -25,6 +25,6 @@ compile_highway() {
   local source
   source=$(echo highway-*/)
   "${@:3}" -shared -s -O2 -DNDEBUG -DVQSORT_SECURE_SEED=0 -I"$source" \
-    "$source"/hwy/{targets,contrib/sort/vqsort{,_u32a,_u64a,_128a}}.cc -o "$1"
+    "$source"/hwy/{targets,per_target,aligned_allocator,contrib/sort/vqsort{,_u32a,_u64a,_128a}}.cc -o "$1"
   cat "$source"/{debian/copyright,LICENSE} >"$2"
 }
