@@ -9,6 +9,8 @@ prefix="$scratch/unpacked here"
 unpack_release "$prefix"
 expect "CPU: works" env -i "$prefix/bin/kiln" doctor --require cpu
 
+# The tests ask this program which back ends the machine has, and a release does not build it.
+ln -sf "$root/build/test/bin/starts" build/package-x86_64/bin/
 cd tests/support
 export PYTHONPATH=$root/tests/packages:$root/tests/clients:$root/tests/io
 KILN_BUILD=$root/build/package-x86_64 CC=cc CXX=c++ \
