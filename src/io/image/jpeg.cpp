@@ -81,7 +81,8 @@ Picture decode_jpeg(std::string_view original, bool prefer_grey) {
   // Version 3 then leaves the colours untold.
   constexpr int colour_space_parameter = 8;
   if (subsampling < 0 && api.get != nullptr) colours = api.get(codec.get(), colour_space_parameter);
-  if (width == 0) fail(Error::runtime, "the JPEG data ends before its image");
+  // A size that was never read is 0 here, or -1 from version 3.
+  if (width <= 0) fail(Error::runtime, "the JPEG data ends before its image");
   const bool has_inks = colours == TJCS_CMYK || colours == TJCS_YCCK;
   const int format = has_inks                              ? TJPF_CMYK
                      : prefer_grey || colours == TJCS_GRAY ? TJPF_GRAY
