@@ -1,4 +1,5 @@
 #include <af/opencl.h>
+#include <kiln/stream.h>
 
 #include <memory>
 
@@ -116,6 +117,28 @@ TEST_F(OwnContext, AMemoryManagerIsTold) {
   afcl::deleteDevice(device, context);
   af_release_memory_manager(manager);
   EXPECT_EQ(heard, (std::vector{count, -count}));
+}
+
+TEST(Streams, TheProgramsOwnQueueIsInOrderWithKilns) {
+  if (af::getActiveBackend() != AF_BACKEND_OPENCL) GTEST_SKIP() << "it needs OpenCL";
+  constexpr dim_t length = 300'001;
+  const std::unique_ptr<_cl_command_queue, decltype(&clReleaseCommandQueue)> queue(
+      clCreateCommandQueue(afcl::getContext(), afcl::getDeviceId(), 0, nullptr),
+      clReleaseCommandQueue);
+  const kiln::stream own(queue.get());
+  EXPECT_EQ(own.native(), queue.get());
+  // Enough work for Kiln's queue to fall well behind the host.
+  array x = af::constant(1, length, s32);
+  for (int turn = 0; turn < 8; ++turn) {
+    x = af::shift(x, turn % 2 == 0 ? 1 : -1) + 0;
+    x.eval();
+  }
+  const std::unique_ptr<cl_mem> memory(x.device<cl_mem>());
+  const std::vector<int> fives(length - 1, 5);
+  clEnqueueWriteBuffer(queue.get(), *memory, CL_FALSE, 0, fives.size() * sizeof(int), fives.data(),
+                       0, nullptr, nullptr);
+  x.unlock();
+  EXPECT_EQ(af::sum<int>(x), 5 * (length - 1) + 1);
 }
 
 }  // namespace

@@ -1,4 +1,3 @@
-#include <af/opencl.h>
 #include <kiln/stream.h>
 
 #include <memory>
@@ -100,23 +99,6 @@ TEST(Streams, ThreadsHaveTheirOwn) {
   }
   for (std::thread& thread : threads) thread.join();
   for (const int total : totals) EXPECT_EQ(total, 5 * 50'000 + 10);
-}
-
-TEST(Streams, TheProgramsOwnQueueIsInOrderWithKilns) {
-  if (af::getActiveBackend() != AF_BACKEND_OPENCL) GTEST_SKIP() << "it needs OpenCL";
-  constexpr dim_t length = 300'001;
-  const std::unique_ptr<_cl_command_queue, decltype(&clReleaseCommandQueue)> queue(
-      clCreateCommandQueue(afcl::getContext(), afcl::getDeviceId(), 0, nullptr),
-      clReleaseCommandQueue);
-  const kiln::stream own(queue.get());
-  EXPECT_EQ(own.native(), queue.get());
-  const array x = slowly(af::constant(1, length, s32));
-  const std::unique_ptr<cl_mem> memory(x.device<cl_mem>());
-  const std::vector<int> fives(length - 1, 5);
-  clEnqueueWriteBuffer(queue.get(), *memory, CL_FALSE, 0, fives.size() * sizeof(int), fives.data(),
-                       0, nullptr, nullptr);
-  x.unlock();
-  EXPECT_EQ(af::sum<int>(x), 5 * (length - 1) + 1);
 }
 
 TEST(Streams, MistakesAreNamed) {
