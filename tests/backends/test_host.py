@@ -1,6 +1,8 @@
 """Kiln inside a program that has libraries and habits of its own, and with odd builds of BLAS."""
 
+import platform
 import unittest
+from pathlib import Path
 
 from staging import Stage, installed
 from support import BUILD, run
@@ -81,6 +83,17 @@ class OtherBuildsOfBlas(Host):
         for steps in ([], ["load_own"]):
             report = self.host(*steps, "det", "diagnose", OWN_LIBRARY=str(path))
             self.assert_names(report, f"passed over {path}", "64-bit integers")
+
+    @unittest.skipIf(
+        platform.machine() != "x86_64" or "fma4" in Path("/proc/cpuinfo").read_text(),
+        "it needs an x86-64 processor without FMA4",
+    )
+    def test_kernels_for_another_processor_are_passed_over(self):
+        for core in ("Bulldozer", "PILEDRIVER"):
+            path = self.blas(CORE=core)
+            for steps in ([], ["load_own"]):
+                report = self.host(*steps, "det", "diagnose", OWN_LIBRARY=str(path))
+                self.assert_names(report, f"passed over {path}", f"{core} kernels need FMA4")
 
     def test_wide_routines_of_the_program_do_not_replace_the_librarys_own(self):
         wide = self.library("libwide.so", "blas.c", WIDE=1)

@@ -28,6 +28,12 @@ void sgetrf_(int* m, int* n, void* a, int* lda, int* pivots, int* status) {
 }
 #endif
 
+#ifdef CORE
+const char* openblas_get_corename(void) { return CORE; }
+
+void sgetrf_(void) { __builtin_trap(); }
+#endif
+
 #ifdef WIDE
 int64_t isamax_(int64_t* n, float* x, int64_t* step) { return *n > 0; }
 

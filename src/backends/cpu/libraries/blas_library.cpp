@@ -1,5 +1,7 @@
 #include "backends/cpu/libraries/blas_library.h"
 
+#include <cctype>
+
 #include "backends/cpu/libraries/blas.h"
 #include "backends/trials.h"
 #include "platform/exit.h"
@@ -69,6 +71,36 @@ bool has_wide_integers(const ByType& getrf) {
   return pivot >= 0 || status >= 0;
 }
 
+// The instructions that OpenBLAS's kernels of this name need and the processor lacks, or null.
+const char* missing_instructions([[maybe_unused]] std::string core) {
+#ifdef __x86_64__
+  // Builds for one processor write the name in capitals.
+  for (char& letter : core) letter = static_cast<char>(std::tolower(letter));
+  const auto is = [&](auto... names) { return ((core == names) || ...); };
+  __builtin_cpu_init();
+  if (is("nehalem") && !__builtin_cpu_supports("sse4.2")) return "SSE4.2";
+  if (is("sandybridge") && !__builtin_cpu_supports("avx")) return "AVX";
+  if (is("haswell", "zen") && !__builtin_cpu_supports("avx2")) return "AVX2";
+  if (is("skylakex", "cooperlake", "sapphirerapids") && !__builtin_cpu_supports("avx512vl"))
+    return "AVX-512";
+  if (is("bulldozer", "piledriver", "steamroller", "excavator") && !__builtin_cpu_supports("fma4"))
+    return "FMA4";
+#endif
+  return nullptr;
+}
+
+// OpenBLAS obeys OPENBLAS_CORETYPE on any processor. A trial is no guard, since its verdict may be
+// from before the variable was set, and a library that the program has loaded gets none.
+void require_runnable_kernels(const Library& library) {
+  auto* core =
+      library.optional_function<const char*()>(name_in(library, "openblas_get_corename").c_str());
+  const char* missing = core != nullptr ? missing_instructions(core()) : nullptr;
+  if (missing == nullptr) return;
+  const auto forced = environment("OPENBLAS_CORETYPE");
+  fail(Error::load_library, "its {} kernels need {}, which this processor lacks{}", core(), missing,
+       forced ? text(". OPENBLAS_CORETYPE is {}", *forced) : "");
+}
+
 // OpenBLAS calls its own routines by name, and so gets any that are global in the process, as MKL
 // makes its own. If those take 64-bit integers, only a private copy is safe from them.
 Library apart_from_wide_routines(const Library& library) {
@@ -93,6 +125,7 @@ ByType::ByType(const Library& library, const char* pattern) {
 }
 
 BlasLibrary::BlasLibrary(const Library& opened) : library(apart_from_wide_routines(opened)) {
+  require_runnable_kernels(library);
   auto* parallel =
       library.optional_function<int()>(name_in(library, "openblas_get_parallel").c_str());
   is_serial_ = parallel != nullptr && parallel() == 0;
