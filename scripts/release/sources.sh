@@ -20,11 +20,12 @@ fetch_sources() {
 
 # Usage: compile_highway FILE LICENCE-FILE COMPILER [OPTION…]. It works in the current folder.
 # Only the three sorts that Kiln calls. A secure seed would cost a call to the system for each.
+# On Arm it is plain NEON, with no detection: that warns if the headers or the processor lack AES.
 compile_highway() {
   fetch_sources highway
   local source
   source=$(echo highway-*/)
-  "${@:3}" -shared -s -O2 -DNDEBUG -DVQSORT_SECURE_SEED=0 -I"$source" \
+  "${@:3}" -shared -s -O2 -DNDEBUG -DVQSORT_SECURE_SEED=0 -DTOOLCHAIN_MISS_SYS_AUXV_H -I"$source" \
     "$source"/hwy/{targets,per_target,aligned_allocator,contrib/sort/vqsort{,_u32a,_u64a,_128a}}.cc -o "$1"
   cat "$source"/{debian/copyright,LICENSE} >"$2"
 }

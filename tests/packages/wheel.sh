@@ -14,7 +14,9 @@ make_python_root "$architecture" "$system"
 expect "^$" find "$system" -name 'gcc' -type f -o -name 'cc1*' -o -name 'libLLVM*' -o -name 'libopenblas*'
 cp --parents -r examples/python tests/python/test_examples.py tests/packages/fast_path.py "$system"
 expect "CPU: works" "${python[@]}" -m kiln doctor --require cpu
-expect "its own BLAS LLVM Highway" "${python[@]}" /tests/packages/fast_path.py BLAS LLVM Highway
+# Only Kiln may print notices, not the libraries that it ships.
+expect $'^(kiln: [^\n]*\n)*Python [0-9.]+ has its own BLAS LLVM Highway$' \
+  "${python[@]}" /tests/packages/fast_path.py BLAS LLVM Highway
 expect "Ran 1 test.*OK" "${python[@]}" -m unittest discover -s /tests/python
 [[ $architecture == x86_64 ]] || exit 0
 
