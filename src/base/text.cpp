@@ -26,3 +26,10 @@ std::vector<std::string> kiln::split(std::string_view whole, char separator) {
   }
   return pieces;
 }
+
+std::string kiln::in_lower_case(std::string name) {
+  for (char& letter : name) {
+    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
+  }
+  return name;
+}

@@ -49,4 +49,7 @@ std::string joined(const Range& items, std::string_view separator) {
 // The pieces between separators, without the empty ones.
 std::vector<std::string> split(std::string_view whole, char separator);
 
+// Only A to Z change, whatever the locale.
+std::string in_lower_case(std::string name);
+
 }  // namespace kiln

@@ -27,10 +27,7 @@ int integer_setting(const char* name, int least, int most) {
 std::string choice_setting(const char* name, const std::vector<std::string>& choices) {
   const auto value = environment(name);
   if (!value) return "";
-  std::string lower = *value;
-  for (char& letter : lower) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
+  std::string lower = in_lower_case(*value);
   if (std::find(choices.begin(), choices.end(), lower) == choices.end()) {
     fail(Error::argument, "{} is \"{}\", but must be one of: {}", name, *value,
          joined(choices, ", "));

@@ -127,12 +127,7 @@ TEST(Streams, TheProgramsOwnQueueIsInOrderWithKilns) {
       clReleaseCommandQueue);
   const kiln::stream own(queue.get());
   EXPECT_EQ(own.native(), queue.get());
-  // Enough work for Kiln's queue to fall well behind the host.
-  array x = af::constant(1, length, s32);
-  for (int turn = 0; turn < 8; ++turn) {
-    x = af::shift(x, turn % 2 == 0 ? 1 : -1) + 0;
-    x.eval();
-  }
+  const array x = naive::slowly(af::constant(1, length, s32));
   const std::unique_ptr<cl_mem> memory(x.device<cl_mem>());
   const std::vector<int> fives(length - 1, 5);
   clEnqueueWriteBuffer(queue.get(), *memory, CL_FALSE, 0, fives.size() * sizeof(int), fives.data(),

@@ -10,6 +10,7 @@ namespace {
 
 using af::array;
 using naive::refuses;
+using naive::slowly;
 
 using Pinned = std::unique_ptr<int, void (*)(const void*)>;
 
@@ -19,15 +20,6 @@ std::vector<int> ints_of(const array& x) {
   std::vector<int> values(x.elements());
   x.host(values.data());
   return values;
-}
-
-// Enough work for a stream to fall well behind the host.
-array slowly(array x) {
-  for (int turn = 0; turn < 8; ++turn) {
-    x = af::shift(x, turn % 2 == 0 ? 1 : -1) + 0;
-    x.eval();
-  }
-  return x;
 }
 
 TEST(Streams, APipelineGivesEachChunksResult) {

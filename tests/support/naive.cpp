@@ -125,6 +125,14 @@ af::array counting(dim_t rows, dim_t columns) {
   return af::eval(result);
 }
 
+af::array slowly(af::array x) {
+  for (int turn = 0; turn < 8; ++turn) {
+    x = af::shift(x, turn % 2 == 0 ? 1 : -1) + 0;
+    x.eval();
+  }
+  return x;
+}
+
 size_t extra_peak(const std::function<void()>& call) {
   kiln::reset_peak_bytes();
   const size_t before = kiln::statistics().bytes_in_use;

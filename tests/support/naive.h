@@ -49,6 +49,8 @@ testing::AssertionResult refuses(const std::function<void()>& call, af_err code,
 
 // 0, 1, 2 and so on, in memory.
 af::array counting(dim_t rows, dim_t columns = 1);
+// The same values, after enough work for a stream to fall well behind the host.
+af::array slowly(af::array x);
 
 // The most bytes that arrays take during the call, beyond those that they took before it.
 size_t extra_peak(const std::function<void()>& call);

@@ -1,7 +1,5 @@
 #include "io/image/files.h"
 
-#include <locale>
-
 #include "base/error.h"
 #include "exec/evaluate.h"
 #include "io/image/codec.h"
@@ -90,9 +88,7 @@ constexpr std::array other_extensions = {".jif", ".jfif", ".pbm",   ".webp", ".g
                                          ".hdr", ".exr",  ".targa", ".tga"};
 
 std::string extension_of(const std::filesystem::path& path) {
-  std::string extension = path.extension().string();
-  for (char& letter : extension) letter = std::tolower(letter, std::locale::classic());
-  return extension;
+  return in_lower_case(path.extension().string());
 }
 
 ImageFormat format_of_name(const std::filesystem::path& path) {

@@ -32,20 +32,13 @@ std::string named(const fs::path& path) {
   return text("{} ({})", path.filename().string(), path.parent_path().string());
 }
 
-std::string lowered(std::string name) {
-  for (char& letter : name) {
-    if (letter >= 'A' && letter <= 'Z') letter = static_cast<char>(letter - 'A' + 'a');
-  }
-  return name;
-}
-
 // Such a name is not a file's: Windows decides which of its own DLLs serves it.
 bool is_api_set(const std::string& name) {
   return name.starts_with("api-ms-") || name.starts_with("ext-ms-");
 }
 
 bool is_of_windows(const fs::path& path) {
-  return lowered(path.parent_path().string()) == lowered(win32::system_folder());
+  return in_lower_case(path.parent_path().string()) == in_lower_case(win32::system_folder());
 }
 
 // A DLL has no run path, and up to CUDA 12 each of pip's wheels has a folder of its own.
@@ -114,7 +107,7 @@ class Follower {
       report(chain + link + file.fault);
     }
     for (const PeFile::Import& import : file.imports) {
-      const std::string name = lowered(import.library);
+      const std::string name = in_lower_case(import.library);
       if (is_api_set(name)) continue;
       if (resolved_.size() > most_files) {
         result_.is_dangerous = true;

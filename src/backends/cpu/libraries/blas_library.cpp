@@ -1,7 +1,5 @@
 #include "backends/cpu/libraries/blas_library.h"
 
-#include <cctype>
-
 #include "backends/cpu/libraries/blas.h"
 #include "backends/trials.h"
 #include "platform/exit.h"
@@ -72,11 +70,11 @@ bool has_wide_integers(const ByType& getrf) {
 }
 
 // The instructions that OpenBLAS's kernels of this name need and the processor lacks, or null.
-const char* missing_instructions([[maybe_unused]] std::string core) {
+const char* missing_instructions([[maybe_unused]] const char* core) {
 #ifdef __x86_64__
   // Builds for one processor write the name in capitals.
-  for (char& letter : core) letter = static_cast<char>(std::tolower(letter));
-  const auto is = [&](auto... names) { return ((core == names) || ...); };
+  const std::string lower = in_lower_case(core);
+  const auto is = [&](auto... names) { return ((lower == names) || ...); };
   __builtin_cpu_init();
   if (is("nehalem") && !__builtin_cpu_supports("sse4.2")) return "SSE4.2";
   if (is("sandybridge") && !__builtin_cpu_supports("avx")) return "AVX";
